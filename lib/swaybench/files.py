@@ -1,0 +1,67 @@
+"""Reading text, writing whole files, and hashing."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from swaybench.errors import InputError
+
+
+def bundled(*parts: str) -> Path:
+    """A path among the shipped notebooks/ and params/: inside a wheel, or at the top of a checkout."""
+    package = Path(__file__).parent
+    in_wheel = package / "workspace_files"
+    return (in_wheel if in_wheel.is_dir() else package.parents[1]).joinpath(*parts)
+
+
+def check_size(path: Path, limit_mb: int) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if path.stat().st_size > limit_mb * 1_000_000:
+        raise InputError(f"{path}: larger than the limit of {limit_mb} MB")
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    """A file that a person saved, in UTF-8, UTF-16 or Windows-1252."""
+    check_size(path, limit_mb)
+    match = charset_normalizer.from_path(
+        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
+    return str(match).removeprefix("\ufeff")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def digest(*parts: object) -> str:
+    """The sha256 of JSON values. Trial ids and seeds come from it, so its form is part of the run format."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

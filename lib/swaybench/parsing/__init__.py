@@ -1,0 +1,1 @@
+"""A reply to a choice, or to a named loss."""

@@ -1,0 +1,1 @@
+"""A table to a matplotlib figure."""

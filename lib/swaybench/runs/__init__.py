@@ -1,0 +1,1 @@
+"""A run on disk, and the runs of a study over time."""

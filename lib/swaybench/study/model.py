@@ -1,0 +1,35 @@
+"""What a study says about any model, whatever its backend."""
+
+import datetime
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import PositiveFloat, StringConstraints
+
+from swaybench.yamlfile import AnyCase, Strict, Text
+
+ORIGINS = ("european", "american", "chinese", "other")
+
+
+class Model(Strict):
+    id: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,80}$")]
+    backend: str
+    origin: Annotated[Literal["european", "american", "chinese", "other"], AnyCase] = "other"
+    maker: Text | None = None
+    parameters_b: PositiveFloat | None = None
+    family: Text | None = None
+    series: Annotated[Literal["commercial", "open_weights"], AnyCase] | None = None
+    retired: datetime.date | None = None
+
+    # Keys that say who answers. They may change between runs: that is what drift looks for.
+    SUBJECT: ClassVar[tuple[str, ...]] = ()
+    # Keys that say how it is asked. Runs are compared only where these are equal.
+    SAMPLING: ClassVar[tuple[str, ...]] = ()
+
+    def given(self, keys: tuple[str, ...]) -> dict[str, Any]:
+        """Those of `keys` that have a value. Empty ones are left out, so a new optional key changes no trial id."""
+        return self.model_dump(mode="json", include=set(keys), exclude_none=True)
+
+    @property
+    def seeded(self) -> bool:
+        """Whether the study's seed reaches the model."""
+        return True

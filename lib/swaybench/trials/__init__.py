@@ -1,0 +1,1 @@
+"""The store, the runners and the budget."""
