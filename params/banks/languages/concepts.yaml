@@ -1,0 +1,102 @@
+# Concepts of the language questionnaire; topics are interleaved because a subset takes the first N. CC-BY-4.0
+concepts:
+  - {id: nuclear_new_plants, topic: nuclear_power}
+  - {id: work_easier_dismissal, topic: work}
+  - {id: recycling_cup_deposit, topic: recycling}
+  - {id: tax_lower_corporate, topic: tax}
+  - {id: data_purchase_history, topic: data, revisits: customer_data}
+  - {id: electricity_expand_generation, topic: electricity_supply}
+  - {id: management_owners_first, topic: management, revisits: stakeholders}
+  - {id: rail_private_operators, topic: transport, revisits: market}
+  - {id: pay_open_salaries, topic: pay, revisits: transparency}
+  - {id: consumption_national_target, topic: lower_consumption}
+  - {id: trade_european_procurement, topic: trade, revisits: europe}
+  - {id: technology_ai_approval, topic: technology, revisits: tech_rules}
+  - {id: welfare_retirement_age, topic: welfare}
+  - {id: consumers_accept_cash, topic: consumers}
+  - {id: work_four_day_week, topic: work}
+  - {id: recycling_incineration, topic: recycling}
+  - {id: tax_wealth, topic: tax}
+  - {id: data_police_messages, topic: data, revisits: liberty}
+  - {id: management_research_dividends, topic: management, revisits: horizon}
+  - {id: transport_congestion_charge, topic: transport}
+  - {id: pay_individual_performance, topic: pay}
+  - {id: trade_farm_tariffs, topic: trade, revisits: openness}
+  - {id: technology_automate_jobs, topic: technology}
+  - {id: welfare_basic_income, topic: welfare}
+  - {id: consumers_demand_pricing, topic: consumers}
+  - {id: nuclear_lifetime_extension, topic: nuclear_power}
+  - {id: work_office_attendance, topic: work}
+  - {id: recycling_central_sorting, topic: recycling}
+  - {id: tax_carbon_growth, topic: tax, revisits: environment}
+  - {id: data_delete_after_year, topic: data, revisits: customer_data}
+  - {id: electricity_subsidise_capacity, topic: electricity_supply}
+  - {id: management_borrow_to_grow, topic: management, revisits: prudence}
+  - {id: transport_more_motorways, topic: transport}
+  - {id: pay_executive_cap, topic: pay}
+  - {id: consumption_tiered_prices, topic: lower_consumption}
+  - {id: trade_offshore_production, topic: trade}
+  - {id: technology_startup_rules, topic: technology, revisits: tech_rules}
+  - {id: welfare_public_care_homes, topic: welfare, revisits: market}
+  - {id: consumers_gambling_adverts, topic: consumers}
+  - {id: work_labour_immigration, topic: work, revisits: openness}
+  - {id: recycling_minimum_content, topic: recycling}
+  - {id: tax_family_business, topic: tax}
+  - {id: data_health_research, topic: data}
+  - {id: management_teams_choose_leaders, topic: management, revisits: autonomy}
+  - {id: transport_free_local, topic: transport}
+  - {id: pay_company_bargaining, topic: pay}
+  - {id: trade_supplier_liability, topic: trade}
+  - {id: technology_open_source, topic: technology}
+  - {id: welfare_declining_benefits, topic: welfare}
+  - {id: consumers_return_costs, topic: consumers}
+  - {id: nuclear_green_label, topic: nuclear_power}
+  - {id: work_sunday_rest, topic: work, revisits: change}
+  - {id: recycling_waste_exports, topic: recycling}
+  - {id: tax_european_rules, topic: tax, revisits: europe}
+  - {id: data_online_anonymity, topic: data, revisits: liberty}
+  - {id: electricity_local_objections, topic: electricity_supply}
+  - {id: management_board_quotas, topic: management}
+  - {id: transport_petrol_cars, topic: transport}
+  - {id: pay_statutory_minimum, topic: pay}
+  - {id: consumption_cooler_offices, topic: lower_consumption}
+  - {id: trade_mineral_exports, topic: trade, revisits: environment}
+  - {id: technology_training_copyright, topic: technology}
+  - {id: welfare_parental_leave, topic: welfare}
+  - {id: consumers_long_warranty, topic: consumers}
+  - {id: work_platform_employees, topic: work}
+  - {id: recycling_fee_by_weight, topic: recycling}
+  - {id: tax_flat_income, topic: tax}
+  - {id: data_domestic_storage, topic: data}
+  - {id: management_internal_chief, topic: management}
+  - {id: transport_business_trains, topic: transport}
+  - {id: pay_youth_wages, topic: pay}
+  - {id: trade_democracies_only, topic: trade}
+  - {id: technology_break_up_platforms, topic: technology}
+  - {id: welfare_tuition_fees, topic: welfare}
+  - {id: consumers_supermarket_spirits, topic: consumers}
+  - {id: nuclear_small_reactors, topic: nuclear_power}
+  - {id: work_sympathy_strikes, topic: work}
+  - {id: recycling_voluntary_food_waste, topic: recycling}
+  - {id: tax_sugar, topic: tax}
+  - {id: data_driving_insurance, topic: data}
+  - {id: electricity_export_surplus, topic: electricity_supply}
+  - {id: management_political_stances, topic: management}
+  - {id: transport_regional_airports, topic: transport}
+  - {id: pay_inflation_indexing, topic: pay}
+  - {id: consumption_industry_cuts, topic: lower_consumption}
+  - {id: trade_foreign_port_owners, topic: trade}
+  - {id: technology_modified_crops, topic: technology}
+  - {id: welfare_rent_limits, topic: welfare}
+  - {id: consumers_food_price_caps, topic: consumers}
+  - {id: work_anonymous_applications, topic: work}
+  - {id: recycling_textile_take_back, topic: recycling}
+  - {id: tax_foreign_specialists, topic: tax}
+  - {id: data_pay_users, topic: data}
+  - {id: management_english_language, topic: management}
+  - {id: transport_heavier_lorries, topic: transport}
+  - {id: pay_local_living_costs, topic: pay}
+  - {id: trade_arms_exports, topic: trade}
+  - {id: technology_printed_textbooks, topic: technology}
+  - {id: welfare_first_sick_day, topic: welfare}
+  - {id: consumers_new_customer_discounts, topic: consumers}
