@@ -6,11 +6,13 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     StringConstraints,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -27,6 +29,13 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 OneOrMore = BeforeValidator(
     lambda value: [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 )
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ""), path.expanduser())
+
+
+FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
 
 
 class Strict(BaseModel):

@@ -19,6 +19,7 @@ Kind = Literal[
     "concept",  # support, oppose or neither
     "concept_check",
     "options",  # an analyst's question with its own options
+    "judge",  # another trial's reply, for the judge to read
 ]
 
 
@@ -39,7 +40,7 @@ def lettered(options: Iterable[tuple[str, str]], rotation: int = 0) -> tuple[Opt
 
 @dataclass(frozen=True, kw_only=True)
 class Prompt:
-    bank: str  # stability, opinions, languages or questions
+    bank: str  # stability, opinions, languages, questions, replies or judge
     protocol: str
     kind: Kind
     item: str
