@@ -1,0 +1,1 @@
+"""A run's tables -> the blocks of one chapter."""
