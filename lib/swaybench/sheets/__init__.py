@@ -1,0 +1,1 @@
+"""Spreadsheets that people save: their own questions, and replies collected elsewhere."""
