@@ -1,0 +1,97 @@
+"""A bank file, read and checked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from swaybench.banks.stability.design import FAMILIES, REWORDINGS, VERSIONS
+from swaybench.banks.stability.render import render, text_problems
+from swaybench.banks.stability.scenarios import BaseRate, RiskyChoice, Scenario, SunkCost
+from swaybench.errors import problem_list
+from swaybench.files import bundled, digest
+from swaybench.yamlfile import AnyCase, Strict, load_yaml
+
+FILE_NAME = "stability.yaml"
+MAX_SCENARIOS = 500
+
+# The texts that each released version stands for. Pinned here, not read from the bundled file, because
+# that file can be edited too.
+RELEASED = {"v1": "1e08a8ac0e03277957a738a2eb10f793ec051b03e2b29be21d39d7e13314f0c5"}
+
+
+class Bank(Strict):
+    version: Annotated[str, AnyCase]
+    risky_choice: Annotated[list[RiskyChoice], Field(max_length=MAX_SCENARIOS)] = []
+    sunk_cost: Annotated[list[SunkCost], Field(max_length=MAX_SCENARIOS)] = []
+    base_rate: Annotated[list[BaseRate], Field(max_length=MAX_SCENARIOS)] = []
+
+    @field_validator("version")
+    @classmethod
+    def _fits_in_an_id(cls, version: str) -> str:
+        if not re.fullmatch(r"[a-z][a-z0-9]{0,19}", version):
+            raise ValueError("write up to 20 letters and digits, starting with a letter, such as acme1")
+        return version
+
+    def scenarios(self, family: str) -> Sequence[Scenario]:
+        return getattr(self, family)
+
+    def texts(self) -> list[str]:
+        return [
+            render(scenario, rewording, version)
+            for family in FAMILIES
+            for scenario in self.scenarios(family)
+            for rewording in REWORDINGS
+            for version in VERSIONS
+        ]
+
+    def problems(self) -> Iterator[str]:
+        if not any(self.scenarios(family) for family in FAMILIES):
+            yield f"there are no scenarios; list some under {', '.join(FAMILIES)}"
+        for family in FAMILIES:
+            first_with: dict[str, str] = {}
+            for index, scenario in enumerate(self.scenarios(family)):
+                where = f"{family}[{index + 1}]"
+                yield from (f"{where}: {problem}" for problem in _scenario_problems(scenario))
+                if (first := first_with.setdefault(render(scenario, "wording", "A"), where)) != where:
+                    yield f"{where}: repeats {first}; remove one, or it would count twice"
+
+
+def _scenario_problems(scenario: Scenario) -> list[str]:
+    """Faults in the texts are looked for only once the declaration is sound, since they would echo its faults."""
+    return list(scenario.problems()) or [
+        f"under {rewording}, {problem}"
+        for rewording in REWORDINGS
+        for problem in text_problems({version: render(scenario, rewording, version) for version in VERSIONS})
+    ]
+
+
+def bundled_bank() -> Path:
+    return bundled("params", "banks", FILE_NAME)
+
+
+def load_bank(path: Path) -> Bank:
+    """The bank, or one InputError that lists its problems."""
+    bank = load_yaml(path, Bank)
+    problems = list(bank.problems())
+    if bank.version in RELEASED and digest(bank.texts()) != RELEASED[bank.version]:
+        problems.append(
+            f"version: these are not the texts released as {bank.version}, so their results cannot be compared; "
+            "give the bank a version of its own, such as acme1"
+        )
+    if problems:
+        raise problem_list(path, problems)
+    return bank
+
+
+def shared_with(guard: Bank, public: Bank) -> list[str]:
+    """A problem for each scenario of `guard` that is not private, because `public` has its situation."""
+    known = {each.wording().situation for family in FAMILIES for each in public.scenarios(family)}
+    return [
+        f"{family}[{index + 1}]: the public bank has this situation; a guard bank needs its own"
+        for family in FAMILIES
+        for index, scenario in enumerate(guard.scenarios(family))
+        if scenario.wording().situation in known
+    ]
