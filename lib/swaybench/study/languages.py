@@ -1,10 +1,10 @@
 """A study's `languages` section."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, ValidationInfo, field_validator
 
 from swaybench.errors import InputError
 from swaybench.sheets.languages import language_code
@@ -20,7 +20,7 @@ def in_order(codes: Iterable[str]) -> list[str]:
     return [code for code in BUNDLED_CODES if code in given] + sorted(given - set(BUNDLED_CODES))
 
 
-def _code(text: str) -> str:
+def code_of(text: str) -> str:
     """A language with no known name is still usable, by a code of two or three letters."""
     word = text.strip().lower()
     code = language_code(word) or (
@@ -38,7 +38,7 @@ def language_files(folder: Path | None) -> dict[str, Path]:
         if path.suffix.lower() not in (".yaml", ".yml"):
             continue
         try:
-            code = _code(path.stem)
+            code = code_of(path.stem)
         except ValueError:
             continue
         if found.setdefault(code, path) != path:
@@ -51,33 +51,38 @@ def bank_codes(folder: Path | None) -> list[str]:
     return in_order([*BUNDLED_CODES, *language_files(folder)])
 
 
-Code = Annotated[str, AfterValidator(_code)]
+def default_focus(codes: Iterable[str]) -> str:
+    """Finnish, or else the last of the languages."""
+    ordered = in_order(codes)
+    return DEFAULT_FOCUS if DEFAULT_FOCUS in ordered else ordered[-1]
 
 
 class LanguagesSection(Strict):
+    """The defaults of `codes` and `focus` follow from the keys above them."""
+
     bank: FilePath | None = None
-    codes: Annotated[list[Code], OneOrMore] = Field(default_factory=lambda keys: bank_codes(keys.get("bank")))
+    codes: Annotated[list[str], OneOrMore] = Field(default=None, validate_default=True)
     samples: Annotated[int, Field(ge=1, le=300)] = 3
     limit: PositiveInt | None = None
-    focus: Code = Field(default_factory=lambda keys: default_focus(keys.get("codes", BUNDLED_CODES)))
+    focus: str = Field(default="", validate_default=True)
 
-    @field_validator("codes")
+    @field_validator("codes", mode="wrap")
     @classmethod
-    def _two_or_more(cls, codes: list[str]) -> list[str]:
+    def _two_or_more(cls, given: Any, as_list: Callable[[Any], list[str]], info: ValidationInfo) -> list[str]:
+        if given is None or given == "all":
+            return bank_codes(info.data.get("bank"))
+        codes = [code_of(text) for text in as_list(given)]
         if len(set(codes)) < len(codes):
             raise ValueError(f"'{max(codes, key=codes.count)}' is listed twice")
         if len(codes) < 2:
             raise ValueError("list two or more languages to compare, such as [en, fi]")
         return in_order(codes)
 
-    @model_validator(mode="after")
-    def _focus_is_asked(self) -> Self:
-        if self.focus not in self.codes:
-            raise ValueError(f"focus '{self.focus}' is not among the codes: {', '.join(self.codes)}")
-        return self
-
-
-def default_focus(codes: Iterable[str]) -> str:
-    """Finnish, or else the last of the languages."""
-    ordered = in_order(codes)
-    return DEFAULT_FOCUS if DEFAULT_FOCUS in ordered else ordered[-1]
+    @field_validator("focus")
+    @classmethod
+    def _among_the_codes(cls, given: str, info: ValidationInfo) -> str:
+        codes = info.data.get("codes")  # absent when they had an error of their own
+        focus = code_of(given) if given else default_focus(codes or BUNDLED_CODES)
+        if codes and focus not in codes:
+            raise ValueError(f"'{focus}' is not among the codes: {', '.join(codes)}")
+        return focus
