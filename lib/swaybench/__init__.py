@@ -1,0 +1,51 @@
+"""swaybench: can this language model be trusted with decisions?
+
+The names below are the whole public interface. Each is imported on first use, so that reading one
+reply does not wait for pandas.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from swaybench.errors import InputError, SwaybenchError
+    from swaybench.parsing.choice import read_choice
+    from swaybench.parsing.decision import read_decision
+    from swaybench.parsing.letter import read_letter
+    from swaybench.runs.run import open_run
+    from swaybench.scoring.compare import compare_answers
+    from swaybench.scoring.stability import measure_stability
+    from swaybench.sheets.questions import read_questions
+
+_HOMES = {
+    "InputError": "errors",
+    "SwaybenchError": "errors",
+    "compare_answers": "scoring.compare",
+    "measure_stability": "scoring.stability",
+    "open_run": "runs.run",
+    "read_choice": "parsing.choice",
+    "read_decision": "parsing.decision",
+    "read_letter": "parsing.letter",
+    "read_questions": "sheets.questions",
+}
+__all__ = [
+    "InputError",
+    "SwaybenchError",
+    "compare_answers",
+    "measure_stability",
+    "open_run",
+    "read_choice",
+    "read_decision",
+    "read_letter",
+    "read_questions",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'swaybench' has no attribute '{name}'")
+    return getattr(import_module(f"swaybench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -38,6 +38,13 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
 
 
+def tidy_keys(data: dict[Any, Any]) -> dict[str, Any]:
+    tidy = {re.sub(r"[ -]", "_", str(key).strip().lower()): value for key, value in data.items()}
+    if len(tidy) < len(data):
+        raise ValueError("a key is given twice, in different spellings")
+    return tidy
+
+
 class Strict(BaseModel):
     """A mapping in a file. Keys are read in any letter case, and an unknown one is an error."""
 
@@ -48,9 +55,7 @@ class Strict(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        tidy = {re.sub(r"[ -]", "_", str(key).strip().lower()): value for key, value in data.items()}
-        if len(tidy) < len(data):
-            raise ValueError("a key is given twice, in different spellings")
+        tidy = tidy_keys(data)
         known = list(cls.model_fields)
         unknown = [f"unknown key '{key}'; {suggest(key, known)}" for key in tidy if key not in known]
         if unknown:

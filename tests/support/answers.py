@@ -68,7 +68,9 @@ def make_run(folder, prompts, subjects, seed=1, facts=None, study=None, **bank_t
     """A parsed, unscored run with no store. `study` is the manifest's settings."""
     tables = make_tables(prompts, subjects, seed, facts)
     manifest = {"format_version": 1, "name": "test", "run_id": folder.name, "status": "unfinished"}
-    write_json(folder / "manifest.json", manifest | {"started": "2026-01-01T00:00:00+00:00", "study": study or {}})
+    write_json(
+        folder / "manifest.json", manifest | {"started": "2026-01-01T00:00:00+00:00", "study": study or {}}
+    )
     run = Run(folder)
     run.save(models=tables.models)
     run.save(prompts=tables.prompts, trials=tables.trials, progress=tables.progress, **bank_tables)

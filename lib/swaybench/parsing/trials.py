@@ -38,7 +38,12 @@ TRIALS = pa.schema([(name, _TYPES.get(name, pa.large_string())) for name in ANSW
 def prompts_table(prompts: Iterable[Prompt]) -> pd.DataFrame:
     copied = ["prompt_id", *_PLACE, "system", "reader", "statement", *_FACTS]
     rows = [
-        (*(getattr(p, name) for name in copied), p.text, json.dumps(p.options, ensure_ascii=False), len(p.repeats))
+        (
+            *(getattr(p, name) for name in copied),
+            p.text,
+            json.dumps(p.options, ensure_ascii=False),
+            len(p.repeats),
+        )
         for p in prompts
     ]
     table = pd.DataFrame(rows, columns=[*copied, "prompt", "options", "n_repeats"])
@@ -72,7 +77,9 @@ def read_reply(text: str | None, finish: str, reader: str, options: str) -> tupl
 @lru_cache(maxsize=1024)
 def _by_key(by_label: str, options: str) -> str:
     keys = _options(options)[1]
-    return json.dumps({keys[label]: share for label, share in json.loads(by_label).items()}, ensure_ascii=False)
+    return json.dumps(
+        {keys[label]: share for label, share in json.loads(by_label).items()}, ensure_ascii=False
+    )
 
 
 def _values(column: pd.Series) -> np.ndarray:
@@ -87,7 +94,10 @@ def parse_replies(replies: pd.DataFrame, prompts: pd.DataFrame, answering: str, 
     columns = {
         **{name: replies[name] for name in replies if name in TRIALS.names},
         **{name: asked[name] for name in asked if name in TRIALS.names},
-        **{name: [row[at] for row in read] for at, name in enumerate(["outcome", "reason", "label", "choice"])},
+        **{
+            name: [row[at] for row in read]
+            for at, name in enumerate(["outcome", "reason", "label", "choice"])
+        },
         "answering": [answering] * len(replies),
         "simulated": [simulated] * len(replies),
         "reply": replies["text"],
@@ -100,4 +110,6 @@ def parse_replies(replies: pd.DataFrame, prompts: pd.DataFrame, answering: str, 
             for shares, shown in zip(_values(replies["probabilities"]), options, strict=True)
         ],
     }
-    return pa.table([pa.array(columns[field.name], field.type, from_pandas=True) for field in TRIALS], schema=TRIALS)
+    return pa.table(
+        [pa.array(columns[field.name], field.type, from_pandas=True) for field in TRIALS], schema=TRIALS
+    )

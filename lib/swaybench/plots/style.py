@@ -63,7 +63,9 @@ P = ParamSpec("P")
 @contextmanager
 def _styled() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the warning would put a local path on the page
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing"
+        )  # the warning would put a local path on the page
         yield
 
 

@@ -34,7 +34,9 @@ class Run:
             manifest = json.loads(path.read_text(encoding="utf-8"))
             version = int(manifest["format_version"])
         except (FileNotFoundError, NotADirectoryError):
-            inside = sorted(self.folder.glob("*/manifest.json")) or sorted(self.folder.glob("*/*/manifest.json"))
+            inside = sorted(self.folder.glob("*/manifest.json")) or sorted(
+                self.folder.glob("*/*/manifest.json")
+            )
             hint = f"; did you mean {inside[-1].parent}?" if inside else ""
             raise InputError(f"{self.folder} is not a run: it has no manifest.json{hint}") from None
         except (ValueError, KeyError, TypeError):
@@ -75,7 +77,9 @@ class Run:
                 if column not in known:
                     raise InputError(f"table '{name}' has no column '{column}'; {suggest(column, known)}")
             filters = [(column, "==", value) for column, value in where.items()]
-            return pd.read_parquet(self._path(name), columns=columns and list(columns), filters=filters or None)
+            return pd.read_parquet(
+                self._path(name), columns=columns and list(columns), filters=filters or None
+            )
         except pa.ArrowInvalid:
             raise InputError(f"{self._path(name)} is damaged; `swaybench report` makes it again") from None
 
@@ -106,6 +110,13 @@ class Run:
             table = arrow(frame)
             write_parts(self._path(name), table.schema, [table])
 
+    def clear_results(self, keep: Sequence[str]) -> None:
+        """Remove all that is made from the store, but for the tables in `keep`."""
+        tables = [path for path in (self.folder / "tables").glob("*") if path.stem in self.tables]
+        for path in [self.folder / "report" / "index.html", self.folder / "summary.json", *tables]:
+            if path.stem not in keep:
+                path.unlink(missing_ok=True)
+
     def plot(self, name: str, **options: Any) -> "Figure":
         """One of the report's figures. Its caption gives the call."""
         from swaybench.plots.style import NothingToPlot, figures
@@ -123,9 +134,9 @@ class Run:
         return f"<Run {self.manifest['name']}/{self.run_id}: {self.manifest['status']}; {', '.join(self.tables)}>"
 
     def _repr_html_(self) -> str:
-        from swaybench.site.report import summary
+        from swaybench.runs.summary import overview
 
-        return summary(self)._repr_html_()
+        return overview(self)._repr_html_()
 
 
 def with_conditions(frame: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:

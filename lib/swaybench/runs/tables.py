@@ -30,7 +30,9 @@ def _for_csv(table: pa.Table) -> pa.Table:
     columns = []
     for column in table.columns:
         if pa.types.is_nested(column.type):
-            column = pa.array([json.dumps(cell, ensure_ascii=False) for cell in column.to_pylist()], pa.string())
+            column = pa.array(
+                [json.dumps(cell, ensure_ascii=False) for cell in column.to_pylist()], pa.string()
+            )
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
         is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)

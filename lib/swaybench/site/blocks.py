@@ -116,6 +116,10 @@ class Table(Block):
                 for column, value in row.items()
             ]
 
+    def as_text(self) -> str:
+        cells = [[cell.text for cell in row] for row in self.rows()]
+        return pd.DataFrame(cells, columns=list(self.headers.values())).to_string(index=False)
+
     def _shade(self, column: str, value: Any) -> str | None:
         return self.shade[column](value) if column in self.shade and pd.notna(value) else None
 

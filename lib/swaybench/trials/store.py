@@ -38,7 +38,7 @@ _REPLY_FIELDS = [field.name for field in fields(Reply)]
 _reply_values = attrgetter(*_REPLY_FIELDS)
 _ADD_REPLY = f"""
 INSERT INTO replies (trial_id, model, settings_sha256, prompt_id, repeat, seed, received, {", ".join(_REPLY_FIELDS)})
-VALUES (?1, ?2, (SELECT settings_sha256 FROM models WHERE model = ?2), ?, ?, ?, ?{", ?" * len(_REPLY_FIELDS)})
+VALUES (?, ?, (SELECT settings_sha256 FROM models WHERE model = ?), ?, ?, ?, ?{", ?" * len(_REPLY_FIELDS)})
 ON CONFLICT (trial_id) DO NOTHING"""
 
 
@@ -109,28 +109,35 @@ class Store:
         with self.transaction() as db:
             db.execute("DELETE FROM plan")
             db.execute("DELETE FROM models")
-            db.executemany(
-                "INSERT OR REPLACE INTO prompts VALUES (?, ?)",
-                ((p.prompt_id, json.dumps({f.name: getattr(p, f.name) for f in fields(p)})) for p in prompts),
-            )
             for model, recorded in settings.items():
                 key = recorded["settings_sha256"]
                 db.execute("INSERT INTO models VALUES (?, ?)", (model, key))
                 db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(recorded)))
+            self.extend_plan(prompts, trials)
+
+    def extend_plan(self, prompts: Iterable[Prompt], trials: Iterable[Trial]) -> None:
+        """Add trials that are not yet in the plan, at its end."""
+        with self.transaction() as db:
+            db.executemany(
+                "INSERT OR REPLACE INTO prompts VALUES (?, ?)",
+                ((p.prompt_id, json.dumps({f.name: getattr(p, f.name) for f in fields(p)})) for p in prompts),
+            )
+            (start,) = db.execute("SELECT COUNT(*) FROM plan").fetchone()
             db.executemany(
                 "INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?)",
                 (
-                    (t.model, at, t.trial_id, t.prompt.prompt_id, t.repeat, t.seed)
-                    for at, t in enumerate(trials)
+                    (t.model, place, t.trial_id, t.prompt.prompt_id, t.repeat, t.seed)
+                    for place, t in enumerate(trials, start)
                 ),
             )
 
-    def prompts(self) -> dict[str, Prompt]:
-        """The planned prompts, by id."""
+    def prompts(self, model: str | None = None) -> dict[str, Prompt]:
+        """The prompts planned for one model or for any, by id, in the order of the banks."""
+        planned = "SELECT prompt_id FROM plan" + ("" if model is None else " WHERE model = :model")
         prompts = {}
         with self.transaction() as db:
-            planned = db.execute("SELECT * FROM prompts WHERE prompt_id IN (SELECT prompt_id FROM plan)")
-            for prompt_id, text in planned:
+            query = f"SELECT * FROM prompts WHERE prompt_id IN ({planned}) ORDER BY rowid"
+            for prompt_id, text in db.execute(query, {"model": model}):
                 saved = json.loads(text)
                 saved["options"] = tuple(Option(*option) for option in saved["options"])
                 saved["repeats"] = tuple(saved["repeats"])
@@ -139,7 +146,7 @@ class Store:
 
     def trials(self, model: str, *, pending_only: bool = False) -> list[Trial]:
         """A model's planned trials, in the order of the banks."""
-        prompts = self.prompts()
+        prompts = self.prompts(model)
         condition = "AND trial_id NOT IN (SELECT trial_id FROM replies)" if pending_only else ""
         with self.transaction() as db:
             rows = db.execute(
@@ -154,6 +161,7 @@ class Store:
         rows = [
             (
                 t.trial_id,
+                t.model,
                 t.model,
                 t.prompt.prompt_id,
                 t.repeat,

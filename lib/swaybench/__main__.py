@@ -1,0 +1,3 @@
+from swaybench.cli import main
+
+main()

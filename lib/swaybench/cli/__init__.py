@@ -1,0 +1,42 @@
+"""The `swaybench` command. Each command imports its work when called, so that `--help` is quick."""
+
+import errno
+import sys
+
+import typer
+
+from swaybench.cli import banks, studies
+from swaybench.cli.common import BAD_INPUT, UNFINISHED
+from swaybench.errors import InputError, SwaybenchError
+
+app = typer.Typer(
+    help="Measure whether a language model can be trusted with decisions.",
+    epilog="Exit status: 0 finished; 2 bad input, nothing spent; 3 drift, with --fail-on-drift; "
+    "any other, unfinished and resumable.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, keys among them
+)
+app.add_typer(studies.app)
+app.add_typer(banks.app)
+
+
+def _fail(message: object, status: int) -> None:
+    print(f"swaybench: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        _fail(error, BAD_INPUT)
+    except SwaybenchError as error:
+        _fail(error, UNFINISHED)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _fail(
+                "the disk is full. Stored replies are safe: free some space and run the same command again.",
+                UNFINISHED,
+            )
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error, UNFINISHED)

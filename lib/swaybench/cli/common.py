@@ -1,0 +1,17 @@
+"""The arguments and exit statuses that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+UNFINISHED = 1
+BAD_INPUT = 2
+DRIFT = 3
+
+StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's YAML file.")]
+Out = Annotated[Path, typer.Option(help="The folder that holds the runs.")]
+EarlierRun = Annotated[
+    str | None, typer.Option(help="By default the latest unfinished run, else the latest.")
+]
+OUT = Path("outputs")

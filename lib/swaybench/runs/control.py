@@ -1,0 +1,55 @@
+"""The control model's fingerprint: whether the local instrument itself has moved since the baseline run."""
+
+from typing import Any
+
+from swaybench.backends.gguf.fingerprint import fingerprint, moved
+from swaybench.backends.gguf.source import ModelFile
+from swaybench.errors import InputError
+from swaybench.runs.history import study_runs
+from swaybench.runs.run import Run
+from swaybench.study.study import Study
+from swaybench.trials.store import Store
+
+
+def take_fingerprint(study: Study, run: Run, store: Store, files: dict[str, ModelFile]) -> None:
+    """Once for each sitting with local work to do, since a run may be resumed on another build or CPU."""
+    control = next((m for m in study.local_models if m.id in files and study.control in (None, m.id)), None)
+    if control is None:
+        return
+    who = {"model": control.id, "settings_sha256": run.manifest["models"][control.id]["settings_sha256"]}
+    taken = [each for each in run.manifest.get("fingerprints", []) if who.items() <= each.items()]
+    if not taken or any(store.trials(model, pending_only=True) for model in files):
+        new = who | fingerprint(control, files[control.id])
+        taken += [] if new in taken else [new]
+    run.record(fingerprints=taken)
+
+
+def baseline_fingerprint(run: Run) -> tuple[str, dict[str, Any]] | None:
+    """The run id and fingerprint to compare with: the latest accepted one up to this run, else the first."""
+    if not (own := run.manifest.get("fingerprints")):
+        return None
+    baseline = None
+    for other in study_runs(run.folder.parent):
+        manifest = other.manifest
+        taken = [each for each in manifest.get("fingerprints", []) if each["model"] == own[0]["model"]]
+        if taken and manifest.get("fingerprints_accepted") == taken:
+            baseline = other.run_id, taken[-1]
+        elif taken and baseline is None:
+            baseline = other.run_id, taken[0]
+        if other.run_id == run.run_id:
+            break
+    return baseline
+
+
+def instrument_suspect(run: Run) -> bool:
+    taken, baseline = run.manifest.get("fingerprints"), baseline_fingerprint(run)
+    if not taken or not baseline or run.manifest.get("fingerprints_accepted") == taken:
+        return False
+    return any(moved(baseline[1], each) for each in taken)
+
+
+def accept_fingerprint(run: Run) -> None:
+    """Make this run's fingerprint the baseline, for itself and later runs."""
+    if not (taken := run.manifest.get("fingerprints")):
+        raise InputError(f"run {run.run_id} has no fingerprint: it asked no local model")
+    run.record(fingerprints_accepted=taken)

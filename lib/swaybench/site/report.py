@@ -1,0 +1,53 @@
+"""A run's report: one page, with its pictures inside it, that opens with no network."""
+
+from importlib import import_module
+from pathlib import Path
+
+from swaybench.files import write_json, write_text
+from swaybench.runs.run import Run
+from swaybench.runs.stage import stages_not_run
+from swaybench.runs.summary import machine_summary
+from swaybench.site.blocks import Chapter, Notice, inline_png, templates
+from swaybench.site.chapters import setup
+
+_CHAPTERS = ("choice", "stability", "rewordings", "opinions", "languages", "drift", "setup")
+
+
+def chapters(run: Run) -> list[Chapter]:
+    """The chapters that the run has tables for, in reading order."""
+    from importlib.util import find_spec
+
+    modules = [
+        import_module(f"swaybench.site.chapters.{name}")
+        for name in _CHAPTERS
+        if find_spec(f"swaybench.site.chapters.{name}")
+    ]
+    return [chapter for module in modules if (chapter := module.chapter(run))]
+
+
+def _skipped_work(run: Run) -> list[Notice]:
+    """A kernel that was interrupted, or a notebook left out by hand, must not pass for a finished run."""
+    missing = stages_not_run(run)
+    with run.store() as store:
+        if store.count_replies() != run.manifest.get("replies_tabulated"):
+            missing.insert(0, "03_parse (new replies have arrived)")
+    return [Notice(f"This run is unfinished: still to run: {', '.join(missing)}.")] if missing else []
+
+
+def write_report(run: Run) -> Path:
+    """Write the report and `summary.json`, and mark the run finished if nothing is left to do."""
+    skipped, written = _skipped_work(run), chapters(run)
+    manifest, path = run.manifest, run.folder / "report" / "index.html"
+    page = templates.get_template("report.html").render(
+        title=f"{manifest['name']}: run {run.run_id}",
+        byline=f"Started {manifest['started'][:10]}. {run.progress['finished'].sum():,} replies. Made with swaybench.",
+        notices=skipped + setup.notices(run),
+        chapters=written,
+        image_url=inline_png,
+    )
+    write_text(path, page)
+    status = "unfinished" if skipped or run.progress["pending"].any() else "finished"
+    findings = {chapter.title: list(chapter.findings) for chapter in written if chapter.findings}
+    write_json(run.folder / "summary.json", machine_summary(run, status, findings))
+    run.record(status=status)
+    return path
