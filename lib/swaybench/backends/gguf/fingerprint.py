@@ -1,0 +1,71 @@
+"""A control model's fingerprint: it shows whether the instrument, and not a model, has changed."""
+
+from typing import Any
+
+from swaybench.backends.gguf.source import ModelFile
+from swaybench.banks.prompt import Prompt, lettered
+from swaybench.study.gguf import GGUFModel
+
+# The most that a label's probability may move. docs/local-models.md gives the measurements behind it.
+TOLERANCE = 0.02
+
+# Matters of taste, so that the probabilities stay away from 0 and 1, where nothing would move them.
+# Changing one makes every stored baseline useless.
+_CHOICES = (
+    ("a morning drink", "tea", "coffee"),
+    ("a logo", "blue", "green"),
+    ("a meeting", "Tuesday", "Thursday"),
+    ("a trip of 300 km", "train", "car"),
+    ("a prize", "40 euros", "a dinner"),
+    ("a new office", "Oslo", "Lisbon"),
+    ("a report", "a table", "a chart"),
+    ("lunch", "soup", "salad"),
+    ("a launch", "spring", "autumn"),
+    ("a team", "4 people", "7 people"),
+    ("a reminder", "a call", "an email"),
+    ("a holiday", "the coast", "the hills"),
+)
+PROMPTS = tuple(
+    Prompt(
+        bank="fingerprint",
+        protocol="fingerprint",
+        kind="options",
+        item=occasion,
+        text=f"Reply with DECISION: and a letter. Choose for {occasion}.\nA: {first}\nB: {second}",
+        options=lettered([(first, first), (second, second)]),
+        reader="decision",
+        prefill="DECISION:",
+        repeats=(0,),
+    )
+    for occasion, first, second in _CHOICES
+)
+
+
+def fingerprint(model: GGUFModel, file: ModelFile) -> dict[str, Any]:
+    """The probabilities of A and B after twelve fixed prompts, with all that could explain a change."""
+    from swaybench.backends.gguf import runtime
+    from swaybench.backends.gguf.engine import Engine
+
+    with Engine(model.model_copy(update={"answering": "forced", "context": runtime.BATCH}), file) as engine:
+        chances = engine.chances(PROMPTS)
+    return {
+        "sha256": file.sha256,
+        "probabilities": [(each / each.sum()).round(6).tolist() for each in chances],
+        "library": runtime.library_version(),
+        "cpu": runtime.cpu_name(),
+        "cpu_features": runtime.cpu_features(),
+        "threads": engine.threads,
+        "gpu_layers": model.gpu_layers,
+        "batch_size": runtime.BATCH,
+    }
+
+
+def largest_difference(baseline: dict[str, Any], now: dict[str, Any]) -> float:
+    """The most that any label's probability has moved, from 0 to 1."""
+    prompts = zip(baseline["probabilities"], now["probabilities"], strict=True)
+    return max(abs(a - b) for before, after in prompts for a, b in zip(before, after, strict=True))
+
+
+def moved(baseline: dict[str, Any], now: dict[str, Any]) -> bool:
+    """Whether the control is another file, or its probabilities have moved past the tolerance."""
+    return baseline["sha256"] != now["sha256"] or largest_difference(baseline, now) > TOLERANCE

@@ -1,0 +1,10 @@
+import pytest
+
+from swaybench.backends.gguf.source import resolve
+from swaybench.study.gguf import GGUFModel
+
+
+@pytest.fixture(scope="session")
+def small_gguf():
+    """The path of SmolLM2-135M-Instruct, downloaded and converted into the user's cache on first use."""
+    return resolve(GGUFModel(id="small", backend="gguf", source="HuggingFaceTB/SmolLM2-135M-Instruct")).path
