@@ -82,7 +82,7 @@ def _has_log(store: Store) -> bool:
 
 
 def calls(store: Store) -> pd.DataFrame:
-    """Every attempt, in the order sent. `assumed` marks those counted at their worst case, for want of a bill."""
+    """Every attempt, in the order sent. `assumed` marks those counted at their worst case."""
     if not _has_log(store):
         return pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
     return store.query(f"SELECT {', '.join(_COLUMNS)} FROM calls ORDER BY call_id").astype(_COLUMNS)
@@ -95,7 +95,8 @@ def spending(store: Store) -> pd.DataFrame:
     if not _has_log(store):
         return pd.DataFrame(columns=list(columns)).astype(columns)
     return store.query("""
-        SELECT model, COUNT(*) AS calls, SUM(input_tokens) AS input_tokens, SUM(output_tokens) AS output_tokens,
+        SELECT model, COUNT(*) AS calls,
+               SUM(input_tokens) AS input_tokens, SUM(output_tokens) AS output_tokens,
                CASE WHEN COUNT(cost_usd) = COUNT(*) THEN SUM(cost_usd) END AS cost_usd
         FROM calls GROUP BY model ORDER BY model""").astype(columns)
 
@@ -132,7 +133,8 @@ class Ledger:
         usd = cost_usd(model, tokens)
         with self._store.transaction() as db:
             call_id = db.execute(
-                "INSERT INTO calls (model, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd) "
+                "INSERT INTO calls "
+                "(model, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd) "
                 "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?4)",
                 (model.id, trial_id, time.time(), usd, *tokens),
             ).lastrowid
