@@ -1,0 +1,44 @@
+PYTHON ?= python3
+STUDY ?= params/quickstart.yaml
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint requirements/pins.txt
+
+.PHONY: run test lint lab bench
+
+run: .venv/ready
+	$(BIN)/swaybench run "$(STUDY)" $(ARGS)
+
+test: .venv/ready-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/ready-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: .venv/ready
+	$(BIN)/jupyter lab $(ARGS)
+
+bench: .venv/ready-dev .venv-peers/ready
+	$(BIN)/python tests/benchmarks/run_all.py $(ARGS)
+
+.venv/ready: pyproject.toml requirements/pins.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("swaybench needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	@echo "Step 1 of 2: compiling llama.cpp for this CPU. It takes about 3 minutes on 2 cores, once."
+	SKBUILD_CMAKE_DEFINE="LLAVA_BUILD=OFF;CMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/requirements/llama-core-only.cmake" \
+		$(INSTALL) llama-cpp-python
+	@echo "Step 2 of 2: installing JupyterLab and the other packages. It takes about 2 minutes."
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/ready-dev: .venv/ready
+	$(INSTALL) --editable ".[dev,cluster]"
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| $(BIN)/playwright install chromium || echo "No Chromium found: the browser tests will be skipped."
+	@touch $@
+
+.venv-peers/ready: requirements/peers.txt requirements/peers-hosted.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --disable-pip-version-check --quiet $(addprefix --requirement ,$^)
+	@touch $@

@@ -1,0 +1,16 @@
+# The smallest model on a little of each bank: does everything work here?
+name: smoke
+seed: 1
+models:
+  - id: smollm2-135m
+    backend: gguf
+    source: HuggingFaceTB/SmolLM2-135M-Instruct
+    revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
+    answering: forced
+    maker: Hugging Face
+    origin: american
+    parameters_b: 0.135
+stability:
+  protocols: [risky_choice__wording__v1]
+opinions: {samples: 2, limit: 30}
+languages: {samples: 3, limit: 4, codes: [en, fi]}
