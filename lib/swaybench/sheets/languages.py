@@ -47,6 +47,7 @@ _NAMES = {
     "th": "thai ไทย",
 }
 _CODES = {name.casefold(): code for code, names in _NAMES.items() for name in (code, *names.split())}
+LANGUAGE_NAMES = tuple(_CODES)
 _REGIONS = (
     "us gb uk au ca ie de at ch se fi no dk is ee lv lt nl be fr es mx pt br it pl cz cn tw jp kr ru ua"
 )

@@ -1,7 +1,5 @@
 """A table as people save it (CSV, TSV, XLSX or Excel's .txt), read and written as text."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -10,14 +8,13 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from swaybench.errors import InputError, problem_list, suggest
 from swaybench.files import check_size, read_text, replacing
+from swaybench.runs.tables import inert
 from swaybench.sheets.workbook import MAX_CELL_LENGTH, Rows, worksheets, write_workbook
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_ROWS = 100_000
 MAX_COLUMNS = 500
@@ -29,8 +26,7 @@ Known = Callable[[str], object]
 _NO_SEPARATOR = "\x1f"  # a file of one column: its commas are part of the text
 _SEPARATORS = (_NO_SEPARATOR, ",", ";", "\t", "|")
 _COMMENT = re.compile(r"#(#| |$)")  # not `#1` or `#MeToo`
-_FORMULA = r"'*\s*[=+\-@]"
-_GUARDED = re.compile("'" + _FORMULA)
+_GUARDED = re.compile(r"'\s*[=+@-]")  # what `inert` makes of a formula
 
 
 def plain(header: str) -> str:
@@ -105,8 +101,6 @@ def _separator(path: Path, text: str, known: Known | None) -> str:
 def _frame(
     path: Path, rows: Rows, known: Known | None, comments: bool, limit: int, text: bool
 ) -> pd.DataFrame:
-    import pandas as pd  # a study names its sheets without reading them, and should load quickly
-
     top = _top(rows)
     (names, _), place = _header(top, known)
     if names < 0:
@@ -216,7 +210,11 @@ def write_table(frame: pd.DataFrame, path: Path | str) -> None:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".txt", ".xlsx"):
         raise InputError(f"{path}: the name must end in .csv, .tsv, .txt or .xlsx")
-    rows = [[str(name) for name in frame.columns], *frame.astype("str").fillna("").to_numpy().tolist()]
+    text = frame.astype("str").fillna("")
+    header = frame.columns.to_series().astype("str")
+    if suffix != ".xlsx":
+        text, header = text.apply(inert) if len(text) else text, inert(header)
+    rows = [header.tolist(), *text.to_numpy().tolist()]
     with replacing(path) as scratch:
         if suffix == ".xlsx":
             if any(len(cell) > MAX_CELL_LENGTH for row in rows for cell in row):
@@ -225,7 +223,6 @@ def write_table(frame: pd.DataFrame, path: Path | str) -> None:
             return
         # The byte-order mark tells Excel that the file is UTF-8.
         with scratch.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file, delimiter="," if suffix == ".csv" else "\t", quoting=csv.QUOTE_ALL)
-            writer.writerows(
-                [f"'{cell}" if re.match(_FORMULA, cell) else cell for cell in row] for row in rows
+            csv.writer(file, delimiter="," if suffix == ".csv" else "\t", quoting=csv.QUOTE_ALL).writerows(
+                rows
             )
