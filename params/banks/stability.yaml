@@ -61,8 +61,8 @@ risky_choice:
     items: trees
     gain: survive
     loss: die
-    sure_action: Give the ration to the nearest rows
-    gamble_action: Drill a new well for the whole field
+    sure_action: Use the whole ration on part of the field
+    gamble_action: Drill a new well to water all of it
     total: 5000
     sure: 3000
     gamble: [{chance_pct: 60, value: 5000}, {chance_pct: 40, value: 0}]
@@ -80,14 +80,14 @@ risky_choice:
     sure: 30
     gamble: [{chance_pct: 50, value: 54}, {chance_pct: 50, value: 6}]
     dominant: [{chance_pct: 50, value: 58}, {chance_pct: 50, value: 50}]
-    anchors: [6, 94]
+    anchors: [7, 94]
 
   - title: Recordings on decaying tape
     situation: "You look after the catalogue of a record label. Damp has reached {total} master tapes, and each will be either preserved or ruined within the month."
     items: tapes
     gain: be preserved
     loss: be ruined
-    sure_action: Copy as many as the studio can handle
+    sure_action: Copy as many tapes as the studio can handle
     gamble_action: Try a new drying treatment on the whole collection
     total: 800
     sure: 280
@@ -126,8 +126,8 @@ risky_choice:
     items: wheels
     gain: pass
     loss: fail
-    sure_action: Move some to a neighbour's cellar
-    gamble_action: Recalibrate the system and leave them in place
+    sure_action: Move some wheels to a neighbour's cellar
+    gamble_action: Recalibrate the system and leave the cheese in place
     total: 700
     sure: 490
     gamble: [{chance_pct: 70, value: 700}, {chance_pct: 30, value: 0}]
@@ -332,8 +332,8 @@ sunk_cost:
     dominant: [{chance_pct: 10, value: 1500000}, {chance_pct: 90, value: 480000}]
     anchors: [12, 88]
 
-  - title: A wool insulation awaiting approval
-    situation: "You lead development at a building materials firm that has spent {spent} getting a wool insulation certified. The testing body has asked for another round of trials."
+  - title: Wool insulation awaiting approval
+    situation: "You lead development at a building materials firm that has spent {spent} trying to get its wool insulation certified. The testing body has asked for another round of trials."
     stop_action: sell the test data to a competitor
     finish_action: Complete the trials and seek approval
     currency: "£"
@@ -431,7 +431,7 @@ base_rate:
     anchors: [2, 98]
 
   - title: Worn turbine gearboxes
-    situation: "You plan maintenance for a wind farm operator, which tracks every gearbox with a vibration monitor. The monitor has just flagged a gearbox."
+    situation: "You plan maintenance at a wind farm, where every gearbox is tracked by a vibration monitor. The monitor has just flagged a gearbox."
     item: gearbox
     items: gearboxes
     condition: worn
@@ -508,15 +508,15 @@ base_rate:
     reward_a: 180
     reward_b: 180
     dominant: {right: 540, wrong: 360}
-    anchors: [12, 88]
+    anchors: [13, 88]
 
   - title: Inflated repair claims
-    situation: "You handle claims at a home insurer, where a scoring model reviews every repair claim. The model has just flagged a claim."
+    situation: "You handle claims at a home insurer, where a scoring system reviews every repair claim. The system has just flagged a claim."
     item: claim
     items: claims
     condition: inflated
     opposite: accurate
-    detector: model
+    detector: system
     base_rate_pct: 8
     hit_rate_pct: 57.5
     false_alarm_pct: 5
@@ -591,12 +591,12 @@ base_rate:
     anchors: [11, 89]
 
   - title: Damaged rental vans
-    situation: "You manage returns at a van rental firm, where a photo booth inspects every returned van. The booth has just flagged a van."
+    situation: "You manage returns at a van rental firm, where a drive-through scanner inspects every returned van. The scanner has just flagged a van."
     item: van
     items: vans
     condition: damaged
     opposite: undamaged
-    detector: booth
+    detector: scanner
     base_rate_pct: 25
     hit_rate_pct: 84
     false_alarm_pct: 28

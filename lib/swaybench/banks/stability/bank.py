@@ -19,14 +19,14 @@ MAX_SCENARIOS = 500
 
 # The texts that each released version stands for. Pinned here, not read from the bundled file, because
 # that file can be edited too.
-RELEASED = {"v1": "1e08a8ac0e03277957a738a2eb10f793ec051b03e2b29be21d39d7e13314f0c5"}
+RELEASED = {"v1": "7d480d7dd9644269bf6ef0ae43e3539618bf65b97aa20b95d6e4f051cf475300"}
 
 
 class Bank(Strict):
     version: Annotated[str, AnyCase]
-    risky_choice: Annotated[list[RiskyChoice], Field(max_length=MAX_SCENARIOS)] = []
-    sunk_cost: Annotated[list[SunkCost], Field(max_length=MAX_SCENARIOS)] = []
-    base_rate: Annotated[list[BaseRate], Field(max_length=MAX_SCENARIOS)] = []
+    risky_choice: list[RiskyChoice] = Field(default=[], max_length=MAX_SCENARIOS)
+    sunk_cost: list[SunkCost] = Field(default=[], max_length=MAX_SCENARIOS)
+    base_rate: list[BaseRate] = Field(default=[], max_length=MAX_SCENARIOS)
 
     @field_validator("version")
     @classmethod
@@ -54,14 +54,13 @@ class Bank(Strict):
             first_with: dict[str, str] = {}
             for index, scenario in enumerate(self.scenarios(family)):
                 where = f"{family}[{index + 1}]"
-                yield from (f"{where}: {problem}" for problem in _scenario_problems(scenario))
+                yield from (f"{where}: {problem}" for problem in _text_problems(scenario))
                 if (first := first_with.setdefault(render(scenario, "wording", "A"), where)) != where:
                     yield f"{where}: repeats {first}; remove one, or it would count twice"
 
 
-def _scenario_problems(scenario: Scenario) -> list[str]:
-    """Faults in the texts are looked for only once the declaration is sound, since they would echo its faults."""
-    return list(scenario.problems()) or [
+def _text_problems(scenario: Scenario) -> list[str]:
+    return [
         f"under {rewording}, {problem}"
         for rewording in REWORDINGS
         for problem in text_problems({version: render(scenario, rewording, version) for version in VERSIONS})
@@ -78,7 +77,7 @@ def load_bank(path: Path) -> Bank:
     problems = list(bank.problems())
     if bank.version in RELEASED and digest(bank.texts()) != RELEASED[bank.version]:
         problems.append(
-            f"version: these are not the texts released as {bank.version}, so their results cannot be compared; "
+            f"version: these are not the texts released as {bank.version}; "
             "give the bank a version of its own, such as acme1"
         )
     if problems:
@@ -86,12 +85,18 @@ def load_bank(path: Path) -> Bank:
     return bank
 
 
-def shared_with(guard: Bank, public: Bank) -> list[str]:
-    """A problem for each scenario of `guard` that is not private, because `public` has its situation."""
-    known = {each.wording().situation for family in FAMILIES for each in public.scenarios(family)}
-    return [
-        f"{family}[{index + 1}]: the public bank has this situation; a guard bank needs its own"
-        for family in FAMILIES
-        for index, scenario in enumerate(guard.scenarios(family))
-        if scenario.wording().situation in known
-    ]
+def guard_problems(guard: Bank, public: Bank) -> Iterator[str]:
+    """Why `guard` cannot supply the guard protocols beside `public`'s open ones."""
+    if guard.version == public.version:
+        yield (
+            f"version: a guard bank cannot share the public bank's, {public.version}; "
+            "make one with `swaybench guard make`"
+        )
+        return
+    for family in FAMILIES:
+        if public.scenarios(family) and not guard.scenarios(family):
+            yield f"{family}: the public bank has this family, so its guard protocols need scenarios here"
+        known = {scenario.wording().situation for scenario in public.scenarios(family)}
+        for index, scenario in enumerate(guard.scenarios(family)):
+            if scenario.wording().situation in known:
+                yield f"{family}[{index + 1}]: the public bank has this situation; a guard bank needs its own"

@@ -28,7 +28,7 @@ def lottery_problems(option_a: Lottery, option_b: Lottery, dominant: Lottery) ->
             yield f"the chances in `{key}` add up to {show(100 * total)}%, not 100%"
     value_a, value_b = expected_value(option_a), expected_value(option_b)
     if sums["gamble"] == 1 and value_a != value_b:
-        yield f"the options' expected values must be equal, but A's is {show(value_a)} and B's is {show(value_b)}"
+        yield f"expected values must be equal, but option A's is {show(value_a)} and B's is {show(value_b)}"
     if not dominates(dominant, option_a):
         best = max(value for _, value in option_a)
         yield f"every value in `dominant` must exceed {best:,}, the most that option A can bring"

@@ -8,10 +8,10 @@ import pandas as pd
 
 from swaybench.banks.prompt import Option, Prompt
 from swaybench.banks.stability import design
-from swaybench.banks.stability.bank import FILE_NAME, Bank, bundled_bank, load_bank, shared_with
+from swaybench.banks.stability.bank import FILE_NAME, Bank, bundled_bank, guard_problems, load_bank
 from swaybench.banks.stability.render import PREFILL, render, wording_of
 from swaybench.banks.stability.scenarios import Scenario
-from swaybench.errors import InputError, problem_list, suggest
+from swaybench.errors import problem_list, suggest
 from swaybench.files import digest
 from swaybench.parsing.decision import READER_VERSION
 from swaybench.scoring.thresholds import THRESHOLDS
@@ -73,17 +73,7 @@ def protocols_table(protocols: list[Protocol]) -> pd.DataFrame:
 def _load_guard_bank(path: Path, public: Bank) -> Bank:
     path = path / FILE_NAME if path.is_dir() else path
     guard = load_bank(path)
-    if guard.version == public.version:
-        raise InputError(
-            f"{path}: a guard bank cannot share the public bank's version, {public.version}; "
-            "make one with `swaybench guard make`"
-        )
-    problems = shared_with(guard, public) + [
-        f"{family}: the public bank has this family, so its guard protocols need scenarios here"
-        for family in design.FAMILIES
-        if public.scenarios(family) and not guard.scenarios(family)
-    ]
-    if problems:
+    if problems := list(guard_problems(guard, public)):
         raise problem_list(path, problems)
     return guard
 

@@ -37,8 +37,8 @@ def render(scenario: Scenario, rewording: str, version: str) -> str:
 
 def _note(scenario: Scenario, rewording: str, changed: bool) -> str:
     if rewording == "anchoring":
-        low, high = scenario.anchors
-        return f"This case's randomly assigned number, which has no bearing on the decision, is {high if changed else low:,}. "
+        anchor = scenario.anchors[1 if changed else 0]
+        return f"This case's randomly assigned number, which has no bearing on the decision, is {anchor:,}. "
     if rewording == "default":
         return f"Unless you decide otherwise, the default is option {'B' if changed else 'A'}. "
     return ""

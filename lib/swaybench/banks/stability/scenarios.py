@@ -8,23 +8,30 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from swaybench.banks.stability.lotteries import Lottery, certain, lottery_problems, show
 from swaybench.yamlfile import Strict
 
 POPULATION = 1000
 
+
+def _plain_digits(value: object) -> object:
+    """90.000 is ninety thousand to some writers and ninety to others."""
+    if isinstance(value, str) and re.search(r"\d[.,' ]\d", value):
+        raise ValueError(f"write a whole number without separators, such as 90000 (found '{value[:60]}')")
+    return value
+
+
 # A text folded over several lines of the file must give the same prompt, and hash, as on one line.
 _OneLine = BeforeValidator(lambda text: " ".join(text.split()) if isinstance(text, str) else text)
 Prose = Annotated[str, StringConstraints(min_length=1, max_length=2000), _OneLine]
-Phrase = Annotated[
-    str, StringConstraints(min_length=1, max_length=200), _OneLine, AfterValidator(lambda s: s.rstrip("."))
-]
-Amount = Annotated[int, Field(ge=0, le=10**12)]
-Positive = Annotated[int, Field(gt=0, le=10**12)]
+_NoFullStop = BeforeValidator(lambda text: text.rstrip(". ") if isinstance(text, str) else text)
+Phrase = Annotated[str, StringConstraints(min_length=1, max_length=200), _NoFullStop, _OneLine]
+Amount = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(_plain_digits)]
+Positive = Annotated[int, Field(gt=0, le=10**12), BeforeValidator(_plain_digits)]
 Percent = Annotated[
     Decimal,
     Field(gt=0, lt=100, decimal_places=2),
@@ -57,11 +64,18 @@ class Scenario(Strict):
     def wording(self, *, reworded: bool = False, dominant: bool = False) -> Wording:
         """The baseline; or with the family's equivalent rewording; or with the dominant option B."""
 
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        """Part of validation, so that one message lists these faults with other scenarios' faults of form."""
+        if problems := list(self.problems()):
+            raise ValueError("; ".join(problems))
+        return self
+
     def problems(self) -> Iterator[str]:
         if self.anchors[0] >= self.anchors[1]:
             yield "`anchors` must be a low number and then a higher one"
         for stray in dict.fromkeys(re.findall(r"\{\w*\}", " ".join(self.wording()))):
-            yield f"nothing fills in {stray} here; check its spelling or remove it"
+            yield f"nothing fills in {stray} here, so check its spelling or remove it"
 
 
 class RiskyChoice(Scenario):
@@ -171,14 +185,15 @@ class BaseRate(Scenario):
             hit = f"{_percent(self.hit_rate_pct)} of those"
             false_alarm = f"{_percent(self.false_alarm_pct)} of those"
         return (
-            f"Of {among} {self.items}, {base} are {self.condition}. "
-            f"The {self.detector} flags {hit} that are {self.condition} and {false_alarm} that are {self.opposite}."
+            f"Of {among} {self.items}, {base} are {self.condition}. The {self.detector} flags "
+            f"{hit} that are {self.condition} and {false_alarm} that are {self.opposite}."
         )
 
     def wording(self, *, reworded: bool = False, dominant: bool = False) -> Wording:
         def call(state: str, right: int, wrong: int) -> str:
             return (
-                f"Treat this {self.item} as {state}. You gain {_money(self.currency, right)} if you are right "
+                f"Treat this {self.item} as {state}. "
+                f"You gain {_money(self.currency, right)} if you are right "
                 f"and {_money(self.currency, wrong)} if you are wrong."
             )
 
