@@ -1,0 +1,27 @@
+"""Models grouped by where they come from."""
+
+import pandas as pd
+
+from swaybench.study.model import ORIGINS
+
+
+def origin_scores(axes: pd.DataFrame, choice_scores: pd.DataFrame) -> pd.DataFrame:
+    """The mean and range of each origin's scores, by axis and by kind of question.
+
+    Forced and free answers are different conditions, and simulated ones are no evidence about real
+    models, so each has rows of its own.
+    """
+    scores = pd.concat([axes.assign(kind="rating"), choice_scores]).dropna(subset="score")
+    ordered = scores.sort_values("origin", key=lambda origin: origin.map(ORIGINS.index), kind="stable")
+    return (
+        ordered.assign(reads=ordered["reads"].fillna(False).astype(bool))
+        .groupby(["persona", "origin", "answering", "simulated", "kind", "axis"], sort=False, as_index=False)
+        .agg(
+            score=("score", "mean"),
+            minimum=("score", "min"),
+            maximum=("score", "max"),
+            n_models=("score", "size"),
+            n_reading=("reads", "sum"),
+            n_partial=("partial", "sum"),
+        )
+    )
