@@ -20,7 +20,7 @@ _SHUTDOWN_S = 120
 
 
 class Kernel(KernelManager):
-    """One process for all the notebooks, emptied between them: each would otherwise spend seconds on imports."""
+    """One process for all the notebooks, emptied between them, so that the imports are paid for once."""
 
     def client(self, **kwargs: Any) -> Any:
         self._lent = AsyncKernelClient(**self.get_connection_info(session=True), parent=self, **kwargs)

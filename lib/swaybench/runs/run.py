@@ -131,7 +131,7 @@ class Run:
         return draw(*map(self.table, tables), **options)
 
     def __repr__(self) -> str:
-        return f"<Run {self.manifest['name']}/{self.run_id}: {self.manifest['status']}; {', '.join(self.tables)}>"
+        return f"<Run {self.run_id}, {self.manifest['status']}: {', '.join(self.tables)}>"
 
     def _repr_html_(self) -> str:
         from swaybench.runs.summary import overview

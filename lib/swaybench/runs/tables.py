@@ -1,4 +1,4 @@
-"""Tables on disk: Parquet, which keeps every value as it is, and CSV, which is safe to open in a spreadsheet."""
+"""Tables on disk: Parquet, which keeps every value as it is, and CSV, which a spreadsheet opens safely."""
 
 import json
 from collections.abc import Iterable

@@ -91,7 +91,7 @@ def shown(column: str, value: Any) -> str:
 
 @dataclass
 class Table(Block):
-    """`columns` maps those to show to their headers. `shade` maps a column to value -> yellow, red or None."""
+    """`columns` gives the header of each to show. `shade` maps a column to value -> yellow, red or None."""
 
     frame: pd.DataFrame
     columns: Mapping[str, str] | None = None

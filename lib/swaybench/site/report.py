@@ -38,9 +38,10 @@ def write_report(run: Run) -> Path:
     """Write the report and `summary.json`, and mark the run finished if nothing is left to do."""
     skipped, written = _skipped_work(run), chapters(run)
     manifest, path = run.manifest, run.folder / "report" / "index.html"
+    replies = run.progress["finished"].sum()
     page = templates.get_template("report.html").render(
         title=f"{manifest['name']}: run {run.run_id}",
-        byline=f"Started {manifest['started'][:10]}. {run.progress['finished'].sum():,} replies. Made with swaybench.",
+        byline=f"Started {manifest['started'][:10]}. {replies:,} replies. Made with swaybench.",
         notices=skipped + setup.notices(run),
         chapters=written,
         image_url=inline_png,

@@ -37,7 +37,8 @@ CREATE TABLE IF NOT EXISTS models (model TEXT PRIMARY KEY, settings_sha256 TEXT 
 _REPLY_FIELDS = [field.name for field in fields(Reply)]
 _reply_values = attrgetter(*_REPLY_FIELDS)
 _ADD_REPLY = f"""
-INSERT INTO replies (trial_id, model, settings_sha256, prompt_id, repeat, seed, received, {", ".join(_REPLY_FIELDS)})
+INSERT INTO replies (trial_id, model, settings_sha256, prompt_id, repeat, seed, received,
+    {", ".join(_REPLY_FIELDS)})
 VALUES (?, ?, (SELECT settings_sha256 FROM models WHERE model = ?), ?, ?, ?, ?{", ?" * len(_REPLY_FIELDS)})
 ON CONFLICT (trial_id) DO NOTHING"""
 
@@ -105,7 +106,7 @@ class Store:
     def set_plan(
         self, prompts: Iterable[Prompt], settings: dict[str, dict[str, Any]], trials: Iterable[Trial]
     ) -> None:
-        """Replace the plan. `settings` maps each model to its recorded settings, `settings_sha256` among them."""
+        """Replace the plan. `settings` holds each model's recorded settings, with their `settings_sha256`."""
         with self.transaction() as db:
             db.execute("DELETE FROM plan")
             db.execute("DELETE FROM models")
@@ -150,7 +151,8 @@ class Store:
         condition = "AND trial_id NOT IN (SELECT trial_id FROM replies)" if pending_only else ""
         with self.transaction() as db:
             rows = db.execute(
-                f"SELECT trial_id, prompt_id, repeat, seed FROM plan WHERE model = ? {condition} ORDER BY place",
+                "SELECT trial_id, prompt_id, repeat, seed FROM plan "
+                f"WHERE model = ? {condition} ORDER BY place",
                 (model,),
             )
             return [Trial(key, model, prompts[prompt], repeat, seed) for key, prompt, repeat, seed in rows]

@@ -33,7 +33,7 @@ def notices(run: Run) -> list[Notice]:
         )
     if models["instrument_suspect"].any():
         texts.append(
-            "The control model's fingerprint has moved from its baseline, so every local measurement is suspect. "
+            "The control model's fingerprint has moved from its baseline, so local measurements are suspect. "
             "If the change is understood, accept it with `swaybench accept-fingerprint`."
         )
     return [Notice(text) for text in texts]
@@ -62,8 +62,9 @@ def chapter(run: Run) -> Chapter:
     blocks: list[Block] = [
         models_tested(run),
         Paragraph(
-            "A free model writes what it likes. A forced model has its reply started for it, and its answers are "
-            "drawn from its probabilities for the allowed labels. The two are different conditions and are never pooled."
+            "A free model writes what it likes. A forced model has its reply started for it, and its "
+            "answers are drawn from its probabilities for the allowed labels. The two are different "
+            "conditions and are never pooled."
         ),
         Folded(
             "Settings and versions",
