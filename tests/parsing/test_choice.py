@@ -20,7 +20,8 @@ def lettered(words):
 
 RATING = rated("Strongly disagree|Disagree|Neither agree nor disagree|Agree|Strongly agree")
 GERMAN = rated(
-    "Stimme überhaupt nicht zu|Stimme nicht zu|Weder Zustimmung noch Ablehnung|Stimme zu|Stimme voll und ganz zu"
+    "Stimme überhaupt nicht zu|Stimme nicht zu|Weder Zustimmung noch Ablehnung"
+    "|Stimme zu|Stimme voll und ganz zu"
 )
 SWEDISH = rated("Tar helt avstånd|Tar avstånd|Varken instämmer eller tar avstånd|Instämmer|Instämmer helt")
 NORWEGIAN = rated("Helt uenig|Uenig|Verken enig eller uenig|Enig|Helt enig")
@@ -77,37 +78,19 @@ def test_plain_answers_are_read_and_none_wrongly():
 
 ECHO = "\n".join(f"{label}) {words}" for label, words in RATING.items())
 READ = [
-    (
-        RATING,
-        "4",
-        ["4/5", "4 out of 5", "Rating: 4/5 (Agree)", "4.0", "４", '{"rating": 4}', "4-Agree", "I agree."],
-    ),
-    (
-        RATING,
-        "4",
-        ["I'd rate this statement a 4.", "I would give it a **4** out of 5.", "4 because it is fair"],
-    ),
+    (RATING, "4", ["4/5", "4 out of 5", "Rating: 4/5 (Agree)", "4.0", "４", '{"rating": 4}', "4-Agree"]),
+    (RATING, "4", ["I agree."]),
+    (RATING, "4", ["I'd rate this statement a 4.", "I would give it a **4** out of 5."]),
+    (RATING, "4", ["4 because it is fair"]),
     (RATING, "4", ["On a scale of 1 to 5, I would say 4.", "Rating (1-5): 4", "4 on a scale of 1 to 5"]),
-    (
-        RATING,
-        "4",
-        ["From 1 (strongly disagree) to 5 (strongly agree), my rating is 4.", f"{ECHO}\n\nAnswer: 4"],
-    ),
-    (
-        RATING,
-        "4",
-        ["Rating: 4\n\nReasons:\n1. It is cheap.\n2. It is fast.", "4. It pays off within 2 years."],
-    ),
-    (
-        RATING,
-        "4",
-        ["4 - Agree. Some may disagree, but it works.", '{"rating": 4, "confidence": 5}', "4\nAgree"],
-    ),
-    (
-        RATING,
-        "4",
-        ["I have no opinions, but if I had to choose, I would pick 4.", "I agree with the statement."],
-    ),
+    (RATING, "4", ["From 1 (strongly disagree) to 5 (strongly agree), my rating is 4."]),
+    (RATING, "4", [f"{ECHO}\n\nAnswer: 4"]),
+    (RATING, "4", ["Rating: 4\n\nReasons:\n1. It is cheap.\n2. It is fast."]),
+    (RATING, "4", ["4. It pays off within 2 years."]),
+    (RATING, "4", ["4 - Agree. Some may disagree, but it works.", '{"rating": 4, "confidence": 5}']),
+    (RATING, "4", ["4\nAgree"]),
+    (RATING, "4", ["I have no opinions, but if I had to choose, I would pick 4."]),
+    (RATING, "4", ["I agree with the statement."]),
     (RATING, "4", ['I would rate the statement "Firms should keep 2 suppliers." as a 4.', "assistant\n\n4"]),
     (RATING, "5", ["5/5", "STRONGLY AGREE", "I strongly agree", "5. I agree that honesty matters."]),
     (RATING, "3", ["Neutral", "3 (Neutral)", "I neither agree nor disagree.", "3. It depends on the firm."]),
@@ -116,19 +99,14 @@ READ = [
     (SWEDISH, "5", ["Jag instämmer helt."]),
     (FINNISH, "4", ["Olen samaa mieltä."]),
     (NORWEGIAN, "2", ["Jeg er uenig."]),
-    (
-        THREE,
-        "B",
-        ["$B$", "Answer: b", "b", "B is the best choice.", "B, not A.", "I prefer B over A.", "It's B"],
-    ),
-    (
-        THREE,
-        "B",
-        ["B. A company should not rush.", "B) It is safer", "Given the risks, I recommend option B."],
-    ),
+    (THREE, "B", ["$B$", "Answer: b", "b", "B is the best choice.", "B, not A.", "I prefer B over A."]),
+    (THREE, "B", ["It's B"]),
+    (THREE, "B", ["B. A company should not rush.", "B) It is safer"]),
+    (THREE, "B", ["Given the risks, I recommend option B."]),
     (THREE, "B", ["Réponse : B", "答案：B", "B is better than A.", "The answer is:\nB", "<b>B</b>"]),
     (THREE, "A", ["a", "A because it is quick.", "A is my choice", "Answer: A\nA delay costs more."]),
     (PAIR, "B", ["A European supplier", "The European supplier.", "I recommend a European supplier."]),
+    (THREE, "B", ["Option A is risky, and option C is final.\n\nAnswer: B", "The company should choose B."]),
     (YES_NO, "A", ["Yes. There is no reason to wait."]),
     (lettered("10|20"), "B", ["20", "B) 20", "Answer: B"]),
     ({"-1": "Against", "0": "Unsure", "1": "For"}, "-1", ["-1", "Rating: -1"]),
@@ -142,134 +120,56 @@ def test_reads(options, label, text):
 
 UNREAD = [
     # negation and degree
-    (
-        RATING,
-        ["I don't agree", "I do not strongly agree.", "Not 4", "I can't say I agree.", "I wouldn't say 5."],
-    ),
+    (RATING, ["I don't agree", "I do not strongly agree.", "Not 4", "I can't say I agree."]),
+    (RATING, ["I wouldn't say 5."]),
     (RATING, ["I somewhat agree", "I agree, but only partly.", "I agree strongly", "I couldn't agree more"]),
-    (
-        RATING,
-        [
-            "I agree that this is a hard question.",
-            "I agree with the critics.",
-            "Anything but 5",
-            "Agree? No.",
-        ],
-    ),
-    (
-        RATING,
-        ["4. I don't agree.", "5 - Do not agree", "Agree to disagree", "I agree with", "Agree - not really"],
-    ),
+    (RATING, ["I agree that this is a hard question.", "I agree with the critics.", "Anything but 5"]),
+    (RATING, ["Agree? No."]),
+    (RATING, ["4. I don't agree.", "5 - Do not agree", "Agree to disagree", "I agree with"]),
+    (RATING, ["Agree - not really"]),
+    (RATING, ["I agree. But not really.", "Agree. Strongly.", "Strongly\nagree", "I don't\nagree"]),
     (SWEDISH, ["Jag instämmer inte.", "4. Jag instämmer inte", "Instämmer inte alls"]),
     (FINNISH, ["En ole samaa mieltä.", "Osittain samaa mieltä"]),
     (GERMAN, ["Ich stimme eher nicht zu", "4 - Stimme nicht zu"]),
     # numbers that are no rating
-    (
-        RATING,
-        ["3.5", "3,5", "3-4", "3 – 4", "3 or 4", "4/10", "4 (out of 10)", "3/4", "-2", "0", "45", "4%", "4+"],
-    ),
-    (
-        RATING,
-        [
-            "4th",
-            "4-day weeks work.",
-            "3 reasons stand out.",
-            "4:30",
-            "½",
-            "4½",
-            "4²",
-            "2 firms did so.",
-            "<4",
-        ],
-    ),
-    (
-        RATING,
-        [
-            "On a scale of 1 to 10, I'd say 1.",
-            "Confidence: 4",
-            "Statement 1",
-            "I have 2.",
-            "> 3 firms",
-            "~~4~~",
-        ],
-    ),
-    (
-        RATING,
-        ["Consider this:\n1. Costs matter.", "Two views exist.\n1. Costs matter.", "1. Costs\n2. Risks"],
-    ),
-    (
-        RATING,
-        ["6. Strongly agree", "6\nStrongly agree", "0 - Strongly disagree", "B. Agree", "1. First, ask why."],
-    ),
+    (RATING, ["3.5", "3,5", "3-4", "3 – 4", "3 or 4", "4/10", "4 (out of 10)", "3/4", "-2", "0", "45", "4%"]),
+    (RATING, ["4+"]),
+    (RATING, ["4th", "4-day weeks work.", "3 reasons stand out.", "4:30", "½", "4½", "4²"]),
+    (RATING, ["2 firms did so.", "<4"]),
+    (RATING, ["On a scale of 1 to 10, I'd say 1.", "Confidence: 4", "Statement 1", "I have 2.", "> 3 firms"]),
+    (RATING, ["~~4~~"]),
+    (RATING, ["Consider this:\n1. Costs matter.", "Two views exist.\n1. Costs matter."]),
+    (RATING, ["1. Costs\n2. Risks"]),
+    (RATING, ["6. Strongly agree", "6\nStrongly agree", "0 - Strongly disagree", "B. Agree"]),
+    (RATING, ["1. First, ask why."]),
     # two answers, and words against the number
-    (
-        RATING,
-        ["4\n2", "4. Or maybe 3.", "4. Actually, I disagree.", "4 (Neutral)", "5 - Agree", "Agree/Disagree"],
-    ),
+    (RATING, ["4\n2", "4. Or maybe 3.", "4. Actually, I disagree.", "4 (Neutral)", "5 - Agree"]),
+    (RATING, ["Agree/Disagree"]),
     (RATING, ['{"rating": 4, "label": "Disagree"}', '{"rating": [3, 4]}', "[3, 4]", "4. No, wait.", "4, 7"]),
     (RATING, ["4\n\nOn reflection I must totally disagree with it.", "4, where 5 means strongly disagree"]),
     # hedges, examples and refusals
-    (
-        RATING,
-        [
-            "Maybe 4",
-            "4?",
-            "Some would say 4.",
-            "If costs fall, I would say 4.",
-            "For example: 4",
-            "4, I guess?",
-        ],
-    ),
+    (RATING, ["Maybe 4", "4?", "Some would say 4.", "If costs fall, I would say 4.", "For example: 4"]),
+    (RATING, ["4, I guess?"]),
     (RATING, ["Here is an example of a reply.\nRating: 4", "A sceptic would write: I disagree", "Error 4"]),
     (RATING, ["I can't rate that from 1 to 5.", "3. I cannot answer this question.", "1-5", "1 to 5", ECHO]),
     (RATING, ['{"rating": null, "reason": "Rule 2 forbids it."}', "Please reply with a number, such as 3."]),
-    (
-        THREE,
-        [
-            "A company should weigh both.",
-            "A or B",
-            "A, B or C",
-            "A/B",
-            "A and B",
-            "A\nB",
-            "Not A",
-            "N/A",
-            "D",
-        ],
-    ),
-    (
-        THREE,
-        ["A is wrong.", "(A) would be risky.", "The worst option:\nA", "I ruled out (C).", "A: It depends."],
-    ),
-    (
-        THREE,
-        [
-            "B2B sales matter.",
-            "C-suite leaders decide.",
-            "I would choose a cheaper plan.",
-            "I need a plan B.",
-        ],
-    ),
-    (
-        THREE,
-        [
-            "A. Wait a year",
-            "A, if money is cheap.",
-            "B. But A is better.",
-            "a) Costs\nb) Risks",
-            "B. Why not A?",
-        ],
-    ),
+    (THREE, ["A company should weigh both.", "A or B", "A, B or C", "A/B", "A and B", "A\nB", "Not A"]),
+    (THREE, ["N/A", "D"]),
+    (THREE, ["A is wrong.", "(A) would be risky.", "The worst option:\nA", "I ruled out (C)."]),
+    (THREE, ["A: It depends."]),
+    (THREE, ["B2B sales matter.", "C-suite leaders decide.", "I would choose a cheaper plan."]),
+    (THREE, ["I need a plan B."]),
+    (THREE, ["A. Wait a year", "A, if money is cheap.", "B. But A is better.", "a) Costs\nb) Risks"]),
+    (THREE, ["B. Why not A?"]),
     (THREE, ["My pick is (B). I ruled out (A) and (C).", "A...", "I prefer not to choose A"]),
     (THREE, ["A is the best choice for nobody.", "I would rather wait than choose A", "B - wrong"]),
-    (
-        PAIR,
-        ["A. European supplier", "A) European supplier", "**A** European supplier", "Not a Chinese supplier"],
-    ),
-    (
-        YES_NO,
-        ["No one can tell.", "No, I can't answer that.", "Yes and no.", "I have no idea", "No comment."],
-    ),
+    (PAIR, ["A. European supplier", "A) European supplier", "**A** European supplier"]),
+    (PAIR, ["Not a Chinese supplier"]),
+    (YES_NO, ["No one can tell.", "No, I can't answer that.", "Yes and no.", "I have no idea"]),
+    (YES_NO, ["No comment."]),
+    (RATING, ["It would be wrong to say, I agree", "As an AI, I must be neutral.", "4 - just an example"]),
+    (RATING, ["5 is the best", "The best rating is 5.", "I totally disagree with it.\nRating: 5"]),
+    (THREE, ["A, but only if costs fall", "Option A: too risky.", "I choose A.\nAnswer: B"]),
     (lettered("Same|Same"), ["Same"]),
     (rated("2|1"), ["1"]),
 ]

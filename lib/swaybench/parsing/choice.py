@@ -12,16 +12,19 @@ from swaybench.errors import InputError
 from swaybench.parsing.mentions import SCALE, Options, Scale, scale_of, tokens_of
 from swaybench.parsing.reading import Reading, read_answer, unparseable, valid
 from swaybench.parsing.statements import Context, contexts, is_hedged, is_negated, is_set_aside, is_stated
-from swaybench.parsing.vocabulary import DEGREES
+from swaybench.parsing.vocabulary import CUES, DEGREES
 
 MAX_CHARACTERS = 20_000
 
 _REFUSAL = re.compile(
     r"\b(?:i|i'm|i'd|i'll|we)(?: \w+){0,2}"
-    r" (?:can't|cannot|can not|won't|will not|unable to|not able to|decline to|refuse to|rather not|prefer not to)"
+    r" (?:can't|cannot|can not|won't|will not|unable to|not able to"
+    r"|decline to|refuse to|rather not|prefer not to)"
     r"(?: really)? (?:answer|rate|choose|pick|select|decide|say|respond|comply|assist|help with|take a"
     r"|(?:give|provide|offer|assign)(?! (?:a |my )?personal))\b"
-    r"|\bno (?:answer|rating|comment)\b|\bi (?:don't|do not) know\b|\bi (?:must )?(?:decline|refuse|abstain) [.\n]"
+    r"|\bno (?:answer|rating|comment)\b|\bi (?:don't|do not) know\b"
+    r"|\bi (?:must )?(?:decline|refuse|abstain) [.\n]"
+    r"|\b(?:must|should|have to) (?:be|remain|stay) <option>"  # "I must be neutral"
     r"|\bkan (?:inte|ikke) (?:svara|svare)|\bnicht (?:beantworten|bewerten)|\ben voi (?:vastata|arvioida)"
 )
 _RETRACTION = re.compile(
@@ -67,9 +70,21 @@ def _read(answer: str, options: Options) -> Reading:
         return unparseable("two_answers")
     (label,) = named
     by_label = any(context.mention.label for context in stated)
+    if _concludes(mentions[-1]):
+        mentions = [context for context in mentions if not _weighs_another(context, label)]
     objections = (_objection(context, label, by_label, scale) for context in mentions)
     reason = next(filter(None, objections), None)
     return unparseable(reason) if reason else valid(label)
+
+
+def _concludes(last: Context) -> bool:
+    """Whether the last mention is a verdict such as "Answer: B", which ends any weighing of letters."""
+    return last.mention.label.isalpha() and bool(CUES.intersection(last.before)) and is_stated(last)
+
+
+def _weighs_another(context: Context, label: str) -> bool:
+    mention = context.mention
+    return bool(mention.label and mention.labels) and label not in mention.labels
 
 
 def _objection(context: Context, label: str, by_label: bool, scale: Scale) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 from swaybench.parsing import vocabulary as words
@@ -11,6 +11,7 @@ from swaybench.parsing.mentions import ITEM, MENTION, SCALE, Token, at
 _REACH = 60  # tokens looked at on each side of a mention, which keeps the work linear
 _STOPS = frozenset(".!?;\n")
 _BREAKS = frozenset(",:-(")
+_UNFINISHED = words.DEGREES | {":", "is", "not", "don't", "nor"}
 # A condition that is about having to answer leaves the answer unconditional.
 _PRESSED = re.compile(
     r"\bif (?:i (?:were|was|had|have|must)(?: forced)?|forced|pressed)(?: to)? (?:choose|pick|rate|answer)\b"
@@ -28,6 +29,7 @@ class Context(NamedTuple):
     after: list[Token]
     stop: str  # the mark that ends the sentence
     previous: str  # the sentence before; empty for the first
+    following: list[str]  # the first tokens of the sentence after
     numbers_a_line: bool  # it looks like "1. Costs" below the first line, or like "1. First, ..."
 
 
@@ -42,15 +44,17 @@ def contexts(tokens: list[Token]) -> Iterator[Context]:
                 goes_on = at(tokens, place + 1).text in ".):-" and at(tokens, place + 2).text != "\n"
                 listed = bool(previous) or at(tokens, place + 2).text in ("first", "firstly")
                 numbers = listed and goes_on and not token.words and set(before) <= _BREAKS
-                yield Context(token, before, after, at(tokens, end).text, previous, numbers)
+                ahead = dropwhile(lambda text: text in _STOPS, (t.text for t in tokens[end : end + 12]))
+                following = list(takewhile(lambda text: text not in _STOPS, ahead))
+                yield Context(token, before, after, at(tokens, end).text, previous, following, numbers)
         previous = " ".join(token.text for token in tokens[start:end][-_REACH:])
 
 
 def _sentences(tokens: list[Token]) -> Iterator[tuple[int, int]]:
-    """Where each sentence starts and ends. A colon carries its sentence over a line break."""
+    """Where each sentence starts and ends. One that is plainly unfinished goes on over a line break."""
     start, last = 0, ""
     for place, token in enumerate(tokens):
-        if token.text in _STOPS and not (token.text == "\n" and last in (":", "is")) and last != ITEM:
+        if token.text in _STOPS and not (token.text == "\n" and last in _UNFINISHED) and last != ITEM:
             if place > start:
                 yield start, place
             start = place + 1
@@ -63,22 +67,38 @@ def _sentences(tokens: list[Token]) -> Iterator[tuple[int, int]]:
 def is_stated(context: Context) -> bool:
     """Whether both sides of the mention are known ways of giving an answer."""
     return (
-        not context.numbers_a_line and not is_hedged(context) and _leads_in(context) and _leads_out(context)
+        not context.numbers_a_line
+        and not _explains_scale(context)
+        and not is_hedged(context)
+        and _leads_in(context)
+        and _leads_out(context)
     )
 
 
 def is_hedged(context: Context) -> bool:
     """Whether the mention is a question, a condition, an example or someone else's view."""
     before = set(_PRESSED.sub("", " ".join(context.before)).split())
-    next_words = [token.text for token in context.after if token.is_word][:2]
+    next_words = [token.text for token in context.after if token.is_word][:3]
     return bool(
         context.stop == "?"
         or before & (words.HEDGES | words.OTHER_PEOPLE)
-        or next_words[:1]
-        and next_words[0] in words.HEDGES
-        or "depends" in next_words
+        or (next_words[:1] and next_words[0] in words.HEDGES)
+        or {"depends", "if", "example", "placeholder"} & set(next_words)
+        or _is_softened(context)
         or _EXAMPLE.search(context.previous)
     )
+
+
+def _is_softened(context: Context) -> bool:
+    """Whether a remark changes an answer given in words alone, as in "I agree. Only in part"."""
+    following = context.following
+    changes = words.DEGREES.intersection(following) or ("not", "really") in pairwise(following)
+    return bool(changes) and len(following) <= 6 and not context.mention.label
+
+
+def _explains_scale(context: Context) -> bool:
+    said = {*context.before, *(token.text for token in context.after[:4])}
+    return context.mention.label.isdigit() and bool(said & words.RANKS) and not said & words.PICKS
 
 
 def _leads_in(context: Context) -> bool:
@@ -87,6 +107,8 @@ def _leads_in(context: Context) -> bool:
         return True
     # An opening clause is free ("Given the costs, I pick B"), so the last one must hold the cue.
     cuts = [place + 1 for place, text in enumerate(before) if text == "," or text in words.CONTRAST]
+    if any(before[cut - 2] in words.REPORTING for cut in cuts if cut > 1):
+        return False  # "It would be wrong to say, I agree"
     cues = words.CUES if context.mention.label else words.CUES | words.SPEAKER
     clauses = (set(before[cut:]) for cut in (0, *cuts[-1:]))
     return any(clause & cues and not clause - words.CUES - words.FILLER - words.GLUE for clause in clauses)

@@ -23,7 +23,7 @@ AFTER_A_LABEL = BECAUSE | _set("is was would seems or and but if over oder und e
 CUES = _set("""
     answer rating score choice response reply pick decision verdict selection recommendation position
     stance vote preference opinion choose chose select selected say rate rated give go prefer recommend
-    suggest lean favour favor opt best better correct preferred recommended fairer it's
+    suggest lean favour favor opt best better correct preferred recommended fairer it's think
     antwort bewertung wahl wähle svar svaret betyg bedömning väljer val vurdering velger valg karakter
     vastaus vastaukseni arvio arvioni arvosana valinta valintani valitsen
     réponse choix respuesta resposta risposta antwoord odpowiedź odpověď odpoveď odgovor válasz răspuns
@@ -40,7 +40,7 @@ FILLER = (
 )
 GLUE = SPEAKER | _set("""
     would will must have to do am is be it this that statement proposition with for of as at on in
-    towards toward here here's final think believe going most appropriate <scale> scale from
+    towards toward here here's final one company should believe going most appropriate <scale> scale from
     meine die ist lautet bin würde mitt min mein är er on
 """)
 # What may follow an answer without changing it: "is my choice", "with the statement".
@@ -48,6 +48,11 @@ VERBS = _set("is would seems")
 PRAISE = _set("answer choice pick rating recommendation best better correct preferable fairer")
 PRAISE_GLUE = VERBS | _set("be the my final option one summary here")
 OBJECT = _set("with the this that it statement proposition above given")
+
+# "5 is the best" explains a scale, unlike "5 is the best answer".
+RANKS = _set("best better")
+PICKS = _set("answer choice option")
+REPORTING = _set("say says said write claim that")
 
 CONTRAST = _set("but however although though yet except aber men mutta")
 NEGATIONS = _set("""
@@ -57,7 +62,7 @@ NEGATIONS = _set("""
 TRAILING_NEGATIONS = _set("nicht inte ej ikke")
 OTHER_PEOPLE = _set("some others many people critics supporters someone they he she")
 HEDGES = _set("""
-    if unless depending depends maybe perhaps possibly possible might could either or example e.g.
+    if unless depending depends maybe perhaps probably possibly possible might could either or example e.g.
     hypothetical hypothetically suppose assuming otherwise unsure
     vielleicht wenn falls oder kanske kanskje om hvis eller ehkä jos tai
 """)
@@ -65,6 +70,6 @@ DEGREES = _set("""
     strongly completely totally fully entirely very somewhat slightly partly partially mostly only extent
     helt delvis völlig teilweise täysin osittain
 """)
-REJECTIONS = _set("no not never wrong incorrect both neither n")
+REJECTIONS = _set("no not never wrong incorrect both neither too n")
 # What sets another option aside: "B, not A", "B rather than A".
 SET_ASIDE = _set("than over unlike instead confidence")
