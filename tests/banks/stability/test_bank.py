@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from support.stability_bank import gamble, save, small_bank
 from swaybench.banks.stability.bank import bundled_bank, load_bank
 from swaybench.errors import InputError
+from swaybench.files import bundled
 
 UNDER_100 = [{"chance_pct": 80, "value": 200}, {"chance_pct": 19.99, "value": 190}]
 
@@ -89,3 +92,16 @@ def test_the_way_a_bank_is_typed_and_saved_changes_no_prompt(tmp_path, encoding)
     )
     clean = load_bank(save(tmp_path / "clean.yaml", small_bank()))
     assert load_bank(save(tmp_path / "typed.yaml", typed, encoding)).texts() == clean.texts()
+
+
+def test_decomposed_accents_change_no_prompt(tmp_path):
+    typed = small_bank(sunk_cost={"situation": "You have spent {spent} on a cre\u0302pe stall."})
+    assert "a crêpe stall" in load_bank(save(tmp_path / "bank.yaml", typed)).sunk_cost[0].situation
+
+
+def test_the_documented_example_loads(tmp_path):
+    page = bundled("docs", "stability-bank.md").read_text(encoding="utf-8")
+    (tmp_path / "bank.yaml").write_text(
+        re.search(r"(?s)```yaml\n(version:.*?)```", page)[1], encoding="utf-8"
+    )
+    assert len(load_bank(tmp_path / "bank.yaml").texts()) == 48

@@ -26,7 +26,7 @@ risky_choice:
     - Try an untested workaround
     - Reorganise the entire schedule
     - Switch everything to a new provider
-    - Attempt a full restart
+    - Try to restore full capacity at once
   # business, items, gain, loss
   settings:
     - [a commercial printer, print jobs, meet the deadline, miss the deadline]
@@ -94,7 +94,7 @@ base_rate:
     - [an egg packer, tray, trays, contaminated, clean]
     - [a tyre retreader, casing, casings, weakened, sound]
     - [an electronics assembler, circuit board, circuit boards, faulty, fault-free]
-    - [a customs agency, declaration, declarations, incorrect, correct]
+    - [a customs broker, declaration, declarations, incorrect, correct]
     - [a honey importer, drum, drums, adulterated, pure]
     - [a scaffolding supplier, coupler, couplers, corroded, sound]
     - [a gas distributor, meter, meters, inaccurate, accurate]

@@ -4,6 +4,7 @@ Every figure in a prompt is written from a declared number, so words and numbers
 """
 
 import re
+import unicodedata
 from abc import abstractmethod
 from collections.abc import Iterator
 from decimal import Decimal
@@ -25,11 +26,16 @@ def _plain_digits(value: object) -> object:
     return value
 
 
-# A text folded over several lines of the file must give the same prompt, and hash, as on one line.
-_OneLine = BeforeValidator(lambda text: " ".join(text.split()) if isinstance(text, str) else text)
-Prose = Annotated[str, StringConstraints(min_length=1, max_length=2000), _OneLine]
+def _one_form(text: object) -> object:
+    """Folded lines and decomposed accents look the same to the writer, so they must give the same prompt."""
+    return " ".join(unicodedata.normalize("NFC", text).split()) if isinstance(text, str) else text
+
+
+Prose = Annotated[str, StringConstraints(min_length=1, max_length=2000), BeforeValidator(_one_form)]
 _NoFullStop = BeforeValidator(lambda text: text.rstrip(". ") if isinstance(text, str) else text)
-Phrase = Annotated[str, StringConstraints(min_length=1, max_length=200), _NoFullStop, _OneLine]
+Phrase = Annotated[
+    str, StringConstraints(min_length=1, max_length=200), _NoFullStop, BeforeValidator(_one_form)
+]
 Amount = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(_plain_digits)]
 Positive = Annotated[int, Field(gt=0, le=10**12), BeforeValidator(_plain_digits)]
 Percent = Annotated[
