@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt, ValidationInfo, field_validator
 
 from swaybench.errors import InputError
-from swaybench.sheets.languages import language_code
+from swaybench.sheets.languages import LANGUAGE_NAMES, language_code
 from swaybench.yamlfile import FilePath, OneOrMore, Strict
 
 BUNDLED_CODES = ("en", "de", "sv", "nb", "fi")
@@ -29,6 +29,11 @@ def code_of(text: str) -> str:
     if code is None:
         raise ValueError(f"'{text}' is not a known language; write its code, such as en, de, sv, nb or fi")
     return code
+
+
+def language_name(code: str) -> str:
+    """The language's name in English, or its code where none is known."""
+    return next((name.title() for name in LANGUAGE_NAMES if name != code == language_code(name)), code)
 
 
 def language_files(folder: Path | None) -> dict[str, Path]:
