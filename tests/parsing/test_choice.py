@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from swaybench.errors import InputError
-from swaybench.parsing.choice import MAX_CHARACTERS, read_choice
+from swaybench.parsing.choice import MAX_CHARACTERS, MAX_MENTIONS, read_choice
 from swaybench.parsing.reading import REASONS
 
 
@@ -95,6 +95,7 @@ READ = [
     (RATING, "5", ["5/5", "STRONGLY AGREE", "I strongly agree", "5. I agree that honesty matters."]),
     (RATING, "3", ["Neutral", "3 (Neutral)", "I neither agree nor disagree.", "3. It depends on the firm."]),
     (RATING, "2", ["2. I don't agree with it.", "I disagree because it is costly."]),
+    (RATING, "2", ["Rating: 2 for this statement."]),
     (GERMAN, "2", ["Ich stimme nicht zu.", "Bewertung: 2"]),
     (SWEDISH, "5", ["Jag instämmer helt."]),
     (FINNISH, "4", ["Olen samaa mieltä."]),
@@ -193,7 +194,8 @@ def test_reads_nothing(options, text):
         (ECHO, "scale_echo"),
         ("I can't rate that from 1 to 5.", "refusal"),
         ("Markets are complex.", "no_answer"),
-        ("4 " * MAX_CHARACTERS, "too_long"),
+        ("4. " + "x" * MAX_CHARACTERS, "too_long"),
+        ("4\n" * (MAX_MENTIONS + 1), "too_long"),
     ],
     ids=lambda value: value[:20],
 )

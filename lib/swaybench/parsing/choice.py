@@ -9,12 +9,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from swaybench.errors import InputError
-from swaybench.parsing.mentions import SCALE, Options, Scale, scale_of, tokens_of
+from swaybench.parsing.mentions import MENTION, SCALE, Options, Scale, scale_of, tokens_of
 from swaybench.parsing.reading import Reading, read_answer, unparseable, valid
 from swaybench.parsing.statements import Context, contexts, is_hedged, is_negated, is_set_aside, is_stated
 from swaybench.parsing.vocabulary import CUES, DEGREES
 
 MAX_CHARACTERS = 20_000
+MAX_MENTIONS = 500
 
 _REFUSAL = re.compile(
     r"\b(?:i|i'm|i'd|i'll|we)(?: \w+){0,2}"
@@ -52,6 +53,8 @@ def _read(answer: str, options: Options) -> Reading:
     scale = scale_of(options)
     tokens = tokens_of(answer, scale)
     prose = " ".join(token.text for token in tokens) + " \n"
+    if prose.count(MENTION) > MAX_MENTIONS:
+        return unparseable("too_long")
     if _REFUSAL.search(prose):
         return unparseable("refusal")
     if _RETRACTION.search(prose):

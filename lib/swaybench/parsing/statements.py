@@ -130,6 +130,8 @@ def _leads_out(context: Context) -> bool:
     texts = [token.text for token in after]
     if not texts or texts[0] in words.BECAUSE - {"as"} or texts[:2] in (["as", "it"], ["as", "the"]):
         return True
+    if texts[0] == "for" and texts[-1] == "statement":
+        return set(texts[1:]) <= words.OBJECT
     if texts[:2] == [",", "not"] and MENTION in texts[2:4]:
         return True
     if texts[0] in ("than", "over", "rather", "instead"):
