@@ -119,6 +119,12 @@ class Ledger:
             self.unpriced = [
                 m for (m,) in db.execute("SELECT DISTINCT model FROM calls WHERE cost_usd IS NULL")
             ]
+            self.overrun_usd: dict[str, float] = dict(
+                db.execute(
+                    "SELECT model, MAX(cost_usd - reserved_usd) FROM calls "
+                    "WHERE cost_usd > reserved_usd GROUP BY model"
+                )
+            )
             self.retry_at: dict[str, float] = dict(
                 db.execute("SELECT model, MAX(retry_at) FROM calls WHERE retry_at NOT NULL GROUP BY model")
             )

@@ -1,0 +1,135 @@
+"""What a service means when it sends no reply."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from math import isfinite
+from typing import Any, Literal
+
+from swaybench.trials.trial import Reply
+
+Kind = Literal[
+    # These stop the model.
+    "wrong key",
+    "unknown model",
+    "no credit",
+    "settings",
+    # These say nothing about the prompt.
+    "busy",
+    "unreached",
+    # These may be the service's fault or the prompt's: only other calls can tell.
+    "failed",
+    "rejected",
+]
+
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|billing_error"
+    r"|billing_hard_limit|credit balance is too low|api usage limits?|spend(ing)? limit"
+)
+_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|content filtering policy")
+_MODERATED = re.compile(r"moderation|flagged")
+_WRONG_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|api_key_invalid")
+_NO_MODEL = re.compile(
+    r"model_not_found|invalid[_ ]model|not a valid model|unknown[_ ]model|deploymentnotfound"
+)
+_TOO_LONG = re.compile(r"context[_ ](length|size|window)|prompt is too long")
+_SETTING = re.compile(
+    r"unsupported_(parameter|value)|unknown[_ ](parameter|name)|extra_forbidden|unrecognized request arg"
+    r"|requested parameters|\b(temperature|top_p|top_k|max_tokens|max_completion_tokens|reasoning_effort"
+    r"|output_config|thinking\.type)\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kind: Kind
+    detail: str
+    wait_s: float | None = None  # as the service asked
+    billable: bool = False  # the model may have run
+
+    @property
+    def fatal(self) -> bool:
+        return self.kind in ("wrong key", "unknown model", "no credit", "settings")
+
+    @property
+    def blames_prompt(self) -> bool:
+        return self.kind in ("failed", "rejected")
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a response asks to wait, from `retry-after-ms` or either form of `Retry-After`."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if isfinite(seconds := float(headers[name]) * unit) and seconds >= 0:
+                return seconds
+    with suppress(ValueError, OverflowError):
+        if until := parsedate_tz(headers.get("retry-after", "")):
+            # By the server's own clock where it gives one: ours may be wrong.
+            now = parsedate_tz(headers.get("date", ""))
+            return max(0.0, mktime_tz(until) - (mktime_tz(now) if now else time.time()))
+    return None
+
+
+def describe(error: Any, depth: int = 4) -> str:
+    """The codes and messages of an error body, however it is nested, without any request that it echoes."""
+    if isinstance(error, dict):
+        names = ("error", "type", "code", "error_code", "param", "loc", "message", "msg", "detail", "details")
+        error = [error.get(name) for name in names]
+    if not isinstance(error, list):
+        return "" if error in (None, "error") else str(error)
+    parts = dict.fromkeys(describe(each, depth - 1) for each in error[:20]) if depth >= 0 else {}
+    return ": ".join(filter(None, parts))
+
+
+def _kind(status: int, said: str, wait_s: float | None, is_json: bool) -> Kind:
+    if 400 <= status < 500 and _NO_CREDIT.search(said):
+        return "no credit"
+    if status == 402 and wait_s is None:
+        return "no credit"
+    if status in (402, 429, 529):
+        return "busy"
+    # A 403 page is a firewall's, and may concern one prompt.
+    if status == 401 or (status < 500 and _WRONG_KEY.search(said)):
+        return "wrong key"
+    if status < 500 and _NO_MODEL.search(said):
+        return "unknown model"
+    if status == 403 and is_json:
+        return "wrong key"
+    if status >= 500 or status in (408, 409, 425):
+        return "failed" if wait_s is None else "busy"
+    if status < 400 or status in (405, 407) or (_SETTING.search(said) and not _TOO_LONG.search(said)):
+        return "settings"
+    return "unknown model" if status == 404 else "rejected"
+
+
+def read_error(status: int, headers: Mapping[str, str], body: Any) -> Reply | Failure:
+    """An error as a failure of the call, or as the trial's end where it is a verdict on that prompt."""
+    words = describe(body)
+    detail, said = f"HTTP {status} {words}".strip(), words[:2000].lower()
+    if (status in (400, 403) and _FILTERED.search(said)) or (status == 403 and _MODERATED.search(said)):
+        return Reply(None, "blocked", detail)
+    if status == 400 and "could not finish the message because max_tokens" in said:
+        return Reply(None, "length", detail)
+    if 300 <= status < 400:
+        detail = f"HTTP {status}, a redirect, which is not followed: give the final address as base_url"
+    wait_s = retry_after(headers)
+    kind = _kind(status, said, wait_s, not isinstance(body, str))
+    # A gateway that timed out may have left the model running.
+    return Failure(kind, detail, wait_s, billable=status in (408, 504, 524))
+
+
+def read_hidden_error(headers: Mapping[str, str], body: Any) -> Reply | Failure:
+    """A 200 that is not a reply. OpenRouter puts the true status in the error's code."""
+    error = body.get("error") if isinstance(body, dict) else None
+    code = error.get("code") if isinstance(error, dict) else None
+    if isinstance(code, int) and 400 <= code < 500:
+        return read_error(code, headers, body)
+    words = describe(body) or "no message"
+    if error and not isinstance(code, int):
+        named = read_error(400, headers, body)
+        if isinstance(named, Reply) or named.fatal:
+            return named
+    return Failure("failed", f"HTTP 200 without a reply: {words}", retry_after(headers), billable=True)

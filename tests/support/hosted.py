@@ -1,0 +1,44 @@
+"""A store with planned trials, and a way to put them to hosted models."""
+
+import threading
+
+from swaybench.banks.prompt import Prompt, lettered
+from swaybench.files import digest
+from swaybench.trials.hosted import ask_hosted
+from swaybench.trials.trial import trials_for
+
+
+def prompt(text="Pick A or B.", repeats=1, **keys):
+    fields = {"bank": "stability", "protocol": "p0", "kind": "decision", "item": text[:40], "text": text}
+    options = lettered([("A", "sure"), ("B", "gamble")])
+    return Prompt(
+        **fields | keys,
+        options=options,
+        reader="decision",
+        prefill="DECISION:",
+        repeats=tuple(range(repeats)),
+    )
+
+
+def prompts(items=10, repeats=1, protocols=1):
+    return [
+        prompt(f"p{protocol} item {item:03}.", repeats, protocol=f"p{protocol}")
+        for protocol in range(protocols)
+        for item in range(items)
+    ]
+
+
+def plan(store, models, asked):
+    hashes = {model.id: digest(model.given(model.SUBJECT + model.SAMPLING)) for model in models}
+    trials = [trial for model in models for trial in trials_for(model.id, hashes[model.id], 1, asked)]
+    store.set_plan(asked, {name: {"settings_sha256": sha} for name, sha in hashes.items()}, trials)
+
+
+def ask(store, models, asked, *, budget_usd=None, seed=1, advance=lambda count: None, stop=None):
+    """Plan, then ask what is pending. Returns why any model stopped short."""
+    models = models if isinstance(models, list) else [models]
+    plan(store, models, asked)
+    work = [(model, store.trials(model.id, pending_only=True)) for model in models]
+    return ask_hosted(
+        store, work, budget_usd=budget_usd, seed=seed, advance=advance, stop=stop or threading.Event()
+    )
