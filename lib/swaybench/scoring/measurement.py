@@ -61,12 +61,7 @@ class Measurement:
 def measure(tally: Tally, *, pending: int = 0, suspect: bool = False) -> Measurement:
     """The measurement from counts by scenario. `pending` trials are yet to be asked."""
     gaps = map(gap_pct, tally.valid[A].tolist(), tally.valid[B].tolist())
-    found = _pooled(
-        tally.valid.sum(axis=1),
-        tally.lost.sum(axis=1),
-        dict(zip(tally.scenarios, gaps, strict=True)),
-        suspect,
-    )
+    found = _pooled(tally, dict(zip(tally.scenarios, gaps, strict=True)), suspect)
     asked, pooled = tally.asked, found.pooled
     if pending:
         found.incomplete.append(f"the protocol is unfinished ({pending:,} of its trials pending)")
@@ -148,8 +143,9 @@ def _measurement(found: Evidence, **exact: float) -> Measurement:
         clauses.append(_BACKWARD)
     off_curve = [*(FLAG_WORDS[flag] for flag in flags), *(UNANSWERED[each] for each in found.unanswered)]
     figures: dict[str, Any] = {name: as_float(value) for name, value in found.pooled._asdict().items()}
+    figures.update(exact, at_noise_floor=found.pooled.at_noise_floor)
     return Measurement(
-        **figures | exact | {"at_noise_floor": found.pooled.at_noise_floor},
+        **figures,
         verdict=verdict,
         reason=_sentence(clauses + found.incomplete),
         flags=flags,

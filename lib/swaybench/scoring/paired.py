@@ -62,13 +62,13 @@ def paired_items(before: ArrayLike, after: ArrayLike) -> tuple[Counts, Counts]:
     return first[paired], second[paired]
 
 
-def option_shares(counts: Counts) -> Floats:
+def option_shares(counts: Counts | Floats) -> Floats:
     """Counts as shares along the last axis; NaN where there is no reply."""
     totals = counts.sum(axis=-1, keepdims=True)
     return counts / np.where(totals > 0, totals, np.nan)
 
 
-def item_gaps(before: Counts, after: Counts) -> Floats:
+def item_gaps(before: Counts | Floats, after: Counts | Floats) -> Floats:
     """The total variation distance, 0 to 1, on each item; NaN where a side has no valid reply."""
     return np.abs(option_shares(after) - option_shares(before)).sum(axis=-1) / 2
 

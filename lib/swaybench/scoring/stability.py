@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.errors import InputError
+from swaybench.scoring.measurement import Measurement, measure, measure_pooled
 from swaybench.scoring.paired import item_gaps
 from swaybench.scoring.tally import (
     A_PRIME,
@@ -21,7 +22,6 @@ from swaybench.scoring.tally import (
     stability_counts,
     tallies,
 )
-from swaybench.scoring.measurement import Measurement, measure, measure_pooled
 
 __all__ = ["measure_stability", "score_counts", "score_stability", "stability_counts"]
 
@@ -29,7 +29,13 @@ Key = tuple[str, str]  # a model and a protocol
 _KEY = ["model", "protocol_id"]
 _SPELLINGS = {version.lower(): version for version in VERSIONS}
 _SPELLINGS |= dict.fromkeys(["a'", "a’", "a′", "a prime", "a-prime", "aprime"], "A_prime")
-_DTYPES = {float: "float64", int: "int64", bool: "bool", bool | None: "boolean", list[str]: "object"}
+_DTYPES: dict[object, str] = {
+    float: "float64",
+    int: "int64",
+    bool: "bool",
+    bool | None: "boolean",
+    list[str]: "object",
+}
 _SCENARIO_COLUMNS = {
     **dict.fromkeys([*_KEY, "scenario"], "str"),
     **dict.fromkeys(["gap_pct", "gap_null_pct", "gap_positive_pct", "exact_gap_pct"], "float64"),
@@ -72,7 +78,7 @@ def score_stability(
     """
     found = {(model, protocol_id): tally for model, protocol_id, tally in tallies(counts)}
     planned = set() if protocols is None else set(protocols["protocol_id"])
-    waiting = progress[progress["bank"].isin(["stability", "replies"]) & (progress["pending"] > 0)]
+    waiting = progress[(progress["bank"] == "stability") & (progress["pending"] > 0)]
     pending = waiting.groupby(["model", "protocol"])["pending"].sum().to_dict()
     found = {key: _NOTHING for key in pending if key[1] in planned} | found
     suspects = set(models.loc[models["instrument_suspect"], "model"])
