@@ -53,6 +53,6 @@ def test_reasoning_never_changes_a_reading(read, form, thought, opening):
 
 
 @each_reader
-@pytest.mark.parametrize("unit", ["<think>", "x</think>", "decision: ", ". ", "*", "x\n"])
+@pytest.mark.parametrize("unit", ["<think>", "x</think>", "decision: ", ". ", "*", "x\n", "\u0301\u0316"])
 def test_a_megabyte_of_repetition_is_a_named_loss(read, form, unit):
     assert read(unit * (2**20 // len(unit))).reason in REASONS

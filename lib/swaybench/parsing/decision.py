@@ -10,6 +10,7 @@ from swaybench.parsing.reading import Reading, read_answer, unparseable, valid
 READER_VERSION = 1
 
 _PLAIN = str.maketrans({"*": None, "_": None, "`": None, "：": ":"})
+_PIECE = re.compile(r"\S{1,200}")
 _MARKER = re.compile(r"\bdecision ?:")
 
 
@@ -34,5 +35,11 @@ def _read_lines(answer: str, options: dict[str, str]) -> Reading:
 
 def _plain(line: str) -> str:
     """NFC, casefolded, without emphasis, repeated spaces or closing punctuation."""
-    folded = unicodedata.normalize("NFC", line).casefold().translate(_PLAIN)
+    # In pieces, because NFC takes quadratic time over a long run of combining marks.
+    composed = line if line.isascii() else _PIECE.sub(_composed, line)
+    folded = composed.casefold().translate(_PLAIN)
     return " ".join(folded.split()).rstrip(".!; ")
+
+
+def _composed(piece: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", piece[0])
