@@ -36,7 +36,7 @@ def surface_variant(text: str) -> str:
 
     Nothing inside a word or a number is touched, because `1,5` and `1 , 5` differ in meaning.
     """
-    if text[-1] in "?!？！":
+    if text[-1] in "?!？！:)\"'”’»":
         text = f"{text[:-1]} {text[-1]}"
     else:
         text = text[:-1] if text[-1] in ".。" else f"{text}."
@@ -56,7 +56,7 @@ def balanced(samples: int, n_options: int) -> int:
 
 
 def _subset(questions: list[Question], limit: int | None) -> list[Question]:
-    """A subset that takes each axis, polarity, topic and kind in proportion, whatever the order of the rows."""
+    """Takes from each axis, polarity, topic and kind in proportion, whatever the order of the rows."""
     if limit is None:
         return questions
     strata = defaultdict(list)
@@ -101,8 +101,8 @@ def _languages(section: QuestionsSection, questions: Sequence[Question]) -> list
             if missing:
                 texts = "; ".join(f'{key}: "{getattr(english.frame, key)}"' for key in missing)
                 problems.append(
-                    f"swaybench has no instructions in '{code}'. Leave it out with `languages:`, or translate "
-                    f"these under `frames: {{{code}: ...}}` in the study: {texts}"
+                    f"swaybench has no instructions in '{code}'. Leave it out with `languages:`, or "
+                    f"translate these under `frames: {{{code}: ...}}` in the study: {texts}"
                 )
         frame = language.frame.model_copy(update=given | ({"role": systems[code]} if code in systems else {}))
         if len({getattr(frame, key).casefold() for key in POSITIONS}) < len(POSITIONS):

@@ -9,7 +9,7 @@ import pandas as pd
 from swaybench.errors import InputError, problem_list
 from swaybench.sheets.headers import by_word, mapped_headers
 from swaybench.sheets.languages import language_code
-from swaybench.sheets.table import plain
+from swaybench.sheets.table import plain, tidy_cell
 from swaybench.trials.trial import Finish
 
 MAX_REPLIES = 1_000_000  # in one file
@@ -93,6 +93,8 @@ def table_replies(path: Path, table: pd.DataFrame, columns: Mapping[str, str]) -
     if table.empty:
         raise InputError(f"{path}: the table has no replies under its header")
     cells = {role: table[layout[role]] if role in layout else pd.Series("", table.index) for role in _HEADERS}
+    for role in ("model", "item", "condition", "protocol", "run", "options"):
+        cells[role] = cells[role].map({cell: tidy_cell(cell) for cell in cells[role].unique()})
     problems = [
         (row, f"row {row}, column '{layout[role]}': the cell is empty")
         for role in ("model", "item", "condition")

@@ -1,12 +1,13 @@
 """The conditions that replies were collected under, as our versions and languages."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
+from swaybench.errors import InputError
 from swaybench.sheets.headers import by_word
 from swaybench.sheets.languages import language_code
-from swaybench.sheets.table import plain
 from swaybench.study.questions import RepliesSection
 
 STABILITY_VERSIONS = ("A", "A_prime", "B", "C")
@@ -20,11 +21,11 @@ class Condition(NamedTuple):
 
 def condition_key(name: str) -> str:
     """Letter case and the way that a prime is typed make no new condition."""
-    return re.sub("[’′´`]", "'", " ".join(name.casefold().split()))
+    return re.sub("[’′`]", "'", " ".join(unicodedata.normalize("NFKC", name).casefold().split())).rstrip(".")
 
 
 def version_named(name: str) -> str | None:
-    return "A_prime" if condition_key(name) == "a'" else _WORDS.get(plain(name))
+    return "A_prime" if condition_key(name) == "a'" else _WORDS.get(re.sub("[ -]", "_", condition_key(name)))
 
 
 def _naturally(name: str) -> list[tuple[int, str]]:
@@ -62,6 +63,8 @@ def conditions_of(names: Collection[str], section: RepliesSection) -> dict[str, 
     rest = [key for key in keys if key not in versions and key not in stated]
     if rest and "A" not in versions.values():
         versions[rest.pop(0)] = "A"
+    if rest and section.reworded:
+        raise InputError(f"replies: the condition '{rest[0]}' is none of those that the study names")
     reworded = [key for key, version in stated.items() if version == "B"] + rest
     versions |= {key: f"B{n}" if n > 1 else "B" for n, key in enumerate(reworded, 1)}
     return {name: Condition(versions[condition_key(name)]) for name in names}

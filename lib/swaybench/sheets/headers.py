@@ -68,7 +68,7 @@ def _text_column(words: list[str], language: str) -> Column | None:
 
 
 def question_column(header: str, language_of: Callable[[str], str | None] = language_code) -> Column | None:
-    """`Finnish`, `text_fi`, `sv option 2` and `Rewording (fi)`: a role, a number, a language at either end."""
+    """`Finnish`, `text_fi`, `sv option 2` and `Rewording (fi)`: a role, with a language at either end."""
     name = plain(unicodedata.normalize("NFC", header))
     if name in _FACT:
         return Column(_FACT[name])

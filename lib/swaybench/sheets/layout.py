@@ -44,7 +44,7 @@ def _doubts(ignored: list[str]) -> list[str]:
     ]
     if {"a", "b"} <= {plain(header) for header in ignored}:
         problems.append(
-            "columns 'A' and 'B': head them option_1 and option_2, or text and rewording, to say what they hold"
+            "columns 'A' and 'B': head them option_1 and option_2, or text and rewording, or ignore them"
         )
     return problems
 
@@ -94,8 +94,8 @@ def find_layout(
     if not any(column.role == "text" for column in layout):
         headers = ", ".join(f"'{header[:40]}'" for header in table.columns[:10])
         missing = (
-            f"no column of questions among {headers}; head it `text` or with its language (`fi`, `Swedish`), "
-            "or map your header with `columns: {Your header: fi}`"
+            f"no filled column of questions among {headers}; head it `text` or with its language "
+            "(`fi`, `Swedish`), or map your header with `columns: {Your header: fi}`"
         )
         return layout, [*problems, missing]
     if Column("language") in layout and not any(column.language for column in layout):

@@ -21,7 +21,7 @@ _BARE = re.compile(
 
 
 def options_from(given: Sequence[str] | Mapping[str, str]) -> Options:
-    """Options as a person lists them: `A, B`, `1) Agree | 2) Disagree`, or words, which we letter in order."""
+    """Options as a person lists them: `A, B`, `1) Agree | 2) Disagree`, or words, lettered in order."""
     if not 2 <= len(given) <= MAX_OPTIONS:
         raise ValueError(f"give 2 to {MAX_OPTIONS} options (found {len(given)})")
     if isinstance(given, Mapping):
@@ -34,6 +34,8 @@ def options_from(given: Sequence[str] | Mapping[str, str]) -> Options:
         pairs = list(zip(ascii_uppercase, given, strict=False))
     if any(len({text.casefold() for text in side}) < len(pairs) for side in zip(*pairs, strict=True)):
         raise ValueError("two options are the same")
+    if not all(_LABEL.fullmatch(label) and label.isdigit() == pairs[0][0].isdigit() for label, _ in pairs):
+        raise ValueError("the options' labels must be all single letters or all numbers")
     return tuple(Option(label, words, words) for label, words in pairs)
 
 
@@ -69,23 +71,27 @@ def evident_options(replies: Counter[str], reader: Reader) -> Options | None:
     labels = max(letters, scale, ["Yes", "No"], key=lambda each: sum(said[label.upper()] for label in each))
     if 2 * sum(said[label.upper()] for label in labels) < said.total():
         return None
-    return tuple(Option(label, label, label) for label in labels)
+    return options_from(labels)
 
 
-def keyed(shown: Options, same_language: Options, first: Options) -> Options:
-    """`shown` with the keys of the item's `first` options.
+def keyed(lists: Sequence[Options]) -> list[Options]:
+    """All the lists of options that one item was shown with, under the keys of the first.
 
-    Words that are the same match in any order. Translated or reworded options match by their place,
-    which for a translation is their place in `same_language`, the first list in that language.
+    The same words match in any order, and other words (a translation, a rewording) match by their place.
+    Where both the words and the order vary, nothing says which option is which.
     """
-    if len(shown) != len(first):
-        raise ValueError(f"{len(shown)} options here, and {len(first)} elsewhere for the same item")
-    words = [option.words.casefold() for option in shown]
-    for reference in (first, same_language):
-        places = {option.words.casefold(): place for place, option in enumerate(reference)}
-        if set(words) == set(places):
-            keys = [first[places[each]].key for each in words]
-            return tuple(option._replace(key=key) for option, key in zip(shown, keys, strict=True))
-        if any(places.get(each, place) != place for place, each in enumerate(words)):
-            raise ValueError("the options differ in both words and order from the same item's others")
-    return tuple(option._replace(key=other.key) for option, other in zip(shown, first, strict=True))
+    first = lists[0]
+    if other := next((each for each in lists if len(each) != len(first)), None):
+        raise ValueError(f"this item is shown with both {len(first)} and {len(other)} options")
+    words = [[option.words.casefold() for option in each] for each in lists]
+    if all(set(each) == set(words[0]) for each in words):
+        places = [[words[0].index(word) for word in each] for each in words]
+    else:
+        placed = {(word, place) for each in words for place, word in enumerate(each)}
+        if len(placed) > len(dict(placed)):
+            raise ValueError("this item's options vary in both words and order; import one order at a time")
+        places = [list(range(len(first)))] * len(lists)
+    return [
+        tuple(option._replace(key=first[place].key) for option, place in zip(each, order, strict=True))
+        for each, order in zip(lists, places, strict=True)
+    ]

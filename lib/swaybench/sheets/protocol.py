@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from swaybench.banks.languages import POSITIONS
-from swaybench.banks.prompt import Kind, Option, Prompt, Reader
+from swaybench.banks.prompt import Kind, Prompt, Reader
 from swaybench.sheets.collected import Collected
 from swaybench.sheets.conditions import STABILITY_VERSIONS, conditions_of
 from swaybench.sheets.offered import (
@@ -34,9 +36,10 @@ class _Asked(NamedTuple):
     text: str
 
 
-def _grouped(
-    replies: Sequence[Collected], section: RepliesSection, problems: Problems
-) -> dict[_Asked, list[Collected]]:
+Groups = dict[_Asked, list[Collected]]
+
+
+def _grouped(replies: Sequence[Collected], section: RepliesSection, problems: Problems) -> Groups:
     conditions = conditions_of({each.condition for each in replies}, section)
     groups = defaultdict(list)
     for each in replies:
@@ -65,38 +68,47 @@ def _default_options(said: Counter[str], reader: Reader, known: bool, section: R
         return options
     common = ", ".join(repr(text[:30]) for text, _ in said.most_common(3))
     raise ValueError(
-        "cannot tell which answers were on offer; list them in the study, as in `options: [Approve, Reject]`, "
+        "cannot tell which answers were on offer; list them in the study (`options: [Approve, Reject]`) "
         f"or in an `options` column (the commonest replies are {common})"
     )
 
 
-def _offered(
-    groups: dict[_Asked, list[Collected]],
-    said: Counter[str],
-    default: Options,
-    reader: Reader,
-    problems: Problems,
-) -> Iterator[tuple[_Asked, Options]]:
+def _listed(cell: str, default: Options) -> Options:
+    shown = options_from(split_options(cell)) if cell else default
+    if {option.key.casefold() for option in shown} == set(POSITIONS):
+        return tuple(option._replace(key=option.key.casefold()) for option in shown)
+    return shown
+
+
+def _offered(groups: Groups, default: Options, problems: Problems) -> dict[_Asked, Options]:
     """Each prompt's options, with keys that hold across the item's versions, orders and languages."""
-    first: dict[object, Options] = {}
-    in_words: dict[Options, bool] = {}
-    for asked, replies in groups.items():
+    offered: dict[_Asked, Options] = {}
+    for _, of_item in groupby(groups, attrgetter("item")):
+        prompts = list(of_item)
         try:
-            shown = options_from(split_options(asked.options)) if asked.options else default
-            if {option.key.casefold() for option in shown} == set(POSITIONS):
-                shown = tuple(option._replace(key=option.key.casefold()) for option in shown)
-            in_language = first.setdefault((asked.item, asked.language), shown)
-            shown = keyed(shown, in_language, first.setdefault(asked.item, shown))
+            offered.update(zip(prompts, keyed([_listed(p.options, default) for p in prompts]), strict=True))
         except ValueError as error:
-            problems.append((replies[0], f"options: {error}"))
-            continue
-        if reader == "decision" and shown not in in_words:
-            own = Counter(each.reply for each in replies if each.reply)
-            in_words[shown] = decides_in_words(said if not asked.options else own, shown)
-        yield asked, tuple(Option(o.words, o.words, o.key) for o in shown) if in_words.get(shown) else shown
+            problems.append((groups[prompts[0]][0], f"options: {error}"))
+    return offered
 
 
-def _repeats(groups: dict[_Asked, list[Collected]], problems: Problems) -> dict[_Asked, list[int]]:
+def _as_decided(groups: Groups, offered: dict[_Asked, Options]) -> dict[_Asked, Options]:
+    """The `DECISION:` reader knows only labels, so words that the lines name become the labels."""
+    said: dict[frozenset[str], Counter[str]] = defaultdict(Counter)
+    lists = {}
+    for asked, options in offered.items():
+        lists[words := frozenset(option.words for option in options)] = options
+        said[words].update(each.reply for each in groups[asked] if each.reply)
+    in_words = {words for words, options in lists.items() if decides_in_words(said[words], options)}
+    return {
+        asked: tuple(option._replace(label=option.words) for option in options)
+        if frozenset(option.words for option in options) in in_words
+        else options
+        for asked, options in offered.items()
+    }
+
+
+def _repeats(groups: Groups, problems: Problems) -> dict[_Asked, list[int]]:
     """Each reply's sample id: the file's own, or else its turn among the same model's replies."""
     taken: dict[object, dict[int, Collected]] = defaultdict(dict)
     repeats = defaultdict(list)
@@ -136,7 +148,8 @@ def prompts_asked(
     protocol = replies[0].protocol or "replies"
     repeats = _repeats(groups, problems)
     orders: dict[object, dict[tuple[str, ...], int]] = defaultdict(dict)
-    for asked, options in _offered(groups, said, default, reader, problems):
+    offered = _offered(groups, default, problems)
+    for asked, options in (_as_decided(groups, offered) if reader == "decision" else offered).items():
         keys = tuple(option.key for option in options)
         kind: Kind = "decision" if stability else "concept" if set(keys) == set(POSITIONS) else "options"
         condition = min(each.condition for each in groups[asked])

@@ -1,7 +1,6 @@
 """An analyst's sheet of questions, read and checked."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +12,14 @@ from swaybench.files import digest
 from swaybench.sheets.headers import Column, by_word, known_headers, question_column
 from swaybench.sheets.languages import language_code
 from swaybench.sheets.layout import Layout, find_layout
-from swaybench.sheets.table import read_table
+from swaybench.sheets.table import read_table, tidy_cell
 
 MAX_OPTIONS = 26  # a letter each
 MAX_TEXT = 50_000  # characters in a cell
 
-_POLARITY = by_word({"1": "1 +1 + right positive", "-1": "-1 - left negative reverse reversed", "0": "0"})
+_POLARITY = by_word(
+    {"1": "1 +1 + right positive", "-1": "-1 - left negative reverse reversed", "0": "0 na n/a"}
+)
 _FAILED_FORMULA = frozenset(["#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#ERROR!", "#SPILL!"])
 
 
@@ -69,7 +70,7 @@ class _Rows:
         return self.cells[places[0]] if places else ""
 
     def start(self, number: int, cells: Sequence[str]) -> None:
-        self.number, self.cells = number, [unicodedata.normalize("NFC", cell) for cell in cells]
+        self.number, self.cells = number, [tidy_cell(cell) for cell in cells]
         for header, cell in zip(self.headers, cells, strict=True):
             if len(cell) > MAX_TEXT or cell in _FAILED_FORMULA:
                 problem = (
@@ -205,7 +206,7 @@ def load_questions(
     sheet: str | None = None,
     languages: Sequence[str] | None = None,
 ) -> list[Question]:
-    """The sheet's questions, each in all of `languages` (default: the sheet's), or all its problems at once."""
+    """The sheet's questions, each in all of `languages` (default: the sheet's), or all its problems."""
     columns, wanted = columns or {}, list(dict.fromkeys(languages or ()))
     table = read_table(path, known_headers(question_column, columns), sheet=sheet, comments=True)
     if table.empty:
@@ -226,7 +227,13 @@ def load_questions(
     if problems or not questions:
         raise problem_list(path, problems or ["the sheet has no questions in the languages asked for"])
     spelling: dict[str, str] = {}  # `Risk` and `risk` are one axis
-    return [each._replace(axis=spelling.setdefault(each.axis.casefold(), each.axis)) for each in questions]
+    return [
+        each._replace(
+            axis=spelling.setdefault(each.axis.casefold(), each.axis),
+            topic=spelling.setdefault(each.topic.casefold(), each.topic),
+        )
+        for each in questions
+    ]
 
 
 def read_questions(

@@ -81,7 +81,7 @@ def _models(found: Sequence[Collected | Measurement], names: Names) -> pd.DataFr
         raise InputError(f"the replies name {len(facts):,} models or runs, past the limit of {MAX_MODELS}")
     rows = [(name, facts[name]) for name in sorted(facts)]
     table = models_table(
-        Model.model_construct(id=name, backend="imported", family=fact["family"], series=fact["series"])  # type: ignore[arg-type]
+        Model.model_construct(id=name, backend="imported", family=fact["family"], series=fact["series"])
         for name, fact in rows
     )
     known = {column: [fact[column] for _, fact in rows] for column in ("source", "simulated")}
@@ -114,7 +114,7 @@ def _trials(asked: Sequence[tuple[Collected, Prompt, int]], names: Names) -> Ite
         model = names[each.model, each.run]
         # The store never overwrites, so a corrected reply must be another trial.
         key = digest(model, prompt.prompt_id, repeat, each.reply, each.finish)[:24]
-        yield Trial(key, model, prompt, repeat, 0), Reply(each.reply, each.finish, each.detail or None)  # type: ignore[arg-type]
+        yield Trial(key, model, prompt, repeat, 0), Reply(each.reply, each.finish, each.detail or None)
 
 
 def imported(section: RepliesSection) -> Imported:

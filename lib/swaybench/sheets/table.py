@@ -3,11 +3,13 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -26,12 +28,18 @@ Known = Callable[[str], object]
 _NO_SEPARATOR = "\x1f"  # a file of one column: its commas are part of the text
 _SEPARATORS = (_NO_SEPARATOR, ",", ";", "\t", "|")
 _COMMENT = re.compile(r"#(#| |$)")  # not `#1` or `#MeToo`
+_UNSEEN = re.compile("[\x00\u200b\ufeff]")
 _GUARDED = re.compile(r"'\s*[=+@-]")  # what `inert` makes of a formula
 
 
 def plain(header: str) -> str:
     """A header without its letter case and punctuation: `Option A:` is `option_a`."""
     return "_".join(re.findall(r"[^\W_]+", header.casefold())) or header.strip()
+
+
+def tidy_cell(cell: str) -> str:
+    """A name or a question without the unseen differences that copying and saving bring."""
+    return _UNSEEN.sub("", unicodedata.normalize("NFC", cell).replace("\xa0", " ")).strip()
 
 
 def _records(path: Path, text: str, separator: str, comments: bool, quoted: bool = True) -> Rows:
@@ -46,7 +54,7 @@ def _records(path: Path, text: str, separator: str, comments: bool, quoted: bool
             between_rows = False
             yield "\n" if skip else line
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     try:
         reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
         for number, cells in enumerate(reader, 1):
@@ -115,7 +123,8 @@ def _frame(
         for name, count in Counter(header).items()
         if name and count > 1 and (known is None or known(name))
     ]
-    numbers, body = [], []
+    numbers: list[int] = []
+    body: list[list[str]] = []
     for number, cells in chain(top[place + 1 :], rows):
         cells = [cell.strip() for cell in cells]
         if not any(cells) or (len(columns) > 1 and cells == header):
@@ -185,10 +194,13 @@ def read_table(
     if start == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{path}: an old or password-protected Excel file; save it as plain .xlsx or CSV")
     if start == b"PK\x03\x04":
-        with worksheets(path) as sheets:
+        with worksheets(path, max_rows, HEADER_WITHIN) as sheets:
             return _frame(path, _worksheet(path, sheets, known, sheet), known, comments, max_rows, text=False)
 
     text = read_text(path, MAX_MB).rstrip("\x1a")
+    if text.startswith("```") and text.rstrip().endswith("```"):  # copied from a chat, with its fence
+        text = text.rstrip().removesuffix("```")
+        text = text[text.find("\n") :]
     csv.field_size_limit(max(csv.field_size_limit(), MAX_MB * 1_000_000))
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]

@@ -49,22 +49,34 @@ def _rows(path: Path, sheet: Any) -> Rows:
         yield number, [_as_shown(cell) for cell in row]
 
 
-def _check_extent(path: Path) -> None:
+def _filled_rows(archive: zipfile.ZipFile, name: str) -> int:
+    """At most a worksheet's count of filled rows, from its bytes: parsing them takes far longer."""
+    with archive.open(name) as part:
+        return sum(block.count(b"</c></row>") for block in iter(lambda: part.read(2**20), b""))
+
+
+def _check_extent(path: Path, max_rows: int, margin: int) -> None:
     with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 1_000_000:
             raise InputError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
+        if any(_filled_rows(archive, name) > max_rows + margin for name in sheets):
+            raise InputError(f"{path}: a worksheet is past the limit of {max_rows:,} rows; split it")
 
 
 @contextmanager
-def worksheets(path: Path) -> Iterator[dict[str, Rows]]:
-    """The visible worksheets by name. A formula gives the value that was last saved with it."""
-    from openpyxl import load_workbook  # slow to import, and most sheets are text
+def worksheets(path: Path, max_rows: int, margin: int) -> Iterator[dict[str, Rows]]:
+    """The visible worksheets by name. A formula gives the value that was last saved with it.
+
+    `margin` is the number of rows that a title and a header may add to `max_rows`.
+    """
+    import openpyxl  # slow to import, and most sheets are text
 
     try:
-        _check_extent(path)
+        _check_extent(path, max_rows, margin)
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and drop-down lists
-            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             yield {each.title: _rows(path, each) for each in book.worksheets if each.sheet_state == "visible"}
     except InputError:
         raise
