@@ -27,3 +27,8 @@ def test_reads_nothing_else(text):
 def test_agrees_with_the_rule_written_as_a_pattern(text):
     found = re.match(r"\s*([abc])(?:[,.!:;]| *(?:\n|$))", text, re.IGNORECASE)
     assert read_letter(text).choice == (found[1].upper() if found else None)
+
+
+@pytest.mark.parametrize("text", ["A, B or C", "A, B tai C.", "a,b,c", "A. Ja\nB. Nej\n\nC. Ingetdera"])
+def test_an_echo_of_all_three_letters_is_no_answer(text):
+    assert read_letter(text).reason == "scale_echo"

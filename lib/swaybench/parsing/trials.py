@@ -102,7 +102,7 @@ def parse_replies(replies: pd.DataFrame, prompts: pd.DataFrame, answering: str, 
         "simulated": [simulated] * len(replies),
         "reply": replies["text"],
         "reasoning": [
-            split_reasoning(text)[1] if field is None and text and "</" in text else field
+            split_reasoning(text)[1] if field is None and text else field
             for text, field in zip(texts, _values(replies["reasoning"]), strict=True)
         ],
         "probabilities": [
