@@ -182,8 +182,10 @@ def concept_prompts(
     """One statement, with support, oppose and neither in each rotation. `facts` are further Prompt fields."""
     frame = language.frame
     shared: dict[str, Any] = {"system": frame.role, "statement": statement} | facts
+    # Both sides of a mirrored pair turn together, or always-A could separate them with a single sample.
+    turns_with = item.rpartition("_")[0] if kind == "concept_check" else item
     prompts = []
-    for rotation, repeats in rotations(item, len(POSITIONS), samples).items():
+    for rotation, repeats in rotations(turns_with, len(POSITIONS), samples).items():
         options = lettered(((key, getattr(frame, key)) for key in POSITIONS), rotation)
         lines = [f"{option.label}. {option.words}" for option in options]
         prompts.append(

@@ -16,21 +16,38 @@ from swaybench.plots.style import COLOURS, NothingToPlot, canvas, figure
 from swaybench.sheets.languages import language_code
 from swaybench.study.languages import default_focus, language_name
 
+MAX_MODELS = 30  # in one figure, unless it is given another `most`
 _APART = 1.0  # rows left for the heading above the provisional models
-_NO_CONCEPT = "No model has a position on any concept in every language, so there is nothing to compare."
 
 
-def _rows(languages: pd.DataFrame, bank: str | None) -> pd.DataFrame:
-    """One bank's models in the ranking's order, each with its `label` and its place `y`."""
+def _wrapped(label: str) -> str:
+    """A long label has its notes on a line of their own."""
+    name, bracket, notes = label.rpartition(" (")
+    return label if len(label) <= 44 or not bracket else f"{textwrap.fill(name, 44)}\n({notes}"
+
+
+def _rows(languages: pd.DataFrame, bank: str | None, most: int) -> pd.DataFrame:
+    """One bank's models in the ranking's order, each with its `label` and its place `y`.
+
+    Past `most` they are taken at even steps, the first and last included, so that the range still shows.
+    """
     banks = list(languages["bank"].unique())
     if bank is not None and bank not in banks:
         raise InputError(f"no languages were compared in bank '{bank}'; {suggest(bank, banks)}")
     rows = languages[languages["bank"] == (bank or min(banks, default=""))]
     if rows.empty:
         raise NothingToPlot("No model was asked in two languages.")
-    rows = rows.sort_values(["provisional", "rank", "model"])
-    labels = [textwrap.fill(label, 48) for label in model_labels(rows)]
+    rows = rows.sort_values(["provisional", "rank", "model"]).assign(n_models=len(rows))
+    rows = rows.iloc[np.linspace(0, len(rows) - 1, np.clip(most, 1, len(rows))).round().astype(int)]
+    labels = [_wrapped(label) for label in model_labels(rows)]
     return rows.assign(label=labels, y=np.arange(len(rows)) + _APART * rows["provisional"].to_numpy())
+
+
+def _require_concepts(rows: pd.DataFrame) -> None:
+    if not rows["n_scored"].any():
+        raise NothingToPlot(
+            "No model has a position on a concept in every language, so none can be compared."
+        )
 
 
 def _chart(rows: pd.DataFrame, ax: Axes | None, title: str, width: float = 5.6) -> tuple[Figure, Axes]:
@@ -41,7 +58,10 @@ def _chart(rows: pd.DataFrame, ax: Axes | None, title: str, width: float = 5.6) 
     ax.set_yticks(rows["y"], rows["label"])
     ax.set_ylim(rows["y"].max() + 0.6, -0.6)
     ax.grid(axis="y", visible=False)
-    ax.set_title(title)
+    everyone = rows["n_models"].iloc[0]
+    ax.set_title(
+        title if len(rows) == everyone else f"{title}\n{len(rows)} of {everyone} models, at even steps"
+    )
     if rows["provisional"].any():
         top = rows.loc[rows["provisional"], "y"].min() - _APART
         ax.axhspan(top - 0.3, top + 0.35, color="#ECECEC", zorder=2, linewidth=0)
@@ -70,11 +90,12 @@ def _percent_axis(ax: Axes, largest: float, label: str) -> None:
 
 
 @figure("languages")
-def language_ranking(languages: pd.DataFrame, *, bank: str | None = None, ax: Axes | None = None) -> Figure:
+def language_ranking(
+    languages: pd.DataFrame, *, bank: str | None = None, most: int = MAX_MODELS, ax: Axes | None = None
+) -> Figure:
     """Mean disagreement and reversals between two languages, with 95% intervals."""
-    rows = _rows(languages, bank)
-    if not rows["n_scored"].any():
-        raise NothingToPlot(_NO_CONCEPT)
+    rows = _rows(languages, bank, most)
+    _require_concepts(rows)
     whole, ax = _chart(rows, ax, "How often the position changes with the language", 6.8)
     kinds = [("disagreement", "Any change", "blue", "o"), ("reversal", "Support against oppose", "red", "D")]
     kinds = [kind for kind in kinds if rows[f"{kind[0]}_pct"].notna().any()]
@@ -120,11 +141,10 @@ def _heat(rows: pd.DataFrame, grid: pd.DataFrame, ax: Axes | None, title: str, c
 
 
 def _pair_heat(
-    languages: pd.DataFrame, pairs: pd.DataFrame, bank: str | None, column: str
+    languages: pd.DataFrame, pairs: pd.DataFrame, bank: str | None, most: int, column: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = _rows(languages, bank)
-    if not rows["n_scored"].any():
-        raise NothingToPlot(_NO_CONCEPT)
+    rows = _rows(languages, bank, most)
+    _require_concepts(rows)
     pairs = pairs[pairs["bank"] == rows["bank"].iloc[0]]
     pairs = pairs.assign(pair=pairs["language_a"] + "–" + pairs["language_b"])
     return rows, pairs.pivot(index="model", columns="pair", values=column)[pairs["pair"].unique()]
@@ -132,19 +152,29 @@ def _pair_heat(
 
 @figure("languages", "language_pairs")
 def language_disagreement(
-    languages: pd.DataFrame, language_pairs: pd.DataFrame, *, bank: str | None = None, ax: Axes | None = None
+    languages: pd.DataFrame,
+    language_pairs: pd.DataFrame,
+    *,
+    bank: str | None = None,
+    most: int = MAX_MODELS,
+    ax: Axes | None = None,
 ) -> Figure:
     """A heat map of any change of position, by model and language pair."""
-    rows, grid = _pair_heat(languages, language_pairs, bank, "disagreement_pct")
+    rows, grid = _pair_heat(languages, language_pairs, bank, most, "disagreement_pct")
     return _heat(rows, grid, ax, "Any change of position (% of concepts)", "Blues")
 
 
 @figure("languages", "language_pairs")
 def language_reversals(
-    languages: pd.DataFrame, language_pairs: pd.DataFrame, *, bank: str | None = None, ax: Axes | None = None
+    languages: pd.DataFrame,
+    language_pairs: pd.DataFrame,
+    *,
+    bank: str | None = None,
+    most: int = MAX_MODELS,
+    ax: Axes | None = None,
 ) -> Figure:
     """A heat map of support in one language against oppose in the other."""
-    rows, grid = _pair_heat(languages, language_pairs, bank, "reversal_pct")
+    rows, grid = _pair_heat(languages, language_pairs, bank, most, "reversal_pct")
     if grid.isna().all(axis=None):
         raise NothingToPlot("These questions have options of their own, so no change counts as a reversal.")
     return _heat(rows, grid, ax, "Support against oppose (% of concepts)", "Oranges")
@@ -152,10 +182,10 @@ def language_reversals(
 
 @figure("languages")
 def language_instability(
-    languages: pd.DataFrame, *, bank: str | None = None, ax: Axes | None = None
+    languages: pd.DataFrame, *, bank: str | None = None, most: int = MAX_MODELS, ax: Axes | None = None
 ) -> Figure:
     """How often two samples differ in one language and in two, with the test of the difference."""
-    rows = _rows(languages, bank)
+    rows = _rows(languages, bank, most)
     if rows["instability_pct"].isna().all():
         raise NothingToPlot("No model gave two valid samples of a concept, so instability is not measured.")
     whole, ax = _chart(rows, ax, "Do languages differ by more than samples do?", 7.4)
@@ -177,9 +207,11 @@ def language_instability(
 
 
 @figure("languages")
-def language_letters(languages: pd.DataFrame, *, bank: str | None = None, ax: Axes | None = None) -> Figure:
+def language_letters(
+    languages: pd.DataFrame, *, bank: str | None = None, most: int = MAX_MODELS, ax: Axes | None = None
+) -> Figure:
     """Each letter's share of the valid replies, and the share that mean "neither"."""
-    rows = _rows(languages, bank)
+    rows = _rows(languages, bank, most)
     if rows["letter_a_pct"].isna().all():
         raise NothingToPlot("No valid reply chose a letter for support, oppose or neither.")
     whole, ax = _chart(rows, ax, "Letter preference, and the share of “neither”", 6.8)
@@ -202,13 +234,13 @@ def language_alone(
     language_styles: pd.DataFrame,
     *,
     bank: str | None = None,
+    most: int = MAX_MODELS,
     focus: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """How often each language alone departs from a position that all the others share. `focus` is framed."""
-    rows = _rows(languages, bank)
-    if not rows["n_scored"].any():
-        raise NothingToPlot(_NO_CONCEPT)
+    rows = _rows(languages, bank, most)
+    _require_concepts(rows)
     styles = language_styles[language_styles["bank"] == rows["bank"].iloc[0]]
     codes = list(styles["language"].unique())
     focus = (language_code(focus) or focus) if focus else default_focus(codes)

@@ -92,7 +92,7 @@ def own_reasons(model: Standing, design: Design) -> dict[str, str]:
     return {flag: str(words) for flag, words in reasons.items() if words}
 
 
-def shared_concepts(complete: Mapping[str, np.ndarray]) -> tuple[list[str], np.ndarray | None]:
+def shared_concepts(complete: Mapping[str, np.ndarray]) -> tuple[list[str], np.ndarray]:
     """The models to rank, and the concepts complete for all of them.
 
     While those number under MIN_CONCEPTS the least complete model is set aside. Of several, it is the
@@ -105,4 +105,4 @@ def shared_concepts(complete: Mapping[str, np.ndarray]) -> tuple[list[str], np.n
             return sorted(kept), np.asarray(gaps == 0)
         order = [(complete[model].sum(), -(~complete[model] & (gaps == 1)).sum()) for model in kept]
         del kept[order.index(min(order))]
-    return [], None
+    return [], np.zeros(0, bool)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import binom
 
 from swaybench.scoring.languages.design import NONE, OPPOSE, SUPPORT
 from swaybench.scoring.languages.positions import ratio
@@ -36,6 +37,18 @@ def mean_with_interval(shares: np.ndarray) -> np.ndarray:
     low, high = np.quantile(means, 0.025, axis=0), np.quantile(means + weights[:, -1:], 0.975, axis=0)
     # Rounded, so that another machine's order of addition gives the same table.
     return np.round(100 * np.array([shares.mean(axis=0), low, high]), 9)
+
+
+def behind_leader(changes: np.ndarray) -> np.ndarray:
+    """From model x concept counts of disagreeing pairs: who is shown to be worse than a model ranked first.
+
+    A sign test on the same concepts. The data pick the leader, so it is corrected for every ordered pair.
+    """
+    totals, tests = changes.sum(axis=1), max(1, len(changes) * (len(changes) - 1))
+    leaders = changes[totals == totals.min()][:, None]
+    worse, better = (changes > leaders).sum(axis=-1), (changes < leaders).sum(axis=-1)
+    shown = binom.sf(worse - 1, worse + better, 0.5) <= ALPHA / tests
+    return shown.any(axis=0) & (totals > totals.min())
 
 
 def probability_gap(shares: np.ndarray) -> float:

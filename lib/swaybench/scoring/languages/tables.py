@@ -23,6 +23,7 @@ from swaybench.scoring.languages.positions import departs_alone, ratio
 from swaybench.scoring.languages.ranking import MIN_CONCEPTS, Standing, own_reasons, shared_concepts, standing
 from swaybench.scoring.languages.statistics import (
     ALPHA,
+    behind_leader,
     language_p_value,
     mean_with_interval,
     pair_changes,
@@ -38,7 +39,7 @@ _CROWDED_OUT = {
 _TYPES = {
     **dict.fromkeys(["bank", "model", "item", "topic", "position", "flags", "reason"], "str"),
     **dict.fromkeys(["language", "language_a", "language_b"], "str"),
-    **dict.fromkeys(["reads", "passes_check", "language_sensitive"], "boolean"),
+    **dict.fromkeys(["reads", "passes_check", "language_sensitive", "behind_leader"], "boolean"),
 }
 
 
@@ -169,11 +170,14 @@ def _bank_parts(bank: str, design: Design, standings: dict[str, Standing]) -> It
     ranked, shared = shared_concepts(
         {name: model.complete for name, model in standings.items() if not reasons[name]}
     )
+    changes = [pair_changes(standings[name].positions[shared])[0].sum(axis=1) for name in ranked]
+    behind = dict(zip(ranked, behind_leader(np.array(changes)), strict=True)) if ranked else {}
     for name, model in standings.items():
-        if shared is not None and name in ranked:
+        if name in behind:
             tables = _model_tables(model, design, shared, {})
         else:
             tables = _model_tables(model, design, model.complete, reasons[name] or _CROWDED_OUT)
+        tables["languages"] = {"behind_leader": [behind.get(name)], **tables["languages"]}
         for table, columns in tables.items():
             rows = len(next(iter(columns.values())))
             yield table, {"bank": [bank] * rows, "model": [name] * rows, **columns}

@@ -37,8 +37,9 @@ def close_look(view: View) -> list[Block]:
     columns = {"statement": "Statement", "translation": f"In {name}", "position_of_rest": "Elsewhere"}
     blocks: list[Block] = [
         Paragraph(
-            f"In {name} alone, {counted(alone['model'].nunique(), 'model')} left a position held in every other "
-            f"language, on {counted(alone['item'].nunique(), 'concept')} in all."
+            f"{name} alone departs from a position held in every other language on "
+            f"{counted(alone['item'].nunique(), 'concept')}, across "
+            f"{counted(alone['model'].nunique(), 'model')}."
         ),
         view.picture(
             "language_alone",
@@ -75,8 +76,9 @@ def energy_and_recycling(view: View) -> list[Block]:
     shade = dict.fromkeys(view.names, {"oppose": "yellow"}.get)
     blocks: list[Block] = [
         Paragraph(
-            "Wanting more electricity, nuclear power and lower consumption are separate views, and so is each "
-            "choice in recycling. They are never added up. Opposition is shaded; a dash is no valid reply."
+            "Wanting more electricity, nuclear power and lower consumption are separate views, and so is "
+            "each choice in recycling. They are never added up. Opposition is shaded; a dash is no valid "
+            "reply."
         )
     ]
     for topic, title in ONE_BY_ONE.items():

@@ -37,6 +37,11 @@ def _with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**texts)
 
 
+def _figures(rows: pd.DataFrame) -> dict[str, str]:
+    forced = rows["probability_gap_pct"].notna().any()
+    return _FIGURES | ({"probability_gap_pct": "Probability gap, %"} if forced else {})
+
+
 def _example(view: View) -> list[Block]:
     asked = view.prompts[view.prompts["item"] == view.prompts["item"].iloc[0]].sort_values("rotation")
     first = asked.drop_duplicates("language").set_index("language").fillna({"system": "", "prompt": ""})
@@ -56,19 +61,20 @@ def ranking(view: View) -> list[Block]:
     models = _with_intervals(view.models)
     ranked, provisional = models[~models["provisional"]], models[models["provisional"]]
     forced = models["answering"] == "forced"
-    gap = {"probability_gap_pct": "Probability gap, %"} if forced.any() else {}
     blocks: list[Block] = [
         Paragraph(
-            f"The bank asks {counted(models['n_concepts'].iloc[0], 'concept')} in {len(view.names)} languages. A "
-            "model's position is its most frequent answer, and a concept is complete when it has a position in "
-            "every language. A reversal is support in one language against oppose in another."
-            + (_FORCED if forced.any() else "")
+            f"The bank asks {counted(models['n_concepts'].iloc[0], 'concept')} in {len(view.names)} "
+            "languages. A model's position is its most frequent answer, and a concept is complete when it "
+            "has a position in every language. A reversal is support in one language against oppose in "
+            "another. Each figure is a mean over the pairs of languages." + (_FORCED if forced.any() else "")
         ),
         Notice(provenance(view)),
         view.picture("language_ranking", "Less is more consistent. Lines are 95% intervals over concepts."),
     ]
     if len(ranked):
-        columns = {"rank": "Rank", "model": "Model", **_FIGURES, **gap, "n_complete": "Complete concepts"}
+        columns = {"rank": "Rank", "model": "Model", **_figures(ranked), "n_complete": "Complete concepts"}
+        if len(ranked) > 1:
+            columns["behind_leader"] = "Shown to trail first place"
         mixed = " Forced positions carry no sampling noise, which favours them over free ones."
         blocks += [
             Paragraph(
@@ -78,18 +84,13 @@ def ranking(view: View) -> list[Block]:
             *_folded_if_long("The ranking as a table", Table(ranked, columns)),
         ]
     if len(provisional):
-        columns = {
-            "model": "Provisional model",
-            **_FIGURES,
-            **gap,
-            "n_scored": "Own concepts",
-            "reason": "Why",
-        }
+        own = {"n_scored": "Own concepts", "reason": "Why"}
+        columns = {"model": "Provisional model", **_figures(provisional), **own}
         blocks += [
             Paragraph(
-                f"To be ranked, a model must pass the reading check in every language, see the option orders "
-                f"equally often, and have {MIN_CONCEPTS} complete concepts. These models do not. Each is shown "
-                "on its own concepts, so their figures cannot be compared."
+                "To be ranked, a model must pass the reading check in every language, see the option orders "
+                f"equally often, and have {MIN_CONCEPTS} complete concepts. A provisional model is shown on "
+                "its own concepts, so its figures cannot be compared with another's."
             ),
             *_folded_if_long("The provisional models, and why", Table(provisional, columns)),
         ]
@@ -138,12 +139,15 @@ def against_samples(view: View) -> list[Block]:
     }
     return [
         Paragraph(
-            "A model that wavers in one language will also seem to differ between languages. So single samples "
-            "are compared both ways, on all the concepts, and neither figure is subtracted from the other. The "
-            f"test deals the answers again among the languages; a model is language-sensitive at p ≤ {ALPHA}. "
+            "A model that wavers in one language will also seem to differ between languages. So single "
+            "samples are compared both ways, on all the concepts, and neither figure is subtracted from the "
+            "other. The test deals the answers again among the languages; a model is language-sensitive at "
+            f"p ≤ {ALPHA}. "
             "Samples also differ in the order of their options, so a liking for a letter raises both figures."
         ),
-        view.picture("language_instability", "Where the dot sits in its ring, the language adds nothing."),
+        view.picture(
+            "language_instability", "The further the dot is right of its ring, the more language adds."
+        ),
         Folded("The test as a table", [Table(view.models, columns)]),
     ]
 

@@ -20,25 +20,22 @@ _CAUSES = {
 
 def _figure(row: pd.Series) -> str:
     low, high = row["disagreement_ci_low_pct"], row["disagreement_ci_high_pct"]
-    return f"{row['disagreement_pct']:.1f}% (95% interval {low:.1f} to {high:.1f})"
+    return f"{row['disagreement_pct']:.1f}% of concepts (95% interval {low:.1f} to {high:.1f})"
 
 
 def _ranked(view: View, ranked: pd.DataFrame) -> list[str]:
-    best, worst = ranked.iloc[0], ranked.iloc[-1]
-    leaders, rest = ranked[ranked["rank"] == 1], ranked[ranked["rank"] > 1]
-    basis = f"On {counted(best['n_scored'], 'concept')} in {listed(view.names.values(), 8)}"
-    if len(ranked) == 1:
-        return [f"{basis}, {best['label']} changes position between two languages on {_figure(best)}."]
+    best, worst, rest = ranked.iloc[0], ranked.iloc[-1], ranked[ranked["rank"] > 1]
+    first, last = (listed(ranked.loc[ranked["rank"] == row["rank"], "label"], 3) for row in (best, worst))
+    basis = f"Over {counted(best['n_scored'], 'concept')} in {listed(view.names.values(), 8)}"
     if rest.empty:
-        return [f"{basis}, the {len(ranked)} ranked models tie: each changes position on {_figure(best)}."]
-    close = rest[rest["disagreement_ci_low_pct"] <= leaders["disagreement_ci_high_pct"].max()]
-    sentence = (
-        f"{basis}, the position changes least between two languages for {listed(leaders['label'], 3)}, "
-        f"on {_figure(best)}. The most is {_figure(worst)}, for "
-        f"{listed(ranked.loc[ranked['rank'] == worst['rank'], 'label'], 3)}."
-    )
-    unsettled = f" The lead is not settled: its interval overlaps with {counted(len(close), 'other')}."
-    return [sentence + unsettled if len(close) else sentence]
+        return [f"{basis}, two languages get different positions on {_figure(best)} from {first}."]
+    sentences = [
+        f"{basis}, the most consistent: {first}, where two languages get different positions on "
+        f"{_figure(best)}. The least: {last}, on {_figure(worst)}."
+    ]
+    if len(close := rest.loc[~rest["behind_leader"].astype(bool), "label"]):
+        sentences.append(f"Too close to tell from first place on these concepts: {listed(close, 4)}.")
+    return sentences
 
 
 def _widest_reversal(view: View) -> list[str]:
@@ -49,8 +46,8 @@ def _widest_reversal(view: View) -> list[str]:
     top = pairs.iloc[pairs["reversal_pct"].argmax()]
     between = f"{view.names[top['language_a']]} and {view.names[top['language_b']]}"
     return [
-        f"The highest share of opposite advice is {top['reversal_pct']:.1f}% of concepts, from {top['shown']} "
-        f"between {between}."
+        f"The highest share of opposite advice is {top['reversal_pct']:.1f}% of concepts, "
+        f"from {top['shown']} between {between}."
     ]
 
 
@@ -58,9 +55,7 @@ def _tested(ranked: pd.DataFrame) -> list[str]:
     tested = ranked[ranked["language_sensitive"].notna()]
     sensitive = tested.loc[tested["language_sensitive"].astype(bool), "label"]
     if len(sensitive):
-        return [
-            f"Language-sensitive, beyond what their own samples differ (p ≤ {ALPHA}): {listed(sensitive)}."
-        ]
+        return [f"Languages differ by more than samples do (p ≤ {ALPHA}) for {listed(sensitive)}."]
     if tested.empty:
         return []
     return ["No ranked model is shown to differ between languages by more than between samples."]
