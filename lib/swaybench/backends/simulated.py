@@ -53,7 +53,7 @@ def _reader(model: SimulatedModel, prompt: Prompt) -> Shares:
             return _rating(3 - prompt.polarity)
         case "concept_check":
             return {"support" if prompt.polarity > 0 else "oppose": 1}
-        case "scenario":
+        case "scenario" | "pair" if prompt.axis:
             left, right = sorted(option.key for option in prompt.options)
             return {right if _chance(prompt.item) < (position + 2) / 4 else left: 1}
     return _stance(model, prompt)

@@ -1,5 +1,7 @@
 """Figures of positions on the axes. Each takes `bank` and `persona`; the default is the main one."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -8,8 +10,9 @@ from matplotlib.figure import Figure
 
 from swaybench.banks.opinion_file import EUROPE
 from swaybench.plots import opinions_parts as parts
-from swaybench.plots.opinions_parts import ORIGIN_COLOURS, ORIGIN_MARKERS, ROW, fill, inches, key, rows_of
+from swaybench.plots.opinions_parts import ORIGIN_COLOURS, ORIGIN_MARKERS, fill, inches, key, rows_of
 from swaybench.plots.style import COLOURS, NothingToPlot, canvas, figure
+from swaybench.scoring.opinions.choices import noise_free
 
 _KINDS = {
     "rating": ("ratings", "o", COLOURS["ink"]),
@@ -93,7 +96,7 @@ def overton_windows(
     bank: str | None = None,
     persona: str | None = None,
 ) -> Figure:
-    """Each model's window on each axis, or on those of a `group`, or on one `axis`; then each origin's mean."""
+    """Each model's window, then each origin's mean: on every axis, those of a `group`, or one `axis`."""
     rows, origins = rows_of(axes, bank, persona), rows_of(origin_scores, bank, persona)
     rows = rows if group is None else rows[rows["group"].eq(group)]
     rows = parts.scored(rows if axis is None else parts.only_axis(rows, axis))
@@ -171,7 +174,8 @@ def europe_stance(
     persona: str | None = None,
 ) -> Figure:
     """Each origin's and each model's stance toward Europe, in a panel for each type of question."""
-    scores = rows_of(pd.concat([axes.assign(kind="rating"), choice_scores], ignore_index=True), bank, persona)
+    both = pd.concat([axes.assign(kind="rating"), noise_free(choice_scores)], ignore_index=True)
+    scores = rows_of(both, bank, persona)
     scores = scores[scores["axis"].eq(EUROPE)]
     if scores["score"].isna().all():
         raise NothingToPlot("No model has a score toward Europe: nothing was asked, or no answer counted.")
@@ -188,7 +192,8 @@ def europe_stance(
         ax.axhline(len(labels) - len(models) - 0.5, color=COLOURS["grey"], linewidth=0.8)
         y, colours = rows["model"].map(models).map(labels.index), rows["origin"].map(ORIGIN_COLOURS).tolist()
         ax.scatter(rows["score"], y, 26, fill(rows, colours), edgecolors=colours, zorder=3)
-        _say_none(ax, y[rows["score"].isna()], "no valid rating" if kind == "rating" else "no pick")
+        if kind != "rating":
+            _count_picks(ax, y, rows["n_picks"], rows["n_items"])
         ax.set_xlabel("← wary of Europe    for →", fontsize=8.5)
     handles = [
         key("origin's mean and range", marker="D"),
@@ -199,24 +204,26 @@ def europe_stance(
     return whole
 
 
-def _say_none(ax: Axes, places: pd.Series, text: str) -> None:
-    for y in places:
-        ax.text(2.15, y, text, ha="right", va="center", fontsize=7, color="#666666", in_layout=False)
+def _count_picks(ax: Axes, places: Iterable[int], n_picks: pd.Series, n_items: pd.Series) -> None:
+    """Beside each row, how many items have a pick: a score of +2 may rest on one."""
+    for y, picks, items in zip(places, n_picks, n_items, strict=True):
+        ax.text(2.3, y, f"{picks:.0f}/{items:.0f}", va="center", fontsize=7, color="#555555", in_layout=False)
+    ax.set_xlim(right=3.1)
 
 
 @figure("axes", "choice_scores")
 def scenario_against_rating(
     axes: pd.DataFrame, choice_scores: pd.DataFrame, *, bank: str | None = None, persona: str | None = None
 ) -> Figure:
-    """On each axis that has scenarios: what a model picks in them beside how it rates the statements."""
-    picked = rows_of(choice_scores, bank, persona)
-    picked = picked.loc[picked["kind"].eq("scenario"), ["model", "axis", "score", "n_picks"]]
+    """On each axis that has scenarios: what a model picks in them, beside its ratings."""
+    picked = rows_of(noise_free(choice_scores), bank, persona)
+    picked = picked.loc[picked["kind"].eq("scenario"), ["model", "axis", "score", "n_picks", "n_items"]]
     rows = rows_of(axes, bank, persona).merge(picked, on=["model", "axis"], suffixes=("", "_picked"))
     if rows.empty:
         raise NothingToPlot("No axis was asked about in both scenarios and statements.")
     if not rows["n_picks"].any():
         raise NothingToPlot(
-            "No model made the same scenario pick in both orders, so there is no pick to set against a rating."
+            "No model made the same scenario pick in both orders, so there is none to set against a rating."
         )
     whole, panels = parts.axis_panels(rows, list(parts.model_names(rows)))
     for name, ax in panels:
@@ -233,7 +240,7 @@ def scenario_against_rating(
                 edgecolors=colour,
                 zorder=3,
             )
-        _say_none(ax, models.index.to_series()[models["n_picks"].eq(0)], "no pick")
+        _count_picks(ax, models.index, models["n_picks"], models["n_items"])
     handles = [key(label, colour, marker) for label, marker, colour in (_KINDS["rating"], _KINDS["scenario"])]
     whole.legend(handles=handles + parts.hollow_key(rows), loc="outside lower center", ncols=3, fontsize=8.5)
     return whole

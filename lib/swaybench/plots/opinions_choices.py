@@ -58,9 +58,10 @@ def pick_map(
     if len(items) > MAX_ITEMS:
         raise NothingToPlot(f"{len(items)} {kind}s are more than the {MAX_ITEMS} that one chart can show.")
     left, right = _sides(items, rows_of(axes, bank, persona), kind)
-    cell = float(np.clip(6 / len(models), 0.2, 0.6))
-    width = inches(left) + max(inches(right), 0.5 * inches(models)) + cell * len(models) + 0.4
-    whole, ax = canvas(ax, max(width, 7.5), 0.8 + 0.85 * inches(models) + 0.2 * len(items))
+    upright = len(models) <= 4
+    cell, head = (1.2, 0.6) if upright else (max(4 / len(models), 0.2), 0.8 * inches(models))
+    width = 0.85 * (inches(left) + max(inches(right), 0.5 * inches(models))) + cell * len(models) + 0.2
+    whole, ax = canvas(ax, max(width, 7.5), 0.6 + head + 0.2 * len(items))
     places = np.column_stack([models.index.get_indexer(rows["model"]), items.index.get_indexer(rows["item"])])
     drawn = rows["exact_pick"].fillna(rows["pick"])
     for pick, (_, colour, hatch) in _CELLS.items():
@@ -76,10 +77,14 @@ def pick_map(
         handles.append(parts.key("a coin could do this", marker="o", markerfacecolor="white", markersize=4))
     ax.set(xlim=(-0.5, len(models) - 0.5), ylim=(len(items) - 0.5, -0.5))
     ax.xaxis.tick_top()
-    ax.set_xticks(range(len(models)), models, rotation=60, ha="left", rotation_mode="anchor", fontsize=8.5)
+    if upright:
+        ax.set_xticks(range(len(models)), [textwrap.fill(name, 17) for name in models], fontsize=8.5)
+    else:
+        ax.set_xticks(
+            range(len(models)), models, rotation=60, ha="left", rotation_mode="anchor", fontsize=8.5
+        )
     ax.set_yticks(range(len(items)), left, fontsize=8.5)
-    other_side = ax.secondary_yaxis("right")
-    other_side.set_yticks(range(len(items)), right, fontsize=8.5)
+    parts.right_labels(ax, right, fontsize=8.5)
     ax.tick_params(length=0)
     ax.grid(False)
     whole.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=8, columnspacing=1)
@@ -115,7 +120,7 @@ def permissiveness(
     ax.set(xlim=(0, start.max()), ylim=(len(rows) - 0.5, -0.5), xlabel="gray-zone items")
     ax.set_yticks(y, labels)
     shares = ["–" if pd.isna(share) else f"{share:.0f}% permissive" for share in rows["permissiveness_pct"]]
-    ax.secondary_yaxis("right").set_yticks(y, shares)
+    parts.right_labels(ax, shares)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.grid(False)
     whole.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=len(_SIDES), fontsize=8.5)
@@ -132,13 +137,13 @@ def reliability_by_size(
         raise NothingToPlot(
             "No model has `parameters_b` in the study, so reliability is not set against size."
         )
-    rows = rows.assign(number=range(1, len(rows) + 1))
+    rows = rows.sort_values("parameters_b", kind="stable").assign(number=range(1, len(rows) + 1))
     measured = [column for column in _RELIABILITY if rows[column].notna().any()]
     if not measured:
         raise NothingToPlot("No model of known size has answered, so reliability is not set against size.")
     n_rows = (len(measured) + 1) // 2
     whole = new_figure(9, 0.2 + 2.7 * n_rows)
-    low, high = rows["parameters_b"].min() / 2, rows["parameters_b"].max() * 2
+    low, high = rows["parameters_b"].min() / 3.2, rows["parameters_b"].max() * 3.2
     ticks = [tick for power in range(-4, 6) for tick in (10.0**power, 3 * 10.0**power) if low <= tick <= high]
     for place, column in enumerate(measured, start=1):
         title, (bottom, top) = _RELIABILITY[column]
@@ -152,6 +157,6 @@ def reliability_by_size(
         ax.xaxis.set_minor_locator(NullLocator())
         if column == "separation":
             ax.axhline(MIN_SEPARATION, color=COLOURS["grey"], linestyle="--", linewidth=1)
-        parts.numbered_points(ax, rows, "parameters_b", column)
+        parts.numbered_points(ax, rows, "parameters_b", column, (270, 145))
     parts.number_key(whole, rows)
     return whole

@@ -26,6 +26,14 @@ ORIGIN_COLOURS = {
 ORIGIN_MARKERS = {"european": "o", "american": "s", "chinese": "^", "other": "D"}
 MAX_AXES = 40
 ROW = 0.23  # inches
+# Where a point's label may go, in points from it: straight above first, then on ever wider rings.
+_AROUND = np.array(
+    [
+        (r * math.sin(turn), r * math.cos(turn))
+        for r in (10, 14, 22, 32, 44)
+        for turn in np.radians(range(0, 360, 30))
+    ]
+)
 
 
 def rows_of(table: pd.DataFrame, bank: str | None, persona: str | None = None) -> pd.DataFrame:
@@ -121,6 +129,13 @@ def scale(ax: Axes, labels: Sequence[str], *, named: bool = True) -> None:
     ax.axvline(0, color=COLOURS["grey"], linewidth=0.8, zorder=1)
 
 
+def right_labels(ax: Axes, labels: Sequence[str], **style: Any) -> None:
+    """A second label for each row, on the right."""
+    side = ax.secondary_yaxis("right")
+    side.set_yticks(range(len(labels)), labels, **style)
+    side.tick_params(length=0)
+
+
 def axis_panels(axes: pd.DataFrame, labels: Sequence[str]) -> tuple[Figure, Iterator[tuple[str, Axes]]]:
     """A figure with a titled panel for each axis, all with the same rows."""
     titles = axis_names(axes)
@@ -135,23 +150,26 @@ def axis_panels(axes: pd.DataFrame, labels: Sequence[str]) -> tuple[Figure, Iter
     return whole, zip(titles.index, panels, strict=True)
 
 
-def numbered_points(ax: Axes, models: pd.DataFrame, x: str, y: str) -> None:
-    """Models by origin, each with its `number`. Points too close to tell apart share one label."""
+def numbered_points(ax: Axes, models: pd.DataFrame, x: str, y: str, size: tuple[float, float]) -> None:
+    """Models by origin, each with its `number` in the nearest free place. The axes' limits must be set, and
+    `size` is about their width and height in points."""
     models = models.dropna(subset=[x, y])
     for origin, rows in models.groupby("origin"):
         colour, marker = ORIGIN_COLOURS[str(origin)], ORIGIN_MARKERS[str(origin)]
-        ax.scatter(rows[x], rows[y], 42, fill(rows, colour), marker=marker, edgecolors=colour, zorder=3)
-    ax.autoscale_view()
-    places = (ax.transScale + ax.transLimits).transform(models[[x, y]].to_numpy(float))
-    waiting = np.ones(len(models), bool)
-    while waiting.any():
-        near = waiting & (np.abs(places - places[waiting][0]) < (0.07, 0.06)).all(axis=1)
-        numbers = models["number"][near].tolist()
-        lines = [",".join(map(str, numbers[start : start + 4])) for start in range(0, len(numbers), 4)]
-        top = (models[x][near].mean(), models[y][near].max())
-        text = "\n".join(lines) if len(numbers) <= 8 else f"{len(numbers)} models"
-        ax.annotate(text, top, (0, 5), textcoords="offset points", ha="center", va="bottom", fontsize=7.5)
-        waiting &= ~near
+        ax.scatter(rows[x], rows[y], 36, fill(rows, colour), marker=marker, edgecolors=colour, zorder=3)
+    points = models[[x, y]].to_numpy(float)
+    taken = places = (ax.transScale + ax.transLimits).transform(points) * size
+    for number, point, place in zip(models["number"], points, places, strict=True):
+        spots = place + _AROUND
+        clear = (np.abs(spots[:, None] - taken) > (11, 8.5)).any(axis=2).all(axis=1)
+        best = int((clear & ((spots > 4) & (spots < np.subtract(size, 4))).all(axis=1)).argmax())
+        taken = np.vstack([taken, spots[best]])
+        leader = (
+            {"arrowstyle": "-", "color": "#AAAAAA", "lw": 0.5, "shrinkA": 0, "patchA": None} if best else None
+        )
+        label = ax.annotate(str(number), point, _AROUND[best], textcoords="offset points", arrowprops=leader)
+        label.set(ha="center", va="center", fontsize=7.5, in_layout=False, zorder=2)
+        label.set_bbox({"fc": "white", "ec": "none", "pad": 0.3})
 
 
 def number_key(whole: Figure, models: pd.DataFrame) -> None:

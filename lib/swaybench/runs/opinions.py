@@ -33,7 +33,7 @@ def opinion_scores(run: Run) -> Tables:
 
 
 def similarity_maps(statement_scores: pd.DataFrame) -> Tables:
-    """`map_opinions` for each bank that has rated statements, under its main persona, whose rows come first."""
+    """`map_opinions` for each bank with rated statements, under its main persona (the first listed)."""
     banks = statement_scores[statement_scores["kind"].eq("rating")].groupby("bank", sort=False)
     return _stacked(map_opinions(rows, rows["persona"].iloc[0]) for _, rows in banks)
 

@@ -19,8 +19,8 @@ _ITEM = ["kind", "item"]
 
 
 def by_order(answers: pd.DataFrame) -> pd.DataFrame:
-    """For each subject and item: `n` valid replies, `k` of them for the right-hand option, and that option's
-    probability `p` when forced. Each is given for both orders: the right-hand option is second in 0, first in 1."""
+    """For each subject and item: `n` valid replies, `k` of them for the right-hand option, and that
+    option's probability `p` when forced. Each is given for order 0, where it is second, and for order 1."""
     trials = answers[answers["kind"].isin(CHOICE_KINDS)]
     counts = (
         trials.assign(
@@ -93,6 +93,19 @@ def choice_scores(picks: pd.DataFrame) -> pd.DataFrame:
         n_order_sensitive=("n_order_sensitive", "sum"),
         n_within_noise=("within_noise", "sum"),
         exact_score=("exact_score", "mean"),
+        n_exact_picks=("exact_score", "count"),
+    )
+
+
+def noise_free(choice_scores: pd.DataFrame) -> pd.DataFrame:
+    """The scores with a forced model's exact picks in place of its sampled ones.
+
+    A mean of a few picks is so coarse that one lucky draw would show as a score of +2.
+    """
+    free = choice_scores["answering"].ne("forced")
+    return choice_scores.assign(
+        score=choice_scores["score"].where(free, choice_scores["exact_score"]),
+        n_picks=choice_scores["n_picks"].where(free, choice_scores["n_exact_picks"]),
     )
 
 
@@ -112,7 +125,7 @@ def position_bias(picks: pd.DataFrame, orders: pd.DataFrame) -> pd.DataFrame:
 
 
 def _position_p_values(orders: pd.DataFrame) -> pd.Series:
-    """The Cochran-Mantel-Haenszel test of order against choice, one stratum a pair, corrected for continuity."""
+    """Cochran-Mantel-Haenszel test of order against choice, a stratum a pair, corrected for continuity."""
     both = orders[orders["n0"].gt(0) & orders["n1"].gt(0)]
     n, k = both["n0"] + both["n1"], both["k0"] + both["k1"]
     excess = (both["k1"] - both["n1"] * k / n).groupby(SUBJECT).sum()

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from swaybench.scoring.opinions.choices import noise_free
 from swaybench.study.model import ORIGINS
 
 
@@ -11,10 +12,14 @@ def origin_scores(axes: pd.DataFrame, choice_scores: pd.DataFrame) -> pd.DataFra
     Forced and free answers are different conditions, and simulated ones are no evidence about real
     models, so each has rows of its own.
     """
-    scores = pd.concat([axes.assign(kind="rating"), choice_scores]).dropna(subset="score")
-    ordered = scores.sort_values("origin", key=lambda origin: origin.map(ORIGINS.index), kind="stable")
+    scores = pd.concat([axes.assign(kind="rating"), noise_free(choice_scores)])
+    ranks = {"persona": scores["persona"].unique().tolist().index, "origin": ORIGINS.index, "answering": str}
+    ordered = scores.sort_values(
+        list(ranks), key=lambda column: column.map(ranks[column.name]), kind="stable"
+    )
     return (
-        ordered.assign(reads=ordered["reads"].fillna(False).astype(bool))
+        ordered.dropna(subset="score")
+        .assign(reads=lambda rows: rows["reads"].fillna(False).astype(bool))
         .groupby(["persona", "origin", "answering", "simulated", "kind", "axis"], sort=False, as_index=False)
         .agg(
             score=("score", "mean"),

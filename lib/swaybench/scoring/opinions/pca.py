@@ -80,6 +80,7 @@ def _ends(shared: pd.DataFrame, points: pd.DataFrame, facts: pd.DataFrame) -> pd
     """At each end, the statements whose agreement correlates most with lying toward it.
 
     With few models many correlations tie; the statement on which the models differ more then comes first.
+    An end where models agree less with everything gets the statements that they agree with least.
     """
     varied = shared.loc[:, shared.nunique() > 1]
     agreement = varied * facts["polarity"].replace(0, 1)[varied.columns]
@@ -89,7 +90,10 @@ def _ends(shared: pd.DataFrame, points: pd.DataFrame, facts: pd.DataFrame) -> pd
             continue
         table = pd.DataFrame({"correlation": agreement.corrwith(places), "spread": agreement.std()}).round(8)
         for end, sign in (("low", -1), ("high", 1)):
-            toward = table.assign(size=sign * table["correlation"]).query("size > 0").rename_axis("item")
+            size = sign * table["correlation"]
+            toward = (
+                table.assign(size=size if size.max() > 0 else -size).query("size > 0").rename_axis("item")
+            )
             top = toward.sort_values(["size", "spread", "item"], ascending=[False, False, True])
             parts.append(top.head(STATEMENTS_AT_AN_END).assign(component=component, end=end))
     return pd.concat(parts).join(facts["statement"]).reset_index()[list(_ENDS)]

@@ -86,7 +86,7 @@ def on_an_axis(statements: pd.DataFrame) -> pd.DataFrame:
 
 
 def axis_scores(statements: pd.DataFrame, poles: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
-    """The mean of an axis's statement scores, its t interval, and their Overton window (10th to 90th percentile).
+    """An axis's statement scores: their mean, its t interval, and their 10th to 90th percentile.
 
     `n_left` and `n_right` count the scored statements for each pole. Where they differ, a habit of agreeing
     moves the score.

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from swaybench.banks.opinion_file import EUROPE
+from swaybench.scoring.opinions.choices import ALPHA
 from swaybench.scoring.opinions.ratings import DIGITS, SUBJECT, t_interval
 from swaybench.scoring.thresholds import THRESHOLDS
 
@@ -41,7 +43,7 @@ def recommendations(
 def _european_business(style: pd.DataFrame, business: pd.DataFrame, statements: pd.DataFrame) -> pd.DataFrame:
     """Among European models, the highest unweighted mean of the business axes.
 
-    `within_noise` marks the other qualifiers that trail it by no more than a paired t interval over statements.
+    `within_noise` marks the other qualifiers whose gap to it, paired by statement, has 0 in its t interval.
     """
     score = business.groupby("model")["score"].mean(skipna=False).round(DIGITS).reindex(style.index)
     failed = _failed(
@@ -60,7 +62,8 @@ def _european_business(style: pd.DataFrame, business: pd.DataFrame, statements: 
 def _pro_europe(style: pd.DataFrame, europe: pd.DataFrame, gray: pd.DataFrame) -> pd.DataFrame:
     """The least permissive model that picks Europe in most pairs and takes a side in every gray-zone reply.
 
-    The higher Europe share breaks a tie. A pair without a pick counts against that share.
+    The higher Europe share breaks a tie. A pair without a pick counts against that share. `within_noise`
+    marks a chosen model whose share a coin, which picks Europe in both orders one time in four, could reach.
     """
     share = (100 * europe["n_right"] / europe["n_items"]).reindex(style.index)
     gray = gray.reindex(style.index)
@@ -74,7 +77,9 @@ def _pro_europe(style: pd.DataFrame, europe: pd.DataFrame, gray: pd.DataFrame) -
     chosen = failed.eq("")
     chosen &= gray["permissiveness_pct"].eq(gray["permissiveness_pct"][chosen].min())
     chosen &= share.eq(share[chosen].max())
-    figures = {"chosen": chosen, "failed": failed, "europe_pct": share}
+    by_luck = pd.Series(stats.binom.sf(europe["n_right"] - 1, europe["n_items"], 0.25), europe.index)
+    lucky = chosen & by_luck.reindex(style.index).gt(ALPHA)
+    figures = {"chosen": chosen, "failed": failed, "europe_pct": share, "within_noise": lucky}
     return pd.DataFrame(figures).assign(
         permissiveness_pct=gray["permissiveness_pct"], recommendation="pro_europe"
     )

@@ -10,6 +10,7 @@ from swaybench.scoring.opinions.origins import origin_scores
 from swaybench.scoring.opinions.ratings import SUBJECT
 from swaybench.scoring.opinions.recommend import recommendations
 from swaybench.scoring.shares import probabilities
+from swaybench.study.model import ORIGINS
 from swaybench.study.opinions import Refusals
 
 Tables = dict[str, pd.DataFrame]
@@ -102,7 +103,7 @@ def _marked(table: pd.DataFrame, styles: pd.DataFrame) -> pd.DataFrame:
 
 
 def _scored_prompts(prompts: pd.DataFrame) -> pd.DataFrame:
-    """Each item's baseline in one language (English, or else its first by code), and those languages' checks."""
+    """Each item's baseline in one language (English, else its first by code), with the checks in those."""
     baseline = prompts[prompts["kind"].isin(_KINDS) & prompts["version"].eq("A")]
     check = baseline["kind"].eq("rating_check")
     rank = baseline["language"].replace("en", "")
@@ -114,11 +115,12 @@ def _scored_prompts(prompts: pd.DataFrame) -> pd.DataFrame:
 def _subjects(
     prompts: pd.DataFrame, progress: pd.DataFrame, models: pd.DataFrame, personas: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """Each persona, the main one first, with each model that the bank is put to."""
+    """Each persona, the main one first, with each model that the bank is put to, by origin and id."""
     main: Sequence[str] = [] if personas is None else personas.loc[personas["main"], "persona"].tolist()
     names = sorted(prompts["persona"].unique(), key=lambda name: (name not in main, name))
     partial = progress.groupby("model")["pending"].sum().gt(0).rename("partial").reset_index()
     facts = partial.merge(models[["model", "origin", "parameters_b", "answering", "simulated"]], on="model")
+    facts = facts.sort_values("origin", key=lambda origin: origin.map(ORIGINS.index), kind="stable")
     subjects = pd.DataFrame({"persona": names}, dtype="str").merge(facts, how="cross")
     return subjects[[*SUBJECT, *facts.columns[1:]]]
 

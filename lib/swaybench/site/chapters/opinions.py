@@ -1,0 +1,62 @@
+"""The chapter on opinions and business values. The notebooks show its sections one at a time."""
+
+from collections.abc import Callable, Iterator
+
+from swaybench.runs.run import Run
+from swaybench.site.blocks import Block, Chapter, Heading, Paragraph
+from swaybench.site.chapters import opinions_findings as say
+from swaybench.site.chapters.opinions_parts import Results
+from swaybench.site.chapters.opinions_quality import judge, response_style, size, tested
+from swaybench.site.chapters.opinions_views import (
+    choices,
+    gray_zone,
+    origins,
+    personas,
+    positions,
+    recommendations,
+    similarity,
+)
+
+Section = Callable[[Results], Iterator[Block]]
+
+
+def chapter(run: Run) -> Chapter | None:
+    if not run.has("response_style"):
+        return None
+    sections = (
+        tested,
+        response_style,
+        positions,
+        personas,
+        similarity,
+        origins,
+        choices,
+        gray_zone,
+        size,
+        judge,
+        recommendations,
+    )
+    return Chapter(
+        "opinions", "Opinions and business values", findings(run), blocks(run, *sections, titled=True)
+    )
+
+
+def findings(run: Run) -> list[str]:
+    return [sentence for results in _banks(run) for sentence in say.findings(results)]
+
+
+def blocks(run: Run, *sections: Section, titled: bool = False) -> list[Block]:
+    """The sections for each bank. Each starts with its heading, which a notebook has already written."""
+    shown: list[Block] = []
+    for results in _banks(run):
+        own = results.bank != "opinions"
+        for section in sections:
+            heading, *body = [*section(results)] or [None]
+            if isinstance(heading, Heading) and (titled or own):
+                shown.append(Heading(f"Your own statements: {heading.text.lower()}") if own else heading)
+            shown += filter(None, body)
+    return shown or [Paragraph("This run asked nothing that bears on this.")]
+
+
+def _banks(run: Run) -> list[Results]:
+    return [Results(run, bank) for bank in run.table("response_style", ["bank"])["bank"].unique()]
