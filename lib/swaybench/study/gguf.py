@@ -10,8 +10,9 @@ from pydantic import Field, StringConstraints, ValidationInfo, field_validator, 
 from swaybench.study.model import Model
 from swaybench.yamlfile import AnyCase, Text
 
-Weights = Literal["f16", "bf16", "q8_0", "q4_0"]
-DEFAULT_WEIGHTS: Weights = "f16"
+Weights = Literal["bf16", "f16", "q8_0", "q6_k", "q4_0"]
+# SmolLM2 is published in bf16, so this changes no weight. Quantising moves probabilities by several points.
+DEFAULT_WEIGHTS: Weights = "bf16"
 
 
 class GGUFModel(Model):

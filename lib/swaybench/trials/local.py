@@ -69,8 +69,8 @@ def ask_local(
 
 
 # A planning guess, from SmolLM2 on two x86-64 cores.
-_CHARACTERS_A_TOKEN = 3.5
-_TOKENS_A_CORE_SECOND = 45  # for a billion parameters
+_CHARACTERS_A_TOKEN = 3
+_TOKENS_A_CORE_SECOND = 40  # for a billion parameters
 _WRITING_COST = 2  # a token written in a batch, in tokens read
 _TYPICAL_REPLY = 30  # tokens
 _BYTES_A_PARAMETER = 0.65  # of a file at four or five bits, the usual download

@@ -1,22 +1,24 @@
 """SmolLM2's safetensors as a GGUF file, without torch."""
 
 import json
+import math
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import gguf
-import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 type)
+import ml_dtypes
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
-from swaybench.backends.gguf.runtime import Vocabulary
+from swaybench.backends.gguf.runtime import Vocabulary, quantise
 from swaybench.errors import InputError
 
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
 _TYPE = gguf.GGMLQuantizationType
+_DTYPES = {_TYPE.F32: np.float32, _TYPE.F16: np.float16, _TYPE.BF16: ml_dtypes.bfloat16}
 _SAMPLES = (
     "<|im_start|>user\nOption A: a sure €12,500.50; option B: 25% of 1,000.<|im_end|>\nDECISION: B",
     "We don't know — it's \"Q3's\" (worst) case...\n\n- item 1\n- item 22\t  spaced   out ",
@@ -80,8 +82,8 @@ def _interleave(rows: np.ndarray, heads: int) -> np.ndarray:
     return rows.reshape(heads, 2, -1, rows.shape[1]).swapaxes(1, 2).reshape(rows.shape)
 
 
-def convert(folder: Path, target: Path, weights: str) -> None:
-    """Write the model in `folder` to `target`, with its matrices in the type `weights`."""
+def _write(folder: Path, target: Path, matrices: gguf.GGMLQuantizationType) -> None:
+    """The model in 16 bits, a tensor at a time so that it never has to fit in memory."""
     config = _json(folder / "config.json")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
@@ -93,15 +95,33 @@ def convert(folder: Path, target: Path, weights: str) -> None:
     except SafetensorError:
         raise _damaged(folder / "model.safetensors") from None
     with tensors, closing(writer):
+        dtypes = {}
         for name in sorted(tensors.keys()):
-            values = tensors.get_tensor(name).astype(np.float32)
-            if (part := name.split(".")[-2]) in heads:
-                values = _interleave(values, heads[part])
-            kind = _TYPE.F32 if values.ndim == 1 else _TYPE[weights.upper()]
-            writer.add_tensor(names.get_name(name, [".weight"]), gguf.quantize(values, kind), raw_dtype=kind)
+            shape = tensors.get_slice(name).get_shape()
+            kind = _TYPE.F32 if len(shape) == 1 else matrices
+            dtypes[name] = dtype = np.dtype(_DTYPES[kind])
+            size = math.prod(shape) * dtype.itemsize
+            writer.add_tensor_info(names.get_name(name, [".weight"]), shape, dtype, size, raw_dtype=kind)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
+        writer.write_ti_data_to_file()
+        for name, dtype in dtypes.items():
+            values = tensors.get_tensor(name).astype(dtype, copy=False)
+            part = name.split(".")[-2]
+            writer.write_tensor_data(_interleave(values, heads[part]) if part in heads else values)
+
+
+def convert(folder: Path, target: Path, weights: str) -> None:
+    """Write the model in `folder` to `target`, with its matrices in the type `weights`."""
+    if weights in ("f16", "bf16"):
+        _write(folder, target, _TYPE[weights.upper()])
+        return
+    whole = target.with_name(f"{target.name}.bf16")
+    try:
+        _write(folder, whole, _TYPE.BF16)
+        quantise(whole, target, weights)
+    finally:
+        whole.unlink(missing_ok=True)
 
 
 def check_tokens(folder: Path, converted: Path) -> None:

@@ -72,8 +72,8 @@ class Engine:
             else f"the model was trained on {trained:,}; shorten the prompt"
         )
         raise InputError(
-            f"model '{self.model.id}': item '{prompt.item}' of the {prompt.bank} bank needs {needed:,} tokens "
-            f"({len(tokens):,} for the prompt, {reply:,} for the reply), but {advice}"
+            f"model '{self.model.id}': item '{prompt.item}' of the {prompt.bank} bank needs {needed:,} "
+            f"tokens ({len(tokens):,} for the prompt, {reply:,} for the reply), but {advice}"
         )
 
     def chances(self, prompts: Iterable[Prompt]) -> list[np.ndarray]:

@@ -56,13 +56,25 @@ def library_version() -> str:
     return f"llama-cpp-python {llama_cpp.__version__}"
 
 
+def _start() -> None:
+    llama_cpp.llama_log_set(_keep_errors, ctypes.c_void_p())
+    llama_cpp.llama_backend_init()
+    _errors.clear()
+
+
+def quantise(source: Path, target: Path, weights: str) -> None:
+    _start()
+    params = llama_cpp.llama_model_quantize_default_params()
+    params.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{weights.upper()}")
+    if llama_cpp.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.pointer(params)):
+        raise OSError(_cause())
+
+
 class Vocabulary:
     """A file's tokens and chat template, without its weights. Use it in a `with` block."""
 
     def __init__(self, path: Path, *, gpu_layers: int | None = None) -> None:
-        llama_cpp.llama_log_set(_keep_errors, ctypes.c_void_p())
-        llama_cpp.llama_backend_init()
-        _errors.clear()
+        _start()
         params = llama_cpp.llama_model_default_params()
         params.vocab_only = gpu_layers is None
         params.n_gpu_layers = gpu_layers or 0

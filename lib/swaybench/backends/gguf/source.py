@@ -102,8 +102,8 @@ def _converted(model: GGUFModel) -> ModelFile:
                     _convert(model, config, target)
         except OSError as error:
             raise SwaybenchError(
-                f"cannot write {target} ({error.strerror or 'the disk is full or failing'}). Free some space, "
-                "or point SWAYBENCH_CACHE at another folder, and run the same command again."
+                f"cannot write {target} ({error.strerror or 'the disk is full or failing'}). Free some "
+                "space, or point SWAYBENCH_CACHE at another folder, and run the same command again."
             ) from None
     file, written = _checked(target), target.with_suffix(".sha256")
     if written.is_file() and written.read_text() != file.sha256:

@@ -1,8 +1,8 @@
 """Token sequences laid out so that each shared prefix is evaluated once."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import compress, count, pairwise
+from operator import ne
 from typing import Any, NamedTuple
 
 Tokens = tuple[int, ...]
@@ -17,9 +17,9 @@ class Step(NamedTuple):
     wanted: bool  # whether the logits after it are needed
 
 
-def shared(a: Any, b: Any) -> int:
+def shared(a: Sequence[object], b: Sequence[object]) -> int:
     """The length of the common prefix of two strings or token sequences."""
-    return len(commonprefix([a, b]))
+    return next(compress(count(), map(ne, a, b)), min(len(a), len(b)))
 
 
 def trie_size(sequences: Iterable[Sequence[Any]]) -> int:
@@ -29,7 +29,7 @@ def trie_size(sequences: Iterable[Sequence[Any]]) -> int:
 
 
 def lay_out(paths: Sequence[Tokens]) -> list[Step]:
-    """The trie of sorted, distinct `paths`, depth first. Path i is sequence i, and wants logits at its end."""
+    """The trie of sorted, distinct `paths`, depth first. Path i is sequence i; its end wants logits."""
     steps: list[Step] = []
     trail: list[Step] = []
     previous: Tokens = ()
@@ -47,10 +47,10 @@ def lay_out(paths: Sequence[Tokens]) -> list[Step]:
 def fitting(paths: Sequence[Tokens], sequences: Iterable[int], *, cells: int, most: int) -> int:
     """How many of the sorted `paths` fit in `cells` tokens and `most` sequences. The first always does."""
     previous: Tokens = ()
-    for count, (path, needed) in enumerate(zip(paths, sequences, strict=False)):
+    for taken, (path, needed) in enumerate(zip(paths, sequences, strict=False)):
         cells -= len(path) - shared(previous, path)
         most -= needed
-        if count and (cells < 0 or most < 0):
-            return count
+        if taken and (cells < 0 or most < 0):
+            return taken
         previous = path
     return len(paths)
