@@ -78,4 +78,6 @@ def table(rows: pd.DataFrame, columns: dict[str, str]) -> Table:
 
 
 def with_axis_names(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
-    return rows.assign(axis=rows["axis"].map(axis_names(results.main("axes"))).fillna(rows["axis"]))
+    return rows.assign(
+        axis=rows["axis"].map(axis_names(results.main("axes"))).astype("str").fillna(rows["axis"])
+    )
