@@ -1,0 +1,20 @@
+import json
+
+from support.local import local_model
+from swaybench.backends.gguf.fingerprint import fingerprint, largest_difference, moved
+from swaybench.backends.gguf.runtime import quantise
+from swaybench.backends.gguf.source import ModelFile, resolve
+
+
+def test_a_fingerprint_ignores_the_studys_settings_and_notices_other_arithmetic(small_gguf, tmp_path):
+    file = resolve(local_model(small_gguf))
+    baseline = json.loads(json.dumps(fingerprint(local_model(small_gguf), file)))
+    assert len(baseline["probabilities"]) == 12
+    assert not moved(baseline, baseline)
+    assert moved(baseline, baseline | {"sha256": "another"})
+
+    again = fingerprint(local_model(small_gguf, answering="free", temperature=0, context=300), file)
+    assert largest_difference(baseline, again) == 0
+
+    quantise(small_gguf, coarse := tmp_path / "coarse.gguf", "q4_0")
+    assert moved(baseline, fingerprint(local_model(coarse), ModelFile(coarse, file.sha256)))
