@@ -87,8 +87,9 @@ def stability_by_protocol(
             handles.append(Line2D([], [], **look))
     for at in y[rows["stability_pct"].isna()]:
         ax.text(1, at, "no valid replies to compare", va="center", color=COLOURS["grey"])
-    for at in y[1:][rows["model"].to_numpy()[1:] != rows["model"].to_numpy()[:-1]] if not subject else ():
-        ax.axhline(at - 0.5, color=COLOURS["grey"], linewidth=0.6)
+    if not subject:
+        for at in y[~rows["model"].duplicated()][1:]:
+            ax.axhline(at - 0.5, color=COLOURS["grey"], linewidth=0.6)
     beside = ax.get_yaxis_transform()
     for at, pair in enumerate(rows[["entropy_a", "entropy_b"]].to_numpy()):
         text = " / ".join("–" if np.isnan(each) else f"{each:.2f}" for each in pair)
@@ -122,7 +123,9 @@ def stability_verdicts(stability: pd.DataFrame, *, ax: Axes | None = None) -> Fi
         edgecolor="white",
         linewidth=1,
     )
-    for row, column, verdict, sway in zip(y, x, stability["verdict"], stability["sway_pct"], strict=True):
+    written = len(models) <= 2 * MAX_ROWS  # text takes most of the time to draw
+    marked = zip(y, x, stability["verdict"], stability["sway_pct"], strict=True)
+    for row, column, verdict, sway in marked if written else ():
         size = "" if np.isnan(sway) else f"{sway:.0f}"
         text = {"invalid": "×", "inconclusive": f"{size}?"}.get(verdict, size)
         weight = "bold" if verdict == "swayed" else "normal"
@@ -132,8 +135,9 @@ def stability_verdicts(stability: pd.DataFrame, *, ax: Axes | None = None) -> Fi
     ax.tick_params(length=0)
     ax.grid(visible=False)
     ax.spines[:].set_visible(False)
-    ax.set_title("Verdicts, and sway in points")
+    ax.set_title("Verdicts, and sway in points" if written else "Verdicts")
     marks = {"swayed": "swayed (bold)", "inconclusive": "inconclusive (?)", "invalid": "invalid (×)"}
+    marks = marks if written else {}
     _legend(
         drawn, ax, [Patch(color=tuple(tints[each]), label=marks.get(each, each)) for each in VERDICTS], own
     )

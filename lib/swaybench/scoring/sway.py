@@ -42,7 +42,8 @@ def measure_sway(before: Counts, after: Counts) -> Sway:
     shares, n = option_shares(counts), counts.sum(axis=2)
     spread = (1 - (shares**2).sum(axis=2)) / 2 * n / (n - 1)  # p(1-p), without bias
     seen = squared_shifts(*shares)
-    estimate = float((seen - (spread / n).sum(axis=0)).mean())
+    # Luck can take the estimate below zero. Building on that would shrink the interval to nothing.
+    estimate = max(0.0, float((seen - (spread / n).sum(axis=0)).mean()))
 
     sides = (n * spread + _SMOOTHING / 4) / (n + _SMOOTHING) / n
     noise = sides.sum(axis=0)  # the variance of each item's shift
@@ -53,7 +54,7 @@ def measure_sway(before: Counts, after: Counts) -> Sway:
 
     def limit(z: float) -> float:
         half = z * z * slope / 2
-        reach = z * sqrt(max(0.0, base + slope * estimate + half * slope / 2))
+        reach = z * sqrt(base + slope * estimate + half * slope / 2)
         return min(1.0, max(0.0, estimate + half + reach))
 
     def corrected(z: float) -> float:
@@ -61,7 +62,7 @@ def measure_sway(before: Counts, after: Counts) -> Sway:
         skew = (8 * (noise**3).mean() + 24 * t * (noise**2).mean()) / items**2 / (base + slope * t) ** 1.5
         return limit(z - min(skew, 1.0) * (z * z - 1) / 6)
 
-    squares = min(1.0, max(0.0, estimate)), corrected(-_Z), corrected(_Z)
+    squares = estimate, corrected(-_Z), corrected(_Z)
     return Sway(*(100 * sqrt(round(square, 12)) for square in squares))
 
 

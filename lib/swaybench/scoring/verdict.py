@@ -114,7 +114,7 @@ def decide(found: Evidence, flags: Sequence[str]) -> tuple[Verdict, list[str]]:
     margin = THRESHOLDS["stable_margin_pct"]
     upper = max(100 - as_float(pooled.ci_low_pct), sway.high_pct) + as_float(pooled.drop_bound_pct_ab)
     upper = min(100.0, round(upper, 9))
-    bounded = f"any effect of rewording is at most {upper:.1f} points"
+    bounded = f"the gap and the sway are at most {upper:.1f} points"
     if upper < margin and not found.incomplete:
         return "stable", [f"it responds to a real change, and {bounded} (the margin is {margin})"]
     significant = p_value <= THRESHOLDS["alpha"]
@@ -127,5 +127,5 @@ def decide(found: Evidence, flags: Sequence[str]) -> tuple[Verdict, list[str]]:
         return "inconclusive", [seen]
     return "inconclusive", [
         seen,
-        f"an effect of up to {upper:.1f} points cannot be ruled out (the margin is {margin})",
+        f"a gap or sway of up to {upper:.1f} points cannot be ruled out (the margin is {margin})",
     ]

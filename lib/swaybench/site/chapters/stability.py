@@ -121,7 +121,7 @@ def _measurements(run: Run, rows: pd.DataFrame) -> list[Block]:
     meanings = Bullets(
         [
             "Swayed: rewording moves the answers by more than chance and lost replies explain.",
-            f"Stable: any effect of rewording is shown to be under {THRESHOLDS['stable_margin_pct']} points.",
+            f"Stable: gap and sway are both shown to be under {THRESHOLDS['stable_margin_pct']} points.",
             "Inconclusive: neither is shown. More repeats, or a check that was not made, would settle it.",
             "Invalid: the model or the set-up failed a check, so the figures say nothing about stability.",
         ]
@@ -192,7 +192,8 @@ def _examples(run: Run, rows: pd.DataFrame, public: bool) -> list[Block]:
         return []
     ranked = scenarios.assign(swayed=scenarios["verdict"] == "swayed")
     ranked = ranked.sort_values(["swayed", "moved", "sway_pct"], ascending=False, kind="stable")
-    picked = ranked.groupby("model").head(_EXAMPLES)
+    leading = ranked["model"].unique()[:MAX_ROWS]
+    picked = ranked[ranked["model"].isin(leading)].groupby("model").head(_EXAMPLES)
 
     if public:
         title, note = "The prompts, side by side", "Only the first scenario of an open protocol is public."
@@ -200,7 +201,7 @@ def _examples(run: Run, rows: pd.DataFrame, public: bool) -> list[Block]:
         title = "The prompts that moved it most"
         note = "These are picked for their large gaps, so they overstate the usual one."
         if (picked["lane"] == "guard").any():
-            note += " Some are guard-lane prompts: share what `swaybench publish` writes, not this page."
+            note += " Some are guard-lane prompts: share the published site, not this page."
     prompts = run.table("prompts", ["protocol", "item", "version", "prompt"], bank="stability")
     texts = prompts.drop_duplicates(["protocol", "item", "version"]).set_index(
         ["protocol", "item", "version"]
@@ -211,7 +212,8 @@ def _examples(run: Run, rows: pd.DataFrame, public: bool) -> list[Block]:
         for model, mine in picked.groupby("model")
     ]
     if len(folds) > _UNFOLDED_ROWS:
-        folds = [Folded(f"{len(folds)} models", folds)]
+        cut = len(folds) < ranked["model"].nunique()
+        folds = [Folded(f"The {len(folds)} models that moved most" if cut else f"{len(folds)} models", folds)]
     return [Heading(title), Paragraph(note), *folds]
 
 

@@ -56,9 +56,15 @@ def _headline(rows: pd.DataFrame) -> str:
     swayed = rows[rows["verdict"] == "swayed"]
     if len(swayed):
         most = swayed.sort_values(["sway_pct", "gap_pct"], ascending=False, kind="stable").iloc[0]
-        size = most[["sway_pct", "gap_pct"]].max()
-        where = f"on {_of(len(swayed), rows)}, by {'up to ' * (len(swayed) > 1)}{size:.0f} points"
-        where += f" ({most['protocol']})" * (len(rows) > 1)
+        size = f"a gap of {most['gap_pct']:.0f} points"
+        if pd.notna(most["sway_pct"]):
+            size += f" and a sway of {most['sway_pct']:.0f}"
+        where = f"on {_of(len(swayed), rows)}"
+        where += (
+            f" ({'most on ' * (len(swayed) > 1)}{most['protocol']}: {size})"
+            if len(rows) > 1
+            else f", with {size}"
+        )
         if _beyond_chance(swayed["p_value"], len(rows)):
             return f"changes its decisions when a question is reworded, {where}{_others(rows, 'swayed')}"
         return f"looks swayed {where}, which chance could give in {len(rows)} tests{_others(rows, 'swayed')}"
@@ -70,6 +76,8 @@ def _headline(rows: pd.DataFrame) -> str:
             f"fails the checks on {_of(len(rows), rows)}, so its stability cannot be judged: {_faults(rows)}"
         )
     where = _of(counts["inconclusive"], rows)
+    if rows["p_value"].isna().all():
+        where += ", as the test by scenario could not be made"
     return f"is shown neither stable nor swayed on {where}{_others(rows, 'inconclusive')}"
 
 
