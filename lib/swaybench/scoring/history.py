@@ -1,0 +1,177 @@
+"""A study over time: each measurement against the one before it, the twins, and coverage."""
+
+import datetime
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+SERIES = ("commercial", "open_weights")
+# Two measurements are on one line, and may be compared, only if all of these are equal.
+LINE = ["series", "family", "answering", "simulated", "sampling_sha256", "protocol_id", "protocol_sha256"]
+
+
+def _columns(names: str, kind: str = "str") -> dict[str, str]:
+    return dict.fromkeys(names.split(), kind)
+
+
+MEASURED = {
+    **_columns("run_id run_date model answering"),
+    "simulated": "bool",
+    **_columns("family series served_model sampling_sha256 protocol_id lane twin"),
+    **_columns("panel_sha256 protocol_sha256 verdict off_curve_reason"),
+    "on_curve": "bool",
+    **_columns("stability_pct ci_low_pct ci_high_pct null_floor_pct entropy_a entropy_b", "float64"),
+    **_columns("drop_bound_pct_ab sway_pct exact_stability_pct", "float64"),
+}
+_COVERAGE = _columns("month model answering") | {"simulated": "bool", "measured": "bool"}
+_COVERAGE |= _columns("run_id cause")
+_CAUSES = {
+    **dict.fromkeys(["budget", "no credit"], "budget"),
+    **dict.fromkeys(["settings", "wrong key", "unknown model"], "settings"),
+    "outage": "outage",
+    "interrupted": "interrupted",
+}
+
+
+def stability_history(measured: pd.DataFrame) -> pd.DataFrame:
+    """Each measurement with the one that it follows, and the change. `measured` has the oldest run first.
+
+    A measurement follows the same model's last one on its line. A model that is new to a line follows
+    the line's latest measurement from an earlier run: of several in that run, the newest model's.
+    """
+    rows = measured.reindex(columns=list(MEASURED)).astype(MEASURED)
+    rows = rows.assign(place=pd.factorize(rows["run_id"])[0])
+    rows = rows.sort_values(["place", "model", "protocol_id"], ignore_index=True)
+    before = rows.reindex(_followed(rows)).set_axis(rows.index)
+    served = rows.groupby(["model", "protocol_id"])["served_model"].ffill()
+    served = served.groupby([rows["model"], rows["protocol_id"]]).shift().fillna(before["served_model"])
+    return rows.drop(columns="place").assign(
+        previous_run_id=before["run_id"],
+        previous_model=before["model"],
+        served_model_changed=served.notna() & rows["served_model"].notna() & (served != rows["served_model"]),
+        change_pct=rows["stability_pct"] - before["stability_pct"],
+        change=change_labels(before, rows),
+    )
+
+
+def _followed(rows: pd.DataFrame) -> list[int]:
+    """The row that each row follows, or -1."""
+    lines = rows.groupby(LINE, dropna=False).ngroup()
+    joined = rows.groupby([lines, "model"])["place"].transform("min")
+    own: dict[tuple[int, str], int] = {}
+    latest: dict[int, int] = {}
+    followed = [-1] * len(rows)
+    for _, run in rows[["place", "model"]].assign(line=lines, joined=joined).groupby("place"):
+        here = list(run.sort_values("joined", kind="stable")[["line", "model"]].itertuples(name=None))
+        for at, line, model in here:
+            followed[at] = own.get((line, model), latest.get(line, -1))
+        for at, line, model in here:
+            own[line, model] = latest[line] = at
+    return followed
+
+
+def change_labels(before: pd.DataFrame, after: pd.DataFrame) -> pd.Series:
+    """`improved` or `regressed` if the change in stability reaches the two intervals' half-widths added in
+    quadrature and exceeds the sum of the two drop bounds, else `flat`; missing without both figures."""
+    change = after["stability_pct"] - before["stability_pct"]
+    noise = np.hypot(*((side["ci_high_pct"] - side["ci_low_pct"]) / 2 for side in (before, after)))
+    losses = before["drop_bound_pct_ab"] + after["drop_bound_pct_ab"]
+    # Rounded, because real measurements tie with these bounds.
+    moved = ((change.abs() - noise).round(9) >= 0) & ((change.abs() - losses).round(9) > 0)
+    labels = np.select([~moved, change > 0], ["flat", "improved"], "regressed")
+    return pd.Series(labels, index=after.index, dtype="str").where(change.notna())
+
+
+def with_previous(history: pd.DataFrame) -> pd.DataFrame:
+    """The rows that follow another, with that one's columns as `<name>_before`."""
+    key = ["run_id", "model", "protocol_id"]
+    earlier = history.rename(columns=lambda name: f"{name}_before")
+    return history.merge(
+        earlier,
+        left_on=["previous_run_id", "previous_model", "protocol_id"],
+        right_on=[f"{name}_before" for name in key],
+    )
+
+
+def biggest_move(history: pd.DataFrame) -> pd.Series | None:
+    """The largest change that is not flat, between two measurements of which neither is invalid."""
+    steps = with_previous(history)
+    valid = (steps["verdict"] != "invalid") & (steps["verdict_before"] != "invalid")
+    moves = steps[valid & steps["change"].isin(["improved", "regressed"])]
+    return moves.iloc[moves["change_pct"].abs().round(9).argmax()] if len(moves) else None
+
+
+def _difference(first: pd.DataFrame, second: pd.DataFrame) -> np.ndarray:
+    """first - second, each an independent estimate, low and high: the intervals' arms add in quadrature."""
+    (a, a_low, a_high), (b, b_low, b_high) = first.to_numpy(float).T, second.to_numpy(float).T
+    down = np.hypot((a - a_low).clip(min=0), (b_high - b).clip(min=0))
+    up = np.hypot((a_high - a).clip(min=0), (b - b_low).clip(min=0))
+    return np.column_stack([a - b, a - b - down, a - b + up])
+
+
+def twins(history: pd.DataFrame) -> pd.DataFrame:
+    """Each open protocol's stability minus its twin's in the same run, with a 95% interval.
+
+    The two protocols differ, so the difference need not be zero. What points to contamination is its
+    `growth_pct`, since the first run on the same two lines in which neither measurement was invalid.
+    """
+    figures = ["stability_pct", "ci_low_pct", "ci_high_pct"]
+    theirs = history[["run_id", "model", "protocol_id", "protocol_sha256", "verdict", *figures]]
+    theirs = theirs.rename(columns=lambda name: name if name in ("run_id", "model") else f"twin_{name}")
+    rows = history[history["lane"] == "open"].merge(
+        theirs.rename(columns={"twin_protocol_id": "twin"}), on=["run_id", "model", "twin"]
+    )
+    difference = ["difference_pct", "difference_low_pct", "difference_high_pct"]
+    rows[difference] = _difference(rows[figures], rows[[f"twin_{name}" for name in figures]])
+    rows["valid"] = (rows["verdict"] != "invalid") & (rows["twin_verdict"] != "invalid")
+
+    lines = rows.groupby([*LINE, "twin", "twin_protocol_sha256"], dropna=False).ngroup()
+    at = pd.Series(rows.index).where(rows["valid"])
+    start = at.groupby([lines, rows["model"]]).transform("min")
+    # A model that joined the line later is compared with the line's start, as contamination comes with it.
+    first = at.groupby(lines).transform("min")
+    late = rows["run_id"].reindex(start).to_numpy() != rows["run_id"].reindex(first).to_numpy()
+    origin = rows.reindex(start.mask(late, first)).set_axis(rows.index)
+    grown = rows["valid"] & (origin["run_id"] != rows["run_id"])
+    growth = ["growth_pct", "growth_low_pct", "growth_high_pct"]
+    rows[growth] = _difference(rows[difference], origin[difference].where(grown))
+    rows["since_run_id"] = origin["run_id"].where(grown)
+    who = ["run_id", "run_date", "model", *LINE, "twin", "twin_protocol_sha256", "valid"]
+    return rows[[*who, "stability_pct", "twin_stability_pct", *difference, "since_run_id", *growth]]
+
+
+def coverage(attempts: pd.DataFrame, retired: Mapping[str, datetime.date]) -> pd.DataFrame:
+    """A row for each model in each month from the first run to the last: measured, or the cause of the gap.
+
+    `attempts` has a row for each run and model, oldest first: run_id, run_date, model, answering, simulated,
+    finished (the run's status) and stopped ("cause: ...", or missing).
+    """
+    rows = []
+    attempts = attempts.assign(month=attempts["run_date"].str[:7])
+    months = (
+        pd.period_range(attempts["month"].min(), attempts["month"].max(), freq="M") if len(attempts) else []
+    )
+    for model, mine in attempts.groupby("model"):
+        # The month's last finished run speaks for it, or else its last attempt.
+        tried = {each.month: each for each in mine.sort_values("finished", kind="stable").itertuples()}
+        known = tried[first := min(tried)]
+        for month in map(str, months):
+            known, attempt = tried.get(month, known), tried.get(month)
+            cause = _gap_cause(attempt, month, first, retired.get(model))
+            run_id = attempt and attempt.run_id
+            rows.append((month, model, known.answering, known.simulated, cause is None, run_id, cause))
+    table = pd.DataFrame(rows, columns=list(_COVERAGE)).astype(_COVERAGE)
+    return table.sort_values(["month", "model"], ignore_index=True)
+
+
+def _gap_cause(attempt: Any, month: str, first: str, retired: datetime.date | None) -> str | None:
+    if attempt is None:
+        if month < first:
+            return "before the start"
+        return "model retired" if retired and retired.isoformat()[:7] <= month else "not run"
+    if attempt.finished:
+        return None
+    # Only the cause is kept: what follows it may quote a service.
+    return _CAUSES.get(str(attempt.stopped).partition(":")[0], "run unfinished")
