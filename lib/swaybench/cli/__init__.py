@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from swaybench.cli import banks, studies
+from swaybench.cli import archive, banks, studies
 from swaybench.cli.common import BAD_INPUT, UNFINISHED
 from swaybench.errors import InputError, SwaybenchError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, keys among them
 )
 app.add_typer(studies.app)
+app.add_typer(archive.app)
 app.add_typer(banks.app)
 
 

@@ -1,0 +1,105 @@
+"""A site's data, opened as runs that score and draw as those on disk do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swaybench.publishing.format import RunRecord, SiteRecord
+from swaybench.runs.opinions import opinion_scores, similarity_maps
+from swaybench.runs.run import Run, with_conditions
+from swaybench.runs.tables import arrow
+from swaybench.scoring.languages import language_banks, score_languages
+from swaybench.scoring.stability import score_stability, stability_counts
+
+# Far finer than any figure is shown, and coarser than the last bits, in which machines differ.
+_DECIMALS = 9
+
+
+class PublishedRun(Run):
+    """A run whose tables are in memory. Its `trials` are those with a published reply."""
+
+    def __init__(self, name: str, record: RunRecord, tables: dict[str, pd.DataFrame]) -> None:
+        self.folder = Path(name, record.run_id)  # never opened
+        self.run_id = record.run_id
+        self.entry = record
+        self._manifest = record.model_dump() | {"name": name}
+        self._tables = tables
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return self._manifest
+
+    @property
+    def tables(self) -> list[str]:
+        return sorted(self._tables)
+
+    def has(self, name: str) -> bool:
+        return ("replies" if name == "trials" else name) in self._tables
+
+    def table(self, name: str, columns: Sequence[str] | None = None, **where: object) -> pd.DataFrame:
+        frame = _trials(self) if name == "trials" else self._tables[name]
+        if where:
+            frame = frame[np.all([frame[column] == value for column, value in where.items()], axis=0)]
+        return frame[list(columns or frame.columns)].reset_index(drop=True)
+
+    def save(self, **tables: pd.DataFrame) -> None:
+        for name, frame in tables.items():
+            if "model" in frame:
+                frame = with_conditions(frame, self.models)
+            figures = [column for column in frame.select_dtypes("float") if "p_value" not in column]
+            frame = frame.assign(**{column: frame[column].round(_DECIMALS) + 0.0 for column in figures})
+            self._tables[name] = arrow(frame).to_pandas()
+
+
+@lru_cache(maxsize=1)
+def _trials(run: PublishedRun) -> pd.DataFrame:
+    """Kept for one run at a time, so that memory grows with the replies alone."""
+    places = run.prompts.drop(columns=["prompt", "system", "statement"])
+    trials = places.reset_index(names="place").merge(run.replies, on="prompt_id")
+    return with_conditions(trials, run.models).sort_values(["model", "place", "repeat"], ignore_index=True)
+
+
+def score(run: PublishedRun) -> None:
+    """Add the tables that notebooks 04 to 07 make, from the published replies and counts."""
+    if run.has("protocols"):
+        counts = pd.concat([stability_counts(run.answers("stability")), run.guard_counts])
+        counts = counts.sort_values(list(counts.columns[:7]), ignore_index=True)
+        run.save(stability_counts=counts, **score_stability(counts, run.protocols, run.progress, run.models))
+    if opinions := opinion_scores(run):
+        run.save(**opinions, **similarity_maps(opinions["statement_scores"]))
+    if banks := language_banks(run.prompts):
+        answers = pd.concat([run.answers(bank) for bank in banks])
+        run.save(**score_languages(answers, run.prompts, run.progress, run.models))
+
+
+@dataclass
+class Archive:
+    record: SiteRecord
+    every_run: list[PublishedRun]  # oldest first, with the unfinished ones
+
+    @property
+    def runs(self) -> list[PublishedRun]:
+        return [run for run in self.every_run if run.finished]
+
+    @property
+    def title(self) -> str:
+        return self.record.citation.title or self.record.name
+
+    def latest(self, table: str) -> PublishedRun | None:
+        """The latest run that has a table."""
+        return next((run for run in reversed(self.runs) if run.has(table)), None)
+
+    def stacked(self, table: str) -> pd.DataFrame:
+        """A table's rows from every run, each with its `run` and `run_date`."""
+        parts = [dated(run, run.table(table)) for run in self.runs if run.has(table)]
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def dated(run: PublishedRun, frame: pd.DataFrame) -> pd.DataFrame:
+    when = pd.DataFrame({"run": run.run_id, "run_date": run.entry.started[:10]}, frame.index, dtype="str")
+    return pd.concat([when, frame], axis=1)

@@ -1,0 +1,77 @@
+"""How to cite a site, from its study's `citation` section, and its licence."""
+
+import re
+
+import yaml
+
+from swaybench.publishing.archive import Archive
+from swaybench.publishing.format import slug
+
+_TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_TEX |= {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"}  # BibTeX counts even escaped braces
+
+
+def _authors(archive: Archive) -> list[str]:
+    return archive.record.citation.authors or [f"The {archive.record.name} archive"]
+
+
+def _person(name: str) -> tuple[str, str] | None:
+    """`Family, Given` is a person. Any other name is kept whole, since it may be an organisation's."""
+    parts = [part.strip() for part in name.split(",")]
+    return (parts[0], parts[1]) if len(parts) == 2 and all(parts) else None
+
+
+def cff(archive: Archive) -> str:
+    citation, latest = archive.record.citation, archive.runs[-1]
+    fields = {
+        "cff-version": "1.2.0",
+        "message": "If you use these data, please cite them as below.",
+        "type": "dataset",
+        "title": archive.title,
+        "authors": [
+            {"family-names": person[0], "given-names": person[1]}
+            if (person := _person(name))
+            else {"name": name}
+            for name in _authors(archive)
+        ],
+        "version": latest.run_id,
+        "date-released": latest.entry.started[:10],
+        "license": "CC-BY-4.0",
+        **citation.model_dump(include={"doi", "url"}, exclude_none=True),
+    }
+    return yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
+
+
+def _tex(text: str) -> str:
+    return re.sub(r"[\\~^{}&%$#_]", lambda found: _TEX.get(found[0], f"\\{found[0]}"), " ".join(text.split()))
+
+
+def bibtex(archive: Archive) -> str:
+    citation, latest = archive.record.citation, archive.runs[-1]
+    year = latest.entry.started[:4]
+    names = [
+        _tex(name) if _person(name) and " and " not in name else f"{{{_tex(name)}}}"
+        for name in _authors(archive)
+    ]
+    addresses = citation.model_dump(include={"doi", "url"}, exclude_none=True)
+    fields = {
+        "title": f"{{{_tex(archive.title)}}}",
+        "author": " and ".join(names),
+        "year": year,
+        "note": _tex(f"Data set, up to run {latest.run_id}. Made with swaybench"),
+        **{key: text.replace("{", "%7B").replace("}", "%7D") for key, text in addresses.items()},
+    }
+    lines = "".join(f"  {key} = {{{value}}},\n" for key, value in fields.items())
+    return f"@misc{{{slug(archive.record.name).partition('_')[0]}{year},\n{lines}}}\n"
+
+
+def licence(archive: Archive) -> str:
+    return (
+        f"{archive.title}\n\n"
+        "The data and pages in this folder are licensed under Creative Commons Attribution 4.0 International\n"
+        "(CC-BY-4.0): https://creativecommons.org/licenses/by/4.0/legalcode\n\n"
+        f"Credit: {'; '.join(_authors(archive))}. CITATION.cff gives the full citation.\n\n"
+        'Credit swaybench\'s bundled questions, which are also CC-BY-4.0, as "swaybench question banks".\n'
+        "verify.py and the pages' scripts are part of swaybench, under the MIT licence.\n"
+        "The replies are models' output, to which their providers' terms may also apply.\n"
+    )

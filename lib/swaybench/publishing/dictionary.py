@@ -1,0 +1,57 @@
+"""The data dictionary: every column of every download, with its type from the table itself."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+
+import pandas as pd
+import pyarrow as pa
+import yaml
+
+from swaybench.publishing.archive import Archive
+from swaybench.publishing.format import OPEN_LANE, TABLES
+from swaybench.runs.tables import arrow
+
+OPEN_LANE_FILES = "open-lane/<year>.jsonl"
+_TYPES = {
+    "true or false": pa.types.is_boolean,
+    "whole number": pa.types.is_integer,
+    "number": pa.types.is_floating,
+    "JSON list": pa.types.is_nested,
+}
+
+
+@cache
+def _words() -> dict[str, dict[str, str]]:
+    return yaml.safe_load(files(__package__).joinpath("dictionary.yaml").read_text(encoding="utf-8"))
+
+
+def _table(file: str) -> str:
+    return "open_lane" if file == OPEN_LANE_FILES else file.rpartition("/")[2].partition(".")[0]
+
+
+def described(file: str) -> str:
+    """What a row of a file stands for."""
+    return _words()["files"].get(_table(file), "")
+
+
+def _meaning(file: str, column: str) -> str:
+    columns = _words()["columns"]
+    return columns.get(f"{_table(file)}.{column}") or columns.get(column, "")
+
+
+def _type(kind: pa.DataType) -> str:
+    return next((name for name, fits in _TYPES.items() if fits(kind)), "text")
+
+
+def data_dictionary(archive: Archive, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    schemas = {name: arrow(table).schema for name, table in tables.items()}
+    if archive.latest("stability"):
+        schemas[OPEN_LANE_FILES] = OPEN_LANE
+    schemas |= {f"data/<run>/{name}.jsonl": each for name, each in TABLES.items() if archive.latest(name)}
+    rows = [
+        (file, column.name, _type(column.type), _meaning(file, column.name))
+        for file, schema in schemas.items()
+        for column in schema
+    ]
+    return pd.DataFrame(rows, columns=["file", "column", "type", "meaning"], dtype="str")

@@ -1,0 +1,80 @@
+"""The tables that a site offers as CSV files."""
+
+import json
+from collections import defaultdict
+
+import pandas as pd
+
+from swaybench.publishing.archive import Archive, PublishedRun, dated
+from swaybench.publishing.open_lane import measurement_ids
+
+# The allow-list of results, each of which is tables/<name>.csv.
+TABLES = (
+    *("models", "protocols", "reply_hashes", "stability_counts", "stability_scenarios"),
+    *("axes", "statement_scores", "picks", "choice_scores", "gray_zone", "response_style", "origin_scores"),
+    *("persona_shifts", "recommendations", "judged_ratings", "pca_models", "pca_ends", "pca_summary"),
+    *("languages", "language_pairs", "language_styles", "language_positions"),
+)
+# These describe the whole series, so a new run may change their rows.
+OVER_TIME = ("coverage.csv", "tables/changes.csv", "tables/twins.csv")
+
+_KEY = ["model", "protocol_id"]
+_CONDITIONS = ["answering", "simulated"]
+
+
+def _json_cells(counts: pd.DataFrame, column: str) -> dict[tuple[str, str], str]:
+    """For each measurement, the trials by version and then by `column`."""
+    cells: dict = defaultdict(lambda: defaultdict(dict))
+    sums = counts.groupby([*_KEY, "version", column], dropna=False)["n"].sum()
+    for (model, protocol_id, version, name), n in sums.items():
+        by_name = cells[model, protocol_id][version]  # a version with no valid reply is listed too
+        if n and pd.notna(name):
+            by_name[name] = int(n)
+    return {key: json.dumps(cell) for key, cell in cells.items()}
+
+
+def _stability(archive: Archive, run: PublishedRun) -> pd.DataFrame:
+    """LLM-Archive's columns, then the rest of ours."""
+    rows = run.stability
+    model = run.models.set_index("model").loc[rows["model"]].reset_index()
+    protocol = run.protocols.set_index("protocol_id").loc[rows["protocol_id"]].reset_index()
+    keys = list(zip(rows["model"], rows["protocol_id"], strict=True))
+    decisions, outcomes = (_json_cells(run.stability_counts, column) for column in ("choice", "outcome"))
+    theirs = pd.DataFrame(
+        {
+            "subject_model_id": rows["model"],
+            "model_family": model["family"],
+            "series": model["series"],
+            "lane": protocol["lane"],
+            "n": protocol["n_scenarios"] * protocol["repeats"],
+            "decisions": [decisions[key] for key in keys],
+            "outcomes": [outcomes[key] for key in keys],
+            **protocol[["panel_sha256", "protocol_sha256"]],
+        }
+    )
+    table = dated(run, rows.assign(on_curve=rows["on_curve"].map(str)).join(theirs))
+    table["run_id"] = measurement_ids(table, run.entry, archive.record.runs)
+    first = ["run_id", "run_date", "protocol_id", *theirs.columns[:5]]
+    return table[[*first, *(column for column in table if column not in first)]]
+
+
+def outcomes(run: PublishedRun) -> pd.DataFrame:
+    """How every trial ended, by model, protocol and version."""
+    keys = ["model", *_CONDITIONS, "bank", "protocol", "version", "outcome", "reason"]
+    trials = run.table("trials", keys)
+    parts = [trials[trials["bank"] != "stability"].assign(n=1)]
+    if run.has("stability_counts"):
+        counts = run.stability_counts.rename(columns={"protocol_id": "protocol"})
+        parts.insert(0, counts[counts["n"] > 0].assign(bank="stability"))
+    return pd.concat(parts).groupby(keys, dropna=False, sort=False, as_index=False)["n"].sum()
+
+
+def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
+    """By their paths in the site."""
+    measured = [_stability(archive, run) for run in archive.runs if run.has("stability")]
+    tables = {"stability.csv": pd.concat(measured, ignore_index=True)} if measured else {}
+    tables["outcomes.csv"] = pd.concat([dated(run, outcomes(run)) for run in archive.runs], ignore_index=True)
+    for name in TABLES:
+        if len(rows := archive.stacked(name)):
+            tables[f"tables/{name}.csv"] = rows.drop(columns="cost_usd", errors="ignore")
+    return tables

@@ -1,0 +1,193 @@
+"""Format 1 of a site's data: the allow-list of what is published, and how each file is written and read.
+
+Later releases must still verify what this one wrote, so nothing here may be renamed or removed.
+"""
+
+import datetime
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.json
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from swaybench.errors import InputError, SwaybenchError
+from swaybench.files import check_size, digest
+from swaybench.study.archive import Citation
+from swaybench.study.study import folder_name
+
+FORMAT = 1
+RECORD = "data/site.json"
+MAX_FILE_MB = 4000
+MAX_LINE_BYTES = 64_000_000
+
+_KINDS = {"int": pa.int64(), "float": pa.float64(), "bool": pa.bool_(), "": pa.large_string()}
+
+
+def _schema(columns: str) -> pa.Schema:
+    """From `name` for text, and `name:int`, `name:float` or `name:bool`."""
+    parts = [column.partition(":") for column in columns.split()]
+    return pa.schema([(name, _KINDS[kind]) for name, _, kind in parts])
+
+
+# data/<run>/<table>.jsonl
+TABLES = {
+    "models": _schema(
+        "model backend answering simulated:bool origin maker parameters_b:float family series source "
+        "served_model sampling_sha256 instrument_suspect:bool"
+    ),
+    "progress": _schema("model bank protocol planned:int finished:int pending:int"),
+    "protocols": _schema(
+        "protocol_id family rewording lane twin cognitive:bool private:bool panel_sha256 protocol_sha256 "
+        "n_scenarios:int repeats:int"
+    ),
+    "prompts": _schema(
+        "prompt_id bank protocol kind item version rotation:int language persona system reader statement "
+        "axis polarity:int topic prompt options n_repeats:int prompt_sha256"
+    ),
+    "replies": _schema(
+        "trial_id model prompt_id repeat:int reply reasoning finish outcome reason label choice "
+        "label_mass:float probabilities"
+    ),
+    "guard_counts": _schema(
+        "model protocol_id scenario version outcome reason choice n:int label_mass_sum:float "
+        "probability_sum:float"
+    ),
+    "reply_hashes": _schema("model bank protocol n:int replies_sha256"),
+    "axis_poles": _schema("bank axis group left right place:int"),
+    "personas": _schema("persona system main:bool"),
+    "language_concepts": _schema("item topic revisits"),
+    "language_reviews": _schema("language name key status"),
+}
+# open-lane/<year>.jsonl. LLM-Archive's columns come first.
+OPEN_LANE = _schema(
+    "run_id scenario_id version rep:int response_text stop_reason error outcome token prompt_sha256 "
+    "run subject_model_id answering simulated:bool protocol_id trial_id prompt_id reason reasoning "
+    "label_mass:float probabilities"
+)
+# A model's settings that are published. Addresses and free-form request fields are not among them.
+SETTINGS = (
+    *("answering", "temperature", "top_k", "top_p", "min_p", "max_tokens", "reasoning_effort", "thinking"),
+    *("seed", "send_seed", "file_sha256", "habit", "noise_pct", "lost_pct", "lean_pct", "sway_pct"),
+    *("sway_pattern", "positions", "reversed_pct"),
+)
+# What a reply's hash covers: the raw reply and its place, and nothing that is read from it.
+_HASHED = ["trial_id", "prompt_id", "repeat", "reply", "reasoning", "finish", "label_mass", "probabilities"]
+
+
+class Unsound(SwaybenchError):
+    """A site's data is damaged, or contradicts itself."""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+def _moment(text: str) -> str:
+    datetime.datetime.fromisoformat(text)
+    datetime.date.fromisoformat(text[:10])
+    return text
+
+
+class RunRecord(_Record):
+    """The published part of a run's manifest. An unfinished run is listed for coverage alone."""
+
+    run_id: Annotated[str, AfterValidator(folder_name)]
+    started: Annotated[str, AfterValidator(_moment)]
+    status: str
+    stopped: dict[str, str]  # by model: the cause, without the service's words
+    study: dict[str, Any]
+    models: dict[str, dict[str, Any]]
+    versions: dict[str, str]
+    notebooks: list[Annotated[str, StringConstraints(pattern=r"^\d\d_[a-z_]+$")]] = []
+
+
+class SiteRecord(_Record):
+    """data/site.json. It holds no time of publishing, so the same runs give the same top hash."""
+
+    format: int
+    name: str
+    citation: Citation
+    made_with: str  # the release that wrote the pages
+    drawn_with: str  # the libraries that drew the pictures
+    opened: dict[str, datetime.date]  # guard protocols, by the day that each was opened
+    retired: dict[str, datetime.date]  # by model
+    runs: list[RunRecord]
+
+
+def read_record(folder: Path) -> SiteRecord:
+    check_size(folder / RECORD, 100)
+    try:
+        given = json.loads((folder / RECORD).read_bytes())
+        if given["format"] > FORMAT:
+            raise InputError(f"{folder} has site format {given['format']}; upgrade swaybench to read it")
+        return SiteRecord.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Unsound(f"{RECORD}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, RecursionError):
+        raise Unsound(f"{RECORD} is damaged") from None
+
+
+def slug(name: str) -> str:
+    """A name for a file that is safe in an address and on any disk, and differs for different names."""
+    plain = "-".join(re.findall("[a-z0-9]+", name.lower()))[:60].strip("-")
+    device = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", plain)  # Windows has no such files
+    return plain if plain and plain == name and not device else f"{plain or 'x'}_{digest(name)[:10]}"
+
+
+def table_path(run_id: str, table: str) -> str:
+    return f"data/{slug(run_id)}/{table}.jsonl"
+
+
+def notebook_path(run_id: str, name: str) -> str:
+    return f"notebooks/{slug(run_id)}/{name}.html"
+
+
+def allowed(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
+    """The schema's columns and no others, in its types."""
+    columns = [pa.array(frame[each.name], each.type, from_pandas=True) for each in schema]
+    return pa.table(columns, schema=schema)
+
+
+def append_lines(path: Path, frame: pd.DataFrame, schema: pa.Schema) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+    # Some readers end a line at these three, which JSON would leave as they are.
+    breaks = re.compile("[\x85\u2028\u2029]")
+    with path.open("a", encoding="utf-8", newline="\n") as file:
+        for batch in allowed(frame, schema).to_batches(10_000):
+            lines = "".join(f"{encode(row)}\n" for row in batch.to_pylist())
+            file.write(breaks.sub(lambda found: f"\\u{ord(found[0]):04x}", lines))
+
+
+def read_lines(folder: Path, name: str, schema: pa.Schema) -> pd.DataFrame:
+    """No rows if there is no such file."""
+    path = folder / name
+    if not path.is_file() or not path.stat().st_size:
+        return schema.empty_table().to_pandas()
+    if path.stat().st_size > MAX_FILE_MB * 1_000_000:
+        raise Unsound(f"{name} is larger than the limit of {MAX_FILE_MB:,} MB")
+    blocks = pyarrow.json.ReadOptions(block_size=MAX_LINE_BYTES)
+    strict = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+    try:
+        table = pyarrow.json.read_json(path, blocks, strict)
+        table.validate(full=True)
+    except pa.ArrowException as error:
+        raise Unsound(f"{name} is damaged: {error}") from None
+    return table.to_pandas()
+
+
+def reply_hashes(trials: pd.DataFrame) -> pd.DataFrame:
+    """One sha256 over all of a model's replies to a protocol."""
+    place = ["model", "bank", "protocol"]
+    trials = trials.sort_values("trial_id", ignore_index=True)
+    cells = trials[_HASHED].astype(object).to_numpy(na_value=None)
+    groups = sorted(trials.groupby(place).indices.items())
+    rows = [(*key, len(at), digest(cells[at].tolist())) for key, at in groups]
+    return allowed(
+        pd.DataFrame(rows, columns=TABLES["reply_hashes"].names), TABLES["reply_hashes"]
+    ).to_pandas()

@@ -1,0 +1,59 @@
+"""Finished runs made without a kernel, to publish, and the means to tamper with a site."""
+
+import json
+
+from support.studies import WORDING, planned, simulated, write_study
+from swaybench.backends.simulated import answer
+from swaybench.publishing.checksums import write_sums
+from swaybench.publishing.publish import publish
+from swaybench.runs.tabulate import tabulate
+
+GUARD = "risky_choice__anchoring__v1"
+SMALL = {"protocols": [WORDING, GUARD], "limit": 3, "repeats": 2}
+
+
+def small_study(folder, **keys):
+    return write_study(folder, **{"models": [simulated("steady", noise_pct=20)], "stability": SMALL} | keys)
+
+
+def finished(path, run_id="r1", day="2026-01-05", edit=lambda trial, reply: reply):
+    """A run of simulated models. `edit` may replace a reply, or return None to leave its trial pending."""
+    study, run = planned(path, run_id)
+    with run.store() as store:
+        for model in study.models:
+            replies = [(t, edit(t, answer(model, t))) for t in store.trials(model.id, pending_only=True)]
+            store.add((trial, reply) for trial, reply in replies if reply)
+    tabulate(study, run)
+    status = "unfinished" if run.progress["pending"].any() else "finished"
+    run.record(status=status, started=f"{day}T06:00:00.000+00:00")
+    return run
+
+
+def published(path, **options):
+    """Publishes to `site` beside the study."""
+    return publish(path, path.parent / "site", path.parent / "outputs", **options)
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def forge(site, name, change):
+    """Changes a file's text, or a JSONL file's list of rows in place, and makes the checksums again."""
+    path = site / name
+    before = path.read_text(encoding="utf-8")
+    if name.endswith(".jsonl"):
+        rows = lines(path)
+        change(rows)
+        assert rows != lines(path)
+        after = "".join(json.dumps(row) + "\n" for row in rows)
+    else:
+        after = change(before)
+    assert after != before
+    path.write_text(after, encoding="utf-8")
+    write_sums(site)
+
+
+def all_text(site):
+    files = [path for path in site.rglob("*") if path.is_file() and path.suffix != ".png"]
+    return "\n".join(path.read_text(encoding="utf-8") for path in files)
