@@ -41,6 +41,7 @@ def test_only_settings_that_can_change_a_reply_are_in_the_key(tmp_path):
         ("source: https://example.org/a/b.gguf", "owner/name"),
         ("source: a/b\nfile: x.gguf\nrevision: main", "both `revision` and `sha256`"),
         ("source: a/b\nfile: x.bin", "must name a .gguf file"),
+        ("source: x-00001-of-00002.gguf", "split model"),
         ("source: a/b\nsha256: abc", "sha256"),
         ("source: x.gguf\nrevision: main", "local file"),
         ("source: x.gguf\nweights: q8_0", "used as it is"),

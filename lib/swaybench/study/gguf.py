@@ -64,6 +64,8 @@ class GGUFModel(Model):
             raise ValueError("`weights` is for converted safetensors; a .gguf file is used as it is")
         if self.file and not self.file.lower().endswith(".gguf"):
             raise ValueError("`file` must name a .gguf file")
+        if re.search(r"-\d{5}-of-\d{5}\.gguf$", self.file or self.source):
+            raise ValueError("one sha256 cannot cover a split model; join it with `llama-gguf-split --merge`")
         if self.file and not (self.revision and self.sha256):
             raise ValueError(
                 "pin a hub file with both `revision` and `sha256`; its page on the hub shows them"

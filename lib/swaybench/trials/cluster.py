@@ -79,7 +79,9 @@ def _result(future: Any) -> list[Reply]:
     try:
         return future.result()
     except SwaybenchError as error:
-        raise SwaybenchError(f"on a Dask worker: {error}") from None
+        raise type(error)(f"on a Dask worker: {error}") from None
+    except ImportError as error:
+        raise SwaybenchError(f"install swaybench on the Dask scheduler and every worker ({error})") from None
     except KilledWorker:
         raise SwaybenchError(f"Dask workers keep dying; give them more memory. {_RESUME}") from None
     except (CancelledError, OSError):

@@ -19,9 +19,6 @@ from swaybench.backends.gguf.source import resolve
 from swaybench.errors import InputError, SwaybenchError
 
 COMMIT = "c" * 40
-BYTES = b"GGUF and the rest"
-SHA256 = hashlib.sha256(BYTES).hexdigest()
-PINNED = {"file": "m.gguf", "revision": COMMIT, "sha256": SHA256}
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -48,7 +45,17 @@ class Hub(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
-    return {p.name: p.read_bytes() for p in tiny_safetensors(tmp_path_factory.mktemp("tiny") / "m").iterdir()}
+    """A repository's files, by name."""
+    folder = tiny_safetensors(tmp_path_factory.mktemp("tiny") / "m")
+    convert.convert(folder, folder / "m.gguf", "f16")
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def pinned(tiny):
+    return local_model(
+        "acme/m", file="m.gguf", revision=COMMIT, sha256=hashlib.sha256(tiny["m.gguf"]).hexdigest()
+    )
 
 
 @pytest.fixture
@@ -60,7 +67,7 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def served(tiny, cache, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.state = SimpleNamespace(files=tiny | {"m.gguf": BYTES}, failure=None, requests=0)
+        server.state = SimpleNamespace(files=dict(tiny), failure=None, requests=0)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         endpoint = f"http://127.0.0.1:{server.server_port}"
         download = partial(huggingface_hub.hf_hub_download, endpoint=endpoint, token=False)
@@ -83,15 +90,15 @@ def test_the_default_conversion_has_the_same_bytes_everywhere(small_gguf):
     )
 
 
-def test_a_file_is_hashed_once_until_it_changes(cache, tmp_path, monkeypatch):
+def test_a_file_is_hashed_once_until_it_changes(tiny, pinned, cache, tmp_path, monkeypatch):
     path, hashed, real = tmp_path / "m.gguf", [], source.file_sha256
     monkeypatch.setattr(source, "file_sha256", lambda path: hashed.append(path) or real(path))
-    path.write_bytes(BYTES)
-    model = local_model(path, sha256=SHA256.upper())
-    assert resolve(model) == resolve(model) == (path, SHA256)
+    path.write_bytes(tiny["m.gguf"])
+    model = local_model(path, sha256=pinned.sha256.upper())
+    assert resolve(model) == resolve(model) == (path, pinned.sha256)
     assert len(hashed) == 1
-    path.write_bytes(BYTES[:-1])
-    with pytest.raises(InputError, match=f"the study pins {SHA256}"):
+    path.write_bytes(tiny["m.gguf"][:-64] + bytes(64))
+    with pytest.raises(InputError, match=f"the study pins {pinned.sha256}"):
         resolve(model)
 
 
@@ -105,19 +112,26 @@ def test_a_missing_or_foreign_file_is_named(cache, tmp_path, data, message):
         resolve(local_model(tmp_path / "m.gguf"))
 
 
-def test_a_hub_file_is_downloaded_once(served, capsys):
-    file = resolve(local_model("acme/m", **PINNED))
-    assert (file.path.read_bytes(), file.sha256) == (BYTES, SHA256)
+def test_a_file_that_was_cut_short_is_refused_before_a_run_starts(tiny, cache, tmp_path):
+    for size in (4, 100_000, -100):
+        (tmp_path / "m.gguf").write_bytes(tiny["m.gguf"][:size])
+        with pytest.raises(InputError, match="damaged or cut short"):
+            resolve(local_model(tmp_path / "m.gguf"))
+
+
+def test_a_hub_file_is_downloaded_once(tiny, pinned, served, capsys):
+    file = resolve(pinned)
+    assert (file.path.read_bytes(), file.sha256) == (tiny["m.gguf"], pinned.sha256)
     assert "Downloading m.gguf from acme/m" in capsys.readouterr().err
     served.requests = 0
-    assert resolve(local_model("acme/m", **PINNED)) == file
+    assert resolve(pinned) == file
     assert served.requests == 0
 
 
-def test_a_hub_file_with_another_hash_is_refused(served):
+def test_a_hub_file_with_another_hash_is_refused(pinned, served):
     served.files["m.gguf"] += b"!"
     with pytest.raises(InputError, match="the study pins"):
-        resolve(local_model("acme/m", **PINNED))
+        resolve(pinned)
 
 
 @pytest.mark.parametrize(
@@ -130,10 +144,10 @@ def test_a_hub_file_with_another_hash_is_refused(served):
         ((403, ""), r"cannot download m.gguf from acme/m \(HTTP 403\)"),
     ],
 )
-def test_a_failed_download_names_its_cause(served, failure, message):
+def test_a_failed_download_names_its_cause(pinned, served, failure, message):
     served.failure = failure
     with pytest.raises(SwaybenchError, match=message):
-        resolve(local_model("acme/m", **PINNED))
+        resolve(pinned)
 
 
 @pytest.mark.parametrize(
@@ -143,13 +157,13 @@ def test_a_failed_download_names_its_cause(served, failure, message):
         (ConnectionError("reset by http://127.0.0.1/x?signature=abc\nmore"), r"\(reset by the hub\)"),
     ],
 )
-def test_a_download_that_breaks_off(served, monkeypatch, error, message):
+def test_a_download_that_breaks_off(pinned, served, monkeypatch, error, message):
     def fail(*_, **__):
         raise error
 
     monkeypatch.setattr(hub, "hf_hub_download", fail)
     with pytest.raises(SwaybenchError, match=message):
-        resolve(local_model("acme/m", **PINNED))
+        resolve(pinned)
 
 
 @pytest.mark.parametrize("weights", [None, "q8_0"])

@@ -17,6 +17,7 @@ from swaybench.errors import InputError
 
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
+_ELSEWHERE = "convert the model with llama.cpp's convert_hf_to_gguf.py instead"
 _TYPE = gguf.GGMLQuantizationType
 _DTYPES = {_TYPE.F32: np.float32, _TYPE.F16: np.float16, _TYPE.BF16: ml_dtypes.bfloat16}
 _SAMPLES = (
@@ -74,7 +75,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, tokenizer: dict[str, Any], settings
     writer.add_bos_token_id(ids[settings["bos_token"]])
     writer.add_eos_token_id(ids[settings["eos_token"]])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(settings.get("chat_template"))
+    writer.add_chat_template(settings.get("chat_template", ""))
 
 
 def _interleave(rows: np.ndarray, heads: int) -> np.ndarray:
@@ -101,7 +102,9 @@ def _write(folder: Path, target: Path, matrices: gguf.GGMLQuantizationType) -> N
             kind = _TYPE.F32 if len(shape) == 1 else matrices
             dtypes[name] = dtype = np.dtype(_DTYPES[kind])
             size = math.prod(shape) * dtype.itemsize
-            writer.add_tensor_info(names.get_name(name, [".weight"]), shape, dtype, size, raw_dtype=kind)
+            if not (renamed := names.get_name(name, [".weight"])):
+                raise InputError(f"the model has a tensor '{name}' that SmolLM2 lacks; {_ELSEWHERE}")
+            writer.add_tensor_info(renamed, shape, dtype, size, raw_dtype=kind)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
@@ -114,7 +117,7 @@ def _write(folder: Path, target: Path, matrices: gguf.GGMLQuantizationType) -> N
 def convert(folder: Path, target: Path, weights: str) -> None:
     """Write the model in `folder` to `target`, with its matrices in the type `weights`."""
     if weights in ("f16", "bf16"):
-        _write(folder, target, _TYPE[weights.upper()])
+        _write(folder, target, _TYPE.F16 if weights == "f16" else _TYPE.BF16)
         return
     whole = target.with_name(f"{target.name}.bf16")
     try:
@@ -131,6 +134,5 @@ def check_tokens(folder: Path, converted: Path) -> None:
         for text in _SAMPLES:
             if vocabulary.tokenize(text, special=True) != list(own.encode(text).ids):
                 raise InputError(
-                    "the converted model reads text differently from its own tokenizer; "
-                    "convert it with llama.cpp's convert_hf_to_gguf.py instead"
+                    f"the conversion reads text differently from its own tokenizer; {_ELSEWHERE}"
                 )

@@ -42,7 +42,7 @@ class Speller:
 
 def _next_token_logs(runtime: Runtime, needed: dict[Tokens, set[int]]) -> dict[Tokens, float]:
     """log P(token | path), keyed by path and token together, for the tokens needed after each path."""
-    logs = {}
+    logs: dict[Tokens, float] = {}
     waiting = sorted(needed)
     while waiting:
         taken = fitting(waiting, repeat(1), cells=runtime.cells, most=SEQUENCES)

@@ -31,14 +31,24 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SWAYBENCH_CACHE") or platformdirs.user_cache_path("swaybench")).expanduser()
 
 
+def _check_usable(path: Path) -> None:
+    """llama.cpp reads the file's header and measures its tensors, so a cut file fails before a run starts."""
+    from swaybench.backends.gguf.chat import Chat
+    from swaybench.backends.gguf.runtime import Vocabulary
+
+    with Vocabulary(path) as vocabulary:
+        Chat(vocabulary)
+
+
 def _sha256(path: Path) -> str:
-    """The file's hash, remembered for as long as the file system says that the file is unchanged."""
+    """The hash of a usable file, remembered for as long as the file system says that it is unchanged."""
     stat = path.stat()
     key = digest(str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
     note = cache_folder() / "hashes" / key
     with suppress(OSError, UnicodeDecodeError):
         if len(known := note.read_text()) == 64:
             return known
+    _check_usable(path)
     if stat.st_size > _SLOW_TO_HASH:
         hub.say(f"Checking {path.name} ({stat.st_size / 1e9:.1f} GB). This happens once.")
     found = file_sha256(path)

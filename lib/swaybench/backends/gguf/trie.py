@@ -24,7 +24,7 @@ def shared(a: Sequence[object], b: Sequence[object]) -> int:
 
 def trie_size(sequences: Iterable[Sequence[Any]]) -> int:
     """The number of distinct prefixes: what it costs to read all of `sequences`."""
-    ordered: list[Any] = sorted(sequences)  # type: ignore[type-var]
+    ordered: list[Any] = sorted(sequences)
     return sum(map(len, ordered)) - sum(shared(a, b) for a, b in pairwise(ordered))
 
 
