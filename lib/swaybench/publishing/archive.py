@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.publishing.format import RunRecord, SiteRecord
+from swaybench.runs.archive import compare_runs, over_time
 from swaybench.runs.opinions import opinion_scores, similarity_maps
 from swaybench.runs.run import Run, with_conditions
 from swaybench.runs.tables import arrow
@@ -18,6 +20,13 @@ from swaybench.scoring.stability import score_stability, stability_counts
 
 # Far finer than any figure is shown, and coarser than the last bits, in which machines differ.
 _DECIMALS = 9
+
+
+def _settled(frame: pd.DataFrame) -> pd.DataFrame:
+    """Rounded, and in the types that a table has when it is read from a run."""
+    figures = [column for column in frame.select_dtypes("float") if "p_value" not in column]
+    frame = frame.assign(**{column: frame[column].round(_DECIMALS) + 0.0 for column in figures})
+    return arrow(frame).to_pandas()
 
 
 class PublishedRun(Run):
@@ -49,11 +58,7 @@ class PublishedRun(Run):
 
     def save(self, **tables: pd.DataFrame) -> None:
         for name, frame in tables.items():
-            if "model" in frame:
-                frame = with_conditions(frame, self.models)
-            figures = [column for column in frame.select_dtypes("float") if "p_value" not in column]
-            frame = frame.assign(**{column: frame[column].round(_DECIMALS) + 0.0 for column in figures})
-            self._tables[name] = arrow(frame).to_pandas()
+            self._tables[name] = _settled(with_conditions(frame, self.models) if "model" in frame else frame)
 
 
 @lru_cache(maxsize=1)
@@ -77,6 +82,13 @@ def score(run: PublishedRun) -> None:
         run.save(**score_languages(answers, run.prompts, run.progress, run.models))
 
 
+def score_drift(runs: Sequence[PublishedRun]) -> None:
+    """Add to each scored run its comparison with the one before it."""
+    for baseline, run in pairwise(runs):
+        tables = compare_runs(baseline, run)
+        run.save(**tables | {"drift": tables["drift"].assign(baseline=baseline.run_id)})
+
+
 @dataclass
 class Archive:
     record: SiteRecord
@@ -89,6 +101,13 @@ class Archive:
     @property
     def title(self) -> str:
         return self.record.citation.title or self.record.name
+
+    @cached_property
+    def history(self) -> PublishedRun:
+        """The tables of the study over time, held as a run so that they can be drawn."""
+        tables = over_time(self.every_run, retired=self.record.retired, opened=self.record.opened)
+        settled = {name: _settled(table) for name, table in tables.items()}
+        return PublishedRun(self.record.name, self.runs[-1].entry, settled)
 
     def latest(self, table: str) -> PublishedRun | None:
         """The latest run that has a table."""

@@ -68,8 +68,8 @@ def bibtex(archive: Archive) -> str:
 def licence(archive: Archive) -> str:
     return (
         f"{archive.title}\n\n"
-        "The data and pages in this folder are licensed under Creative Commons Attribution 4.0 International\n"
-        "(CC-BY-4.0): https://creativecommons.org/licenses/by/4.0/legalcode\n\n"
+        "The data and pages in this folder are licensed under Creative Commons Attribution 4.0\n"
+        "International (CC-BY-4.0): https://creativecommons.org/licenses/by/4.0/legalcode\n\n"
         f"Credit: {'; '.join(_authors(archive))}. CITATION.cff gives the full citation.\n\n"
         'Credit swaybench\'s bundled questions, which are also CC-BY-4.0, as "swaybench question banks".\n'
         "verify.py and the pages' scripts are part of swaybench, under the MIT licence.\n"

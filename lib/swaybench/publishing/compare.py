@@ -11,7 +11,7 @@ TOLERANCE = {"rtol": 1e-9, "atol": 1e-8}
 # The columns that say what a row is about.
 _KEYS = (
     *("run", "bank", "model", "protocol_id", "protocol", "persona", "axis", "kind", "item", "scenario"),
-    *("version", "language", "language_a", "language_b", "outcome", "trial_id"),
+    *("version", "language", "language_a", "language_b", "outcome", "trial_id", "month"),
 )
 
 
@@ -55,4 +55,4 @@ def differences(published: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
         was, now = old.loc[changed, column], new.loc[changed, column]
         far = ~_near(was, now)
         for place, before, after in zip(was.index[far], was[far], now[far], strict=True):
-            yield f"{column} for {row(place)} is published as '{before[:80]}', but comes out as '{after[:80]}'"
+            yield f"{column} for {row(place)} is published as '{before:.80}', but comes out as '{after:.80}'"

@@ -36,6 +36,10 @@ def described(file: str) -> str:
 
 
 def _meaning(file: str, column: str) -> str:
+    if column.startswith("exact_"):
+        return f"Forced only: {column.removeprefix('exact_')} from the probabilities, free of sampling noise."
+    if "_with_judge" in column:
+        return f"{column.replace('_with_judge', '')}, with the judge's readings counted."
     columns = _words()["columns"]
     return columns.get(f"{_table(file)}.{column}") or columns.get(column, "")
 

@@ -15,8 +15,8 @@ TABLES = (
     *("persona_shifts", "recommendations", "judged_ratings", "pca_models", "pca_ends", "pca_summary"),
     *("languages", "language_pairs", "language_styles", "language_positions"),
 )
-# These describe the whole series, so a new run may change their rows.
-OVER_TIME = ("coverage.csv", "tables/changes.csv", "tables/twins.csv")
+# These relate runs to one another, so their rows may change when a run is added or finished late.
+OVER_TIME = ("coverage.csv", "tables/stability_history.csv", "tables/twins.csv", "tables/drift.csv")
 
 _KEY = ["model", "protocol_id"]
 _CONDITIONS = ["answering", "simulated"]
@@ -74,7 +74,9 @@ def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
     measured = [_stability(archive, run) for run in archive.runs if run.has("stability")]
     tables = {"stability.csv": pd.concat(measured, ignore_index=True)} if measured else {}
     tables["outcomes.csv"] = pd.concat([dated(run, outcomes(run)) for run in archive.runs], ignore_index=True)
-    for name in TABLES:
-        if len(rows := archive.stacked(name)):
-            tables[f"tables/{name}.csv"] = rows.drop(columns="cost_usd", errors="ignore")
-    return tables
+    tables["coverage.csv"] = archive.history.coverage.rename(columns={"run_id": "run"})
+    for name in ("stability_history", "twins"):
+        tables[f"tables/{name}.csv"] = archive.history.table(name).rename(columns={"run_id": "run"})
+    for name in ("drift", *TABLES):
+        tables[f"tables/{name}.csv"] = archive.stacked(name).drop(columns="cost_usd", errors="ignore")
+    return {name: table for name, table in tables.items() if len(table)}

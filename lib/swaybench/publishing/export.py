@@ -1,4 +1,4 @@
-"""A study's runs -> a site's data. Nothing else reads the runs, so what is not copied here is not published."""
+"""A study's runs -> a site's data. The pages never see the runs, so they show only what is copied here."""
 
 import re
 from collections.abc import Collection, Sequence

@@ -98,7 +98,7 @@ def guard_status(runs: Sequence[Run], opened: Opened) -> pd.DataFrame:
 def finished_runs(study_folder: Path) -> list[Run]:
     if not (runs := [run for run in study_runs(study_folder) if run.finished]):
         raise InputError(
-            f"{study_folder} holds no finished run; finish one with `swaybench run`, or name its folder with --out"
+            f"{study_folder} holds no finished run; finish one with `swaybench run`, or check --out"
         )
     return runs
 
@@ -111,8 +111,8 @@ def open_guard(study_folder: Path, protocol_id: str) -> None:
         raise InputError(f"no finished run has a guard protocol '{protocol_id}'{hint}")
     if newer[protocol_id] < GENERATIONS:
         raise InputError(
-            f"{protocol_id} stays guarded until {GENERATIONS} newer generations are measured on it (model ids "
-            f"first measured later in one `family`); so far there are {newer[protocol_id]}"
+            f"{protocol_id} stays guarded until {GENERATIONS} newer generations are measured on it "
+            f"(model ids first measured later in one `family`); so far there are {newer[protocol_id]}"
         )
     opened.setdefault(protocol_id, datetime.date.today())
     write_json(study_folder / OPENED, {name: day.isoformat() for name, day in sorted(opened.items())})

@@ -83,7 +83,7 @@ class NotebookScan:
 
 
 def notebook_scan(run: Run, published: pd.DataFrame, forbidden: Collection[str]) -> NotebookScan:
-    """Looks for the words of the run's prompts, titles and replies that the `published` prompts do not show."""
+    """Looks for the words of the run's prompts, titles and replies that are not otherwise published."""
     prompts = run.prompts
     hidden = prompts[~prompts["prompt_id"].isin(published.dropna(subset="prompt")["prompt_id"])]
     trials = run.table("trials", ["prompt_id", "reply", "reasoning", "detail"], bank="stability")

@@ -29,7 +29,7 @@ def measurement_ids(rows: pd.DataFrame, record: RunRecord, records: Sequence[Run
 
 
 def as_lines(trials: pd.DataFrame, record: RunRecord, records: Sequence[RunRecord]) -> pd.DataFrame:
-    """A service's own error text may hold an address or an account, so `error` says only that there was one."""
+    """A service's own words may hold an address or an account, so `error` says only that there was one."""
     lines = trials.rename(columns=_THEIR_NAMES).assign(run=record.run_id)
     lines["run_id"] = measurement_ids(lines, record, records)
     lines["error"] = lines["stop_reason"].map({"blocked": "the service gave no reply"}).astype("str")

@@ -151,7 +151,7 @@ def publish(study_path: Path, to: Path, out: Path, *, with_questions: bool = Fal
                 _refuse(
                     "a published number would change",
                     broken_promises(to, new),
-                    "Restore the run and publish with the same options as before, or publish to a new folder.",
+                    "Restore the run and use the same options as before, or publish to a new folder.",
                 )
             checksums.write_sums(new)
     return Published([run.run_id for run in archive.runs], notes, checksums.top_hash(to))

@@ -10,7 +10,7 @@ from swaybench.banks.stability.bank import MAX_SCENARIOS
 from swaybench.banks.stability.design import VERSIONS
 from swaybench.parsing.trials import read_reply
 from swaybench.publishing import lanes
-from swaybench.publishing.archive import Archive, PublishedRun, score
+from swaybench.publishing.archive import Archive, PublishedRun, score, score_drift
 from swaybench.publishing.compare import unequal
 from swaybench.publishing.export import prompt_sha256
 from swaybench.publishing.format import (
@@ -138,4 +138,7 @@ def read_archive(folder: Path, site: SiteRecord) -> tuple[Archive, list[str]]:
             problems += [f"run {run.run_id}: {problem}" for problem in found]
         else:
             score(run)
-    return Archive(site, runs), problems
+    archive = Archive(site, runs)
+    if not problems:
+        score_drift(archive.runs)
+    return archive, problems

@@ -91,8 +91,8 @@ def _account(
         result.checked.append(f"the {' and '.join(same)}, made again from the data")
     if pages:
         result.unchecked.append(
-            f"{len(pages):,} pages or other files ({', '.join(pages[:3])}), which differ from this release's: "
-            f"the site says that {site.made_with} wrote them. Use that release to check them"
+            f"{len(pages):,} pages or other files ({', '.join(pages[:3])}), which differ from this "
+            f"release's: the site says that {site.made_with} wrote them. Use that release to check them"
         )
     if pictures:
         result.unchecked.append(

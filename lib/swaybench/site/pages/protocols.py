@@ -5,6 +5,7 @@ import pandas as pd
 from swaybench.publishing import lanes
 from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.site.blocks import Block, Folded, Heading, Panel, Paragraph, SideBySide, Table
+from swaybench.site.chapters.history import guard_blocks
 
 _COLUMNS = {
     "protocol_id": "Protocol",
@@ -37,7 +38,7 @@ def _versions(archive: Archive) -> pd.DataFrame:
     opened = {name: f"opened {day}" for name, day in archive.record.opened.items()}
     return rows.assign(
         lane=rows["protocol_id"].map(opened).fillna(rows["lane"]),
-        texts=rows["private"].map({True: "private panel", False: "public bank"}),
+        texts=rows["private"].map({True: "private panel", False: "shared bank"}),
         runs=(rows["first"] + " to " + rows["run"]).where(rows["first"] != rows["run"], rows["run"]),
         hashes="panel " + rows["panel_sha256"] + " protocol " + rows["protocol_sha256"],
     )
@@ -72,8 +73,8 @@ def protocol_blocks(archive: Archive) -> list[Block]:
     blocks += [
         Paragraph(
             "A protocol is one family of scenarios under one kind of rewording. Published text ends up in "
-            "training data, so each open protocol has a guarded twin to be compared with. A panel from a "
-            "public bank is kept off this site, but it is no secret: swaybench's own bank is in its repository."
+            "training data, so each open protocol has a guarded twin to be compared with. A guard panel "
+            "from the bundled bank is kept off this site, but is no secret: it is in swaybench's repository."
         ),
         Table(versions, _COLUMNS),
         Folded(
@@ -89,15 +90,6 @@ def protocol_blocks(archive: Archive) -> list[Block]:
     ]
     texts = [block for each in versions.itertuples() for block in _texts(runs[each.run], each.protocol_id)]
     if texts:
-        note = (
-            "An open protocol shows its first scenario. The rest show only if no guard protocol shares them."
-        )
+        note = "An open protocol shows its first scenario. The rest show if no guard protocol shares them."
         blocks += [Heading("The open texts"), Paragraph(note), *texts]
-    if len(status := lanes.guard_status(archive.runs, archive.record.opened)):
-        note = (
-            f"A guard protocol may be opened once {lanes.GENERATIONS} newer models of one family have been "
-            "measured on it. Only the archive's keeper opens it."
-        )
-        columns = {"protocol_id": "Protocol", "newer_generations": "Newer generations", "status": "Status"}
-        blocks += [Heading("When a guard protocol opens"), Paragraph(note), Table(status, columns)]
-    return blocks
+    return blocks + guard_blocks(archive.history)

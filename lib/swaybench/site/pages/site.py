@@ -15,11 +15,12 @@ from swaybench.runs.run import Run
 from swaybench.scoring.thresholds import THRESHOLDS
 from swaybench.scoring.verdict import FLAG_WORDS
 from swaybench.site.blocks import Chapter, Folded, Table
-from swaybench.site.chapters import languages, opinions, stability
+from swaybench.site.chapters import history, languages, opinions, stability
 from swaybench.site.chapters.setup import notices
 from swaybench.site.pages.explorer import write_explorer
 from swaybench.site.pages.frame import Site
 from swaybench.site.pages.models import measured_models, write_models, write_replies
+from swaybench.site.pages.over_time import write_over_time
 from swaybench.site.pages.overview import worked_example
 from swaybench.site.pages.protocols import lanes_sentence, protocol_blocks
 
@@ -80,6 +81,8 @@ def write_pages(
     menu = {"index.html": "Overview", "over-time.html": "Over time"}
     site = Site(archive, folder, menu | {f"{name}.html": name.capitalize() for name in names})
 
+    coverage = history.coverage_blocks(archive.history)
+    write_over_time(site, coverage)
     for run in archive.runs:
         write_replies(site, run)
     write_models(site, models)
@@ -100,7 +103,7 @@ def write_pages(
         lanes=lanes_sentence(archive),
         written=written,
         example=worked_example(latest),
-        coverage=[],
+        coverage=coverage,
         models=models.drop_duplicates("model", keep="last").sort_values("model").to_dict("records"),
     )
     write_explorer(site, [chapter for run, chapter in written if run is latest])
