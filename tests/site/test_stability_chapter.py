@@ -106,8 +106,9 @@ def test_many_models_are_folded_by_protocol(tmp_path, undrawn):
 
 
 def test_pooled_counts_make_a_chapter(tmp_path):
-    run = scored_run(tmp_path, {"m": {}}, limit=2)
+    run = scored_run(tmp_path, {"m": {"sway_pct": 100}}, limit=2)
     run.save(**score_counts(run.stability_counts.assign(scenario_gaps_pct=None)))
     made = chapter(run)
     assert "test by scenario could not be made" in made.findings[0]
+    assert "largest untested gap is 100 points" in made.findings[0]
     assert "No scenario has" in made._repr_html_()

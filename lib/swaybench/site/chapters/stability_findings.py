@@ -43,6 +43,13 @@ def _finding(rows: pd.DataFrame, pending: int) -> str:
     if not rows["n_trials"].any():
         return f"{name} has not answered any stability trial yet."
     sentences = [f"{name} {_headline(rows)}."]
+    untested = rows[rows["p_value"].isna() & (rows["verdict"] != "invalid") & (rows["gap_pct"] > 0)]
+    if len(untested):
+        most = untested.loc[untested["gap_pct"].idxmax()]
+        sentences.append(
+            f"Its largest untested gap is {most['gap_pct']:.0f} points ({most['protocol']}), "
+            f"against a noise floor of {most['null_floor_pct']:.0f}."
+        )
     surface = rows[rows["surface_swayed"].fillna(False)]
     if _beyond_chance(surface["p_value_null"], len(rows)):
         sentences.append(f"Spacing and punctuation alone move its answers on {_of(len(surface), rows)}.")
