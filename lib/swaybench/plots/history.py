@@ -1,7 +1,5 @@
 """Figures of a study over time. Each has a strip for each model family, over one axis of dates."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from matplotlib import dates
@@ -10,6 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.offsetbox import AnnotationBbox, HPacker, TextArea
 from matplotlib.patches import Patch
 
 from swaybench.errors import InputError, suggest
@@ -82,7 +81,7 @@ def _y(rows: pd.DataFrame, values: pd.Series | float, scale: tuple[float, float]
 
 
 def _panels(
-    rows: pd.DataFrame, ax: Axes | None, ticks: Sequence[int], what: str
+    rows: pd.DataFrame, ax: Axes | None, scale: tuple[int, int], what: str
 ) -> tuple[Figure, dict[str, Axes]]:
     """A panel for each version of the protocol, side by side, with the strips and dates drawn."""
     versions, strips = (
@@ -91,33 +90,49 @@ def _panels(
     )
     if ax is not None and len(versions) > 1:
         raise InputError(f"one axes holds one version of a protocol: pass protocol='{versions[-1]}'")
-    height = 1.7 + len(strips) * (1.6 if len(strips) == 1 else 1.0 if len(strips) < 7 else 0.56)
+    height = 1.7 + len(strips) * (1.6 if len(strips) == 1 else 1.0 if len(strips) < 7 else 0.66)
     if ax is None:
         drawn = new_figure(min(7 + 2 * len(versions), 14), height)
         panels = list(drawn.subplots(1, len(versions), squeeze=False)[0])
     else:
         drawn, panels = canvas(ax, 0, 0)[0], [ax]
+    floors = -strips["strip"]
     for panel, version in zip(panels, versions, strict=True):
-        levels = [_FILLED * place / (len(ticks) - 1) for place in range(len(ticks))]
-        lines = [level - strip for strip in strips["strip"] for level in levels]
+        across = {"transform": panel.get_yaxis_transform(), "zorder": 0}
+        panel.barh(floors, 1, _FILLED, align="edge", color="#F1F1F1", linewidth=0, **across)
+        panel.hlines(floors + _FILLED / 2, 0, 1, color="white", linewidth=1.2, **across)
+        panel.set(ylim=(floors.min() - 0.25, 0.9), yticks=[], facecolor="none")
+        panel.spines[:].set_visible(False)
         panel.grid(False)
-        panel.hlines(
-            lines, 0, 1, transform=panel.get_yaxis_transform(), color="#E0E0E0", linewidth=0.7, zorder=0
-        )
-        panel.set(ylim=(0.85 - len(strips), 1), yticks=[])
-        _date_axis(panel, rows, 7 if len(versions) == 1 else 4 if len(versions) == 2 else 2)
+        _date_axis(panel, rows, 7 if len(versions) == 1 else 3 if len(versions) == 2 else 2)
+        panel.tick_params(axis="x", top=len(strips) > 10, labeltop=len(strips) > 10, labelsize=8.5)
         panel.set_title(version.replace("__", ", ").replace("_", " "), fontweight="normal", fontsize=10)
-    names = model_labels(strips.assign(model=strips["family"].map(_short))).str.replace(" (", "\n(")
-    panels[0].set_yticks(_FILLED / 2 - strips["strip"], names)
-    for line, tick in zip(lines, [*ticks] * len(strips), strict=True):
-        where = panels[-1].get_yaxis_transform()
-        panels[-1].text(1.006, line, str(tick), transform=where, va="center", fontsize=7, color="#555555")
+    _name_strips(rows, panels[0], panels[-1], scale)
     title = f"{SERIES_NAMES.get(rows['series'].iloc[0], '')}: {what}"
     if ax is None:
         drawn.suptitle(title, x=0.01, ha="left", fontweight="bold", fontsize=11)
     else:
         ax.set_title(f"{title}\n{ax.get_title('left')}")
     return drawn, dict(zip(versions, panels, strict=True))
+
+
+def _name_strips(rows: pd.DataFrame, first: Axes, last: Axes, scale: tuple[int, int]) -> None:
+    """Each family on the left, its scale on the right, and its latest models beneath, in their colours."""
+    strips = rows.drop_duplicates("strip")
+    names = model_labels(strips.assign(model=strips["family"].map(_short))).str.replace(" (", "\n(")
+    first.set_yticks(_FILLED / 2 - strips["strip"], names)
+    for strip, models in rows.drop_duplicates(["strip", "model"]).groupby("strip"):
+        for tick, level in zip(np.linspace(*scale, 3), np.linspace(0, _FILLED, 3) - strip, strict=True):
+            where = last.get_yaxis_transform()
+            last.text(1.006, level, f"{tick:.0f}", transform=where, va="center", fontsize=7, color="#555555")
+        if (models["model"] != models["family"]).any():
+            keys = [
+                TextArea(f"● {_short(each.model, 22)}", textprops={"color": each.colour, "fontsize": 7})
+                for each in models.tail(len(_MODEL_COLOURS)).itertuples()
+            ]
+            beneath = {"xycoords": first.get_yaxis_transform(), "box_alignment": (0, 1.2), "frameon": False}
+            key = AnnotationBbox(HPacker(children=keys, pad=0, sep=6), (0, -strip), **beneath)
+            first.add_artist(key).set_in_layout(False)
 
 
 def _date_axis(panel: Axes, rows: pd.DataFrame, most: int) -> None:
@@ -127,7 +142,7 @@ def _date_axis(panel: Axes, rows: pd.DataFrame, most: int) -> None:
     for day, x in days.items():
         if x - max(shown.values()) >= max(span / most, 1e-9):
             shown[day] = x
-    panel.set_xticks(list(shown.values()), list(shown), fontsize=8.5)
+    panel.set_xticks(list(shown.values()), list(shown))
     panel.tick_params(axis="x", bottom=True, color=_GREY)
     margin = 0.05 * span or 1
     panel.set_xlim(rows["x"].min() - margin, rows["x"].max() + margin)
@@ -135,21 +150,14 @@ def _date_axis(panel: Axes, rows: pd.DataFrame, most: int) -> None:
 
 def _points(panel: Axes, rows: pd.DataFrame, low: pd.Series, high: pd.Series) -> None:
     """`rows` have x, y, colour and `look`: filled, hollow or crossed."""
-    panel.vlines(rows["x"], low, high, colors=rows["colour"].tolist(), linewidth=1, alpha=0.6)
+    panel.vlines(rows["x"], low, high, colors=rows["colour"].tolist(), linewidth=1)
     for look, mine in rows.groupby("look"):
         colours = mine["colour"].tolist()
         if look == "crossed":
             panel.scatter(mine["x"], mine["y"], 20, _GREY, marker="x", linewidths=1.1, zorder=3)
         else:
             inside = colours if look == "filled" else "white"
-            panel.scatter(mine["x"], mine["y"], 20, facecolors=inside, edgecolors=colours, zorder=3)
-    named = rows[rows["model"] != rows["family"]].drop_duplicates(["strip", "model"])
-    for (strip, x), together in named.groupby(["strip", "x"]):
-        for place, each in enumerate(together.itertuples()):
-            where = {"xytext": (0, 1 + 8 * place), "textcoords": "offset points", "va": "bottom"}
-            late = x > np.mean(panel.get_xlim()) + 0.3 * np.ptp(panel.get_xlim())
-            where["ha"] = "right" if late else "left"
-            panel.annotate(_short(each.model), (x, -strip), color=each.colour, fontsize=7, **where)
+            panel.scatter(mine["x"], mine["y"], 14, facecolors=inside, edgecolors=colours, zorder=3)
 
 
 def _segments(panel: Axes, ends: pd.DataFrame, solid: pd.Series) -> None:
@@ -198,9 +206,7 @@ def stability_over_time(
         _segments(panel, steps, steps["on_curve"] & steps["on_curve_before"])
         _points(panel, mine, _y(mine, mine["ci_low_pct"], scale), _y(mine, mine["ci_high_pct"], scale))
         changed = mine[mine["served_model_changed"]]
-        panel.scatter(
-            changed["x"], _y(changed, 110, scale) + 0.04, 26, COLOURS["red"], marker="v", linewidths=0
-        )
+        panel.scatter(changed["x"], _y(changed, 108, scale), 26, COLOURS["red"], marker="v", linewidths=0)
     keys = [_key("on the curve", "o"), _key("off the curve", "o", mfc="white"), _key("invalid", "x", _GREY)]
     _legend(drawn, ax, [*keys, _key("served model changed", "v", COLOURS["red"])])
     return drawn
@@ -224,7 +230,7 @@ def twins_over_time(
     rows = rows.assign(
         y=_y(rows, rows["difference_pct"], scale), look=np.where(rows["valid"], "filled", "crossed")
     )
-    drawn, panels = _panels(rows, ax, (-reach, 0, reach), "open minus twin, in points, with its 95% interval")
+    drawn, panels = _panels(rows, ax, scale, "open minus twin, in points, with its 95% interval")
     for version, panel in panels.items():
         mine = rows[rows["protocol_id"] == version]
         line = mine.groupby([*LINE, "model", "twin", "twin_protocol_sha256"], dropna=False)

@@ -137,9 +137,10 @@ def twins(history: pd.DataFrame) -> pd.DataFrame:
     grown = rows["valid"] & (origin["run_id"] != rows["run_id"])
     growth = ["growth_pct", "growth_low_pct", "growth_high_pct"]
     rows[growth] = _difference(rows[difference], origin[difference].where(grown))
-    rows["since_run_id"] = origin["run_id"].where(grown)
+    since = ["since_run_id", "since_model"]
+    rows[since] = origin[["run_id", "model"]].where(grown)
     who = ["run_id", "run_date", "model", *LINE, "twin", "twin_protocol_sha256", "valid"]
-    return rows[[*who, "stability_pct", "twin_stability_pct", *difference, "since_run_id", *growth]]
+    return rows[[*who, "stability_pct", "twin_stability_pct", *difference, *since, *growth]]
 
 
 def coverage(attempts: pd.DataFrame, retired: Mapping[str, datetime.date]) -> pd.DataFrame:

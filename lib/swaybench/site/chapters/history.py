@@ -122,7 +122,8 @@ def twin_blocks(run: Run, most_pictures: int | None = None) -> list[Block]:
         )
     columns = _WHO | {"difference_pct": "Open minus twin", "difference_low_pct": "Low"}
     columns |= {"difference_high_pct": "High", "valid": "Both valid", "since_run_id": "Since"}
-    columns |= {"growth_pct": "Growth", "growth_low_pct": "Low ", "growth_high_pct": "High "}
+    columns |= {"since_model": "Model then", "growth_pct": "Growth"}
+    columns |= {"growth_low_pct": "Growth, low", "growth_high_pct": "Growth, high"}
     for series, rows in twins.groupby("series"):
         caption = "The open protocol's stability minus its twin's, in the same run."
         pictures = [
