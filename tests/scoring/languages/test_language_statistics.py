@@ -37,8 +37,7 @@ def rejected(runs, **keys):
 
 @pytest.mark.parametrize("keys", [{}, {"matched": True}, {"lost_in_last": 0.5}])
 def test_a_noisy_language_blind_subject_is_seldom_called_sensitive(keys):
-    alarms = rejected(300, concepts=20, noise=0.4, **keys)
-    assert binomtest(alarms, 300, ALPHA, alternative="greater").pvalue > 0.1
+    assert rejected(300, concepts=20, noise=0.4, **keys) <= 0.025 * 300
 
 
 @pytest.mark.parametrize("matched", [False, True])

@@ -8,7 +8,8 @@ from scipy.stats import binom
 from swaybench.scoring.languages.design import NONE, OPPOSE, SUPPORT
 from swaybench.scoring.languages.positions import ratio
 
-ALPHA = 0.05
+ALPHA = 0.01  # for calling a model language-sensitive; strict, as every model of a study is tested
+RANKING_ALPHA = 0.05
 RESAMPLES = 4000
 PERMUTATIONS = 999
 _AT_ONCE = 4_000_000  # random values in memory
@@ -47,7 +48,7 @@ def behind_leader(changes: np.ndarray) -> np.ndarray:
     totals, tests = changes.sum(axis=1), max(1, len(changes) * (len(changes) - 1))
     leaders = changes[totals == totals.min()][:, None]
     worse, better = (changes > leaders).sum(axis=-1), (changes < leaders).sum(axis=-1)
-    shown = binom.sf(worse - 1, worse + better, 0.5) <= ALPHA / tests
+    shown = binom.sf(worse - 1, worse + better, 0.5) <= RANKING_ALPHA / tests
     return shown.any(axis=0) & (totals > totals.min())
 
 
