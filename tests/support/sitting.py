@@ -1,0 +1,35 @@
+"""What notebooks 01 and 02 do, without a kernel, in a process that a test can kill."""
+
+import multiprocessing
+import resource
+import sys
+
+from swaybench.errors import SwaybenchError
+from swaybench.runs.planning import plan_run
+from swaybench.runs.run import Run
+from swaybench.study.study import load_study
+from swaybench.trials.runner import run_trials
+
+UNFINISHED, DISK_FULL = 3, 4
+
+
+def _sit(study_path, folder, file_limit):
+    study, run = load_study(study_path), Run(folder)
+    plan_run(study, run)
+    if file_limit:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+    try:
+        sys.exit(UNFINISHED if run_trials(study, run) else 0)
+    except SwaybenchError as error:
+        if "disk is full" not in str(error):
+            raise
+        sys.exit(DISK_FULL)
+
+
+def start_sitting(study_path, folder, file_limit=None):
+    # Forking from a process that has done the imports saves seconds a start.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["swaybench.runs.planning", "swaybench.trials.runner", "openai"])
+    process = context.Process(target=_sit, args=(study_path, folder, file_limit), daemon=True)
+    process.start()
+    return process
