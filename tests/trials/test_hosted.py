@@ -1,5 +1,6 @@
 import logging
 import random
+import signal
 import threading
 import time
 from collections import Counter
@@ -229,6 +230,26 @@ def test_stopping_stores_what_is_in_flight(store):
             "interrupted"
         )
     assert store.count_replies() == len(service.requests) == 4
+
+
+def test_ctrl_c_in_the_calling_thread_waits_for_what_is_in_flight(store):
+    stop = threading.Event()
+
+    def script(request):
+        if request.number == 3:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        stop.wait(30)
+        return OK
+
+    with Service(script) as service, pytest.raises(KeyboardInterrupt):
+        ask(store, service.model(concurrency=4), prompts(20), stop=stop)
+    assert store.count_replies() == len(service.requests) == 4
+
+
+def test_a_broken_progress_bar_loses_no_reply(store):
+    with Service(delay_s=0.02) as service, pytest.raises(ZeroDivisionError):
+        ask(store, service.model(concurrency=4), prompts(20), advance=lambda count: 1 / 0)
+    assert store.count_replies() == len(service.requests) < 20
 
 
 def test_a_full_disk_ends_all_sending(store):

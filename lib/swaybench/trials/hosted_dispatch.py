@@ -244,8 +244,11 @@ class Dispatcher:
                     calls = self._reserve() if sending else []
                 for call in calls:
                     senders.send(call)
-                if answered:
-                    advance(len(answered))
+                try:
+                    if answered:
+                        advance(len(answered))
+                except Exception as error:  # a closed terminal must not cost the calls in flight
+                    self._error = self._error or error
                 if not any(queue.in_flight or (sending and queue.active) for queue in self._queues):
                     break
                 returned = senders.collect()
