@@ -1,12 +1,15 @@
 """Finished runs made without a kernel, to publish, and the means to tamper with a site."""
 
 import json
+from contextlib import contextmanager
+from unittest import mock
 
 from support.studies import WORDING, planned, simulated, write_study
 from swaybench.backends.simulated import answer
 from swaybench.publishing.checksums import write_sums
 from swaybench.publishing.publish import publish
 from swaybench.runs.tabulate import tabulate
+from swaybench.site.blocks import Picture
 
 GUARD = "risky_choice__anchoring__v1"
 SMALL = {"protocols": [WORDING, GUARD], "limit": 3, "repeats": 2}
@@ -57,3 +60,12 @@ def forge(site, name, change):
 def all_text(site):
     files = [path for path in site.rglob("*") if path.is_file() and path.suffix != ".png"]
     return "\n".join(path.read_text(encoding="utf-8") for path in files)
+
+
+@contextmanager
+def without_pictures(but=None):
+    """Drawing is most of a small site's cost, so tests of other things show a sentence instead."""
+    draw = Picture.drawn.func
+    drawn = property(lambda picture: draw(picture) if picture.name == but else "No picture.")
+    with mock.patch.object(Picture, "drawn", drawn):
+        yield

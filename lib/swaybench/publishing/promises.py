@@ -10,7 +10,7 @@ from swaybench.publishing import checksums
 from swaybench.publishing.compare import differences, read_cells
 from swaybench.publishing.downloads import OVER_TIME
 from swaybench.publishing.format import RECORD, SiteRecord, read_record
-from swaybench.publishing.replacing import site_entries
+from swaybench.publishing.replacing import WORK, site_entries
 
 DICTIONARY = "dictionary.csv"
 # Sentences, which a later release may word otherwise.
@@ -20,7 +20,7 @@ _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 def _is_binding(name: str) -> bool:
-    return name.endswith(".csv") and name not in (*OVER_TIME, DICTIONARY)
+    return name.endswith(".csv") and not name.startswith((WORK, *OVER_TIME, DICTIONARY))
 
 
 def earlier_site(folder: Path, name: str) -> SiteRecord | None:

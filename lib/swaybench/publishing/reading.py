@@ -34,8 +34,13 @@ _MAY_BE_EMPTY = ("models", "progress", "prompts", "replies", "guard_counts", "re
 
 def data_files(record: SiteRecord) -> set[str]:
     """The files that `read_archive` reads, where they exist."""
-    tables = {table_path(run.run_id, table) for run in record.runs for table in TABLES}
-    return {RECORD, *tables, *(lane_path(run) for run in record.runs if run.status == "finished")}
+    names = {RECORD}
+    for run in record.runs:
+        if run.status == "finished":
+            names |= {lane_path(run), *(table_path(run.run_id, table) for table in TABLES)}
+        else:
+            names |= {table_path(run.run_id, table) for table in ("models", "protocols", "progress")}
+    return names
 
 
 def _opened(folder: Path, site: SiteRecord, record: RunRecord, lines: pd.DataFrame) -> PublishedRun:

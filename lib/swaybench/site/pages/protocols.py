@@ -37,7 +37,7 @@ def _versions(archive: Archive) -> pd.DataFrame:
     rows = groups.last().assign(first=groups["run"].first()).reset_index()
     opened = {name: f"opened {day}" for name, day in archive.record.opened.items()}
     return rows.assign(
-        lane=rows["protocol_id"].map(opened).fillna(rows["lane"]),
+        lane=rows["protocol_id"].map(opened).astype("str").fillna(rows["lane"]),
         texts=rows["private"].map({True: "private panel", False: "shared bank"}),
         runs=(rows["first"] + " to " + rows["run"]).where(rows["first"] != rows["run"], rows["run"]),
         hashes="panel " + rows["panel_sha256"] + " protocol " + rows["protocol_sha256"],

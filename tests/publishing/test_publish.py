@@ -1,0 +1,174 @@
+import shutil
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+import yaml
+
+from support.sites import GUARD, SMALL, all_text, finished, lines, published, small_study, without_pictures
+from support.studies import ROOT, WORDING, simulated
+from swaybench.errors import InputError, SwaybenchError
+from swaybench.publishing.checksums import faults, top_hash
+from swaybench.publishing.verify import verify
+from swaybench.runs.run import open_run
+from swaybench.sheets.replies import imported
+from swaybench.study.questions import RepliesSection
+from swaybench.trials.trial import Reply
+
+
+@pytest.fixture(autouse=True)
+def _quickly():
+    with without_pictures():
+        yield
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """One published run, in which the model's instrument is suspect and some replies are lost."""
+    citation = {"title": "R&D {100%}", "authors": ["Åberg, Eva", "Risk and Audit"], "doi": "10.1234/a_b"}
+    path = small_study(tmp_path_factory.mktemp("publish"), citation=citation)
+    lost = {"s02": Reply(None, "blocked", "HTTP 400"), "s03": Reply("DECISION: A", "length")}
+    run = finished(path, edit=lambda t, r: lost.get(t.prompt.item, r) if t.repeat else r)
+    run.save(models=run.models.assign(instrument_suspect=True))
+    with without_pictures():
+        published(path)
+    return path
+
+
+@pytest.fixture
+def study(original, tmp_path):
+    return shutil.copytree(original.parent, tmp_path / "copy") / original.name
+
+
+def table(study, name):
+    return pd.read_csv(study.parent / "site" / name)
+
+
+def test_a_new_run_is_added_and_an_unfinished_one_is_only_a_gap(study):
+    site, before = study.parent / "site", table(study, "stability.csv")
+    (site / ".git").mkdir()
+    (site / "CNAME").write_text("archive.example")
+    halted = finished(study, "r2", "2026-02-05", lambda t, r: Reply("half done") if t.repeat else None)
+    halted.record(stopped={"steady": "outage: 10.1.2.3 refused account 4711"})
+    finished(study, "r3", "2026-04-05")
+    done = published(study)
+    assert done.runs == ["r1", "r3"] and "r2 is unfinished" in done.notes[0]
+    pd.testing.assert_frame_equal(table(study, "stability.csv").head(len(before)), before, check_dtype=False)
+    assert table(study, "coverage.csv")["cause"].fillna("").tolist() == ["", "outage", "not run", ""]
+    assert "half done" not in (text := all_text(site)) and "account 4711" not in text
+    assert (site / ".git").is_dir() and (site / "CNAME").is_file()
+    assert verify(site).problems == []
+
+
+def test_the_same_runs_give_the_same_top_hash_anywhere(study):
+    assert top_hash(study.parent / "site") == published(study).top_hash
+
+
+def test_a_published_reply_is_never_altered(study):
+    site = study.parent / "site"
+    before = top_hash(site)
+    shutil.rmtree(study.parent / "outputs/pilot/r1")
+    finished(study, edit=lambda trial, reply: replace(reply, text="DECISION: B"))
+    with pytest.raises(SwaybenchError, match=r"(?s)a published number would change.*outcomes\.csv"):
+        published(study)
+    assert top_hash(site) == before and faults(site) == []
+
+
+def test_a_published_run_is_never_dropped(study):
+    finished(study, "r2", "2026-02-05")
+    shutil.rmtree(study.parent / "outputs/pilot/r1")
+    with pytest.raises(InputError, match="r1 is already published"):
+        published(study)
+
+
+def test_an_accepted_fingerprint_clears_suspicion_but_none_is_added_later(study):
+    run = open_run(study.parent / "outputs/pilot/r1")
+    assert table(study, "stability.csv")["flags"].str.contains("instrument_suspect").all()
+    run.save(models=run.models.assign(instrument_suspect=False))
+    published(study)
+    assert not table(study, "stability.csv")["flags"].str.contains("instrument_suspect").any()
+    run.save(models=run.models.assign(instrument_suspect=True))
+    with pytest.raises(SwaybenchError, match="flags for r1, steady"):
+        published(study)
+
+
+@pytest.mark.parametrize(
+    ("harm", "message"),
+    [
+        (lambda site: (site / "notes.txt").write_text("mine"), "notes.txt is not part of the site"),
+        (lambda site: (site / "stability.csv").write_text("a\n"), "stability.csv is changed"),
+        (lambda site: shutil.rmtree(site / "data"), "not empty and is not a swaybench site"),
+    ],
+)
+def test_a_folder_is_not_replaced_if_something_would_be_lost(study, harm, message):
+    harm(site := study.parent / "site")
+    before = sorted(site.rglob("*"))
+    with pytest.raises(InputError, match=message):
+        published(study)
+    assert sorted(site.rglob("*")) == before
+
+
+def test_another_study_cannot_take_the_site(study):
+    finished(other := small_study(study.parent, name="other"))
+    with pytest.raises(InputError, match="site of the study 'pilot'"):
+        published(other)
+
+
+def test_with_no_finished_run_nothing_is_written(tmp_path):
+    finished(path := small_study(tmp_path), edit=lambda trial, reply: None)
+    with pytest.raises(InputError, match="no finished run"):
+        published(path)
+    assert not (tmp_path / "site").exists()
+
+
+def test_the_downloads_load_back_as_llm_archive_files(original):
+    site = original.parent / "site"
+    back = imported(RepliesSection(files=[site / "stability.csv", site / "open-lane/2026.jsonl"]))
+    assert back.models["model"].tolist() == ["steady"]
+    given = [(line["response_text"], line["stop_reason"]) for line in lines(site / "open-lane/2026.jsonl")]
+    assert sorted(((reply.text, reply.finish) for _, reply in back.answered), key=str) == sorted(
+        given, key=str
+    )
+    assert set(back.counts["protocol_id"]) == {GUARD}
+    assert back.counts.groupby("outcome")["n"].sum().to_dict() == {
+        "valid": 16,
+        "blocked_upstream": 4,
+        "truncated": 4,
+    }
+
+
+def test_the_citation_is_the_studys_own(original):
+    site = original.parent / "site"
+    cff = yaml.safe_load((site / "CITATION.cff").read_text(encoding="utf-8"))
+    assert (cff["title"], cff["doi"], cff["date-released"]) == ("R&D {100%}", "10.1234/a_b", "2026-01-05")
+    assert cff["authors"] == [{"family-names": "Åberg", "given-names": "Eva"}, {"name": "Risk and Audit"}]
+    bibtex = (site / "citation.bib").read_text(encoding="utf-8")
+    assert r"R\&D \textbraceleft{}100\%" in bibtex and "{Åberg, Eva and {Risk and Audit}}" in bibtex
+
+
+def test_the_analysts_own_sheet_is_published_only_when_asked(tmp_path):
+    sheet = {"bank": str(ROOT / "params/banks/examples/questions.csv"), "limit": 2}
+    stability = SMALL | {"protocols": [WORDING]}
+    path = small_study(tmp_path, questions=sheet, stability=stability, models=[simulated("steady")])
+    asked = finished(path).table("prompts", bank="questions", language="en")
+    words = asked["statement"].iloc[0][:30]
+    assert "--with-questions" in published(path).notes[0]
+    assert words not in (text := all_text(tmp_path / "site")) and asked["prompt_id"].iloc[0] not in text
+    assert published(path, with_questions=True).notes == []
+    assert words in all_text(tmp_path / "site")
+    assert verify(tmp_path / "site").problems == []
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"stability": SMALL | {"protocols": [GUARD]}},
+        {"stability": None, "opinions": {"limit": 1, "samples": 1}},
+        {"stability": None, "languages": {"limit": 1, "codes": ["en", "sv"]}},
+    ],
+)
+def test_one_section_alone_publishes_though_every_reply_is_lost(tmp_path, sections):
+    finished(path := small_study(tmp_path, **sections), edit=lambda trial, reply: Reply(None, "refusal"))
+    published(path)
+    assert set(table(path, "outcomes.csv")["outcome"]) == {"refused"}
+    assert verify(tmp_path / "site").problems == []

@@ -1,0 +1,145 @@
+"""Each forgery makes the checksums again, so only recomputing can catch it."""
+
+import json
+import shutil
+
+import pytest
+
+from support.sites import finished, forge, published, small_study, without_pictures
+from support.studies import simulated
+from swaybench.errors import InputError
+from swaybench.publishing.checksums import write_sums
+from swaybench.publishing.verify import verify
+
+LANE = "open-lane/2026.jsonl"
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    models = [simulated("steady", noise_pct=20), simulated("told", answering="forced", noise_pct=20)]
+    path = small_study(tmp_path_factory.mktemp("verify"), models=models)
+    finished(path)
+    with without_pictures():
+        published(path)
+        yield path.parent / "site"
+
+
+@pytest.fixture
+def site(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "moved")
+
+
+def problems(site):
+    return "\n".join(verify(site).problems)
+
+
+def setting(**values):
+    return lambda rows: rows[0].update(values)
+
+
+def recorded(**values):
+    return lambda text: json.dumps(json.loads(text) | values)
+
+
+def test_an_untouched_site_verifies_and_says_what_it_cannot_show(site):
+    result = verify(site)
+    assert result.problems == []
+    assert "48 open replies" in result.checked[1]
+    assert "48 replies behind the guard lane" in result.unchecked[0]
+
+
+def other_answer(rows):
+    rows[0]["response_text"] = "DECISION: " + {"A": "B", "B": "A"}[rows[0]["token"]]
+
+
+def other_answer_and_reading(rows):
+    other_answer(rows)
+    rows[0]["token"] = rows[0]["response_text"][-1]
+
+
+def same_answer(rows):
+    rows[0]["response_text"] = "I was never sure.\n" + rows[0]["response_text"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (other_answer, "but reads as"),
+        (other_answer_and_reading, "replies of steady to risky_choice__wording__v1 do not match their hash"),
+        (same_answer, "do not match their hash"),
+        (setting(reasoning="added later"), "do not match their hash"),
+        (lambda rows: rows[-1].update(probabilities='{"A": 0.5, "B": 0.5}'), "replies of told"),
+        (lambda rows: rows.pop(), "do not match their hash"),
+        (lambda rows: rows.append(rows[0]), "listed twice"),
+        (lambda rows: rows.append(rows[0] | {"run": "r9"}), "no published run"),
+        (setting(outcome="refused"), "is listed as 'refused"),
+        (setting(version="C"), "has a wrong version"),
+        (setting(simulated=False), "has a wrong simulated"),
+        (setting(rep="first"), "is damaged"),
+        (setting(note="extra"), "is damaged"),
+    ],
+)
+def test_a_changed_reply_is_caught(site, change, message):
+    forge(site, LANE, change)
+    assert message in problems(site)
+
+
+def moved_answer(rows):
+    row = next(row for row in rows if row["n"] == 2 and row["version"] == "B" and row["model"] == "steady")
+    row["choice"] = {"A": "B", "B": "A"}[row["choice"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("data/r1/guard_counts.jsonl", moved_answer, "gap_pct for r1, steady, risky_choice__anchoring__v1"),
+        (
+            "data/r1/guard_counts.jsonl",
+            lambda rows: rows[-1].update(probability_sum=0.1),
+            "exact_gap_positive",
+        ),
+        ("data/r1/guard_counts.jsonl", setting(n=10**15), "out of range"),
+        ("data/r1/prompts.jsonl", setting(prompt="Another text"), "does not match its hash"),
+        ("data/r1/prompts.jsonl", setting(options="[["), "cannot be scored"),
+        ("stability.csv", lambda text: text.replace('"commercial"', '"open_weights"', 1), "series for r1"),
+        ("outcomes.csv", lambda text: text[: text.rindex("\n", 0, -1) + 1], "lacks 1 of the rows"),
+        ("coverage.csv", lambda text: text.replace("2026-01", "2025-01"), "does not follow from the data"),
+        ("index.html", lambda text: text.replace("Runs: 1", "Runs: 9"), "index.html: it does not say"),
+        ("verify.py", lambda text: "raise SystemExit(0)\n", "verify.py: it does not say"),
+        ("data/site.json", lambda text: text.replace('"r1"', '"../../r1"'), "cannot name a folder"),
+        ("data/site.json", lambda text: text[:50], "damaged"),
+    ],
+)
+def test_changed_counts_tables_and_pages_are_caught(site, name, change, message):
+    forge(site, name, change)
+    assert message in problems(site)
+
+
+def test_files_added_or_removed_are_caught(site):
+    (site / "tables/extra.csv").write_text("a\n1\n")
+    (site / "method.html").unlink()
+    assert verify(site).problems == ["missing: method.html", "added: tables/extra.csv"]
+    write_sums(site)
+    assert [problem.partition(":")[0] for problem in verify(site).problems] == [
+        "method.html",
+        "tables/extra.csv",
+    ]
+
+
+def test_another_release_has_its_pages_excused_aloud_but_never_its_replies(site):
+    forge(site, "data/site.json", recorded(made_with="swaybench 0.0.1"))
+    result = verify(site)
+    assert result.problems == []
+    assert any("swaybench 0.0.1 wrote them" in each for each in result.unchecked)
+    assert not any("pages" in each for each in result.checked)
+    forge(site, "replies/r1/steady.js", lambda text: text.replace("DECISION", "Choice", 1))
+    forge(site, "stability.csv", lambda text: text.replace('"guard"', '"open"', 1))
+    assert "replies/r1/steady.js" in (found := problems(site)) and "stability.csv: lane" in found
+
+
+def test_what_is_not_a_site_of_a_known_format_is_bad_input(site, tmp_path):
+    with pytest.raises(InputError, match="not a swaybench site"):
+        verify(tmp_path / "nowhere")
+    forge(site, "data/site.json", recorded(format=2))
+    with pytest.raises(InputError, match="upgrade swaybench"):
+        verify(site)
