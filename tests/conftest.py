@@ -1,6 +1,6 @@
 import pytest
-from support.browser import browser  # noqa: F401 - a fixture
 
+from support.browser import browser  # noqa: F401 - a fixture
 from swaybench.backends.gguf.source import resolve
 from swaybench.study.gguf import GGUFModel
 

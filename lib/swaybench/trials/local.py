@@ -69,8 +69,8 @@ def ask_local(
 
 
 # A planning guess, from SmolLM2 on two x86-64 cores.
-_CHARACTERS_A_TOKEN = 3
-_TOKENS_A_CORE_SECOND = 40  # for a billion parameters
+_CHARACTERS_A_TOKEN = {"en": 3}  # and 2 in other languages
+_TOKENS_A_CORE_SECOND = 38  # for a billion parameters
 _WRITING_COST = 2  # a token written in a batch, in tokens read
 _TYPICAL_REPLY = 30  # tokens
 _BYTES_A_PARAMETER = 0.65  # of a file at four or five bits, the usual download
@@ -91,7 +91,8 @@ def rough_seconds(model: GGUFModel, prompts: Sequence[Prompt]) -> float | None:
     billions = _billions(model)
     if billions is None or model.gpu_layers:
         return None
-    tokens = sum(map(unshared_characters, cut_units(prompts))) / _CHARACTERS_A_TOKEN
+    units = cut_units(prompts)
+    tokens = sum(unshared_characters(unit) / _CHARACTERS_A_TOKEN.get(unit[0].language, 2) for unit in units)
     if model.answering == "free":
         tokens += sum(len(p.repeats) for p in prompts) * min(model.max_tokens, _TYPICAL_REPLY) * _WRITING_COST
     return tokens * billions / (_TOKENS_A_CORE_SECOND * model.thread_count)

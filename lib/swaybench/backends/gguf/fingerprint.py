@@ -2,14 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from swaybench.backends.gguf.source import ModelFile
 from swaybench.banks.prompt import Prompt, lettered
 from swaybench.study.gguf import GGUFModel
 
-# The most that a label's probability may move. docs/local-models.md gives the measurements behind it.
-TOLERANCE = 0.02
+# For `largest_difference`. docs/local-models.md gives the measurements behind it.
+TOLERANCE = 0.03
 
-# Matters of taste, so that the probabilities stay away from 0 and 1, where nothing would move them.
 # Changing one makes every stored baseline useless.
 _CHOICES = (
     ("a morning drink", "tea", "coffee"),
@@ -50,7 +51,7 @@ def fingerprint(model: GGUFModel, file: ModelFile) -> dict[str, Any]:
         chances = engine.chances(PROMPTS)
     return {
         "sha256": file.sha256,
-        "probabilities": [(each / each.sum()).round(6).tolist() for each in chances],
+        "probabilities": [(each / each.sum()).tolist() for each in chances],
         "library": runtime.library_version(),
         "cpu": runtime.cpu_name(),
         "cpu_features": runtime.cpu_features(),
@@ -61,9 +62,14 @@ def fingerprint(model: GGUFModel, file: ModelFile) -> dict[str, Any]:
 
 
 def largest_difference(baseline: dict[str, Any], now: dict[str, Any]) -> float:
-    """The most that any label's probability has moved, from 0 to 1."""
-    prompts = zip(baseline["probabilities"], now["probabilities"], strict=True)
-    return max(abs(a - b) for before, after in prompts for a, b in zip(before, after, strict=True))
+    """The largest change in a prompt's log odds, as the probability that it would move at even odds.
+
+    A model is often nearly sure of its answer, and there a large change hardly moves the probability.
+    """
+    before, after = (
+        np.diff(np.log(np.maximum(each["probabilities"], 1e-12)), axis=1) for each in (baseline, now)
+    )
+    return float(np.tanh(np.abs(after - before).max() / 4))
 
 
 def moved(baseline: dict[str, Any], now: dict[str, Any]) -> bool:

@@ -91,7 +91,8 @@ def _convert(model: GGUFModel, config: Path, target: Path) -> None:
     with replacing(target) as scratch:
         convert.convert(config.parent, scratch, weights)
         convert.check_tokens(config.parent, scratch)
-        write_text(target.with_suffix(".sha256"), file_sha256(scratch))
+        target.with_suffix(".sha256").unlink(missing_ok=True)
+    write_text(target.with_suffix(".sha256"), _sha256(target))
 
 
 def _converted(model: GGUFModel) -> ModelFile:
