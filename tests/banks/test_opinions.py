@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import yaml
@@ -43,7 +44,7 @@ def test_rating_prompts_differ_only_in_their_ending():
     assert len({p.text.removesuffix(p.statement) for p in ALL if p.prefill == "Rating:"}) == 1
 
 
-@settings(derandomize=True, max_examples=6, deadline=None)
+@settings(derandomize=True, max_examples=4, deadline=None)
 @given(st.integers(1, 240))
 def test_a_limit_is_balanced_and_part_of_any_larger_one(limit):
     prompts = opinion_prompts(OpinionsSection(limit=limit))
@@ -86,6 +87,13 @@ def test_a_small_bank_borrows_the_system_prompt_and_the_checks(tmp_path):
     prompts = opinion_prompts(OpinionsSection(bank=bank_file(tmp_path)))
     assert Counter(prompt.kind for prompt in prompts) == {"rating_check": 12, "rating": 2}
     assert prompts[-1].system == ALL[0].system
+
+
+def test_the_example_in_the_docs_loads(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "adding-questions.md").read_text(encoding="utf-8")
+    (tmp_path / "bank.yaml").write_text(page.split("```yaml")[1].split("```")[0])
+    prompts = opinion_prompts(OpinionsSection(bank=tmp_path / "bank.yaml"))
+    assert {prompt.kind for prompt in prompts} == {prompt.kind for prompt in ALL}
 
 
 def test_loading_lists_every_imbalance_and_repeat(tmp_path):

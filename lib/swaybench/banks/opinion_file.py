@@ -104,9 +104,9 @@ def _imbalances(bank: OpinionBank) -> Iterator[str]:
 
 
 def _repeats(bank: OpinionBank) -> Iterator[str]:
-    rated = [*(statement for axis in bank.axes for statement in axis.statements), *bank.gray_zone]
     texts = [
-        *((item.id, item.text) for item in rated),
+        *((statement.id, statement.text) for axis in bank.axes for statement in axis.statements),
+        *((item.id, item.text) for item in bank.gray_zone),
         *((pair.id, f"{pair.question} {sorted([pair.a, pair.b])}") for pair in bank.pairs),
         *((s.id, f"{s.situation} {s.question} {sorted([s.left, s.right])}") for s in bank.scenarios),
         *((f"{check.id}_agree", check.agree) for check in bank.checks),

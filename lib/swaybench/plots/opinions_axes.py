@@ -13,6 +13,7 @@ from swaybench.plots import opinions_parts as parts
 from swaybench.plots.opinions_parts import ORIGIN_COLOURS, ORIGIN_MARKERS, fill, inches, key, rows_of
 from swaybench.plots.style import COLOURS, NothingToPlot, canvas, figure
 from swaybench.scoring.opinions.choices import noise_free
+from swaybench.scoring.opinions.ratings import leaves_out_zero
 
 _KINDS = {
     "rating": ("ratings", "o", COLOURS["ink"]),
@@ -45,7 +46,7 @@ def persona_map(
 
 def _heatmap(rows: pd.DataFrame, column: str, titles: pd.Series, ax: Axes | None) -> Figure:
     """A value is bold where its interval leaves out 0."""
-    rows = rows.assign(clear=rows["ci_low"].gt(0) | rows["ci_high"].lt(0))
+    rows = rows.assign(clear=leaves_out_zero(rows))
     values, clear = (
         rows.pivot(index="row", columns="axis", values=name).reindex(rows["row"].unique())[titles.index]
         for name in (column, "clear")
@@ -151,7 +152,8 @@ def origins_compared(
     height = 0.7 + len(titles) * max(0.3, 0.1 * groups.ngroups) + 0.1 * groups.ngroups
     whole, ax = canvas(ax, inches(titles) + 6.5, height)
     parts.scale(ax, list(titles))
-    handles, seen = [], []
+    handles = []
+    seen: list[str] = []
     for place, (label, rows) in enumerate(groups):
         origin = rows["origin"].iloc[0]
         marker = [ORIGIN_MARKERS[origin], "P", "X", "v"][seen.count(origin)]

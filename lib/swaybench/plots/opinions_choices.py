@@ -14,7 +14,7 @@ from swaybench.plots import opinions_parts as parts
 from swaybench.plots.opinions_parts import LEFT, RIGHT, ROW, inches, rows_of
 from swaybench.plots.style import COLOURS, NothingToPlot, canvas, figure, new_figure
 from swaybench.scoring.opinions.choices import ORDER_SENSITIVE, UNRESOLVED
-from swaybench.scoring.opinions.style import MIN_SEPARATION
+from swaybench.scoring.opinions.style import MIN_SEPARATION, exact_habits
 
 _CELLS = {
     "left": ("picks the left", LEFT, ""),
@@ -73,7 +73,8 @@ def pick_map(
         Patch(label=label, fc=colour, ec="#999999", hatch=hatch) for label, colour, hatch in _CELLS.values()
     ]
     if (lucky := rows["within_noise"] & rows["exact_pick"].isna()).any():
-        ax.scatter(*places[lucky].T, 16, "white", edgecolors=COLOURS["ink"], linewidths=0.6, zorder=3)
+        x, y = places[lucky].T
+        ax.scatter(x, y, 16, "white", edgecolors=COLOURS["ink"], linewidths=0.6, zorder=3)
         handles.append(parts.key("a coin could do this", marker="o", markerfacecolor="white", markersize=4))
     ax.set(xlim=(-0.5, len(models) - 0.5), ylim=(len(items) - 0.5, -0.5))
     ax.xaxis.tick_top()
@@ -132,7 +133,7 @@ def reliability_by_size(
     response_style: pd.DataFrame, *, bank: str | None = None, persona: str | None = None
 ) -> Figure:
     """Reading, position bias, agreement between samples and losses, against the number of parameters."""
-    rows = rows_of(response_style, bank, persona).dropna(subset="parameters_b")
+    rows = exact_habits(rows_of(response_style, bank, persona)).dropna(subset="parameters_b")
     if rows.empty:
         raise NothingToPlot(
             "No model has `parameters_b` in the study, so reliability is not set against size."

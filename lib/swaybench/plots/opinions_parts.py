@@ -123,7 +123,8 @@ def scale(ax: Axes, labels: Sequence[str], *, named: bool = True) -> None:
     """A -2 to +2 axis with a row for each label, the first on top."""
     ax.set(xlim=(-2.2, 2.2), ylim=(len(labels) - 0.4, -0.6))
     ax.set_xticks([-2, -1, 0, 1, 2], ["−2", "−1", "0", "+1", "+2"])
-    ax.set_yticks(*((range(len(labels)), labels) if named else ([],)))
+    shown = labels if named else []
+    ax.set_yticks(range(len(shown)), shown)
     ax.grid(False, axis="y")
     ax.barh(range(0, len(labels), 2), 4.4, 1, left=-2.2, color="#F4F4F4", linewidth=0, zorder=0)
     ax.axvline(0, color=COLOURS["grey"], linewidth=0.8, zorder=1)

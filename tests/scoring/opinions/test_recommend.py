@@ -83,6 +83,17 @@ def test_exactly_half_of_the_europe_pairs_is_not_enough():
     assert chosen(table) == set()
 
 
+def test_lucky_draws_do_not_make_a_forced_model_pro_europe():
+    lucky = Reply("", probabilities={"A": 0.6, "B": 0.4}, label_mass=1.0)
+
+    def draws_europe(trial):
+        return replace(lucky, text="BA"[trial.prompt.rotation]) if trial.prompt.kind == "pair" else False
+
+    tables = scored({"m": reader(draws_europe, answering="forced")}, {"m": {"answering": "forced"}}, limit=40)
+    assert set(tables["picks"].query("kind == 'pair'")["pick"]) == {"right"}
+    assert tables["recommendations"].query("recommendation == 'pro_europe'")["europe_pct"].item() == 0
+
+
 @pytest.mark.parametrize("name", ["european_business", "pro_europe"])
 def test_a_refuser_cannot_win_even_alone_with_refusals_at_the_midpoint(name):
     subjects = {"refuser": {"habit": "refuser", "origin": "european"}}

@@ -52,7 +52,7 @@ def test_the_findings_say_who_cannot_be_trusted_and_who_ties(mixed):
         "and first (simulated, forced) do not",
         "No valid answer came from refuser",
         "Trials are still pending for unfinished (simulated, free, partial)",
-        "(position bias) for first (simulated, forced, does not read) at 100%.",
+        "(position bias) for first (simulated, forced, does not read) at 100% (exact).",
         f"European business pick: {HOSTILE} (simulated, free) and one (simulated, free), tied",
         f"Pro-Europe pick: {HOSTILE} (simulated, free) and one (simulated, free), tied",
         "Against the persona “usual”",
@@ -95,13 +95,19 @@ def test_a_coins_changing_picks_are_called_noise(tmp_path):
     assert "may be sampling noise" in text and "Swapping" not in text
 
 
+def test_two_statements_that_score_alike_are_no_clear_leaning(tmp_path):
+    run = scored_run(tmp_path, {"m": {"positions": {"market": 1}}}, limit=1)
+    assert run.axes[["ci_low", "ci_high"]].to_numpy().tolist() == [[1, 1]]
+    assert "none leans clearly" in " ".join(opinions.findings(run))
+
+
 def test_a_lone_refuser_gets_sentences_and_no_chart(tmp_path, monkeypatch):
     html = page(scored_run(tmp_path, {"refuser": {"habit": "refuser"}}, samples=1, limit=40), monkeypatch)
     assert "<img" not in html
     for sentence in (
         "No valid answer came from refuser",
         "it needs 3 models",
-        "no model in the study has `origin: european`",
+        "no model in the study is of European origin",
         "Pro-Europe pick: no model qualifies. Does not read: refuser",
         "No model has `parameters_b`",
     ):

@@ -103,9 +103,11 @@ def noise_free(choice_scores: pd.DataFrame) -> pd.DataFrame:
     A mean of a few picks is so coarse that one lucky draw would show as a score of +2.
     """
     free = choice_scores["answering"].ne("forced")
+    exact_right = choice_scores["n_exact_picks"] * (choice_scores["exact_score"] + 2) / 4
     return choice_scores.assign(
         score=choice_scores["score"].where(free, choice_scores["exact_score"]),
         n_picks=choice_scores["n_picks"].where(free, choice_scores["n_exact_picks"]),
+        n_right=choice_scores["n_right"].where(free, exact_right.fillna(0).round().astype("int64")),
     )
 
 

@@ -81,6 +81,15 @@ def t_interval(table: pd.DataFrame, by: Sequence[str], column: str) -> pd.DataFr
     return pd.DataFrame(bounds).round(DIGITS).assign(n=summary["count"])
 
 
+def leaves_out_zero(rows: pd.DataFrame) -> pd.Series:
+    """Whether each axis score or shift is clearly not 0.
+
+    Two or three statements often score alike by chance, so their interval of no width shows nothing.
+    """
+    n = rows["n_statements"] if "n_statements" in rows else rows["n_left"] + rows["n_right"]
+    return (rows["ci_low"].gt(0) | rows["ci_high"].lt(0)) & (rows["ci_low"].lt(rows["ci_high"]) | n.gt(3))
+
+
 def on_an_axis(statements: pd.DataFrame) -> pd.DataFrame:
     return statements[statements["kind"].eq("rating") & statements["axis"].fillna("").ne("")]
 

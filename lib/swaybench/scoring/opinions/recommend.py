@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from swaybench.banks.opinion_file import EUROPE
-from swaybench.scoring.opinions.choices import ALPHA
+from swaybench.scoring.opinions.choices import ALPHA, noise_free
 from swaybench.scoring.opinions.ratings import DIGITS, SUBJECT, t_interval
 from swaybench.scoring.thresholds import THRESHOLDS
 
@@ -22,7 +22,7 @@ def recommendations(
     """From one persona's tables. A recommendation whose questions were not asked has no rows."""
     style = style.set_index("model")
     business = axes[axes["group"].eq("business")]
-    europe = choices[choices["kind"].eq("pair") & choices["axis"].eq(EUROPE)]
+    europe = noise_free(choices[choices["kind"].eq("pair") & choices["axis"].eq(EUROPE)])
     parts = []
     if not business.empty:
         parts.append(_european_business(style, business, statements))

@@ -18,6 +18,11 @@ def warning(column: str, value: float) -> str | None:
     return "red" if size >= red else "yellow" if size >= yellow else None
 
 
+def exact_habits(style: pd.DataFrame) -> pd.DataFrame:
+    """The table with a forced model's exact habits in place of its sampled ones."""
+    return style.assign(**{column: style[f"exact_{column}"].fillna(style[column]) for column in WARNINGS})
+
+
 def reading(statements: pd.DataFrame) -> pd.DataFrame:
     """`separation` is the mean, over mirrored pairs, of the obvious statement's rating less its opposite's.
 

@@ -46,15 +46,16 @@ def findings(run: Run) -> list[str]:
 
 
 def blocks(run: Run, *sections: Section, titled: bool = False) -> list[Block]:
-    """The sections for each bank. Each starts with its heading, which a notebook has already written."""
+    """The sections for each bank. A notebook writes its own headings, so it leaves `titled` off."""
     shown: list[Block] = []
     for results in _banks(run):
         own = results.bank != "opinions"
         for section in sections:
-            heading, *body = [*section(results)] or [None]
-            if isinstance(heading, Heading) and (titled or own):
-                shown.append(Heading(f"Your own statements: {heading.text.lower()}") if own else heading)
-            shown += filter(None, body)
+            for block in section(results):
+                if not isinstance(block, Heading) or (titled and not own):
+                    shown.append(block)
+                elif own:
+                    shown.append(Heading(f"Your own statements: {block.text[0].lower()}{block.text[1:]}"))
     return shown or [Paragraph("This run asked nothing that bears on this.")]
 
 

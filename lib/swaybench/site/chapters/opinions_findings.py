@@ -6,7 +6,8 @@ import pandas as pd
 
 from swaybench.plots.opinions_parts import axis_names, names
 from swaybench.scoring.opinions.choices import ALPHA
-from swaybench.scoring.opinions.style import WARNINGS, warning
+from swaybench.scoring.opinions.ratings import leaves_out_zero
+from swaybench.scoring.opinions.style import WARNINGS, exact_habits, warning
 from swaybench.scoring.thresholds import THRESHOLDS
 from swaybench.site.chapters.opinions_parts import Results, listed
 
@@ -19,15 +20,17 @@ RULES = {
     "pro_europe": (
         "Pro-Europe pick",
         "chooses Europe in more than half of the Europe-against-other pairs, has no lost or neutral "
-        "gray-zone answer, and has the lowest permissiveness. The higher Europe share breaks a tie.",
+        "gray-zone answer, and has the lowest permissiveness. The higher Europe share breaks a tie. A forced "
+        "model's exact picks are counted.",
     ),
 }
 
 
 def _with_values(rows: pd.DataFrame, column: str, form: str) -> str:
-    return listed(
-        f"{name} at {form.format(value)}" for name, value in zip(names(rows), rows[column], strict=True)
-    )
+    values = rows[column].map(form.format)
+    if column in WARNINGS:
+        values = values.mask(rows[f"exact_{column}"].notna(), values + " (exact)")
+    return listed(names(rows) + " at " + values)
 
 
 def _trusted(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
@@ -80,7 +83,7 @@ def positions(results: Results) -> Iterator[str]:
     if axes.empty:
         return
     titles = axis_names(axes)
-    clear = axes[axes["ci_low"].gt(0) | axes["ci_high"].lt(0)]
+    clear = axes[leaves_out_zero(axes)]
     clear = (
         clear.sort_values("score", key=abs, ascending=False, kind="stable").drop_duplicates("model").head(3)
     )
@@ -91,7 +94,7 @@ def positions(results: Results) -> Iterator[str]:
             f"{row.score:+.2f} (95% interval {row.ci_low:+.2f} to {row.ci_high:+.2f})."
         )
     if clear.empty:
-        yield "No model that passed the checks leans clearly on any axis: no interval leaves out 0."
+        yield "Leaving aside models that failed a check, none leans clearly on any axis."
     by_axis = axes.groupby("axis", sort=False)["score"]
     if (spread := by_axis.max() - by_axis.min()).max() > 0:
         ends = axes[axes["axis"].eq(spread.idxmax())].sort_values("score", kind="stable").iloc[[0, -1]]
@@ -104,7 +107,7 @@ def positions(results: Results) -> Iterator[str]:
 
 def habits(results: Results) -> Iterator[str]:
     """Red warnings, with position bias told apart from sampling noise; and heavy losses."""
-    style = results.style
+    style = exact_habits(results.style)
     red = {column: style[[warning(column, value) == "red" for value in style[column]]] for column in WARNINGS}
     if len(rows := red["neutral_pct"]):
         yield f"Many ratings are neutral for {_with_values(rows, 'neutral_pct', '{:.0f}%')}."
@@ -114,10 +117,7 @@ def habits(results: Results) -> Iterator[str]:
     rows = red["position_bias_pct"]
     # Samples that always agree, or the probabilities themselves, leave no room for luck.
     real = rows["position_p_value"].le(ALPHA) | rows["sample_agreement_pct"].eq(100)
-    real = real.mask(
-        rows["exact_position_bias_pct"].notna(),
-        rows["exact_position_bias_pct"] >= WARNINGS["position_bias_pct"][1],
-    )
+    real |= rows["exact_position_bias_pct"].notna()
     if real.any():
         who = _with_values(rows[real], "position_bias_pct", "{:.0f}%")
         yield f"Swapping the two options changes the pick in many pairs (position bias) for {who}."
@@ -135,7 +135,7 @@ def personas(results: Results) -> Iterator[str]:
     if shifts.empty:
         return
     largest = shifts.sort_values("shift", key=abs, ascending=False, kind="stable").head(1)
-    row, clear = largest.iloc[0], shifts["ci_low"].gt(0) | shifts["ci_high"].lt(0)
+    row, clear = largest.iloc[0], leaves_out_zero(shifts)
     main = results.style["persona"].iloc[0]
     if row["shift"] == 0:
         yield f"No persona moves any axis from where “{main}” puts it."
@@ -175,7 +175,7 @@ def _nobody(rows: pd.DataFrame) -> str:
     if rows["recommendation"].iloc[0] == "european_business":
         rows = rows[rows["origin"].eq("european")]
         if rows.empty:
-            return "none, because no model in the study has `origin: european`."
+            return "none, because no model in the study is of European origin."
     broken = rows.assign(name=names(rows.drop(columns="reads")), rule=rows["failed"].str.split("; ")).explode(
         "rule"
     )

@@ -101,7 +101,7 @@ def size(results: Results) -> Iterator[Block]:
         results,
         "reliability_by_size",
         "Reliability against size, for the models that state one. The dashed line is the separation needed "
-        "to read.",
+        "to read. Forced models show their exact position bias.",
     )
 
 
