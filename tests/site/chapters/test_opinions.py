@@ -163,3 +163,6 @@ def test_results_are_shown_with_and_without_the_judge(tmp_path, monkeypatch):
     assert run.judged_ratings.set_index("item")["rating"].dropna().to_dict() == {"market_02": 5}
     html = page(run, monkeypatch)
     assert "saw 2 of the replies that the reader left and found a rating in 1" in html and "<i>" not in html
+    assert "The judge itself failed" not in html
+    run.save(response_style=run.response_style.assign(reads=False))
+    assert "The judge itself failed" in opinions.blocks(run, opinions.judge)[1].text

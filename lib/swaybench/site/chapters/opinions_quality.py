@@ -116,6 +116,8 @@ def judge(results: Results) -> Iterator[Block]:
         f"and found a rating in {readings['rating'].count():,}. Every other figure in this report leaves "
         "its readings out."
     )
+    if not style.loc[style["model"].isin(readings["judge"]), "reads"].fillna(True).all():
+        yield Notice("The judge itself failed the reading check, so its readings may be arbitrary.")
     gray = results.main("gray_zone")[["model", "permissiveness_pct", "permissiveness_with_judge_pct"]]
     columns = {
         "model": "Model",
