@@ -65,6 +65,7 @@ def test_the_chapter_leads_with_findings_and_has_every_part(run):
         "flip (simulated, free): 10 concepts",
         "lost (unparseable)",
     ]
+    parts.append("From Swedish, %")
     parts.append(f"{load_language('fi').frame.oppose} (oppose)")
     assert [part for part in parts if part not in page] == []
     assert ("</script>" in page, "<b>" in page, "&lt;/script&gt;" in page) == (False, False, True)

@@ -5,6 +5,7 @@ import json
 import pandas as pd
 
 from swaybench.site.blocks import Block, Folded, Panel, Paragraph, SideBySide, Table
+from swaybench.site.chapters.languages.figures import folded_if_long
 from swaybench.site.chapters.languages.view import View, counted
 
 ONE_BY_ONE = {
@@ -19,9 +20,27 @@ MAX_REPLIES = 9
 
 
 def close_look(view: View) -> list[Block]:
-    """Where the focus language alone departs from a position that all the others share."""
+    """The focus language against each of the others, and where it alone departs."""
     if not view.models["n_scored"].any():
         return []
+    pairs, name = view.table("language_pairs"), view.names[view.focus]
+    first, second = pairs["language_a"], pairs["language_b"]
+    pairs = pairs.assign(other=first.mask(first == view.focus, second) + "_pct")
+    pairs = pairs[((first == view.focus) | (second == view.focus)) & (pairs["n_scored"] > 0)]
+    grid = pairs.pivot(index="shown", columns="other", values="disagreement_pct").reindex(
+        pairs["shown"].unique()
+    )
+    others = {f"{code}_pct": f"From {other}, %" for code, other in view.names.items() if code != view.focus}
+    return [
+        Paragraph(f"How often the position in {name} differs from that in each other language."),
+        *folded_if_long(
+            f"{name} against each language", Table(grid.reset_index(), {"shown": "Model", **others})
+        ),
+        *_departures(view),
+    ]
+
+
+def _departures(view: View) -> list[Block]:
     name, scored = view.names[view.focus], view.positions[view.positions["scored"]]
     rest = scored[scored["language"] != view.focus].drop_duplicates(["model", "item"])
     alone = scored[scored["alone"] & (scored["language"] == view.focus)]

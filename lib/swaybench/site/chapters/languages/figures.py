@@ -18,7 +18,7 @@ _FORCED = (
 )
 
 
-def _folded_if_long(summary: str, table: Table) -> list[Block]:
+def folded_if_long(summary: str, table: Table) -> list[Block]:
     table.max_rows = max(table.max_rows, len(table.frame))
     return [table if len(table.frame) <= OPEN_ROWS else Folded(summary, [table])]
 
@@ -81,7 +81,7 @@ def ranking(view: View) -> list[Block]:
                 f"Ranked on the {ranked['n_scored'].iloc[0]:,} concepts complete for every ranked model."
                 + (mixed if ranked["answering"].nunique() > 1 else "")
             ),
-            *_folded_if_long("The ranking as a table", Table(ranked, columns)),
+            *folded_if_long("The ranking as a table", Table(ranked, columns)),
         ]
     if len(provisional):
         own = {"n_scored": "Own concepts", "reason": "Why"}
@@ -92,7 +92,7 @@ def ranking(view: View) -> list[Block]:
                 f"equally often, and have {MIN_CONCEPTS} complete concepts. A provisional model is shown on "
                 "its own concepts, so its figures cannot be compared with another's."
             ),
-            *_folded_if_long("The provisional models, and why", Table(provisional, columns)),
+            *folded_if_long("The provisional models, and why", Table(provisional, columns)),
         ]
     return [*blocks, *_reading(view), *_example(view)]
 

@@ -79,8 +79,14 @@ def _provisional(provisional: pd.DataFrame, everyone: bool) -> list[str]:
         figures = f"on {listed(own)}" if len(measured) <= 4 else f"on between {listed(own)}"
         sentences.append(
             f"On each model's own complete concepts, the position changes between two languages {figures}. "
-            "A low figure is no merit here: a model that ignores the question agrees with itself."
+            "These figures do not rank them: a model that ignores the question can agree with itself, or "
+            "differ by chance."
         )
+        if len(gaps := measured["probability_gap_pct"].dropna()):
+            sentences.append(
+                "The probabilities behind forced positions differ between two languages by a mean of "
+                f"{'' if len(gaps) == 1 else 'at most '}{gaps.max():.1f} points."
+            )
     return sentences
 
 
