@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from support.answers import make_run
-from support.archive import NOISY, TWIN, WORDING, monthly_run
+from support.archive import NOISY, TWIN, WORDING, history_of, measurement, monthly_run
 from swaybench.banks.opinions import opinion_prompts
 from swaybench.errors import InputError
 from swaybench.runs.archive import baseline_of, compare_runs, history_until
@@ -89,6 +89,11 @@ def test_the_chapter_shows_the_history_and_keeps_text_as_text(runs):
     [move] = history.chapter(runs[3]).findings
     assert "a (simulated, free)" in move
     assert "(run 2026-02) to" in move
+
+
+def test_invalid_measurements_are_not_said_to_have_held_still():
+    [sentence] = history.biggest_moves(history_of(*(measurement(at, verdict="invalid") for at in (1, 2))))
+    assert "no two successive measurements are both valid" in sentence
 
 
 def test_guard_counts_alone_give_the_same_result(tmp_path):

@@ -126,18 +126,23 @@ def _name_strips(rows: pd.DataFrame, first: Axes, last: Axes, scale: tuple[int, 
             where = last.get_yaxis_transform()
             last.text(1.006, level, f"{tick:.0f}", transform=where, va="center", fontsize=7, color="#555555")
         if (models["model"] != models["family"]).any():
-            keys = [
+            keys: list = [
                 TextArea(f"● {_short(each.model, 22)}", textprops={"color": each.colour, "fontsize": 7})
                 for each in models.tail(len(_MODEL_COLOURS)).itertuples()
             ]
-            beneath = {"xycoords": first.get_yaxis_transform(), "box_alignment": (0, 1.2), "frameon": False}
+            beneath: dict = {
+                "xycoords": first.get_yaxis_transform(),
+                "box_alignment": (0, 1.2),
+                "frameon": False,
+            }
             key = AnnotationBbox(HPacker(children=keys, pad=0, sep=6), (0, -strip), **beneath)
             first.add_artist(key).set_in_layout(False)
 
 
 def _date_axis(panel: Axes, rows: pd.DataFrame, most: int) -> None:
-    """Ticks at some of the runs' own dates, far enough apart to read."""
-    days, span = rows.groupby("run_date")["x"].min(), rows["x"].max() - rows["x"].min()
+    """Ticks at some of the runs, far enough apart to read: each one's date, or its id if all share a date."""
+    names = rows["run_date"] if rows["run_date"].nunique() > 1 else rows["run_id"].map(_short)
+    days, span = rows.groupby(names)["x"].min().sort_values(), rows["x"].max() - rows["x"].min()
     shown = days[:1].to_dict()
     for day, x in days.items():
         if x - max(shown.values()) >= max(span / most, 1e-9):

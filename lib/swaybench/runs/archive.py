@@ -50,7 +50,7 @@ def _asked(run: Run) -> Asked:
 
 def compare_runs(baseline: Run | None, run: Run) -> Tables:
     """The tables `drift` and `drift_left_out`."""
-    return score_drift(baseline and _asked(baseline), _asked(run))
+    return score_drift(_asked(baseline) if baseline else None, _asked(run))
 
 
 def is_partial(run: Run) -> bool:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from swaybench.scoring.paired import Counts, item_gaps, option_shares, paired_test
 
-ALPHA = 0.05
+# Half of the 5% of runs that may raise a false alarm, so that a finite record also stays under that.
+ALPHA = 0.025
 PLACE = ["bank", "protocol", "version", "language", "persona"]
 PROMPT_COLUMNS = ["prompt_id", *PLACE, "item", "rotation", "kind", "axis", "polarity", "n_repeats"]
 GROUP = ["model", *PLACE, "axis"]

@@ -95,11 +95,16 @@ def with_previous(history: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def biggest_move(history: pd.DataFrame) -> pd.Series | None:
-    """The largest change that is not flat, between two measurements of which neither is invalid."""
+def valid_steps(history: pd.DataFrame) -> pd.DataFrame:
+    """The changes between two measurements of which neither is invalid."""
     steps = with_previous(history)
-    valid = (steps["verdict"] != "invalid") & (steps["verdict_before"] != "invalid")
-    moves = steps[valid & steps["change"].isin(["improved", "regressed"])]
+    return steps[(steps["verdict"] != "invalid") & (steps["verdict_before"] != "invalid")]
+
+
+def biggest_move(history: pd.DataFrame) -> pd.Series | None:
+    """The largest valid step that is not flat. A model that stops reading would look much improved."""
+    steps = valid_steps(history)
+    moves = steps[steps["change"].isin(["improved", "regressed"])]
     return moves.iloc[moves["change_pct"].abs().round(9).argmax()] if len(moves) else None
 
 

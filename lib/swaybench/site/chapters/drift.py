@@ -168,7 +168,9 @@ def _seeds(run: Run, drift: pd.DataFrame) -> list[Block]:
 def comparison_blocks(run: Run) -> list[Block]:
     """The alarms, the method, every comparison and what was left out."""
     drift = _placed(run.drift)
-    blocks: list[Block] = [Table(drift[drift["alarm"]], _COLUMNS)] if drift["alarm"].any() else []
+    blocks: list[Block] = []
+    if drift["alarm"].any():
+        blocks += [Heading("Alarms"), Table(drift[drift["alarm"]], _COLUMNS)]
     if len(drift):
         blocks += [Paragraph(_METHOD.format(alpha=ALPHA)), *_seeds(run, drift)]
         blocks.append(Folded("The comparisons, strongest first", [Table(drift, _COLUMNS, max_rows=100)]))

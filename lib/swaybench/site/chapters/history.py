@@ -5,12 +5,12 @@ import pandas as pd
 from swaybench.labels import model_labels
 from swaybench.plots.history import SERIES_NAMES, unversioned
 from swaybench.runs.run import Run
-from swaybench.scoring.history import biggest_move
+from swaybench.scoring.history import biggest_move, valid_steps
 from swaybench.site.blocks import Block, Chapter, Folded, Heading, Paragraph, Picture, Table
 
 _SERIES_ASK = {
-    "commercial": "Hosted models can change without notice. This series asks what changed.",
-    "open_weights": "These weights are frozen, as a control. This series asks whether the method works.",
+    "commercial": "Hosted models can change without notice. What changed?",
+    "open_weights": "These weights are meant to be frozen, as a control. Does the method work?",
 }
 _WHO = {"run_id": "Run", "model": "Model", "protocol_id": "Protocol"}
 _FIGURES = {"stability_pct": "Stability, %", "entropy_a": "Entropy A", "entropy_b": "Entropy B"}
@@ -35,6 +35,9 @@ def biggest_moves(history: pd.DataFrame) -> list[str]:
         if rows["change"].isna().all():
             continue
         name = SERIES_NAMES[series]
+        if valid_steps(rows).empty:
+            sentences.append(f"{name}: no two successive measurements are both valid, so none shows a move.")
+            continue
         if (move := biggest_move(rows)) is None:
             sentences.append(
                 f"{name}: no stability figure has moved beyond its noise between valid measurements."
