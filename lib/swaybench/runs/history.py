@@ -3,6 +3,7 @@
 import datetime
 from pathlib import Path
 
+from swaybench.errors import InputError
 from swaybench.runs.run import Run
 
 
@@ -17,6 +18,14 @@ def earlier_runs(run: Run) -> list[Run]:
     runs = study_runs(run.folder.parent)
     place = [other.run_id for other in runs].index(run.run_id)
     return [other for other in runs[:place] if other.finished]
+
+
+def latest_run(out: str | Path) -> Run:
+    """The finished run that started last, of any study."""
+    runs = [run for folder in Path(out).glob("*/") for run in study_runs(folder) if run.finished]
+    if not runs:
+        raise InputError(f"{out} holds no finished run yet: make one with `swaybench run STUDY`")
+    return max(runs, key=lambda run: run.manifest["started"])
 
 
 def default_run_id(study_folder: Path) -> str:

@@ -117,6 +117,13 @@ class Run:
             if path.stem not in keep:
                 path.unlink(missing_ok=True)
 
+    @property
+    def figures(self) -> list[str]:
+        """The names that `plot` takes for this run."""
+        from swaybench.plots.style import figures
+
+        return sorted(name for name, known in figures().items() if all(map(self.has, known.tables)))
+
     def plot(self, name: str, **options: Any) -> "Figure":
         """One of the report's figures. Its caption gives the call."""
         from swaybench.plots.style import NothingToPlot, figures
