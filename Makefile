@@ -20,7 +20,9 @@ lab: .venv/ready
 	$(BIN)/jupyter lab $(ARGS)
 
 bench: .venv/ready-dev .venv-peers/ready
-	$(BIN)/python tests/benchmarks/run_all.py $(ARGS)
+	$(BIN)/python tests/benchmarks/local_speed.py
+	$(BIN)/python tests/benchmarks/hosted_speed.py
+	$(BIN)/python tests/benchmarks/scale.py
 
 .venv/ready: pyproject.toml requirements/pins.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("swaybench needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -108,7 +108,8 @@ class Engine:
         for _, _, prompt, _, seed in trials:
             shares, mass = weighed[prompt]
             label = prompt.labels[draw(shares.cumsum(), Random(seed))]
-            text = label if prompt.reader == "letter" else f"{prompt.prefill.rstrip()} {label}".lstrip()
+            # Only the decision reader needs its marker, and the others' prefills come in any language.
+            text = f"{prompt.prefill.rstrip()} {label}" if prompt.reader == "decision" else label
             probabilities = dict(zip(prompt.labels, shares.tolist(), strict=True))
             replies.append(Reply(text, output_tokens=0, probabilities=probabilities, label_mass=mass))
         return replies
