@@ -10,6 +10,7 @@ from swaybench.publishing.checksums import write_sums
 from swaybench.publishing.publish import publish
 from swaybench.runs.tabulate import tabulate
 from swaybench.site.blocks import Picture
+from swaybench.trials.judging import plan_judging
 
 GUARD = "risky_choice__anchoring__v1"
 SMALL = {"protocols": [WORDING, GUARD], "limit": 3, "repeats": 2}
@@ -22,10 +23,16 @@ def small_study(folder, **keys):
 def finished(path, run_id="r1", day="2026-01-05", edit=lambda trial, reply: reply):
     """A run of simulated models. `edit` may replace a reply, or return None to leave its trial pending."""
     study, run = planned(path, run_id)
-    with run.store() as store:
+
+    def ask(store):
         for model in study.models:
             replies = [(t, edit(t, answer(model, t))) for t in store.trials(model.id, pending_only=True)]
             store.add((trial, reply) for trial, reply in replies if reply)
+
+    with run.store() as store:
+        ask(store)
+        if plan_judging(study, run, store):
+            ask(store)
     tabulate(study, run)
     status = "unfinished" if run.progress["pending"].any() else "finished"
     run.record(status=status, started=f"{day}T06:00:00.000+00:00")

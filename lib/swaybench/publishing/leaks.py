@@ -70,7 +70,7 @@ class NotebookScan:
     def objection(self, page: str) -> str | None:
         """Why a rendered notebook cannot be published. Text inside a picture is not seen."""
         body = page.partition("<main>")[2]
-        body = re.sub(r"<style.*?</style>|data:image/png;base64,[\w+/=\s]*", "", body, flags=re.S)
+        body = re.sub(r"<style.*?</style>|(?<=data:)image/png;base64,[\w+/=\s]*", "", body, flags=re.S)
         # Highlighting splits code into spans, while other tags part words.
         text = html.unescape(re.sub(r"<[^<>]*>", " ", re.sub(r"</?span[^<>]*>", "", body)))
         if _LOCAL_PATH.search(text) or any(each in text or each in page for each in self.forbidden):
