@@ -125,5 +125,7 @@ def test_the_fingerprints_state_is_told(tmp_path):
     assert "the study's first" in told("2026-01", 0.5)
     assert "holds" in told("2026-02", 0.505)
     moved = told("2026-03", 0.7, "2")
-    assert all(words in moved for words in ("has moved", "0.2000", "Changed since then: library"))
+    assert all(
+        words in moved for words in ("has moved", "run 2026-01's is 0.2", "Changed since then: library")
+    )
     assert "accepted" in told("2026-04", 0.7, "2", accepted=True)

@@ -148,7 +148,7 @@ def fingerprint_state(run: Run) -> list[Block]:
         key.replace("_", " ") for key in _BUILD if any(each.get(key) != first.get(key) for each in taken)
     ]
     changed += ["the model file"] * any(each["sha256"] != first["sha256"] for each in taken)
-    figures = f"its probabilities differ from run {run_id}'s by up to {moved:.4f} (tolerance {TOLERANCE})."
+    figures = f"its largest difference from run {run_id}'s is {moved:.4f}, with {TOLERANCE} allowed."
     figures += f" Changed since then: {', '.join(changed)}." if changed else ""
     if instrument_suspect(run):
         return [Notice(f"{lead} has moved, so local measurements are suspect: {figures}")]
