@@ -121,6 +121,8 @@ def _describe(error: ErrorDetails) -> str:
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "missing":
         message = "this key is required"
+    elif error["input"] is None:
+        message = "no value is given"
     elif error["type"] in ("model_type", "dict_type", "model_attributes_type"):
         message = "expected `key: value` lines here"
     elif error["type"] != "value_error" and isinstance(error["input"], str):

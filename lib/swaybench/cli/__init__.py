@@ -1,6 +1,7 @@
 """The `swaybench` command. Each command imports its work when called, so that `--help` is quick."""
 
 import errno
+import io
 import sys
 
 import typer
@@ -28,6 +29,8 @@ def _fail(message: object, status: int) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a finished run must not fail on printing a finding
     try:
         app()
     except InputError as error:

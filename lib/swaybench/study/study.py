@@ -1,6 +1,7 @@
 """The study file: which models, which questions, and the limits."""
 
 import re
+import unicodedata
 from collections import Counter
 from difflib import get_close_matches
 from pathlib import Path
@@ -41,6 +42,7 @@ MAX_MODELS = 500
 
 def folder_name(name: str) -> str:
     """A study's name or a run id. Both name folders, on any system."""
+    name = unicodedata.normalize("NFC", name)
     if not re.fullmatch(r"\w([\w .-]{0,78}\w)?", name):
         raise InputError(
             f"'{name}' cannot name a folder: use up to 80 letters, digits, spaces, `.`, `-` and `_`, "
