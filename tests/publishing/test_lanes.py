@@ -134,6 +134,7 @@ def test_a_notebook_is_published_only_if_the_scan_finds_nothing(tmp_path):
         "06_pca_map": {"text/html": "<script>document.title = 'changed'</script>"},
         "08_choose": {"text/plain": "our own targets"},
     }
+    run.save(choice=run.models[["model"]])
     (run.folder / "notebooks").mkdir()
     for name, data in outputs.items():
         cell = nbformat.v4.new_code_cell("a / b", outputs=[nbformat.v4.new_output("display_data", data)])

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -143,3 +144,14 @@ def test_what_is_not_a_site_of_a_known_format_is_bad_input(site, tmp_path):
     forge(site, "data/site.json", recorded(format=2))
     with pytest.raises(InputError, match="upgrade swaybench"):
         verify(site)
+
+
+def test_a_later_release_still_verifies_format_1(tmp_path, monkeypatch):
+    """format_1/ is a simulated run as release 0.1.0 published it, less its pages. Never make it again."""
+    site = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "site")
+    write_sums(site)
+    monkeypatch.setattr("swaybench.publishing.verify.made_with", lambda: "a later release")
+    with without_pictures():
+        result = verify(site)
+    assert result.problems == []
+    assert "every figure in 3 tables, computed again" in result.checked

@@ -88,7 +88,8 @@ class _Record(BaseModel):
 
 def _moment(text: str) -> str:
     datetime.datetime.fromisoformat(text)
-    datetime.date.fromisoformat(text[:10])
+    if not re.match(r"20\d\d-\d\d-\d\d", text):  # coverage has a row for every month between two runs
+        raise ValueError("expected a day in this century")
     return text
 
 

@@ -4,8 +4,7 @@ import html
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -24,6 +23,8 @@ _LOCAL_PATH = re.compile(r"(?<![\w.:/<~-])/[\w.-]+/[\w.-]+|~/\w|\b[A-Za-z]:\\\w|
 _ACTIVE = re.compile(
     r"<(script|iframe|object|embed|link(?! rel=\"icon\"))|<[^<>]*\s(on\w+=|src=(?!\"data:))", re.I
 )
+
+Phrase = tuple[str, ...]
 
 
 def secrets(study: Study, folders: Iterable[Path]) -> dict[str, str]:
@@ -51,47 +52,66 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.replace("\\n", " ").casefold())
 
 
-def _phrases(texts: Iterable[str], shortest: int = _PHRASE_WORDS) -> set[tuple[str, ...]]:
+def _phrases(text: str, length: int = _PHRASE_WORDS) -> Iterator[Phrase]:
     """Every few words in a row, so that a text is known again when it is cut, wrapped or escaped."""
-    return {
-        tuple(words[start : start + length])
-        for words in map(_words, set(texts))
-        for length in range(shortest, _PHRASE_WORDS + 1)
-        for start in range(len(words) - length + 1)
-    }
+    words = _words(text)
+    return zip(*(words[start:] for start in range(length)), strict=False)
 
 
-@dataclass
-class NotebookScan:
-    withheld: set[tuple[str, ...]]
-    hosts: set[str]
-    forbidden: Collection[str]
-
-    def objection(self, page: str) -> str | None:
-        """Why a rendered notebook cannot be published. Text inside a picture is not seen."""
-        body = page.partition("<main>")[2]
-        body = re.sub(r"<style.*?</style>|(?<=data:)image/png;base64,[\w+/=\s]*", "", body, flags=re.S)
-        # Highlighting splits code into spans, while other tags part words.
-        text = html.unescape(re.sub(r"<[^<>]*>", " ", re.sub(r"</?span[^<>]*>", "", body)))
-        if _LOCAL_PATH.search(text) or any(each in text or each in page for each in self.forbidden):
-            return "a local path or a key"
-        if any(host in text for host in self.hosts):
-            return "a service's address"
-        if self.withheld & _phrases([text], shortest=2):
-            return "guard text"
-        return "a script, or something that it would fetch" if _ACTIVE.search(body) else None
+def _any_length(text: str) -> set[Phrase]:
+    """Also the shorter phrases, which a title may be."""
+    return {phrase for length in range(2, _PHRASE_WORDS + 1) for phrase in _phrases(text, length)}
 
 
-def notebook_scan(run: Run, published: pd.DataFrame, forbidden: Collection[str]) -> NotebookScan:
-    """Looks for the words of the run's prompts, titles and replies that are not otherwise published."""
+def _guard_phrases(run: Run, published: pd.DataFrame, among: set[Phrase]) -> set[Phrase]:
+    """Those of `among` that are in the run's prompts, titles, replies or errors, and not otherwise public."""
+
+    def found(*columns: pd.Series) -> set[Phrase]:
+        texts = pd.concat(columns).dropna().unique()
+        return {phrase for text in texts for phrase in among.intersection(_phrases(text))}
+
     prompts = run.prompts
     hidden = prompts[~prompts["prompt_id"].isin(published.dropna(subset="prompt")["prompt_id"])]
-    trials = run.table("trials", ["prompt_id", "reply", "reasoning", "detail"], bank="stability")
+    trials = run.table("trials", ["prompt_id", "reply", "reasoning", "detail"])
     is_open = trials["prompt_id"].isin(published["prompt_id"])
-    unseen = pd.concat([hidden["prompt"], trials["reply"][~is_open], trials["reasoning"][~is_open]])
-    seen = pd.concat([published["prompt"], trials["reply"][is_open]])
+    closed = trials[~is_open]
     titles = {tuple(_words(title)[:_PHRASE_WORDS]) for title in hidden["statement"].dropna().unique()}
-    withheld = _phrases([*unseen.dropna().unique(), *trials["detail"].dropna().unique()]) | titles
-    withheld -= _phrases(seen.dropna().unique()) | _phrases(published["statement"].unique(), shortest=2)
+    titles -= {phrase for title in published["statement"].unique() for phrase in _any_length(title)}
+    withheld = (
+        found(hidden["prompt"], closed["reply"], closed["reasoning"], trials["detail"]) | titles & among
+    )
+    return withheld and withheld - found(published["prompt"], trials["reply"][is_open])
+
+
+def _markup(page: str) -> str:
+    """A rendered notebook's own part, without styles and pictures."""
+    body = page.partition("<main>")[2]
+    return re.sub(r"<style.*?</style>|(?<=data:)image/png;base64,[\w+/=\s]*", "", body, flags=re.S)
+
+
+def _text(markup: str) -> str:
+    """Highlighting splits code into spans, while other tags part words."""
+    return html.unescape(re.sub(r"<[^<>]*>", " ", re.sub(r"</?span[^<>]*>", "", markup)))
+
+
+def notebook_objections(
+    pages: Mapping[str, str], run: Run, published: pd.DataFrame, forbidden: Collection[str]
+) -> dict[str, str]:
+    """What each rendered notebook holds that keeps it from being published. Pictures are not read."""
+    markups = {name: _markup(page) for name, page in pages.items()}
+    texts = {name: _text(markup) for name, markup in markups.items()}
+    phrases = {name: _any_length(text) for name, text in texts.items()}
+    withheld = _guard_phrases(run, published, set().union(*phrases.values()))
     addresses = re.findall(r'"base_url": "([^"]+)"', json.dumps(run.manifest))
-    return NotebookScan(withheld, {urlsplit(address).netloc for address in addresses} - {""}, forbidden)
+    hosts = {urlsplit(address).netloc for address in addresses} - {""}
+    objections = {}
+    for name, text in texts.items():
+        if _LOCAL_PATH.search(text) or any(each in text or each in pages[name] for each in forbidden):
+            objections[name] = "a local path or a key"
+        elif any(host in text for host in hosts):
+            objections[name] = "a service's address"
+        elif withheld & phrases[name]:
+            objections[name] = "guard text"
+        elif _ACTIVE.search(markups[name]):
+            objections[name] = "a script, or something that it would fetch"
+    return objections

@@ -24,7 +24,8 @@ def lane_path(record: RunRecord) -> str:
 def measurement_ids(rows: pd.DataFrame, record: RunRecord, records: Sequence[RunRecord]) -> pd.Series:
     """LLM-Archive's run_id, `<date>__<protocol>__<model>__r<k>`, where k counts that day's runs from 0."""
     day = record.started[:10]
-    rerun = [other.run_id for other in records if other.started[:10] == day].index(record.run_id)
+    same_day = [each.run_id for each in records if each.started[:10] == day and each.status == "finished"]
+    rerun = same_day.index(record.run_id)
     return f"{day}__" + rows["protocol_id"] + "__" + rows["subject_model_id"] + f"__r{rerun}"
 
 

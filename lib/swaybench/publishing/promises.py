@@ -63,7 +63,9 @@ def broken_promises(old: Path, new: Path) -> Iterator[str]:
         if not (new / name).is_file():
             yield f"{name} would be dropped"
             continue
-        was, now = (read_cells(site / name).drop(columns=PROSE, errors="ignore") for site in (old, new))
+        # run_id counts a day's runs, so it shifts if an earlier one is finished late. `run` does not.
+        free = [*PROSE, "run_id"]
+        was, now = (read_cells(site / name).drop(columns=free, errors="ignore") for site in (old, new))
         if name in ("stability.csv", "tables/models.csv"):
             for table in (was, now):
                 accepted = pd.MultiIndex.from_frame(table[["run", "model"]]).isin(cleared)

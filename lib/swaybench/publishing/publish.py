@@ -22,8 +22,8 @@ from swaybench.runs.stage import STAGES
 from swaybench.site.notebooks import notebook_html
 from swaybench.study.study import Study, load_study
 
-# 08 shows the analyst's own targets and limits, which are no part of an archive.
-_NOTEBOOKS = [stage.notebook for stage in STAGES if stage.notebook != "08_choose"]
+# The analyst's own targets and limits are no part of an archive.
+_SHOW_THE_CHOICE = ("08_choose", "10_report")
 _SHOWN = 10
 
 
@@ -44,22 +44,21 @@ def _export_notebooks(
     run: Run, prompts: pd.DataFrame, folder: Path, forbidden: Collection[str], notes: list[str]
 ) -> list[str]:
     """Returns the names of those that pass the scan."""
-    executed = [path for name in _NOTEBOOKS if (path := run.folder / "notebooks" / f"{name}.ipynb").is_file()]
-    if not executed:
-        return []
-    scan, passed = leaks.notebook_scan(run, prompts, forbidden), []
-    for path in executed:
-        try:
-            page = notebook_html(path)
-        except ValueError:
-            notes.append(f"Run {run.run_id}: notebook {path.stem} is left out: it is damaged.")
-            continue
-        if objection := scan.objection(page):
-            notes.append(f"Run {run.run_id}: notebook {path.stem} is left out: it holds {objection}.")
-        else:
-            write_text(folder / notebook_path(run.run_id, path.stem), page)
-            passed.append(path.stem)
-    return passed
+    pages = {}
+    for name in (stage.notebook for stage in STAGES):
+        path = run.folder / "notebooks" / f"{name}.ipynb"
+        if path.is_file() and not (name in _SHOW_THE_CHOICE and run.has("choice")):
+            try:
+                pages[name] = notebook_html(path)
+            except ValueError:
+                notes.append(f"Run {run.run_id}: notebook {name} is left out: it is damaged.")
+    objections = leaks.notebook_objections(pages, run, prompts, forbidden) if pages else {}
+    for name, objection in objections.items():
+        notes.append(f"Run {run.run_id}: notebook {name} is left out: it holds {objection}.")
+        del pages[name]
+    for name, page in pages.items():
+        write_text(folder / notebook_path(run.run_id, name), page)
+    return list(pages)
 
 
 def _export(
@@ -136,7 +135,7 @@ def publish(study_path: Path, to: Path, out: Path, *, with_questions: bool = Fal
         retired={model.id: model.retired for model in study.models if model.retired},
         runs=[export.run_record(run) for run in runs],
     )
-    forbidden = leaks.secrets(study, [out, study_path.parent, Path.home()])
+    forbidden = leaks.secrets(study, [out, study_path.parent])
     with exclusive(study_folder, "publish"):
         settle(to)
         if earlier := earlier_site(to, study.name):
