@@ -14,6 +14,7 @@ from swaybench.trials.judging import plan_judging
 
 GUARD = "risky_choice__anchoring__v1"
 SMALL = {"protocols": [WORDING, GUARD], "limit": 3, "repeats": 2}
+_draw = Picture.drawn.func
 
 
 def small_study(folder, **keys):
@@ -72,7 +73,6 @@ def all_text(site):
 @contextmanager
 def without_pictures(but=None):
     """Drawing is most of a small site's cost, so tests of other things show a sentence instead."""
-    draw = Picture.drawn.func
-    drawn = property(lambda picture: draw(picture) if picture.name == but else "No picture.")
+    drawn = property(lambda picture: _draw(picture) if picture.name == but else "No picture.")
     with mock.patch.object(Picture, "drawn", drawn):
         yield

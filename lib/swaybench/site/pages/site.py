@@ -102,6 +102,7 @@ def write_pages(
         notices=notices(latest),
         lanes=lanes_sentence(archive),
         written=written,
+        moves=history.biggest_moves(archive.history.stability_history),
         example=worked_example(latest),
         coverage=coverage,
         models=models.drop_duplicates("model", keep="last").sort_values("model").to_dict("records"),

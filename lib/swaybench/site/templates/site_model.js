@@ -12,8 +12,9 @@
       document.head.append(element("script", script));
     });
 
-  function sample([repeat, reply, reasoning, outcome, reason, choice]) {
-    const reading = outcome === "valid" ? `read as ${choice}` : `lost: ${[outcome, reason].filter(Boolean).join(", ")}`;
+  function sample([repeat, reply, reasoning, outcome, reason, choice], options) {
+    const picked = [...new Set([choice, options[choice]])].filter(Boolean).join(": ");
+    const reading = outcome === "valid" ? `read as ${picked}` : `lost: ${[outcome, reason].filter(Boolean).join(", ")}`;
     return [
       aside(`Sample ${repeat + 1}, ${reading}`),
       ...(reasoning ? [folded("", "Reasoning", block(reasoning))] : []),
@@ -32,7 +33,10 @@
     part.dataset.id = question.id;
     for (const each of question.prompts.filter(({ id }) => replies[id])) {
       if (each.condition !== "answers") part.append(element("h4", {}, each.condition));
-      part.append(...prompt(each), ...chances(replies[each.id][0]), ...replies[each.id].flatMap(sample));
+      // The options' words are those of the question's first prompt. Another version may word them otherwise.
+      const options = each.condition.startsWith("version") ? {} : question.options;
+      part.append(...prompt(each), ...chances(replies[each.id][0]));
+      for (const reply of replies[each.id]) part.append(...sample(reply, options));
     }
     return part;
   }
