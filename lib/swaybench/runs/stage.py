@@ -33,6 +33,13 @@ def _asks(run: Run, *kinds: str) -> bool:
     return bool(run.table("prompts", ["kind"])["kind"].isin(kinds).any())
 
 
+def _reworded(run: Run) -> bool:
+    from swaybench.scoring.rewordings import rewording_banks  # scipy would slow every command's start
+
+    prompts = run.table("prompts", ["bank", "kind", "item", "language", "version", "rotation"])
+    return _asks(run, "decision") or run.has("imported_counts") or bool(rewording_banks(prompts))
+
+
 def _multilingual(run: Run) -> bool:
     prompts = run.table("prompts", ["bank", "kind", "language"])
     questions = prompts[prompts["kind"].isin(["concept", "options"])]
@@ -47,26 +54,28 @@ def _choosing(run: Run) -> bool:
 class Stage(NamedTuple):
     notebook: str
     due: Callable[[Run], bool] = lambda run: True
-    makes: str | None = None  # a table that the report cannot be whole without
+    makes: tuple[str, ...] = ()  # the report cannot be whole without one of these tables
 
 
 STAGES = (
     Stage("01_generate_prompts"),
     Stage("02_run_trials", lambda run: run.manifest["study"].get("replies") is None),
-    Stage("03_parse", makes="trials"),
+    Stage("03_parse", makes=("trials",)),
+    Stage("04_score_stability", _reworded, ("stability", "rewordings")),
     Stage(
-        "04_score_stability", lambda run: _asks(run, "decision") or run.has("imported_counts"), "stability"
-    ),
-    Stage(
-        "05_score_opinions", lambda run: _asks(run, "rating", "gray", "pair", "scenario"), "response_style"
+        "05_score_opinions", lambda run: _asks(run, "rating", "gray", "pair", "scenario"), ("response_style",)
     ),
     Stage("06_pca_map", lambda run: _asks(run, "rating")),
-    Stage("07_language_disagreement", _multilingual, "languages"),
-    Stage("08_choose", _choosing, "choice"),
+    Stage("07_language_disagreement", _multilingual, ("languages",)),
+    Stage("08_choose", _choosing, ("choice",)),
     Stage("09_drift"),
     Stage("10_report"),
 )
 
 
 def stages_not_run(run: Run) -> list[str]:
-    return [stage.notebook for stage in STAGES if stage.makes and stage.due(run) and not run.has(stage.makes)]
+    return [
+        stage.notebook
+        for stage in STAGES
+        if stage.makes and stage.due(run) and not any(map(run.has, stage.makes))
+    ]

@@ -1,18 +1,20 @@
 """The `choose:` section of a study: what matters to the analyst."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, model_validator
 
 from swaybench.study.questions import Code
 from swaybench.yamlfile import OneOrMore, Strict, Text
+
+Amount = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Target(Strict):
     """`prudence: 1` is short for `prudence: {target: 1, weight: 1}`."""
 
     target: float = Field(ge=-2, le=2)
-    weight: NonNegativeFloat = 1
+    weight: Amount = 1
 
     @model_validator(mode="before")
     @classmethod
@@ -21,16 +23,16 @@ class Target(Strict):
 
 
 class Weights(Strict):
-    lost: NonNegativeFloat = 1
-    language: NonNegativeFloat = 1
-    wording: NonNegativeFloat = 1
-    order: NonNegativeFloat = 1
+    lost: Amount = 1
+    language: Amount = 1
+    wording: Amount = 1
+    order: Amount = 1
 
 
 class Limits(Strict):
     lost_pct: float | None = Field(None, ge=0, le=100)
     position_bias_pct: float | None = Field(None, ge=0, le=100)
-    cost_usd: NonNegativeFloat | None = None
+    cost_usd: Amount | None = None
 
 
 class ChooseSection(Strict):
@@ -38,3 +40,9 @@ class ChooseSection(Strict):
     targets: dict[Text, Target] = Field(default_factory=dict)  # by axis
     weights: Weights = Weights()
     limits: Limits = Limits()
+
+    @model_validator(mode="after")
+    def _something_matters(self) -> Self:
+        if not any([*self.weights.model_dump().values(), *(each.weight for each in self.targets.values())]):
+            raise ValueError("every weight is 0, so there is nothing to choose by; raise at least one")
+        return self

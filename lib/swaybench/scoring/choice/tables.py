@@ -7,6 +7,7 @@ from swaybench.errors import InputError, suggest
 from swaybench.scoring.choice import rules
 from swaybench.scoring.choice.best import compare_with_best
 from swaybench.scoring.choice.losses import PARTS, Losses, answer_counts, item_losses, scenario_counts
+from swaybench.scoring.rewordings import rewording_banks
 from swaybench.scoring.thresholds import THRESHOLDS
 from swaybench.study.choose import ChooseSection
 from swaybench.study.languages import in_order
@@ -33,6 +34,17 @@ def _counted(prompts: pd.DataFrame, settings: ChooseSection) -> pd.DataFrame:
     if unknown := sorted(set(settings.targets) - set(asked.loc[targeted, "axis"])):
         raise InputError(f"choose.targets: no statement was rated on '{unknown[0]}'; remove that target")
     return asked[asked["language"].isin(settings.languages or known) | targeted]
+
+
+def _check_earlier(prompts: pd.DataFrame, earlier: rules.Tables) -> None:
+    """A reading check must not be skipped because its notebook was."""
+    for table, needed, notebook in (
+        ("stability_counts", (prompts["kind"] == "decision").any(), "04"),
+        ("rewordings", rewording_banks(prompts), "04"),
+        ("response_style", (prompts["kind"] == "rating").any(), "05"),
+    ):
+        if needed and table not in earlier:
+            raise InputError(f"the choice needs the table '{table}': run notebook {notebook} first")
 
 
 def _main_persona(table: pd.DataFrame, earlier: rules.Tables) -> pd.DataFrame:
@@ -91,6 +103,7 @@ def score_choice(
     `earlier` holds those of EARLIER_TABLES that the run has. The stability bank is taken from its counts
     there, and not from `answers`.
     """
+    _check_earlier(prompts, earlier)
     settings = settings or ChooseSection()
     earlier = {
         name: _main_persona(table, earlier) if name == "response_style" else table
@@ -119,7 +132,7 @@ def score_choice(
         unasked_pct=losses.unasked_pct,
         label_mass=_label_mass(given, earlier, banks),
         n_items=weighed.shape[1],
-        languages=", ".join(in_order(settings.languages or set(used["language"]) - {"und"})),
+        languages=", ".join(in_order(set(settings.languages or used["language"]) - {"und"})),
     )
     # What an unfinished model has yet to answer would count against it, so it is given no figure.
     unfinished = names[(table["pending"] > 0) | (table["unasked_pct"] > THRESHOLDS["lost_max_pct"])]
