@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from swaybench.errors import InputError
+
+_ENCODINGS = (None, "utf-8", "utf-16le", "utf-16be", "windows-1252")  # None: the file is empty
 
 
 def bundled(*parts: str) -> Path:
@@ -28,12 +30,11 @@ def check_size(path: Path, limit_mb: int) -> None:
 def read_text(path: Path, limit_mb: int) -> str:
     """A file that a person saved, in UTF-8, UTF-16 or Windows-1252."""
     check_size(path, limit_mb)
-    match = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    # In this order, because guessing by content takes some valid UTF-8 for Windows-1252.
+    read = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    if read.unicode_markup is None or read.original_encoding not in _ENCODINGS:
         raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match).removeprefix("\ufeff")
+    return read.unicode_markup
 
 
 @contextmanager
