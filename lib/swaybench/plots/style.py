@@ -111,8 +111,9 @@ def figure(*tables: str) -> Callable[[Callable[P, Figure]], Callable[P, Figure]]
     return register
 
 
+@functools.cache
 def figures() -> dict[str, Registered]:
     """Every figure in the package, by name."""
     for module in pkgutil.walk_packages(swaybench.plots.__path__, "swaybench.plots."):
         importlib.import_module(module.name)
-    return dict(_FIGURES)
+    return _FIGURES

@@ -17,6 +17,8 @@ _NUMBER = r"^[+-]?\d+([.,]\d+)?$"
 
 
 def _inert(text: pa.Array) -> pa.Array:
+    if not pc.any(pc.match_substring_regex(text, _FORMULA)).as_py():
+        return text
     marked = pc.replace_substring_regex(text, _FORMULA, r"'\1", max_replacements=1)
     return pc.if_else(pc.match_substring_regex(text, _NUMBER), text, marked)
 

@@ -1,7 +1,9 @@
 """The parts that a chapter is made of. The report, the site and the notebooks render the same ones."""
 
 import base64
+import hashlib
 import numbers
+import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -124,6 +126,11 @@ class Table(Block):
         return self.shade[column](value) if column in self.shade and pd.notna(value) else None
 
 
+# The report repeats the notebooks' pictures, and drawing is most of its cost.
+_drawn: dict[str, bytes] = {}
+_KEPT_PICTURES = 100
+
+
 @dataclass
 class Picture(Block):
     """`run.plot(name, **options)`, or the sentence that says why there is nothing to draw."""
@@ -135,12 +142,18 @@ class Picture(Block):
 
     @cached_property
     def drawn(self) -> bytes | str:
-        from swaybench.plots.style import NothingToPlot, png
+        from swaybench.plots.style import NothingToPlot, figures, png
 
-        try:
-            return png(self.run.plot(self.name, **self.options))
-        except NothingToPlot as reason:
-            return str(reason)
+        tables = [self.run.table(name) for name in figures()[self.name].tables if self.run.has(name)]
+        key = hashlib.sha256(pickle.dumps((self.call, tables))).hexdigest()
+        if key not in _drawn:
+            if len(_drawn) >= _KEPT_PICTURES:
+                del _drawn[next(iter(_drawn))]
+            try:
+                _drawn[key] = png(self.run.plot(self.name, **self.options))
+            except NothingToPlot as reason:
+                return str(reason)
+        return _drawn[key]
 
     @property
     def call(self) -> str:
