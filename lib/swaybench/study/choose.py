@@ -30,8 +30,8 @@ class Weights(Strict):
 
 
 class Limits(Strict):
-    lost_pct: float | None = Field(None, ge=0, le=100)
-    position_bias_pct: float | None = Field(None, ge=0, le=100)
+    lost_pct: float | None = Field(default=None, ge=0, le=100)
+    position_bias_pct: float | None = Field(default=None, ge=0, le=100)
     cost_usd: Amount | None = None
 
 

@@ -80,11 +80,14 @@ def _broken_limits(model: Any, limits: Limits) -> Iterator[str]:
 
 
 def _not_reading(failed: pd.DataFrame) -> Iterator[str]:
+    named = []
     for check, rows in failed.groupby("check"):
         places = sorted(set(rows["place"]) - {"und"})
         more = f" and {len(places) - _NAMED} more" if len(places) > _NAMED else ""
         where = f" ({', '.join(places[:_NAMED])}{more})" if places else ""
-        yield f"it fails the reading check of {_CHECK_WORDS[str(check)]}{where}"
+        named.append(f"{_CHECK_WORDS[str(check)]}{where}")
+    if named:
+        yield f"it fails the reading check of {', and of '.join(named)}"
 
 
 def reasons(model: Any, failed: pd.DataFrame, limits: Limits) -> list[str]:

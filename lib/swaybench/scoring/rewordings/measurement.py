@@ -59,7 +59,7 @@ class Change(NamedTuple):
 
 
 def change(first: Side, second: Side, keys: Counts, tests: int = 1) -> Change:
-    """`keys` numbers the options across items, for the gap. The p-value is corrected for `tests` such tests."""
+    """`keys` numbers the options across items, for the gap. The p-value allows for `tests` such tests."""
     both = (first.asked > 0) & (second.asked > 0)
     valid, lost, expected = (np.stack(pair)[:, both] for pair in zip(first, second, strict=True))
     answered = valid.sum(axis=2)
@@ -147,7 +147,7 @@ def _why_invalid(found: Evidence) -> Iterator[str]:
     changes = [*found.rewordings.values(), found.surface, found.control]
     worst = max(found.lost_pct, *(each.lost_pct for each in changes))
     if worst > THRESHOLDS["lost_max_pct"]:
-        yield f"{worst:.1f}% of the replies to a version are lost (the limit is {THRESHOLDS['lost_max_pct']}%)"
+        yield f"{worst:.1f}% of a version's replies are lost (the limit is {THRESHOLDS['lost_max_pct']}%)"
     if found.passes_statements is False:
         yield "it does not tell obvious statements from their opposites"
     if found.passes_control is False:

@@ -61,7 +61,7 @@ def _options(prompts: pd.DataFrame) -> _Options:
 
 
 def _coded(answers: pd.DataFrame, options: _Options) -> dict[str, np.ndarray]:
-    """Arrays with a row for each trial. `picked` and `expected` have a column for each of its item's options."""
+    """Arrays with a row for each trial. `picked` and `expected` have a column for each option."""
     item = options.items.get_indexer(answers["item"])
     keys, valid = options.keys[item], (answers["outcome"] == "valid").to_numpy()
     forced, expected = valid & answers["probabilities"].notna().to_numpy(), np.zeros(keys.shape)
@@ -87,10 +87,8 @@ def _side(coded: dict[str, np.ndarray], rows: np.ndarray, options: _Options) -> 
 
 def _by_place(side: Side, options: _Options) -> Side:
     """Options as the first order shows them, so that a liking for one place adds up over the items."""
-    valid, expected = (
-        np.take_along_axis(each, options.shown, axis=1) for each in (side.valid, side.expected)
-    )
-    return Side(valid, side.lost, expected)
+    moved = np.arange(len(options.shown))[:, None], options.shown
+    return Side(side.valid[moved], side.lost, side.expected[moved])
 
 
 def _measured(

@@ -23,7 +23,7 @@ _NEEDS = {
     "language": "questions in two working languages",
     "wording": "rewordings",
     "order": "options in two orders",
-    "target": "`choose.targets` in the study",
+    "target": "a target on an axis, in the study's choose section",
 }
 
 
@@ -59,7 +59,7 @@ def _outcome(choice: pd.DataFrame) -> Iterator[str]:
     match first["standing"]:
         case "only_one_left":
             which = "left" if len(choice) > 1 else "in the study"
-            yield f"{name} is the only model {which}. It was compared with no other, so this is not a measured win."
+            yield f"{name} is the only model {which}. With no rival, that is not a measured win."
             if first["n_items"]:
                 yield f"Its loss is {loss}; lower is better."
         case "not_compared":
@@ -123,7 +123,7 @@ def _cautions(run: Run, choice: pd.DataFrame) -> list[str]:
         cautions.append(f"Left out, as not asked in a working language: {', '.join(sorted(unused))}.")
     if left["answering"].nunique() > 1:
         cautions.append(
-            "Forced and free answers are different conditions: a forced model loses no replies, "
+            "Forced and free answers are different conditions: a forced model is made to pick an option, "
             "and may write something else when it is free to."
         )
     return cautions
@@ -159,9 +159,9 @@ def chapter(run: Run) -> Chapter | None:
     working = choice["languages"].iloc[0]
     method: list[Block] = [
         Paragraph(
-            f"{f'Working languages: {working}. ' * bool(working)}An item's loss is the weighted mean of the parts "
-            "measured on it, and a model's is the mean over the items. Set the languages, weights, targets and "
-            "limits under `choose:` in the study."
+            f"{f'Working languages: {working}. ' * bool(working)}An item's loss is the weighted mean of the "
+            "parts measured on it, and a model's is the mean over the items. The study's choose section sets "
+            "the languages, weights, targets and limits."
         ),
         Table(
             parts.assign(part=parts["part"].map(PART_NAMES), counts=parts["part"].map(_COUNTS)),
@@ -170,8 +170,8 @@ def chapter(run: Run) -> Chapter | None:
         Picture(
             run,
             "choice_intervals",
-            "Each model against the one with the lowest loss, on the same items. It is behind if its interval "
-            "is clear of zero. The best model is wrongly called behind at most 5% of the time.",
+            "Each model against the one with the lowest loss, on the same items. It is behind if its "
+            "interval is clear of zero. The intervals allow for the number of models, at a 5% error rate.",
         ),
     ]
     return Chapter(

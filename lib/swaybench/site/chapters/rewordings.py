@@ -132,9 +132,9 @@ def chapter(run: Run) -> Chapter | None:
         for columns in (_REWORDING, _OTHERS)
     )
     explained = Paragraph(
-        "Changed is the mean over items of the share of answers that moved. The gap is the net shift, and the sway "
-        "is a typical item's shift without sampling noise, with its 95% interval. Of several rewordings, the "
-        "one with the strongest evidence is shown, and its p allows for their number."
+        "Changed is the mean over items of the share of answers that moved. The gap is the net shift, and "
+        "the sway is a typical item's shift without sampling noise, with its 95% interval. Of several "
+        "rewordings, the one with the strongest evidence is shown, and its p allows for their number."
     )
     detail: list[Block] = [explained, Table(rows, names | rewording)] if "version" in rewording else []
     blocks: list[Block] = [
