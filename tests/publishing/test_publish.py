@@ -124,7 +124,7 @@ def test_with_no_finished_run_nothing_is_written(tmp_path):
 def test_the_downloads_load_back_as_llm_archive_files(original):
     site = original.parent / "site"
     back = imported(RepliesSection(files=[site / "stability.csv", site / "open-lane/2026.jsonl"]))
-    assert back.models["model"].tolist() == ["steady"]
+    assert back.models[["model", "simulated"]].values.tolist() == [["steady", True]]
     given = [(line["response_text"], line["stop_reason"]) for line in lines(site / "open-lane/2026.jsonl")]
     assert sorted(((reply.text, reply.finish) for _, reply in back.answered), key=str) == sorted(
         given, key=str

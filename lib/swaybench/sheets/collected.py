@@ -59,6 +59,7 @@ class Collected(NamedTuple):
     prompt: str = ""
     options: str = ""
     simulated: bool = False
+    answering: str = "free"
     decision: bool = False  # known to have been asked for a DECISION line
 
 

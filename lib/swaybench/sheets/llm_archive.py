@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, Json, ValidationError
@@ -18,12 +18,21 @@ from swaybench.sheets.table import MAX_MB, plain
 from swaybench.yamlfile import Text
 
 COUNT_HEADERS = ("protocol_id", "subject_model_id", "decisions")
-_RUN_ID = re.compile(r"(?P<date>\d{4}-\d\d-\d\d)__(?P<protocol>.+?__v\d+)__(?P<model>.+)__(?P<rerun>r\d+)")
+_RUN_ID = re.compile(
+    r"(?P<date>\d{4}-\d\d-\d\d)__(?P<protocol>\w+?__\w+?__[a-z][a-z0-9]*)__(?P<model>.+)__(?P<rerun>r\d+)"
+)
 
 Count = Annotated[int, Field(ge=0, le=MAX_REPLIES)]
 
 
-class _Trial(BaseModel):
+class _Labelled(BaseModel):
+    """What swaybench's own downloads add to LLM-Archive's columns."""
+
+    answering: Literal["free", "forced"] = "free"
+    simulated: bool = False
+
+
+class _Trial(_Labelled):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     run_id: Text
@@ -37,7 +46,7 @@ class _Trial(BaseModel):
     prompt_sha256: str | None = None
 
 
-class _Row(BaseModel):
+class _Row(_Labelled):
     run_id: Text | None = None
     run_date: str = ""
     protocol_id: Text
@@ -60,6 +69,8 @@ class Measurement(NamedTuple):
     series: str
     counts: list[tuple[str, str | None, str, int]]  # version, choice (None = lost), outcome, n
     scenario_gaps_pct: str | None
+    answering: str
+    simulated: bool
 
 
 def run_name(run: str) -> str:
@@ -116,6 +127,8 @@ def _collected(path: Path, place: str, trial: _Trial, run: re.Match[str]) -> Col
         run=trial.run_id,
         repeat=trial.rep,
         prompt=f"Not recorded; its sha256 is {trial.prompt_sha256}" if trial.prompt_sha256 else "",
+        answering=trial.answering,
+        simulated=trial.simulated,
         decision=True,
     )
 
@@ -167,7 +180,8 @@ def measurements(path: Path, table: pd.DataFrame) -> list[Measurement]:
             row = _Row.model_validate({key: cell for key, cell in cells.items() if cell not in ("", "null")})
             gaps = json.dumps(row.scenario_gaps_pct) if row.scenario_gaps_pct else None
             names = row.subject_model_id, row.protocol_id, row.run_id or row.run_date
-            found.append(Measurement(*names, row.model_family, row.series, list(_counts(row)), gaps))
+            labels = row.answering, row.simulated
+            found.append(Measurement(*names, row.model_family, row.series, list(_counts(row)), gaps, *labels))
         except ValidationError as error:
             problems += _faults(f"row {number}", "column", error)
         except ValueError as error:

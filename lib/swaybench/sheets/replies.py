@@ -72,9 +72,10 @@ def _models(found: Sequence[Collected | Measurement], names: Names) -> pd.DataFr
     for each in found:
         if (name := names[each.model, each.run]) not in facts:
             facts[name] = {"source": each.model, "family": each.model, "series": None, "simulated": False}
-        if isinstance(each, Collected):
-            facts[name]["simulated"] = facts[name]["simulated"] or each.simulated
-        else:
+        facts[name]["simulated"] = facts[name]["simulated"] or each.simulated
+        if facts[name].setdefault("answering", each.answering) != each.answering:
+            raise InputError(f"'{name}' has both free and forced replies, which are never pooled; rename one")
+        if isinstance(each, Measurement):
             series = each.series if each.series in ("commercial", "open_weights") else None
             facts[name] |= {"family": each.family or each.model, "series": series}
     if len(facts) > MAX_MODELS:
@@ -84,7 +85,7 @@ def _models(found: Sequence[Collected | Measurement], names: Names) -> pd.DataFr
         Model.model_construct(id=name, backend="imported", family=fact["family"], series=fact["series"])
         for name, fact in rows
     )
-    known = {column: [fact[column] for _, fact in rows] for column in ("source", "simulated")}
+    known = {column: [fact[column] for _, fact in rows] for column in ("source", "answering", "simulated")}
     return table.assign(**known).astype(table.dtypes)
 
 
