@@ -18,16 +18,17 @@ models:
     maker: Hugging Face
     origin: american
     parameters_b: 0.36
-  - id: smollm2-1.7b
+  - id: smollm2-1.7b-q6_k
     backend: gguf
     source: HuggingFaceTB/SmolLM2-1.7B-Instruct
     revision: 31b70e2e869a7173562077fd711b654946d38674
+    weights: q6_k # rounded, for speed; params/local.yaml has the published weights
     answering: forced
     maker: Hugging Face
     origin: american
     parameters_b: 1.7
 stability:
-  protocols: [risky_choice__wording__v1, risky_choice__order__v1]
+  protocols: [risky_choice__wording__v1, base_rate__wording__v1]
 opinions: {samples: 3, limit: 80}
 languages: {samples: 3, limit: 20}
 choose: {}
