@@ -121,6 +121,7 @@ def table_replies(path: Path, table: pd.DataFrame, columns: Mapping[str, str]) -
         "source": [str(path)] * len(table),
         "place": [f"row {row}" for row in table.index.tolist()],
         "decision": [False] * len(table),
+        "answering": ["free"] * len(table),
         "detail": cells["finish"].tolist(),
         "finish": understood("finish", finishes, "is not stop, length, refusal or blocked"),
         "repeat": understood(
