@@ -146,3 +146,10 @@ def test_imported_replies_say_what_is_unknown(tmp_path):
     assert "cost is unknown" in choose(run, limits={"cost_usd": 100}).loc["whole", "reason"]
     assert chapter(run).findings[0].startswith("No model can be recommended")
     assert "No two models were compared" in chapter(run)._repr_html_()
+
+
+def test_nothing_is_chosen_when_only_an_unmeasured_part_has_weight(run):
+    table = choose(run, languages=["fi"], weights={"lost": 0, "wording": 0, "order": 0})
+    assert set(table["standing"]) == {"not_compared", "ruled_out"}
+    assert chapter(run).findings[0].startswith("No model is chosen: no item has a loss")
+    assert "<img" not in chapter(run)._repr_html_()

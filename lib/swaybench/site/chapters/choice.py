@@ -87,6 +87,11 @@ def _outcome(choice: pd.DataFrame) -> Iterator[str]:
 
 def findings(choice: pd.DataFrame) -> list[str]:
     """The result first, then who is ruled out, then what it does not rest on."""
+    if not choice["n_items"].any():
+        return [
+            "No model is chosen: no item has a loss. The choice needs replies to single items, not pooled "
+            "counts, and a weight on a part that the study measures."
+        ]
     found, out = list(_outcome(choice)), choice["standing"] == "ruled_out"
     groups = list(choice[out].groupby("reason", sort=False))
     found += [
