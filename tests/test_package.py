@@ -9,8 +9,8 @@ import zipfile
 import nbformat
 import pytest
 from hatchling.builders.wheel import WheelBuilder
-from support.studies import ROOT, swaybench, write_study
 
+from support.studies import ROOT, swaybench, write_study
 from swaybench.runs.stage import STAGES
 
 

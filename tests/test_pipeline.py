@@ -6,10 +6,10 @@ import sys
 
 import nbformat
 import pytest
-from support.browser import overflows, visit
-from support.studies import ROOT, parsed, planned, simulated, swaybench, write_study
 
 import swaybench as sb
+from support.browser import overflows, visit
+from support.studies import ROOT, parsed, planned, simulated, swaybench, write_study
 from swaybench.site.report import write_report
 from swaybench.trials.trial import Reply
 
@@ -73,12 +73,13 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
 
 def test_the_notebooks_run_under_plain_papermill(tmp_path):
     parameters = ["-r", "study_path", write_study(tmp_path), "-r", "run_id", "007", "-r", "out", "runs"]
-    for name in ("01_generate_prompts", "02_run_trials", "03_parse", "04_score_stability", "10_report"):
+    for number in ("01", "02", "03", "04", "09", "10"):
+        (notebook,) = ROOT.glob(f"notebooks/{number}_*.ipynb")
         command = [
             sys.executable,
             "-m",
             "papermill",
-            ROOT / f"notebooks/{name}.ipynb",
+            notebook,
             "done.ipynb",
             *parameters,
         ]

@@ -5,9 +5,9 @@ import json
 import nbformat
 import pandas as pd
 import pytest
-from support.studies import ROOT, swaybench
 
 import swaybench as sb
+from support.studies import ROOT, swaybench
 
 
 @pytest.fixture(scope="module")

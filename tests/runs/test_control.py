@@ -3,7 +3,6 @@
 import copy
 
 from support.studies import WORDING, parsed, simulated, write_study
-
 from swaybench.runs.control import accept_fingerprint, instrument_suspect
 from swaybench.runs.tabulate import tabulate
 from swaybench.study.study import load_study

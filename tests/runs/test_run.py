@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.studies import planned, write_study
 
 import swaybench as sb
+from support.studies import planned, write_study
 from swaybench.runs.tables import inert
 from swaybench.runs.tabulate import tabulate
 from swaybench.trials.trial import Reply

@@ -1,6 +1,6 @@
 import pytest
-from support.studies import ROOT, simulated, write_study
 
+from support.studies import ROOT, simulated, write_study
 from swaybench.errors import InputError
 from swaybench.study.study import load_study
 

@@ -3,8 +3,8 @@
 import sqlite3
 
 import pytest
-from support.studies import WORDING, parsed, planned, simulated, write_study
 
+from support.studies import WORDING, parsed, planned, simulated, write_study
 from swaybench.errors import InputError, SwaybenchError
 from swaybench.runs import locks
 from swaybench.runs.stage import open_stage

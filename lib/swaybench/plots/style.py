@@ -13,6 +13,7 @@ import matplotlib
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 import swaybench.plots
 from swaybench.errors import SwaybenchError
@@ -33,7 +34,7 @@ DPI = 110
 
 _STYLE: Any = {
     **sns.axes_style("whitegrid"),
-    "axes.prop_cycle": matplotlib.cycler(color=list(COLOURS.values())),
+    "axes.prop_cycle": cycler(color=list(COLOURS.values())),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",

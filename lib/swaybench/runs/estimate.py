@@ -12,15 +12,19 @@ from swaybench.study.gguf import GGUFModel
 from swaybench.study.hosted import HostedModel
 from swaybench.study.model import Model
 from swaybench.study.study import Study
-from swaybench.trials.budget import expected_usd, worst_case_usd
+from swaybench.trials.budget import (
+    BYTES_PER_TOKEN,
+    SHORT_REPLY_TOKENS,
+    expected_input_tokens,
+    expected_usd,
+    worst_case_usd,
+)
 from swaybench.trials.local import rough_seconds
 
-CHARACTERS_A_TOKEN = 4
-TOKENS_A_REPLY = 8
 SECONDS_A_CALL = 2
 ASSUMPTIONS = (
-    f"Rough figures: {CHARACTERS_A_TOKEN} characters a token, {TOKENS_A_REPLY} tokens a reply, "
-    f"{SECONDS_A_CALL} s a hosted call, and a 2-core CPU for local models. "
+    f"Rough figures: {BYTES_PER_TOKEN} bytes a token, {SHORT_REPLY_TOKENS} tokens a reply and no reasoning, "
+    f"{SECONDS_A_CALL} s a hosted call, and an ordinary CPU for local models. "
     "The worst case has every reply run to its token cap. A dash is unknown, not zero."
 )
 COST_COLUMNS = {
@@ -34,29 +38,32 @@ COST_COLUMNS = {
 }
 
 
-def _cost_and_time(model: Model, design: Design) -> tuple[float | None, float | None, float | None]:
+def _outlook(model: Model, design: Design) -> dict[str, float | None]:
+    prompts, trials = design.prompts, design.trials_each
+    cost: float | None = 0
+    worst: float | None = 0
+    seconds: float | None = 0
     if isinstance(model, HostedModel):
-        seconds = math.ceil(design.trials_each / model.concurrency) * SECONDS_A_CALL
-        return expected_usd(model, design.prompts), worst_case_usd(model, design.prompts), seconds
-    return 0, 0, rough_seconds(model, design.prompts) if isinstance(model, GGUFModel) else 0
+        cost, worst = expected_usd(model, prompts), worst_case_usd(model, prompts)
+        seconds = math.ceil(trials / (model.concurrency or model.service.concurrency)) * SECONDS_A_CALL
+    elif isinstance(model, GGUFModel):
+        seconds = rough_seconds(model, prompts)
+    reply = 0 if getattr(model, "answering", "") == "forced" else getattr(model, "max_tokens", 0)
+    return {
+        "trials": trials,
+        "input_tokens": sum(expected_input_tokens(prompt) * len(prompt.repeats) for prompt in prompts),
+        "output_tokens": trials * min(reply, SHORT_REPLY_TOKENS),
+        "cost_usd": cost,
+        "worst_case_usd": worst,
+        "minutes": seconds and seconds / 60,
+    }
 
 
 def costs(study: Study, design: Design) -> pd.DataFrame:
     """Trials, tokens, cost and time for each model."""
-    characters = sum((len(p.system) + len(p.text)) * len(p.repeats) for p in design.prompts)
-    figures = pd.DataFrame(
-        [_cost_and_time(model, design) for model in study.models],
-        columns=["cost_usd", "worst_case_usd", "minutes"],
-        dtype=float,
-    )
-    return models_table(study.models)[["model", "answering", "simulated"]].assign(
-        trials=design.trials_each,
-        input_tokens=characters // CHARACTERS_A_TOKEN,
-        output_tokens=design.trials_each * TOKENS_A_REPLY,
-        cost_usd=figures["cost_usd"],
-        worst_case_usd=figures["worst_case_usd"],
-        minutes=figures["minutes"] / 60,
-    )
+    figures = pd.DataFrame([_outlook(model, design) for model in study.models])
+    figures = figures.astype(dict.fromkeys(["cost_usd", "worst_case_usd", "minutes"], float))
+    return models_table(study.models)[["model", "answering", "simulated"]].join(figures)
 
 
 def budget_note(study: Study, table: pd.DataFrame) -> list[str]:

@@ -2,6 +2,7 @@
 
 import datetime
 import platform
+from collections.abc import Iterable
 from importlib.metadata import version
 from itertools import chain
 from typing import Any
@@ -22,7 +23,7 @@ from swaybench.study.model import Model
 from swaybench.study.study import Study
 from swaybench.trials.hosted import check_ready
 from swaybench.trials.store import FORMAT_VERSION
-from swaybench.trials.trial import trials_for
+from swaybench.trials.trial import Trial, trials_for
 
 _PACKAGES = (
     "swaybench",
@@ -78,7 +79,7 @@ def plan_run(study: Study, run: Run) -> None:
         settings = {
             model: {"backend": "imported", "settings_sha256": "imported"} for model in models["model"]
         }
-        trials = (trial for trial, _ in answered)
+        trials: Iterable[Trial] = (trial for trial, _ in answered)
     else:
         (prompts, tables), answered = design_of(study), []
         asked = models_in_service(study, run)

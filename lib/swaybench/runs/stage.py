@@ -41,9 +41,9 @@ def _reworded(run: Run) -> bool:
 
 
 def _multilingual(run: Run) -> bool:
-    prompts = run.table("prompts", ["bank", "kind", "language"])
-    questions = prompts[prompts["kind"].isin(["concept", "options"])]
-    return bool((questions.groupby("bank")["language"].nunique() > 1).any())
+    from swaybench.scoring.languages import language_banks
+
+    return bool(language_banks(run.prompts))
 
 
 def _choosing(run: Run) -> bool:
@@ -68,7 +68,7 @@ STAGES = (
     Stage("06_pca_map", lambda run: _asks(run, "rating")),
     Stage("07_language_disagreement", _multilingual, ("languages",)),
     Stage("08_choose", _choosing, ("choice",)),
-    Stage("09_drift"),
+    Stage("09_drift", makes=("drift",)),
     Stage("10_report"),
 )
 

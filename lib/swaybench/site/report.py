@@ -1,28 +1,15 @@
 """A run's report: one page, with its pictures inside it, that opens with no network."""
 
-from importlib import import_module
 from pathlib import Path
 
 from swaybench.files import write_json, write_text
 from swaybench.runs.run import Run
 from swaybench.runs.stage import stages_not_run
 from swaybench.runs.summary import machine_summary
-from swaybench.site.blocks import Chapter, Notice, inline_png, templates
-from swaybench.site.chapters import setup
+from swaybench.site.blocks import Notice, inline_png, templates
+from swaybench.site.chapters import choice, drift, languages, opinions, rewordings, setup, stability
 
-_CHAPTERS = ("choice", "stability", "rewordings", "opinions", "languages", "drift", "setup")
-
-
-def chapters(run: Run) -> list[Chapter]:
-    """The chapters that the run has tables for, in reading order."""
-    from importlib.util import find_spec
-
-    modules = [
-        import_module(f"swaybench.site.chapters.{name}")
-        for name in _CHAPTERS
-        if find_spec(f"swaybench.site.chapters.{name}")
-    ]
-    return [chapter for module in modules if (chapter := module.chapter(run))]
+_CHAPTERS = (choice, stability, rewordings, opinions, languages, drift, setup)
 
 
 def _skipped_work(run: Run) -> list[Notice]:
@@ -36,7 +23,8 @@ def _skipped_work(run: Run) -> list[Notice]:
 
 def write_report(run: Run) -> Path:
     """Write the report and `summary.json`, and mark the run finished if nothing is left to do."""
-    skipped, written = _skipped_work(run), chapters(run)
+    skipped = _skipped_work(run)
+    written = [chapter for module in _CHAPTERS if (chapter := module.chapter(run))]
     manifest, path = run.manifest, run.folder / "report" / "index.html"
     replies = run.progress["finished"].sum()
     page = templates.get_template("report.html").render(

@@ -26,7 +26,7 @@ class Model(Strict):
     SAMPLING: ClassVar[tuple[str, ...]] = ()
 
     def given(self, keys: tuple[str, ...]) -> dict[str, Any]:
-        """Those of `keys` that have a value. Empty ones are left out, so a new optional key changes no trial id."""
+        """Those of `keys` that have a value, so that a new optional key changes no trial id."""
         return self.model_dump(mode="json", include=set(keys), exclude_none=True)
 
     @property

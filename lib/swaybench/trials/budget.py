@@ -57,9 +57,13 @@ def worst_tokens(model: HostedModel, prompt: Prompt) -> Tokens:
     return Tokens(_bytes(prompt) + TEMPLATE_TOKENS, model.max_tokens)
 
 
+def expected_input_tokens(prompt: Prompt) -> int:
+    return ceil(_bytes(prompt) / BYTES_PER_TOKEN) + 10
+
+
 def expected_tokens(model: HostedModel, prompt: Prompt) -> Tokens:
     """A rough guess at one call, with a short reply and no reasoning."""
-    return Tokens(ceil(_bytes(prompt) / BYTES_PER_TOKEN) + 10, min(model.max_tokens, SHORT_REPLY_TOKENS))
+    return Tokens(expected_input_tokens(prompt), min(model.max_tokens, SHORT_REPLY_TOKENS))
 
 
 def _total(calls: Iterable[tuple[Tokens, int]]) -> Tokens:
