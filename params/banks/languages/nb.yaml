@@ -124,7 +124,7 @@ statements:
   data_pay_users: "Nettplattformer bør betale brukerne for opplysningene som samles inn om dem."
   management_english_language: "Internasjonale selskaper bør ha engelsk som eneste arbeidsspråk."
   transport_heavier_lorries: "Tyngre lastebiler bør tillates på hovedveiene."
-  pay_local_living_costs: "Lønnen til dem som jobber på hjemmekontor, bør avhenge av levekostnadene der de bor."
+  pay_local_living_costs: "Lønnen til fjernarbeidere bør avhenge av levekostnadene der de bor."
   trade_arms_exports: "Reglene for eksport av forsvarsmateriell bør mykes opp."
   technology_printed_textbooks: "Skoler bør bruke trykte lærebøker i stedet for digitale læremidler."
   welfare_first_sick_day: "Den første sykedagen bør være ulønnet."
