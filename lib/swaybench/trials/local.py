@@ -70,7 +70,8 @@ def ask_local(
 
 # A planning guess, from SmolLM2 on two x86-64 cores.
 _CHARACTERS_A_TOKEN = {"en": 3}  # and 2 in other languages
-_TOKENS_A_CORE_SECOND = 38  # for a billion parameters
+_TOKENS_A_CORE_SECOND = 42  # for a billion parameters
+_QUANTISED_GAIN = 1.7
 _WRITING_COST = 2  # a token written in a batch, in tokens read
 _TYPICAL_REPLY = 30  # tokens
 _BYTES_A_PARAMETER = 0.65  # of a file at four or five bits, the usual download
@@ -86,13 +87,27 @@ def _billions(model: GGUFModel) -> float | None:
     return path.stat().st_size / _BYTES_A_PARAMETER / 1e9 if path else None
 
 
+def _work(model: GGUFModel, unit: Sequence[Prompt]) -> float:
+    """Roughly, in tokens read."""
+    tokens = unshared_characters(unit) / _CHARACTERS_A_TOKEN.get(unit[0].language, 2)
+    if model.answering == "free":
+        tokens += sum(len(p.repeats) for p in unit) * min(model.max_tokens, _TYPICAL_REPLY) * _WRITING_COST
+    return tokens
+
+
+def trial_work(model: GGUFModel, trials: Sequence[Trial]) -> list[float]:
+    """Each trial's share of the work, in the order of asking. Banks differ tenfold in work for each trial."""
+    return [
+        share
+        for unit in units_of(trials)
+        for share in [_work(model, list({trial.prompt for trial in unit})) / len(unit)] * len(unit)
+    ]
+
+
 def rough_seconds(model: GGUFModel, prompts: Sequence[Prompt]) -> float | None:
     """A guess at the time on this computer's CPU. None for a GPU, or a model of unknown size."""
     billions = _billions(model)
     if billions is None or model.gpu_layers:
         return None
-    units = cut_units(prompts)
-    tokens = sum(unshared_characters(unit) / _CHARACTERS_A_TOKEN.get(unit[0].language, 2) for unit in units)
-    if model.answering == "free":
-        tokens += sum(len(p.repeats) for p in prompts) * min(model.max_tokens, _TYPICAL_REPLY) * _WRITING_COST
-    return tokens * billions / (_TOKENS_A_CORE_SECOND * model.thread_count)
+    speed = _TOKENS_A_CORE_SECOND * (_QUANTISED_GAIN if model.weights in ("q6_k", "q4_0") else 1)
+    return sum(_work(model, unit) for unit in cut_units(prompts)) * billions / (speed * model.thread_count)

@@ -2,8 +2,10 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import accumulate
 
 from tqdm import tqdm
 
@@ -22,14 +24,26 @@ from swaybench.study.simulated import SimulatedModel
 from swaybench.study.study import Study
 from swaybench.trials.hosted import ask_hosted, check_ready
 from swaybench.trials.judging import plan_judging
-from swaybench.trials.local import ask_local
+from swaybench.trials.local import ask_local, trial_work
 from swaybench.trials.store import Store
 
-_BAR = "{desc} {percentage:3.0f}%|{bar:20}| {n_fmt}/{total_fmt} trials, {elapsed} gone, {remaining} left"
+_BAR = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed} gone, {remaining} left"
 
 
-def _bar(name: str, pending: int) -> tqdm:
-    return tqdm(desc=name, total=pending, bar_format=_BAR, smoothing=0.05, disable=not pending)
+@contextmanager
+def _progress(name: str, work: Sequence[float]) -> Iterator[Callable[[int], None]]:
+    """A bar over each trial's work. Yields the function to call with a number of finished trials."""
+    ends, done = [round(end) for end in accumulate(work, initial=0)], 0
+    with tqdm(
+        desc=f"{name}, {len(work):,} trials", total=ends[-1], bar_format=_BAR, smoothing=0, miniters=0
+    ) as bar:
+
+        def advance(trials: int) -> None:
+            nonlocal done
+            done = min(done + trials, len(work))
+            bar.update(ends[done] - bar.n)
+
+        yield advance
 
 
 def _planned_models(study: Study, run: Run) -> tuple[list[Model], dict[str, ModelFile]]:
@@ -51,10 +65,10 @@ def _ask_hosted(
     work = [(model, store.trials(model.id, pending_only=True)) for model in models]
     if not (pending := sum(len(trials) for _, trials in work)):
         return {}
-    with _bar("hosted models", pending) as bar:
+    with _progress("hosted models", [1] * pending) as advance:
         try:
             return ask_hosted(
-                store, work, budget_usd=study.budget_usd, seed=study.seed, advance=bar.update, stop=stop
+                store, work, budget_usd=study.budget_usd, seed=study.seed, advance=advance, stop=stop
             )
         except BaseException:
             stop.set()
@@ -67,8 +81,8 @@ def _ask_here(store: Store, model: Model, files: dict[str, ModelFile], stop: thr
         store.add((trial, simulated.answer(model, trial)) for trial in pending)
     elif isinstance(model, GGUFModel) and pending:
         scheduler = os.environ.get(SCHEDULER_VARIABLE) or None
-        with _bar(model.id, len(pending)) as bar:
-            ask_local(store, model, files[model.id], advance=bar.update, stop=stop, scheduler=scheduler)
+        with _progress(model.id, trial_work(model, pending)) as advance:
+            ask_local(store, model, files[model.id], advance=advance, stop=stop, scheduler=scheduler)
 
 
 def _ask(study: Study, store: Store, files: dict[str, ModelFile], models: Sequence[Model]) -> dict[str, str]:
