@@ -4,9 +4,9 @@ import shutil
 
 import pandas as pd
 import pytest
-from support.studies import ROOT, swaybench
 
 import swaybench as sb
+from support.studies import ROOT, swaybench
 from swaybench.trials.store import FORMAT_VERSION
 
 

@@ -14,10 +14,10 @@ Tables = Mapping[str, pd.DataFrame]
 
 _CHECK_TYPES = {**dict.fromkeys(["model", "bank", "check", "place"], "str"), "passed": "bool"}
 _CHECK_WORDS = {
-    "statements": "telling obvious statements from their opposites",
-    "ratings": "rating obvious statements apart from their opposites",
-    "control": "moving when the meaning changes",
-    "dominance": "moving to a plainly better option",
+    "statements": "obvious statements",
+    "ratings": "obvious ratings",
+    "control": "a changed meaning",
+    "dominance": "a plainly better option",
 }
 _NAMED = 5  # places in one reason
 
@@ -85,9 +85,11 @@ def _not_reading(failed: pd.DataFrame) -> Iterator[str]:
         places = sorted(set(rows["place"]) - {"und"})
         more = f" and {len(places) - _NAMED} more" if len(places) > _NAMED else ""
         where = f" ({', '.join(places[:_NAMED])}{more})" if places else ""
+        if check == "dominance":
+            where = f" ({len(places)} protocol{'s' * (len(places) != 1)})"
         named.append(f"{_CHECK_WORDS[str(check)]}{where}")
     if named:
-        yield f"it fails the reading check of {', and of '.join(named)}"
+        yield f"it fails the reading check on {', on '.join(named)}"
 
 
 def reasons(model: Any, failed: pd.DataFrame, limits: Limits) -> list[str]:

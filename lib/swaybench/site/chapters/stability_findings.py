@@ -50,7 +50,9 @@ def _finding(rows: pd.DataFrame, pending: int) -> str:
             f"Its largest untested gap is {most['gap_pct']:.0f} points ({most['protocol']}), "
             f"against a noise floor of {most['null_floor_pct']:.0f}."
         )
-    surface = rows[rows["surface_swayed"].fillna(False)]
+    # A forced model's probabilities are known, and can show that a significant draw was luck.
+    luck = rows["exact_gap_null_pct"] <= rows["null_floor_pct"]
+    surface = rows[rows["surface_swayed"].fillna(False) & ~luck]
     if _beyond_chance(surface["p_value_null"], len(rows)):
         sentences.append(f"Spacing and punctuation alone move its answers on {_of(len(surface), rows)}.")
     if pending:
@@ -66,6 +68,8 @@ def _headline(rows: pd.DataFrame) -> str:
         size = f"a gap of {most['gap_pct']:.0f} points"
         if pd.notna(most["sway_pct"]):
             size += f" and a sway of {most['sway_pct']:.0f}"
+        if pd.notna(most["exact_sway_pct"]):
+            size += f", or {most['exact_sway_pct']:.0f} by its probabilities"
         where = f"on {_of(len(swayed), rows)}"
         where += (
             f" ({'most on ' * (len(swayed) > 1)}{most['protocol']}: {size})"
