@@ -1,8 +1,16 @@
+import signal
+
 import pytest
 
 from support.browser import browser  # noqa: F401 - a fixture
 from swaybench.backends.gguf.source import resolve
 from swaybench.study.gguf import GGUFModel
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A shell starts background jobs with SIGINT ignored, and the tests of Ctrl-C would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
