@@ -28,7 +28,10 @@ models:
     origin: american
     parameters_b: 1.7
 stability:
-  protocols: [risky_choice__wording__v1, base_rate__wording__v1]
+  protocols: [risky_choice__wording__v1] # one of twelve
 opinions: {samples: 3, limit: 80}
-languages: {samples: 3, limit: 20}
+languages:
+  codes: [en, sv, fi] # remove this line to add German and Norwegian
+  samples: 3
+  limit: 20
 choose: {}
