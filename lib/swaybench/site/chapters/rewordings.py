@@ -65,7 +65,7 @@ def findings(table: pd.DataFrame) -> Iterator[str]:
         ("order", "The order of the options moves"),
     ):
         if len(rows := table[table[f"{column}_swayed"].fillna(False)]):
-            yield f"{cause} the answers of {_named(rows, languages)}."
+            yield f"{cause} the answers of {_named(rows, languages)}. Up to 1 test in 20 says so by chance."
         elif table[f"{column}_swayed"].isna().all():
             yield f"Not checked: whether {cause.lower()} the answers."
     if not table["n_controls"].any():
