@@ -92,4 +92,5 @@ def test_the_notebook_works_in_jupyterlab(lab, browser):
     page.get_by_label("Language", exact=True).select_option(label="fi")
     page.get_by_role("heading", name="language fi").first.wait_for()
     assert "Vastaa" in page.locator(".panels").inner_text()
+    assert page.locator(".panel pre").first.evaluate("e => getComputedStyle(e).wordBreak") == "normal"
     assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0

@@ -138,6 +138,8 @@ def test_filters_narrow_the_tables_and_leave_the_findings(site, browser):
         assert page.text_content("#findings") == findings
         page.get_by_role("button", name="Clear filters").click()
         assert column(page, "#questions", 2) == everything
+        bounds = pd.read_csv(site / "tables/axes.csv")["ci_high"].clip(upper=2).round(2)
+        assert max(map(float, column(page, "#axes", 6))) == bounds.max()
 
 
 def test_the_keys_step_in_the_tables_order_and_lead_to_the_replies(site, browser):

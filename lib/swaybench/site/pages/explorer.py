@@ -33,7 +33,7 @@ def _axes(run: PublishedRun) -> list[list[Any]]:
     notes = ("as " + axes["persona"]).where(axes["persona"] != "")
     own = pd.Series("own statements", axes.index).where(axes["bank"] != "opinions")
     names = [", ".join(filter(None, parts)) for parts in records(pd.concat([poles, notes, own], axis=1))]
-    figures = axes[["score", "ci_low", "ci_high"]].round(2) + 0.0
+    figures = axes[["score", "ci_low", "ci_high"]].clip(-2, 2).round(2) + 0.0
     return records(axes[["model", "axis"]].assign(poles=names).join(figures))
 
 
