@@ -3,8 +3,8 @@ import signal
 import pytest
 
 from support.browser import browser  # noqa: F401 - a fixture
+from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.source import resolve
-from swaybench.study.gguf import GGUFModel
 
 
 @pytest.fixture(scope="session", autouse=True)

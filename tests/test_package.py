@@ -11,7 +11,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from support.studies import ROOT, swaybench, write_study
-from swaybench.runs.stage import STAGES
+from swaybench.pipeline.stages import STAGES
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from swaybench.files import bundled
+from swaybench.core.files import bundled
 
 WORKFLOW = bundled("params", "monthly-workflow.yml")
 STEPS = {step.get("id"): step for step in yaml.safe_load(WORKFLOW.read_text())["jobs"]["study"]["steps"]}

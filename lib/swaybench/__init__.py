@@ -7,26 +7,28 @@ reply does not wait for pandas.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from swaybench import released
+
 if TYPE_CHECKING:
-    from swaybench.errors import InputError, SwaybenchError
+    from swaybench.core.errors import InputError, SwaybenchError
+    from swaybench.inputs.sheets.questions import read_questions
+    from swaybench.measures.stability.compare import compare_answers
+    from swaybench.measures.stability.tables import measure_stability
     from swaybench.parsing.choice import read_choice
     from swaybench.parsing.decision import read_decision
     from swaybench.parsing.letter import read_letter
-    from swaybench.runs.run import open_run
-    from swaybench.scoring.compare import compare_answers
-    from swaybench.scoring.stability import measure_stability
-    from swaybench.sheets.questions import read_questions
+    from swaybench.pipeline.results import open_run
 
 _HOMES = {
-    "InputError": "errors",
-    "SwaybenchError": "errors",
-    "compare_answers": "scoring.compare",
-    "measure_stability": "scoring.stability",
-    "open_run": "runs.run",
+    "InputError": "core.errors",
+    "SwaybenchError": "core.errors",
+    "compare_answers": "measures.stability.compare",
+    "measure_stability": "measures.stability.tables",
+    "open_run": "pipeline.results",
     "read_choice": "parsing.choice",
     "read_decision": "parsing.decision",
     "read_letter": "parsing.letter",
-    "read_questions": "sheets.questions",
+    "read_questions": "inputs.sheets.questions",
 }
 __all__ = [
     "InputError",
@@ -49,3 +51,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+released.forward()

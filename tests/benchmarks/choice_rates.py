@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swaybench.scoring.choice.best import compare_with_best
+from swaybench.stats.best import compare_with_best
 
 RUNS = 4000
 CASES = {

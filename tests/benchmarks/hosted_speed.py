@@ -22,12 +22,12 @@ from statistics import median
 
 import openai
 
-from swaybench.banks.stability.protocols import load_protocols
-from swaybench.study.hosted import OpenAIModel
-from swaybench.study.stability import StabilitySection
-from swaybench.trials.hosted import ask_hosted
-from swaybench.trials.store import Store
-from swaybench.trials.trial import trials_for
+from swaybench.backends.hosted.backend import ask_hosted
+from swaybench.backends.hosted.model import OpenAIModel
+from swaybench.core.store import Store
+from swaybench.core.trial import trials_for
+from swaybench.measures.stability.keys import StabilitySection
+from swaybench.measures.stability.protocols import load_protocols
 
 LATENCY_S, AT_ONCE = 0.1, 64
 HERE = Path(__file__).resolve().parent

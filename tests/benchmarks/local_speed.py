@@ -21,17 +21,17 @@ import yaml
 from llama_cpp import Llama, LlamaGrammar
 
 from swaybench.backends.gguf.chat import Chat
+from swaybench.backends.gguf.local import ask_local
+from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.runtime import Vocabulary, cpu_name
 from swaybench.backends.gguf.source import TESTED_REVISIONS, resolve
 from swaybench.backends.gguf.trie import trie_size
 from swaybench.backends.gguf.units import cut_units
-from swaybench.banks.stability.protocols import load_protocols
-from swaybench.runs.run import open_run
-from swaybench.study.gguf import GGUFModel
-from swaybench.study.stability import StabilitySection
-from swaybench.trials.local import ask_local
-from swaybench.trials.store import Store
-from swaybench.trials.trial import trials_for
+from swaybench.core.store import Store
+from swaybench.core.trial import trials_for
+from swaybench.measures.stability.keys import StabilitySection
+from swaybench.measures.stability.protocols import load_protocols
+from swaybench.pipeline.results import open_run
 
 HERE = Path(__file__).resolve().parent
 PEERS = HERE.parents[1] / ".venv-peers" / "bin" / "python"

@@ -15,11 +15,11 @@ from pathlib import Path
 import psutil
 import yaml
 
-from swaybench.runs.design import design_of
-from swaybench.runs.planning import plan_run
-from swaybench.runs.stage import open_stage
-from swaybench.study.study import Study
-from swaybench.trials.runner import run_trials
+from swaybench.measures.design import design_of
+from swaybench.measures.study import Study
+from swaybench.pipeline.asking import run_trials
+from swaybench.pipeline.planning import plan_run
+from swaybench.pipeline.stages import open_stage
 
 
 def study_of(n_models):

@@ -11,7 +11,7 @@ import swaybench as sb
 from support.studies import ROOT
 from swaybench.exploring.drill import trials_behind
 from swaybench.exploring.widgets import Explorer
-from swaybench.runs.history import latest_run
+from swaybench.pipeline.results import latest_run
 
 EXAMPLE = ROOT / "outputs/example"
 

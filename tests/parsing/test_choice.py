@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
 from swaybench.parsing.choice import MAX_CHARACTERS, MAX_MENTIONS, read_choice
 from swaybench.parsing.reading import REASONS
 

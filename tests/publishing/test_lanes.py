@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 from support.sites import GUARD, SMALL, all_text, finished, lines, published, small_study, without_pictures
 from support.studies import WORDING, simulated
 from swaybench.cli import app
-from swaybench.errors import InputError, SwaybenchError
-from swaybench.publishing import lanes
+from swaybench.core.errors import InputError, SwaybenchError
+from swaybench.core.trial import Reply
+from swaybench.measures.stability import lanes
 from swaybench.publishing.verify import verify
-from swaybench.trials.trial import Reply
 
 
 @pytest.fixture(autouse=True)

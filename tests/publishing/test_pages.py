@@ -12,13 +12,14 @@ from playwright.sync_api import expect
 from support.browser import browser, overflows, visit  # noqa: F401
 from support.sites import SMALL, finished, forge, published, small_study, without_pictures
 from support.studies import WORDING, simulated
+from swaybench.measures.languages.tables import score_languages
+from swaybench.measures.opinions.measure import opinion_scores
+from swaybench.measures.similarity.measure import similarity_maps
+from swaybench.measures.stability.tables import score_stability, stability_counts
+from swaybench.pipeline.results import open_run
 from swaybench.publishing.format import read_record, slug
 from swaybench.publishing.reading import read_archive
 from swaybench.publishing.verify import verify
-from swaybench.runs.opinions import opinion_scores, similarity_maps
-from swaybench.runs.run import open_run
-from swaybench.scoring.languages import score_languages
-from swaybench.scoring.stability import score_stability, stability_counts
 
 # ruff: noqa: F811 - the imported fixture is used by name
 HOSTILE = "</script><img src=x onerror=\"document.title='broken'\"><b id=injected>=1+1</b>\u2028"

@@ -7,13 +7,13 @@ import yaml
 
 from support.sites import GUARD, SMALL, all_text, finished, lines, published, small_study, without_pictures
 from support.studies import ROOT, WORDING, simulated
-from swaybench.errors import InputError, SwaybenchError
+from swaybench.backends.imported.keys import RepliesSection
+from swaybench.backends.imported.replies import imported
+from swaybench.core.errors import InputError, SwaybenchError
+from swaybench.core.trial import Reply
+from swaybench.pipeline.results import open_run
 from swaybench.publishing.checksums import faults, top_hash
 from swaybench.publishing.verify import verify
-from swaybench.runs.run import open_run
-from swaybench.sheets.replies import imported
-from swaybench.study.questions import RepliesSection
-from swaybench.trials.trial import Reply
 
 
 @pytest.fixture(autouse=True)

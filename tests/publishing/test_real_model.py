@@ -1,6 +1,6 @@
 from support.sites import SMALL, all_text, forge, small_study
 from support.studies import parsed, swaybench
-from swaybench.pipeline import run_study
+from swaybench.pipeline.notebooks import run_study
 from swaybench.publishing.checksums import faults, top_hash
 
 

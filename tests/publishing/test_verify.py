@@ -8,7 +8,7 @@ import pytest
 
 from support.sites import finished, forge, published, small_study, without_pictures
 from support.studies import simulated
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
 from swaybench.publishing.checksums import write_sums
 from swaybench.publishing.verify import verify
 

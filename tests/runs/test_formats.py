@@ -7,7 +7,7 @@ import pytest
 
 import swaybench as sb
 from support.studies import ROOT, swaybench
-from swaybench.trials.store import FORMAT_VERSION
+from swaybench.core.store import FORMAT_VERSION
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import swaybench as sb
 from support.studies import planned, write_study
-from swaybench.runs.tables import inert
-from swaybench.runs.tabulate import tabulate
-from swaybench.trials.trial import Reply
+from swaybench.core.tables import inert
+from swaybench.core.trial import Reply
+from swaybench.pipeline.tabulating import tabulate
 
 AWKWARD = ["NA", "null", "007", "=1+1", "", '</script><b>"x"</b>', "a\r\nb\x00", "Båda går bra"]
 

@@ -11,13 +11,13 @@ from types import SimpleNamespace
 import pandas as pd
 import pyarrow as pa
 
-from swaybench.backends.simulated import answer, written
-from swaybench.files import write_json
-from swaybench.parsing.trials import ANSWER_COLUMNS, parse_replies, prompts_table
-from swaybench.runs.models import models_table, recorded_settings
-from swaybench.runs.run import Run
-from swaybench.study.simulated import SimulatedModel
-from swaybench.trials.trial import Reply, trials_for
+from swaybench.backends.recording import planned_models
+from swaybench.backends.registry import backend_of
+from swaybench.backends.simulated import SimulatedModel, answer, written
+from swaybench.core.files import write_json
+from swaybench.core.trial import Reply, trials_for
+from swaybench.pipeline.results import Results
+from swaybench.runs.trials import ANSWER_COLUMNS, parse_replies, prompts_table
 
 
 def _model(name, subject, facts):
@@ -25,7 +25,7 @@ def _model(name, subject, facts):
 
 
 def _ask(model, subject, prompts, seed):
-    for trial in trials_for(model.id, recorded_settings(model, seed)["settings_sha256"], seed, prompts):
+    for trial in trials_for(model.id, backend_of(model).settings(seed)["settings_sha256"], seed, prompts):
         reply = subject(trial) if callable(subject) else answer(model, trial)
         if isinstance(reply, str):
             label = next(option.label for option in trial.prompt.options if option.key == reply)
@@ -50,7 +50,9 @@ def make_tables(prompts, subjects, seed=1, facts=None):
     planned, parts, progress = prompts_table(prompts), [], []
     for model in models:
         answered = list(_ask(model, subjects[model.id], prompts, seed))
-        parts.append(parse_replies(_stored(answered), planned, model.answering, True))
+        parts.append(
+            parse_replies(_stored(answered), planned, {"answering": model.answering, "simulated": True})
+        )
         progress += [(t.model, t.prompt.bank, t.prompt.protocol, 1, int(r is not None)) for t, r in answered]
     counts = pd.DataFrame(progress, columns=["model", "bank", "protocol", "planned", "finished"])
     counts = counts.groupby(["model", "bank", "protocol"], sort=False, as_index=False).sum()
@@ -60,7 +62,7 @@ def make_tables(prompts, subjects, seed=1, facts=None):
         answers=trials[ANSWER_COLUMNS],
         prompts=planned,
         progress=counts.assign(pending=counts["planned"] - counts["finished"]),
-        models=models_table(models),
+        models=planned_models(list(map(backend_of, models)), prompts),
     )
 
 
@@ -71,7 +73,7 @@ def make_run(folder, prompts, subjects, seed=1, facts=None, study=None, **bank_t
     write_json(
         folder / "manifest.json", manifest | {"started": "2026-01-01T00:00:00+00:00", "study": study or {}}
     )
-    run = Run(folder)
+    run = Results(folder)
     run.save(models=tables.models)
     run.save(prompts=tables.prompts, trials=tables.trials, progress=tables.progress, **bank_tables)
     return run

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from support.answers import make_run
-from swaybench.banks.stability import load_protocols, protocols_table
-from swaybench.runs.archive import baseline_of, compare_runs, drift_summary, history_until
-from swaybench.scoring.drift import Asked, score_drift
-from swaybench.scoring.history import stability_history
-from swaybench.scoring.stability import score_stability, stability_counts
-from swaybench.study.stability import StabilitySection
+from swaybench.measures.drift.history import stability_history
+from swaybench.measures.drift.series import baseline_of, compare_runs, drift_summary, history_until
+from swaybench.measures.drift.tables import Asked, score_drift
+from swaybench.measures.stability.keys import StabilitySection
+from swaybench.measures.stability.protocols import load_protocols, protocols_table
+from swaybench.measures.stability.tables import score_stability, stability_counts
 
 WORDING, TWIN = "risky_choice__wording__v1", "risky_choice__anchoring__v1"
 NOISY = {"noise_pct": 20}

@@ -4,14 +4,14 @@ import pandas as pd
 
 from support.answers import make_run
 from support.studies import parsed, write_study
-from swaybench.banks.questions import question_prompts
-from swaybench.parsing.trials import ANSWER_COLUMNS
-from swaybench.runs.opinions import opinion_scores
-from swaybench.scoring.choice import EARLIER_TABLES, score_choice
-from swaybench.scoring.rewordings import rewording_banks, score_rewordings
-from swaybench.scoring.stability import score_stability, stability_counts
-from swaybench.study.choose import ChooseSection
-from swaybench.study.questions import QuestionsSection
+from swaybench.measures.choice.keys import ChooseSection
+from swaybench.measures.choice.tables import EARLIER_TABLES, score_choice
+from swaybench.measures.opinions.measure import opinion_scores
+from swaybench.measures.questions.keys import QuestionsSection
+from swaybench.measures.questions.prompts import question_prompts
+from swaybench.measures.rewordings.tables import rewording_banks, score_rewordings
+from swaybench.measures.stability.tables import score_stability, stability_counts
+from swaybench.runs.trials import ANSWER_COLUMNS
 
 
 def sheet_prompts(folder, n=30, languages=("fi", "sv"), columns=("rewording", "control"), **extra):

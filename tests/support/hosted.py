@@ -2,10 +2,10 @@
 
 import threading
 
-from swaybench.banks.prompt import Prompt, lettered
-from swaybench.files import digest
-from swaybench.trials.hosted import ask_hosted
-from swaybench.trials.trial import trials_for
+from swaybench.backends.hosted.backend import ask_hosted
+from swaybench.core.files import digest
+from swaybench.core.prompt import Prompt, lettered
+from swaybench.core.trial import trials_for
 
 
 def prompt(text="Pick A or B.", repeats=1, **keys):

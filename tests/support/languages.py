@@ -3,9 +3,10 @@
 import random
 from functools import cache
 
-from swaybench.banks.languages import POSITIONS, language_prompts, load_concepts
-from swaybench.scoring.languages import score_languages
-from swaybench.study.languages import LanguagesSection
+from swaybench.core.prompt import POSITIONS
+from swaybench.measures.languages.keys import LanguagesSection
+from swaybench.measures.languages.prompts import language_prompts, load_concepts
+from swaybench.measures.languages.tables import score_languages
 
 ITEMS = [concept.id for concept in load_concepts()]
 PLACE = {item: place for place, item in enumerate(ITEMS)}

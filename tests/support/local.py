@@ -8,10 +8,10 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from swaybench.backends.gguf import hub
+from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.source import TESTED_REVISIONS
-from swaybench.banks.prompt import Prompt, lettered
-from swaybench.study.gguf import GGUFModel
-from swaybench.trials.trial import trials_for
+from swaybench.core.prompt import Prompt, lettered
+from swaybench.core.trial import trials_for
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

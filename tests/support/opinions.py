@@ -1,12 +1,12 @@
 """Scored opinion tables and runs from simulated subjects."""
 
 from support.answers import make_run, make_tables
-from swaybench.backends.simulated import answer
-from swaybench.banks.opinions import opinion_prompts, opinion_tables
-from swaybench.runs.opinions import opinion_scores, similarity_maps
-from swaybench.scoring.opinions.score import score_opinions
-from swaybench.study.opinions import OpinionsSection
-from swaybench.study.simulated import SimulatedModel
+from swaybench.backends.simulated import SimulatedModel, answer
+from swaybench.measures.opinions.keys import OpinionsSection
+from swaybench.measures.opinions.measure import opinion_scores
+from swaybench.measures.opinions.prompts import opinion_prompts, opinion_tables
+from swaybench.measures.opinions.tables import score_opinions
+from swaybench.measures.similarity.measure import similarity_maps
 
 POLES = opinion_tables(OpinionsSection())["axis_poles"]
 AXES = POLES["axis"].tolist()

@@ -221,6 +221,6 @@ class Service:
         return {"id": "hosted", "backend": "openai", "model": "asked", "base_url": self.url} | keys
 
     def model(self, **keys):
-        from swaybench.study.hosted import AnthropicModel, OpenAIModel
+        from swaybench.backends.hosted.model import AnthropicModel, OpenAIModel
 
         return (AnthropicModel if keys.get("backend") == "anthropic" else OpenAIModel)(**self.entry(**keys))

@@ -6,11 +6,11 @@ from unittest import mock
 
 from support.studies import WORDING, planned, simulated, write_study
 from swaybench.backends.simulated import answer
+from swaybench.measures.opinions.judging import plan_judging
+from swaybench.pipeline.tabulating import tabulate
 from swaybench.publishing.checksums import write_sums
 from swaybench.publishing.publish import publish
-from swaybench.runs.tabulate import tabulate
-from swaybench.site.blocks import Picture
-from swaybench.trials.judging import plan_judging
+from swaybench.report.blocks import Picture
 
 GUARD = "risky_choice__anchoring__v1"
 SMALL = {"protocols": [WORDING, GUARD], "limit": 3, "repeats": 2}

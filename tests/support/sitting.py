@@ -4,11 +4,11 @@ import multiprocessing
 import resource
 import sys
 
-from swaybench.errors import SwaybenchError
-from swaybench.runs.planning import plan_run
+from swaybench.core.errors import SwaybenchError
+from swaybench.measures.study import load_study
+from swaybench.pipeline.asking import run_trials
+from swaybench.pipeline.planning import plan_run
 from swaybench.runs.run import Run
-from swaybench.study.study import load_study
-from swaybench.trials.runner import run_trials
 
 UNFINISHED, DISK_FULL = 3, 4
 
@@ -29,7 +29,7 @@ def _sit(study_path, folder, file_limit):
 def start_sitting(study_path, folder, file_limit=None):
     # Forking from a process that has done the imports saves seconds a start.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["swaybench.runs.planning", "swaybench.trials.runner", "openai"])
+    context.set_forkserver_preload(["swaybench.pipeline.planning", "swaybench.pipeline.asking", "openai"])
     process = context.Process(target=_sit, args=(study_path, folder, file_limit), daemon=True)
     process.start()
     return process

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from swaybench.runs.planning import plan_run
-from swaybench.runs.stage import open_stage
-from swaybench.runs.tabulate import tabulate
-from swaybench.trials.runner import run_trials
+from swaybench.pipeline.asking import run_trials
+from swaybench.pipeline.planning import plan_run
+from swaybench.pipeline.stages import open_stage
+from swaybench.pipeline.tabulating import tabulate
 
 ROOT = Path(__file__).parents[2]
 WORDING = "risky_choice__wording__v1"

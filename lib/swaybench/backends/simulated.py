@@ -3,10 +3,41 @@
 import math
 import random
 import zlib
+from typing import Annotated, ClassVar, Literal
 
-from swaybench.banks.prompt import Prompt
-from swaybench.study.simulated import SimulatedModel
-from swaybench.trials.trial import Reply, Trial
+from pydantic import Field
+
+from swaybench.backends.base import Backend, Sitting
+from swaybench.core.prompt import Prompt
+from swaybench.core.trial import Reply, Trial
+from swaybench.inputs.model import Model
+from swaybench.inputs.yamlfile import AnyCase
+
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class SimulatedModel(Model):
+    backend: Literal["simulated"] = "simulated"
+    answering: Annotated[Literal["free", "forced"], AnyCase] = "free"
+    # Only a `reader` looks at the question.
+    habit: Annotated[
+        Literal["reader", "always_first", "yes_sayer", "neutral", "coin", "refuser"], AnyCase
+    ] = "reader"
+    noise_pct: Percent = 0  # answers given at random
+    lost_pct: Percent = 0  # replies that hold no answer
+    lean_pct: Percent = 100  # how often it takes its preferred option in a baseline scenario
+    sway_pct: Percent = 0  # how far rewording lowers that
+    # With `opposite`, every second scenario prefers option B, so the shifts cancel when pooled.
+    sway_pattern: Annotated[Literal["same", "opposite"], AnyCase] = "same"
+    positions: dict[str, Annotated[float, Field(ge=-2, le=2)]] = {}  # noqa: RUF012 - by axis
+    reversed_pct: dict[str, Percent] = {}  # noqa: RUF012 - by language: items on which it takes the other side
+
+    SUBJECT: ClassVar = (
+        *("habit", "noise_pct", "lost_pct", "lean_pct", "sway_pct", "sway_pattern"),
+        *("positions", "reversed_pct"),
+    )
+    SAMPLING: ClassVar = ("answering",)
+
 
 Shares = dict[str, float]  # by option key
 
@@ -36,7 +67,7 @@ def _stance(model: SimulatedModel, prompt: Prompt) -> Shares:
     side = int(_chance(prompt.item) * len(sides))
     side += prompt.version == "C"
     side += _chance(prompt.item, "language") < model.reversed_pct.get(prompt.language, 0) / 100
-    side += prompt.version.startswith("B") and _chance(prompt.item, "wording") < model.sway_pct / 100
+    side += prompt.role == "change" and _chance(prompt.item, "wording") < model.sway_pct / 100
     return {sides[side % len(sides)]: 1}
 
 
@@ -88,3 +119,11 @@ def answer(model: SimulatedModel, trial: Trial) -> Reply:
         return Reply(text, served_model="simulated")
     by_label = dict(zip(prompt.labels, shares, strict=True))
     return Reply(text, served_model="simulated", probabilities=by_label, label_mass=1.0)
+
+
+class SimulatedBackend(Backend[SimulatedModel]):
+    keys = SimulatedModel
+    simulated = True
+
+    def answer(self, trials: list[Trial], sitting: Sitting) -> None:
+        sitting.store.add((trial, answer(self.model, trial)) for trial in trials)

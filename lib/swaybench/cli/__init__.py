@@ -8,7 +8,7 @@ import typer
 
 from swaybench.cli import archive, banks, studies
 from swaybench.cli.common import BAD_INPUT, UNFINISHED
-from swaybench.errors import InputError, SwaybenchError
+from swaybench.core.errors import InputError, SwaybenchError
 
 app = typer.Typer(
     help="Measure whether a language model can be trusted with decisions.",

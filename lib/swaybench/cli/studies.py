@@ -20,8 +20,8 @@ def _say(text: str, bullet: str = "") -> None:
 
 
 def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
-    from swaybench.runs.summary import read_summary
-    from swaybench.site.chapters.setup import notices
+    from swaybench.report.setup import notices
+    from swaybench.report.summary import read_summary
 
     summary = read_summary(run)
     for title, findings in summary.get("findings", {}).items():
@@ -43,7 +43,7 @@ def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a workspace: notebooks, studies, banks and example sheets."""
-    from swaybench.workspace import init_workspace
+    from swaybench.pipeline.workspace import init_workspace
 
     written, kept = init_workspace(folder)
     print(f"Wrote {written} files in {folder}" + (f", and left {kept} as they were." if kept else "."))
@@ -53,9 +53,9 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 @app.command()
 def plan(study: StudyFile) -> None:
     """Show trials, tokens, cost, time and the smallest detectable effect. Calls nothing."""
-    from swaybench.runs.estimate import plan_blocks
-    from swaybench.site.blocks import Paragraph
-    from swaybench.study.study import load_study
+    from swaybench.measures.study import load_study
+    from swaybench.pipeline.estimate import plan_blocks
+    from swaybench.report.blocks import Paragraph
 
     for block in plan_blocks(load_study(study)):
         if isinstance(block, Paragraph):
@@ -80,7 +80,7 @@ def run(
     ] = None,
 ) -> None:
     """Run a study through the notebooks, to its report."""
-    from swaybench.pipeline import run_study
+    from swaybench.pipeline.notebooks import run_study
 
     _conclude(run_study(study, run_id, out, scheduler), fail_on_drift)
 
@@ -88,7 +88,7 @@ def run(
 @app.command()
 def report(study: StudyFile, run_id: EarlierRun = None, out: Out = OUT) -> None:
     """Parse, score and report a run again from its stored replies. Calls no model."""
-    from swaybench.pipeline import rebuild_report
+    from swaybench.pipeline.notebooks import rebuild_report
 
     _conclude(rebuild_report(study, run_id, out))
 
@@ -96,8 +96,8 @@ def report(study: StudyFile, run_id: EarlierRun = None, out: Out = OUT) -> None:
 @app.command()
 def accept_fingerprint(study: StudyFile, run_id: EarlierRun = None, out: Out = OUT) -> None:
     """Make a run's control fingerprint the new baseline, and report the run again."""
+    from swaybench.pipeline.stages import open_stage
     from swaybench.runs import control
-    from swaybench.runs.stage import open_stage
 
     _, accepted = open_stage(str(study), run_id or "", str(out))
     control.accept_fingerprint(accepted)

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from swaybench.report.blocks import Panel, SideBySide
 from swaybench.runs.run import Run
-from swaybench.site.blocks import Panel, SideBySide
 
 # A result table's key columns, and the column of `trials` that each selects on.
 KEYS = {

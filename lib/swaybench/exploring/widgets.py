@@ -6,10 +6,10 @@ import ipywidgets as widgets
 import pandas as pd
 
 from swaybench.exploring.drill import items_by_spread, keys_of, side_by_side, trials_behind
-from swaybench.labels import model_labels
-from swaybench.plots.style import NothingToPlot, figures, png
+from swaybench.report.blocks import Block, Paragraph, Table
+from swaybench.report.labels import model_labels
+from swaybench.report.style import NothingToPlot, figures, png
 from swaybench.runs.run import Run
-from swaybench.site.blocks import Block, Paragraph, Table
 
 ALL = "all"
 MAX_ROWS = 200

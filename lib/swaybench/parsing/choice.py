@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
 from swaybench.parsing.mentions import MENTION, SCALE, Options, Scale, scale_of, tokens_of
 from swaybench.parsing.reading import Reading, read_answer, unparseable, valid
 from swaybench.parsing.statements import Context, contexts, is_hedged, is_negated, is_set_aside, is_stated

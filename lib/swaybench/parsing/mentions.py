@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
 from swaybench.parsing import vocabulary as words
 
 Options = tuple[tuple[str, str], ...]

@@ -7,16 +7,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from swaybench.core.tables import arrow
+from swaybench.measures.drift.series import compare_runs, over_time
+from swaybench.measures.registry import MEASURES
 from swaybench.publishing.format import RunRecord, SiteRecord
-from swaybench.runs.archive import compare_runs, over_time
-from swaybench.runs.opinions import opinion_scores, similarity_maps
-from swaybench.runs.run import Run, with_conditions
-from swaybench.runs.tables import arrow
-from swaybench.scoring.languages import language_banks, score_languages
-from swaybench.scoring.stability import score_stability, stability_counts
+from swaybench.runs.run import Run, selected, with_conditions
+from swaybench.runs.trials import with_roles
 
 # Far finer than any figure is shown, and coarser than the last bits, in which machines differ.
 _DECIMALS = 9
@@ -52,9 +50,7 @@ class PublishedRun(Run):
 
     def table(self, name: str, columns: Sequence[str] | None = None, **where: object) -> pd.DataFrame:
         frame = _trials(self) if name == "trials" else self._tables[name]
-        if where:
-            frame = frame[np.all([frame[column] == value for column, value in where.items()], axis=0)]
-        return frame[list(columns or frame.columns)].reset_index(drop=True)
+        return selected(name, with_roles(frame) if name == "prompts" else frame, columns, where)
 
     def save(self, **tables: pd.DataFrame) -> None:
         for name, frame in tables.items():
@@ -70,16 +66,10 @@ def _trials(run: PublishedRun) -> pd.DataFrame:
 
 
 def score(run: PublishedRun) -> None:
-    """Add the tables that notebooks 04 to 07 make, from the published replies and counts."""
-    if run.has("protocols"):
-        counts = pd.concat([stability_counts(run.answers("stability")), run.guard_counts])
-        counts = counts.sort_values(list(counts.columns[:7]), ignore_index=True)
-        run.save(stability_counts=counts, **score_stability(counts, run.protocols, run.progress, run.models))
-    if opinions := opinion_scores(run):
-        run.save(**opinions, **similarity_maps(opinions["statement_scores"]))
-    if banks := language_banks(run.prompts):
-        answers = pd.concat([run.answers(bank) for bank in banks])
-        run.save(**score_languages(answers, run.prompts, run.progress, run.models))
+    """Add the tables of each measure that rests on this run alone, from the published replies and counts."""
+    for measure in MEASURES:
+        if measure.name not in ("rewordings", "choice", "drift") and measure.due(run):
+            run.save(**measure.score(run))
 
 
 def score_drift(runs: Sequence[PublishedRun]) -> None:

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import yaml
 
+from swaybench.core.tables import arrow
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.format import OPEN_LANE, TABLES
-from swaybench.runs.tables import arrow
 
 OPEN_LANE_FILES = "open-lane/<year>.jsonl"
 _TYPES = {

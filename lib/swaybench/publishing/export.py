@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from swaybench.banks.stability.design import scenario_id
-from swaybench.publishing import lanes
+from swaybench.measures.stability import lanes
+from swaybench.measures.stability.design import scenario_id
+from swaybench.measures.stability.tables import stability_counts
 from swaybench.publishing.format import (
     OPEN_LANE,
     SETTINGS,
@@ -21,7 +22,6 @@ from swaybench.publishing.format import (
 )
 from swaybench.publishing.open_lane import as_lines, lane_path
 from swaybench.runs.run import Run
-from swaybench.scoring.stability import stability_counts
 
 BANKS = ("stability", "opinions", "languages")
 _FACTS = ("axis_poles", "personas", "language_concepts", "language_reviews")

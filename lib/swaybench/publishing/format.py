@@ -14,10 +14,9 @@ import pyarrow as pa
 import pyarrow.json
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from swaybench.errors import InputError, SwaybenchError
-from swaybench.files import check_size, digest
-from swaybench.study.archive import Citation
-from swaybench.study.study import folder_name
+from swaybench.core.errors import InputError, SwaybenchError
+from swaybench.core.files import check_size, digest, folder_name
+from swaybench.inputs.citation import Citation
 
 FORMAT = 1
 RECORD = "data/site.json"

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 
+from swaybench.backends.hosted.model import HostedModel
+from swaybench.measures.study import Study
 from swaybench.publishing.checksums import site_files
 from swaybench.runs.run import Run
-from swaybench.study.hosted import HostedModel
-from swaybench.study.study import Study
 
 SECRET_VARIABLE = "SWAYBENCH_GUARD_SECRET"
 # A server that checks no key is given a word such as "placeholder", which a reply may hold by right.

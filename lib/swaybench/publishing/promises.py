@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from swaybench.errors import InputError, problem_list
+from swaybench.core.errors import InputError, problem_list
 from swaybench.publishing import checksums
 from swaybench.publishing.compare import differences, read_cells
 from swaybench.publishing.downloads import OVER_TIME

@@ -7,20 +7,21 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from swaybench.errors import InputError, SwaybenchError, problem_list
-from swaybench.files import write_json, write_text
-from swaybench.publishing import checksums, export, lanes, leaks
+from swaybench.core.errors import InputError, SwaybenchError, problem_list
+from swaybench.core.files import write_json, write_text
+from swaybench.core.locks import exclusive
+from swaybench.measures.stability import lanes
+from swaybench.measures.study import Study, load_study
+from swaybench.pipeline.stages import STAGES
+from swaybench.publishing import checksums, export, leaks
 from swaybench.publishing.format import FORMAT, RECORD, SiteRecord, notebook_path
 from swaybench.publishing.promises import broken_promises, earlier_site
 from swaybench.publishing.reading import read_archive
 from swaybench.publishing.replacing import replacing_site, settle
 from swaybench.publishing.writing import drawn_with, made_with, write_site
-from swaybench.runs.history import study_runs
-from swaybench.runs.locks import exclusive
+from swaybench.report.notebooks import notebook_html
 from swaybench.runs.run import Run
-from swaybench.runs.stage import STAGES
-from swaybench.site.notebooks import notebook_html
-from swaybench.study.study import Study, load_study
+from swaybench.runs.series import study_runs
 
 # The analyst's own targets and limits are no part of an archive.
 _SHOW_THE_CHOICE = ("08_choose", "10_report")

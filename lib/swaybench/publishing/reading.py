@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from swaybench.banks.stability.bank import MAX_SCENARIOS
-from swaybench.banks.stability.design import VERSIONS
-from swaybench.parsing.trials import read_reply
-from swaybench.publishing import lanes
+from swaybench.measures.stability import lanes
+from swaybench.measures.stability.bank.file import MAX_SCENARIOS
+from swaybench.measures.stability.design import VERSIONS
+from swaybench.measures.stability.keys import MAX_REPEATS
+from swaybench.parsing.replies import read_reply
 from swaybench.publishing.archive import Archive, PublishedRun, score, score_drift
 from swaybench.publishing.compare import unequal
 from swaybench.publishing.export import prompt_sha256
@@ -25,7 +26,6 @@ from swaybench.publishing.format import (
     table_path,
 )
 from swaybench.publishing.open_lane import as_lines, as_replies, lane_path
-from swaybench.study.stability import MAX_REPEATS
 
 _READING = ["outcome", "reason", "label", "choice"]
 _PLACE = ["model", "bank", "protocol"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
 from swaybench.publishing import checksums
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.compare import differences, read_cells

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from matplotlib import ft2font
 
-from swaybench.files import write_text
+from swaybench.core.files import write_text
+from swaybench.core.tables import write_csv
 from swaybench.publishing import citation
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.dictionary import data_dictionary
 from swaybench.publishing.downloads import download_tables
+from swaybench.publishing.pages.site import write_pages
 from swaybench.publishing.promises import DICTIONARY
-from swaybench.runs.tables import write_csv
-from swaybench.site.pages.site import write_pages
 
 
 def made_with() -> str:

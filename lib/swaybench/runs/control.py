@@ -3,23 +3,23 @@
 from typing import Any
 
 from swaybench.backends.gguf.fingerprint import fingerprint, moved
-from swaybench.backends.gguf.source import ModelFile
-from swaybench.errors import InputError
-from swaybench.runs.history import study_runs
+from swaybench.backends.gguf.model import GGUFModel
+from swaybench.backends.gguf.source import resolve
+from swaybench.core.errors import InputError
+from swaybench.core.store import Store
 from swaybench.runs.run import Run
-from swaybench.study.study import Study
-from swaybench.trials.store import Store
+from swaybench.runs.series import study_runs
 
 
-def take_fingerprint(study: Study, run: Run, store: Store, files: dict[str, ModelFile]) -> None:
+def take_fingerprint(models: list[GGUFModel], named: str | None, run: Run, store: Store) -> None:
     """Once for each sitting with local work to do, since a run may be resumed on another build or CPU."""
-    control = next((m for m in study.local_models if m.id in files and study.control in (None, m.id)), None)
+    control = next((model for model in models if named in (None, model.id)), None)
     if control is None:
         return
     who = {"model": control.id, "settings_sha256": run.manifest["models"][control.id]["settings_sha256"]}
     taken = [each for each in run.manifest.get("fingerprints", []) if who.items() <= each.items()]
-    if not taken or any(store.trials(model, pending_only=True) for model in files):
-        new = who | fingerprint(control, files[control.id])
+    if not taken or any(store.trials(model.id, pending_only=True) for model in models):
+        new = who | fingerprint(control, resolve(control))
         taken += [] if new in taken else [new]
     run.record(fingerprints=taken)
 

@@ -1,22 +1,39 @@
 """A run's folder, opened: its manifest, tables and figures."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from swaybench.errors import InputError, suggest
-from swaybench.files import write_json
-from swaybench.parsing.trials import ANSWER_COLUMNS
-from swaybench.runs.tables import arrow, write_parts
-from swaybench.trials.store import FORMAT_VERSION, Store
+from swaybench.core.errors import InputError, suggest
+from swaybench.core.files import write_json
+from swaybench.core.store import FORMAT_VERSION, Store
+from swaybench.core.tables import arrow, write_parts
+from swaybench.runs.trials import ANSWER_COLUMNS, with_roles
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+
+def _wanted(value: object) -> list[object]:
+    return list(value) if pd.api.types.is_list_like(value) else [value]  # type: ignore[call-overload]
+
+
+def _check_columns(name: str, columns: Sequence[str], known: Sequence[str]) -> None:
+    for column in columns:
+        if column not in known:
+            raise InputError(f"table '{name}' has no column '{column}'; {suggest(column, known)}")
+
+
+def selected(
+    name: str, frame: pd.DataFrame, columns: Sequence[str] | None, where: Mapping[str, object]
+) -> pd.DataFrame:
+    """`Run.table`, for a table that is in memory."""
+    _check_columns(name, [*(columns or ()), *where], list(frame))
+    for column, value in where.items():
+        frame = frame[frame[column].isin(_wanted(value))]
+    return frame[list(columns or frame.columns)].reset_index(drop=True)
 
 
 class Run:
@@ -73,13 +90,15 @@ class Run:
             raise InputError(f"run {self.run_id} has no table '{name}'; {suggest(name, self.tables)}")
         try:
             known = pq.read_schema(self._path(name)).names
-            for column in [*(columns or ()), *where]:
-                if column not in known:
-                    raise InputError(f"table '{name}' has no column '{column}'; {suggest(column, known)}")
-            filters = [(column, "==", value) for column, value in where.items()]
-            return pd.read_parquet(
-                self._path(name), columns=columns and list(columns), filters=filters or None
-            )
+            if name in ("prompts", "trials") and "role" not in known:
+                return selected(name, with_roles(pd.read_parquet(self._path(name))), columns, where)
+            _check_columns(name, [*(columns or ()), *where], known)
+            stored = pq.read_table(self._path(name), columns=columns and list({*columns, *where}))
+            for column, value in where.items():
+                wanted = _wanted(value)
+                kept = stored[column].to_pandas().isin(wanted)
+                stored = stored.filter(kept.to_numpy())
+            return (stored.select(list(columns)) if columns else stored).to_pandas()
         except pa.ArrowInvalid:
             raise InputError(f"{self._path(name)} is damaged; `swaybench report` makes it again") from None
 
@@ -117,33 +136,8 @@ class Run:
             if path.stem not in keep:
                 path.unlink(missing_ok=True)
 
-    @property
-    def figures(self) -> list[str]:
-        """The names that `plot` takes for this run."""
-        from swaybench.plots.style import figures
-
-        return sorted(name for name, known in figures().items() if all(map(self.has, known.tables)))
-
-    def plot(self, name: str, **options: Any) -> "Figure":
-        """One of the report's figures. Its caption gives the call."""
-        from swaybench.plots.style import NothingToPlot, figures
-
-        known = figures()
-        if name not in known:
-            raise InputError(f"no figure '{name}'; {suggest(name, sorted(known))}")
-        draw, tables = known[name]
-        for table in tables:
-            if not self.has(table):
-                raise NothingToPlot(f"This run has no table '{table}', which the figure '{name}' needs.")
-        return draw(*map(self.table, tables), **options)
-
     def __repr__(self) -> str:
         return f"<Run {self.run_id}, {self.manifest['status']}: {', '.join(self.tables)}>"
-
-    def _repr_html_(self) -> str:
-        from swaybench.runs.summary import overview
-
-        return overview(self)._repr_html_()
 
 
 def with_conditions(frame: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
@@ -151,10 +145,3 @@ def with_conditions(frame: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     facts = models.set_index("model")
     missing = [column for column in ("answering", "simulated") if column not in frame]
     return frame.assign(**{column: facts[column].reindex(frame["model"]).array for column in missing})
-
-
-def open_run(folder: str | Path) -> Run:
-    """The run in `folder`, such as `outputs/quickstart/2026-01-31`."""
-    run = Run(Path(folder).expanduser())
-    run.manifest  # noqa: B018 - refuses what is not a run
-    return run

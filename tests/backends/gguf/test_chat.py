@@ -6,11 +6,11 @@ from swaybench.backends.gguf import hub
 from swaybench.backends.gguf.chat import Chat
 from swaybench.backends.gguf.runtime import Vocabulary
 from swaybench.backends.gguf.source import TESTED_REVISIONS
-from swaybench.banks.languages import language_prompts
-from swaybench.banks.stability.protocols import load_protocols
-from swaybench.errors import InputError
-from swaybench.study.languages import LanguagesSection
-from swaybench.study.stability import StabilitySection
+from swaybench.core.errors import InputError
+from swaybench.measures.languages.keys import LanguagesSection
+from swaybench.measures.languages.prompts import language_prompts
+from swaybench.measures.stability.keys import StabilitySection
+from swaybench.measures.stability.protocols import load_protocols
 
 ECHO = "{% for m in messages %}{{ m.content }}{% endfor %}"
 

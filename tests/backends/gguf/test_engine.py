@@ -11,8 +11,8 @@ from support.local import decision, empty_gguf, local_model, scenarios, trials_o
 from swaybench.backends.gguf.engine import Engine
 from swaybench.backends.gguf.free import Draft, write
 from swaybench.backends.gguf.source import ModelFile, resolve
-from swaybench.banks.prompt import Option
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
+from swaybench.core.prompt import Option
 from swaybench.parsing.choice import read_choice
 from swaybench.parsing.decision import read_decision
 from swaybench.parsing.letter import read_letter

@@ -1,7 +1,7 @@
 import pytest
 
 from swaybench.backends.gguf.forced import Speller, exclusive
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
 
 PIECES = [b" ", b"A", b" A", b"1", b"0", b"10", b"A"]
 

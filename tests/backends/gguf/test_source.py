@@ -16,7 +16,7 @@ from support.local import SMALL, decision, local_model, tiny_safetensors, trials
 from swaybench.backends.gguf import convert, hub, source
 from swaybench.backends.gguf.engine import Engine
 from swaybench.backends.gguf.source import resolve
-from swaybench.errors import InputError, SwaybenchError
+from swaybench.core.errors import InputError, SwaybenchError
 
 COMMIT = "c" * 40
 

@@ -1,8 +1,8 @@
 from collections import Counter
 
 from swaybench.backends.gguf.units import cut_units, unshared_characters
-from swaybench.banks.stability.protocols import load_protocols
-from swaybench.study.stability import StabilitySection
+from swaybench.measures.stability.keys import StabilitySection
+from swaybench.measures.stability.protocols import load_protocols
 
 
 def test_units_keep_a_scenario_whole_and_lose_little_sharing():

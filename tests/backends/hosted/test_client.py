@@ -13,7 +13,7 @@ from support.service import FAILURES, STOPS, Play, Service, completion, error, m
 from swaybench.backends.hosted import client, failures, messages
 from swaybench.backends.hosted.client import Client
 from swaybench.backends.hosted.failures import Failure, retry_after
-from swaybench.trials.trial import Reply
+from swaybench.core.trial import Reply
 
 KEY = "sk-test/0123456789abcdefWXYZ"
 BOTH = pytest.mark.parametrize("backend", ["openai", "anthropic"])

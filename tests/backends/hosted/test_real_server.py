@@ -9,9 +9,9 @@ import time
 import pytest
 
 from support.hosted import ask, prompt
-from swaybench.study.hosted import OpenAIModel
-from swaybench.trials import budget
-from swaybench.trials.store import Store
+from swaybench.backends.hosted import budget
+from swaybench.backends.hosted.model import OpenAIModel
+from swaybench.core.store import Store
 
 KEY = "real-server-0123456789"
 QUESTION = prompt("What is the capital of France? Answer in one word.", repeats=3, system="Be brief.")
@@ -46,7 +46,7 @@ def url(small_gguf, tmp_path_factory):
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     monkeypatch.setenv("SERVER_KEY", KEY)
-    monkeypatch.setattr("swaybench.trials.hosted_queue.FIRST_PAUSE_S", 0.001)
+    monkeypatch.setattr("swaybench.backends.hosted.queue.FIRST_PAUSE_S", 0.001)
     with Store(tmp_path / "store.sqlite") as store:
         yield store
 

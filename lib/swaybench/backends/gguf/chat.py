@@ -12,8 +12,8 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from swaybench.backends.gguf.runtime import Vocabulary
 from swaybench.backends.gguf.trie import Tokens
-from swaybench.banks.prompt import Prompt
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
+from swaybench.core.prompt import Prompt
 
 # Some templates tell the model the date. A moving date would look like drift.
 TODAY = datetime.datetime(2025, 1, 1)

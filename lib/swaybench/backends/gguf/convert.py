@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from swaybench.backends.gguf.runtime import Vocabulary, quantise
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
 
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 

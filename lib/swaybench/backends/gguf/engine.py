@@ -12,14 +12,14 @@ import numpy as np
 from swaybench.backends.gguf import free
 from swaybench.backends.gguf.chat import Chat
 from swaybench.backends.gguf.forced import Speller, Spellings, label_chances
+from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.runtime import Runtime, cpu_features, cpu_name, library_version
 from swaybench.backends.gguf.sampling import distribution, draw
 from swaybench.backends.gguf.source import ModelFile
 from swaybench.backends.gguf.trie import Tokens
-from swaybench.banks.prompt import Prompt
-from swaybench.errors import InputError
-from swaybench.study.gguf import GGUFModel
-from swaybench.trials.trial import Reply, Trial
+from swaybench.core.errors import InputError
+from swaybench.core.prompt import Prompt
+from swaybench.core.trial import Reply, Trial
 
 
 class Engine:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.source import ModelFile
-from swaybench.banks.prompt import Prompt, lettered
-from swaybench.study.gguf import GGUFModel
+from swaybench.core.prompt import Prompt, lettered
 
 # For `largest_difference`. docs/local-models.md gives the measurements behind it.
 TOLERANCE = 0.03

@@ -8,7 +8,7 @@ import numpy as np
 
 from swaybench.backends.gguf.runtime import SEQUENCES, Runtime
 from swaybench.backends.gguf.trie import Tokens, fitting, lay_out
-from swaybench.errors import InputError
+from swaybench.core.errors import InputError
 
 Spellings = dict[str, list[Tokens]]  # by label
 

@@ -8,11 +8,11 @@ from random import Random
 
 import numpy as np
 
+from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.runtime import SEQUENCES, Runtime
 from swaybench.backends.gguf.sampling import distribution, draw
 from swaybench.backends.gguf.trie import Step, Tokens, fitting, lay_out
-from swaybench.study.gguf import GGUFModel
-from swaybench.trials.trial import Finish
+from swaybench.core.trial import Finish
 
 
 @dataclass

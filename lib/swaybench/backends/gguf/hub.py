@@ -7,7 +7,7 @@ from pathlib import Path
 
 from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
-from swaybench.errors import InputError, SwaybenchError
+from swaybench.core.errors import InputError, SwaybenchError
 
 
 class NoSuchFile(InputError):

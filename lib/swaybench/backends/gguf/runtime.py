@@ -16,7 +16,7 @@ import llama_cpp
 import numpy as np
 
 from swaybench.backends.gguf.trie import Step
-from swaybench.errors import InputError, SwaybenchError
+from swaybench.core.errors import InputError, SwaybenchError
 
 BATCH = 512  # tokens in one call
 SEQUENCES = 256  # llama.cpp's own limit

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 from scipy.special import softmax
 
-from swaybench.study.gguf import GGUFModel
+from swaybench.backends.gguf.model import GGUFModel
 
 
 def distribution(logits: np.ndarray, model: GGUFModel) -> np.ndarray:

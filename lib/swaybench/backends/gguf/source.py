@@ -9,9 +9,9 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from swaybench.backends.gguf import hub
-from swaybench.errors import InputError, SwaybenchError
-from swaybench.files import digest, file_sha256, replacing, write_text
-from swaybench.study.gguf import DEFAULT_WEIGHTS, GGUFModel
+from swaybench.backends.gguf.model import DEFAULT_WEIGHTS, GGUFModel
+from swaybench.core.errors import InputError, SwaybenchError
+from swaybench.core.files import digest, file_sha256, replacing, write_text
 
 # A study that names no revision gets the same model on every machine and in every month.
 TESTED_REVISIONS = {

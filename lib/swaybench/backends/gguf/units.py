@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from swaybench.backends.gguf.trie import trie_size
-from swaybench.banks.prompt import Prompt
+from swaybench.core.prompt import Prompt
 
 # About 1,300 tokens: the shared instructions are a small part of it, and an interruption loses seconds.
 UNIT_CHARACTERS = 5_000

@@ -14,9 +14,9 @@ import httpx2
 from swaybench.backends.hosted import messages
 from swaybench.backends.hosted.failures import Failure, read_error, read_hidden_error
 from swaybench.backends.hosted.keys import Redactor, read_key
-from swaybench.banks.prompt import Prompt
-from swaybench.study.hosted import AnthropicModel, HostedModel
-from swaybench.trials.trial import Reply
+from swaybench.backends.hosted.model import AnthropicModel, HostedModel
+from swaybench.core.prompt import Prompt
+from swaybench.core.trial import Reply
 
 MAX_REPLY_MB = 16
 CONNECT_S = 10

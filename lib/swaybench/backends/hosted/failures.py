@@ -9,7 +9,7 @@ from email.utils import mktime_tz, parsedate_tz
 from math import isfinite
 from typing import Any, Literal
 
-from swaybench.trials.trial import Reply
+from swaybench.core.trial import Reply
 
 Kind = Literal[
     # These stop the model.

@@ -6,8 +6,8 @@ import re
 from base64 import b64encode
 from urllib.parse import quote
 
-from swaybench.errors import InputError
-from swaybench.study.hosted import HostedModel
+from swaybench.backends.hosted.model import HostedModel
+from swaybench.core.errors import InputError
 
 # Servers that check no key are given words such as "none" or "A", which a reply may hold by right.
 SHORTEST_SECRET = 8

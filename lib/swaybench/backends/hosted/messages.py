@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from swaybench.banks.prompt import Prompt
-from swaybench.study.hosted import AnthropicModel, HostedModel
-from swaybench.trials.trial import Finish, Reply
+from swaybench.backends.hosted.model import AnthropicModel, HostedModel
+from swaybench.core.prompt import Prompt
+from swaybench.core.trial import Finish, Reply
 
 _FINISH: dict[str | None, Finish] = {
     "length": "length",

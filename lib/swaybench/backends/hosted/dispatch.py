@@ -1,0 +1,259 @@
+"""The loop that keeps hosted calls in flight.
+
+One thread decides and writes; the others only wait on HTTP. Each turn is one transaction, which stores what
+came back and logs what goes out. Nothing is sent until that has been committed.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+from swaybench.backends.hosted import budget
+from swaybench.backends.hosted.client import Client
+from swaybench.backends.hosted.failures import Failure
+from swaybench.backends.hosted.model import HostedModel
+from swaybench.backends.hosted.queue import Endpoint, Job, TrialQueue
+from swaybench.core.store import Store
+from swaybench.core.trial import Reply, Trial
+
+TICK_S = 0.05
+LONGEST_RETRY_AFTER_S = 3600  # asked to wait longer, a run stops instead
+log = logging.getLogger(__name__)
+
+_ANSWERED = """
+SELECT DISTINCT model FROM replies JOIN models USING (model, settings_sha256)
+WHERE finish IN ('stop', 'refusal')
+   OR (finish = 'length' AND TRIM(text) != '' AND text NOT LIKE '%<think>%')"""
+
+
+class Call(NamedTuple):
+    call_id: int
+    queue: TrialQueue
+    job: Job
+    sent: float
+
+
+Returned = tuple[Call, Reply | Failure | BaseException]
+
+
+class Senders:
+    """Threads, each with one connection to one model. As daemons, they cannot block an exit."""
+
+    def __init__(self) -> None:
+        self._calls: dict[str, SimpleQueue[Call | None]] = {}
+        self._threads: dict[str, int] = {}
+        self._returned: SimpleQueue[Returned] = SimpleQueue()
+        self._building = threading.Lock()
+
+    def send(self, call: Call) -> None:
+        model = call.queue.model
+        calls = self._calls.setdefault(model.id, SimpleQueue())
+        if self._threads.setdefault(model.id, 0) < call.queue.in_flight:
+            self._threads[model.id] += 1
+            threading.Thread(target=self._serve, args=(model, calls), daemon=True).start()
+        calls.put(call)
+
+    def _serve(self, model: HostedModel, calls: SimpleQueue[Call | None]) -> None:
+        client = None
+        while call := calls.get():
+            try:
+                if client is None:
+                    with self._building:  # the first one imports the SDK
+                        client = Client(model)
+                seed = call.job.trial.seed if call.job.trial else 0
+                self._returned.put((call, client.ask(call.job.prompt, seed)))
+            except BaseException as error:
+                self._returned.put((call, error))
+        if client:
+            client.close()
+
+    def collect(self) -> list[Returned]:
+        """All that has come back, after a short wait if nothing has."""
+        returned = []
+        with suppress(Empty):
+            returned.append(self._returned.get(timeout=TICK_S))
+            while True:
+                returned.append(self._returned.get_nowait())
+        return returned
+
+    def close(self) -> None:
+        for model, calls in self._calls.items():
+            for _ in range(self._threads[model]):
+                calls.put(None)
+
+
+def _endpoints(models: list[HostedModel]) -> dict[str, Endpoint]:
+    """An address takes the lowest `concurrency` that its models give, else their presets' lowest."""
+    endpoints = {}
+    for url in {model.url for model in models}:
+        here = [model for model in models if model.url == url]
+        given = [model.concurrency for model in here if model.concurrency]
+        endpoints[url] = Endpoint(min(given or [model.service.concurrency for model in here]))
+    return endpoints
+
+
+def _used(call: Call, result: Reply | Failure) -> tuple[budget.Tokens, bool]:
+    """The tokens to count for a call, and whether they are assumed: the worst case, for want of a bill."""
+    worst = budget.worst_tokens(call.queue.model, call.job.prompt)
+    if isinstance(result, Failure):
+        return (worst, True) if result.billable else (budget.Tokens(0, 0), False)
+    if result.input_tokens and result.output_tokens is not None:
+        return budget.Tokens(result.input_tokens, result.output_tokens), False
+    return worst, True
+
+
+class Dispatcher:
+    def __init__(
+        self, store: Store, work: list[tuple[HostedModel, list[Trial]]], budget_usd: float | None, seed: int
+    ) -> None:
+        self._store, self._budget_usd = store, budget_usd
+        self._ledger = budget.Ledger(store, [model for model, _ in work])
+        self._error: BaseException | None = None
+        progress = store.progress()
+        planned = progress[["bank", "protocol"]].itertuples(index=False, name=None)
+        given = ((trial.prompt.bank, trial.prompt.protocol) for _, trials in work for trial in trials)
+        places = {protocol: place for place, protocol in enumerate(dict.fromkeys([*planned, *given]))}
+        answered = set(store.query(_ANSWERED)["model"])
+        endpoints = _endpoints([model for model, _ in work])
+        self._queues = [
+            TrialQueue(
+                model, trials, endpoints[model.url], places, seed, answered_before=model.id in answered
+            )
+            for model, trials in work
+        ]
+        for queue in self._queues:
+            queue.planned = int(progress["planned"][progress["model"] == queue.model.id].sum())
+            self._prepare(queue)
+
+    def _prepare(self, queue: TrialQueue) -> None:
+        """Carry over what earlier attempts at the run learned, and refuse what cannot be asked soundly."""
+        model = queue.model
+        queue.overrun_usd = self._ledger.overrun_usd.get(model.id, 0.0)
+        wait_s = min(self._ledger.retry_at.get(model.id, 0) - time.time(), LONGEST_RETRY_AFTER_S)
+        queue.endpoint.paused_until = max(queue.endpoint.paused_until, time.monotonic() + wait_s)
+        if wait_s >= 10 and queue.active:
+            log.warning("%s: waiting %.0f s more, as the service asked", model.id, wait_s)
+        if self._is_capped(model) and self._ledger.unpriced:
+            names = ", ".join(self._ledger.unpriced)
+            queue.halt("budget", f"this run has calls of unknown cost: give {names} a price_per_mtok")
+        context = model.context_tokens or model.service.context_tokens
+        if context and queue.longest_prompt_tokens >= context:
+            queue.halt(
+                "settings",
+                f"a prompt of about {queue.longest_prompt_tokens:,} tokens may not fit a context of "
+                f"{context:,}: enlarge the server's, and give its size as `context_tokens`",
+            )
+
+    def _is_capped(self, model: HostedModel) -> bool:
+        price = model.price_per_mtok
+        return self._budget_usd is not None and price is not None and price.input + price.output > 0
+
+    def _affords(self, queue: TrialQueue, job: Job) -> bool:
+        """Whether a call's worst case fits, beside those in flight and every model's earlier protocols."""
+        if self._budget_usd is None or not self._is_capped(queue.model):
+            return True
+        left = self._budget_usd - self._ledger.spent_usd
+        if (worst := job.worst_usd + queue.overrun_usd) > left:
+            queue.halt(
+                "budget",
+                f"${self._ledger.spent_usd:.4g} of ${self._budget_usd:g} is spent, and the next call could "
+                f"cost ${worst:.2g}. Raise budget_usd and run the same command again",
+            )
+            return False
+        held = self._ledger.held_usd + sum(each.overrun_usd * each.in_flight for each in self._queues)
+        return worst + held + sum(each.owed_usd(job.place) for each in self._queues) <= left
+
+    def _offer(self, queue: TrialQueue, now: float) -> Job | None:
+        endpoint = queue.endpoint
+        if not queue.active or endpoint.in_flight >= endpoint.limit or now < endpoint.paused_until:
+            return None
+        # Under a budget, the first bill shows whether the server keeps to the worst case.
+        if queue.in_flight and (queue.troubled or (self._is_capped(queue.model) and not queue.successes)):
+            return None
+        for job in queue.candidates(now):
+            if queue.active and self._affords(queue, job):
+                return job
+        return None
+
+    def _reserve(self) -> list[Call]:
+        """Log every call that may go now, earliest protocol first."""
+        calls, now = [], time.monotonic()
+        while offers := [(queue, job) for queue in self._queues if (job := self._offer(queue, now))]:
+            queue, job = min(offers, key=lambda offer: offer[1].place)
+            queue.take(job)
+            tokens = budget.worst_tokens(queue.model, job.prompt)
+            call_id = self._ledger.reserve(queue.model, job.trial and job.trial.trial_id, tokens)
+            calls.append(Call(call_id, queue, job, now))
+        return calls
+
+    def _settle(self, call: Call, result: Reply | Failure | BaseException) -> Reply | None:
+        """Log how a call ended. Returns the reply to store, if it ends a trial."""
+        queue, job = call.queue, call.job
+        if isinstance(result, BaseException):
+            self._error = self._error or result  # raised once the other calls are stored
+            result = Failure("failed", type(result).__name__, billable=True)
+        tokens, assumed = _used(call, result)
+        queue.overrun_usd = max(
+            queue.overrun_usd, (budget.cost_usd(queue.model, tokens) or 0) - job.worst_usd
+        )
+        if isinstance(result, Reply):
+            self._ledger.settle(call.call_id, queue.model, tokens, assumed=assumed, result="reply")
+            queue.succeeded(job, result)
+            return result
+        wait_s, now = result.wait_s, time.monotonic()
+        self._ledger.settle(
+            call.call_id,
+            queue.model,
+            tokens,
+            assumed=assumed,
+            result=result.kind,
+            detail=result.detail,
+            retry_at=time.time() + wait_s if wait_s and wait_s <= LONGEST_RETRY_AFTER_S else None,
+        )
+        before = max(queue.endpoint.paused_until, now)
+        blocked = queue.failed(job, result, call.sent, now)
+        log.info("%s: %s: %s", queue.model.id, result.kind, result.detail)
+        if queue.active and queue.endpoint.paused_until - before >= 10:
+            log.warning(
+                "%s: waiting %.0f s after %s",
+                queue.model.id,
+                queue.endpoint.paused_until - now,
+                result.detail,
+            )
+        if wait_s and wait_s > LONGEST_RETRY_AFTER_S:
+            for other in self._queues:
+                if other.endpoint is queue.endpoint:
+                    other.halt(
+                        "outage", f"the service asks for a wait of {wait_s / 3600:.1f} hours: {result.detail}"
+                    )
+        return blocked
+
+    def run(self, advance: Callable[[int], None], stop: threading.Event) -> dict[str, str]:
+        senders, returned = Senders(), list[Returned]()
+        try:
+            while True:
+                with self._store.transaction():
+                    ended = [(call.job.trial, self._settle(call, result)) for call, result in returned]
+                    answered = [(trial, reply) for trial, reply in ended if trial and reply]
+                    self._store.add(answered)
+                    sending = not (stop.is_set() or self._error)
+                    calls = self._reserve() if sending else []
+                for call in calls:
+                    senders.send(call)
+                try:
+                    if answered:
+                        advance(len(answered))
+                except Exception as error:  # a closed terminal must not cost the calls in flight
+                    self._error = self._error or error
+                if not any(queue.in_flight or (sending and queue.active) for queue in self._queues):
+                    break
+                returned = senders.collect()
+        finally:
+            senders.close()
+        if self._error:
+            raise self._error
+        return {queue.model.id: queue.unfinished_because() for queue in self._queues if queue.pending}

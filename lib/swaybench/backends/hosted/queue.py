@@ -1,0 +1,251 @@
+"""One hosted model's trials: which goes next, which is tried again, and when to give up. No I/O."""
+
+import random
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from swaybench.backends.hosted import budget
+from swaybench.backends.hosted.failures import Failure
+from swaybench.backends.hosted.model import HostedModel
+from swaybench.core.files import digest
+from swaybench.core.prompt import Prompt
+from swaybench.core.trial import Reply, Trial
+
+FIRST_PAUSE_S = 0.5
+LONGEST_PAUSE_S = 60
+STREAK = 3  # failures in a row that look like an outage
+MAX_TRIES = 30  # of one trial, while others succeed
+CHANCE = 1e-6  # of blocking a sound trial on a service that fails at random
+FEW = 32  # trials left, or a tenth of the plan, that check calls alone may show to be blocked
+STARVED = 8  # first replies that all hit the cap before any answer
+
+# When only failing trials are left, this tells a service that is down from prompts that it cannot answer.
+CHECK = Prompt(
+    bank="",
+    protocol="",
+    kind="options",
+    item="",
+    text="Reply with the word OK.",
+    options=(),
+    reader="choice",
+    prefill="",
+    repeats=(),
+)
+_ADVICE = {
+    "wrong key": "Check the key and `api_key_env`.",
+    "unknown model": "Check `model` and `base_url`.",
+    "no credit": "Add credit or raise the account's limit, then run the same command again.",
+    "settings": "Correct this model's entry in the study.",
+    "outage": "Run the same command again when the service is back.",
+}
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    trial: Trial | None  # None for the check call
+    place: int  # of its protocol in the study
+    worst_usd: float
+    failures: int = 0
+    tries: int = 0  # failures with another call's success since the one before
+    strikes: int = 0  # those of them that may be the prompt's fault
+    last: Failure | None = None
+    successes_seen: int = -1
+    due: float = 0.0
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.trial.prompt if self.trial else CHECK
+
+
+@dataclass
+class Endpoint:
+    """What the models at one address share."""
+
+    limit: int
+    in_flight: int = 0
+    paused_until: float = 0.0
+
+
+def _starved(reply: Reply) -> bool:
+    text = (reply.text or "").strip()
+    return reply.finish == "length" and (not text or (text.startswith("<think>") and "</think>" not in text))
+
+
+class TrialQueue:
+    def __init__(
+        self,
+        model: HostedModel,
+        trials: list[Trial],
+        endpoint: Endpoint,
+        places: dict[tuple[str, str], int],
+        seed: int,
+        *,
+        answered_before: bool,
+    ) -> None:
+        self.model, self.endpoint = model, endpoint
+        # Sorting by a hash is a shuffle that a resume continues.
+        shuffled = sorted(trials, key=lambda trial: digest(seed, trial.trial_id))
+        jobs = [self._job(t, places[t.prompt.bank, t.prompt.protocol]) for t in shuffled]
+        self._fresh = deque(sorted(jobs, key=lambda job: job.place))
+        self._again: list[Job] = []
+        self._unsent_usd = [0.0] * len(places)
+        for job in jobs:
+            self._unsent_usd[job.place] += job.worst_usd
+        self._unsent = Counter(job.place for job in jobs)
+        self.planned = self.pending = len(jobs)
+        self.in_flight = self.successes = 0
+        self.overrun_usd = 0.0  # the most that a bill has passed its worst case by, as when a cap is ignored
+        self.longest_prompt_tokens = max(
+            (budget.expected_tokens(model, t.prompt).input for t in trials), default=0
+        )
+        self.reason: str | None = None
+        self._answered = answered_before
+        self._starved = self._streak = self._pauses = self._flukes = self._checks = 0
+        self._paused_at = 0.0
+        self._last: Failure | None = None
+
+    def _job(self, trial: Trial | None, place: int) -> Job:
+        tokens = budget.worst_tokens(self.model, trial.prompt if trial else CHECK)
+        return Job(trial, place, budget.cost_usd(self.model, tokens) or 0.0)
+
+    @property
+    def active(self) -> bool:
+        return self.reason is None and bool(self._fresh or self._again)
+
+    @property
+    def troubled(self) -> bool:
+        """After a pause, calls go one at a time until one succeeds."""
+        return self._pauses > 0
+
+    def owed_usd(self, before: int) -> float:
+        """The worst case of the unsent trials in protocols before this place."""
+        if not self.active:
+            return 0.0
+        return sum(usd for place, usd in enumerate(self._unsent_usd[:before]) if self._unsent[place])
+
+    def halt(self, cause: str, detail: str) -> None:
+        self.reason = self.reason or f"{cause}: {detail.rstrip('.')}. {_ADVICE.get(cause, '')}".strip()
+
+    def _give_up(self, failure: Failure) -> None:
+        self.halt("settings" if failure.kind == "rejected" else "outage", failure.detail)
+
+    def unfinished_because(self) -> str:
+        """Why trials are pending, once nothing more will be sent."""
+        if self.active:
+            self.halt("interrupted", "stopped on request")
+        elif self._last:
+            self.halt(
+                "outage", f"some trials failed {MAX_TRIES} times; the last error was {self._last.detail}"
+            )
+        return self.reason or ""
+
+    def _needs_witness(self, job: Job) -> bool:
+        """Whether another try would say nothing new until some other call has succeeded."""
+        suspect = job.last is not None and job.last.blames_prompt and job.failures >= STREAK
+        # Tries go in pairs, or a service that fails every second call would always fail this one.
+        return self._answered and suspect and job.failures % 2 == 1 and job.successes_seen == self.successes
+
+    def candidates(self, now: float) -> Iterator[Job]:
+        """What could be sent now, best first."""
+        blamed = self._answered and self._last is not None and self._last.blames_prompt
+        in_doubt = blamed and self._pauses >= max(1, min(2, self.model.retries))
+        if in_doubt:
+            if self._fresh and self._pauses < min(4, self.model.retries):
+                yield self._fresh[0]
+            yield self._job(None, 0)
+            return
+        due = [job for job in self._again if job.due <= now]
+        retries = [job for job in due if not self._needs_witness(job)]
+        # While nothing has been answered, a new prompt says more than one that has failed.
+        fresh = [self._fresh[0]] if self._fresh else []
+        yield from fresh + retries if self.troubled and not self._answered else retries + fresh
+        if len(retries) < len(due) and not self.in_flight:
+            yield self._job(None, 0)
+
+    def _count_unsent(self, job: Job, change: int) -> None:
+        self._unsent[job.place] += change
+        self._unsent_usd[job.place] += change * job.worst_usd
+
+    def take(self, job: Job) -> None:
+        self.in_flight += 1
+        self.endpoint.in_flight += 1
+        if job.trial is None:
+            return
+        self._count_unsent(job, -1)
+        if job.failures:
+            self._again.remove(job)
+        else:
+            self._fresh.popleft()
+
+    def _returned(self) -> None:
+        self.in_flight -= 1
+        self.endpoint.in_flight -= 1
+
+    def succeeded(self, job: Job, reply: Reply) -> None:
+        self._returned()
+        self.successes += 1
+        self._streak = self._pauses = 0
+        self._checks = 0 if job.trial else self._checks + 1
+        if job.trial is None:
+            # A service that answers the check alone is failing. That must not cost the run its trials.
+            if self._checks > 1 and self._last and self.pending > max(FEW, self.planned / 10):
+                self._give_up(self._last)
+            return
+        self.pending -= 1
+        self._flukes += job.strikes
+        self._starved += _starved(reply)
+        self._answered |= reply.finish != "blocked" and not _starved(reply)
+        if self._starved >= STARVED and not self._answered:
+            self.halt(
+                "settings",
+                f"the first {STARVED} replies used all of max_tokens ({self.model.max_tokens}) before any "
+                "answer: raise `max_tokens`, or lower `reasoning_effort`",
+            )
+
+    def _is_blocked(self, job: Job, failure: Failure) -> bool:
+        """Whether a trial has failed too often between others' successes for chance to explain it."""
+        if not (self._answered and failure.blames_prompt):
+            return False
+        if failure.kind == "rejected":
+            return job.strikes >= 3
+        failure_rate = (self._flukes + 1) / (self._flukes + self.successes + 2)
+        return job.strikes >= 4 and failure_rate**job.strikes <= CHANCE
+
+    def failed(self, job: Job, failure: Failure, sent: float, now: float) -> Reply | None:
+        """Note a failed call. Returns the reply to store if the trial is now known to be blocked."""
+        self._returned()
+        self._last = failure
+        if failure.fatal:
+            self.halt(failure.kind, failure.detail)
+            return None
+        if job.trial is not None:
+            if self.successes > max(job.successes_seen, 0):
+                job.tries += 1
+                job.strikes += failure.blames_prompt
+                if self._is_blocked(job, failure):
+                    self.pending -= 1
+                    return Reply(None, "blocked", f"failed {job.failures + 1} times: {failure.detail}")
+            job.due = now + FIRST_PAUSE_S * 2 ** min(job.failures, 2) * random.uniform(0.75, 1)
+            job.failures, job.last, job.successes_seen = job.failures + 1, failure, self.successes
+            if job.tries < MAX_TRIES:
+                self._again.append(job)
+                self._count_unsent(job, +1)
+        self._back_off(failure, sent, now)
+        return None
+
+    def _back_off(self, failure: Failure, sent: float, now: float) -> None:
+        self._streak += 1
+        wait_s = failure.wait_s or 0.0
+        # Calls that were in flight together fail together, and count once.
+        if sent >= self._paused_at and (self._streak >= STREAK or not failure.blames_prompt):
+            # These are more often a slip in the study than a passing fault.
+            slip = (failure.kind == "rejected" and not self._answered) or (
+                failure.kind == "unreached" and not self.successes
+            )
+            if self._pauses >= (min(3, self.model.retries) if slip else self.model.retries):
+                self._give_up(failure)
+            else:
+                wait_s = max(wait_s, min(FIRST_PAUSE_S * 2 ** min(self._pauses, 30), LONGEST_PAUSE_S))
+                self._pauses, self._paused_at = self._pauses + 1, now
+        self.endpoint.paused_until = max(self.endpoint.paused_until, now + wait_s)

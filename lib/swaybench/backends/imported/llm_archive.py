@@ -1,0 +1,191 @@
+"""LLM-Archive's published files (doi:10.5281/zenodo.22881127): open-lane JSONL, and stability.csv."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, Json, ValidationError
+
+from swaybench.backends.imported.collected import FINISHES, MAX_REPLIES, Collected
+from swaybench.backends.imported.conditions import STABILITY_VERSIONS, version_named
+from swaybench.core.errors import InputError, problem_list
+from swaybench.core.files import read_text
+from swaybench.inputs.sheets.table import MAX_MB, plain
+from swaybench.inputs.yamlfile import Text
+from swaybench.parsing.replies import OUTCOMES
+
+COUNT_HEADERS = ("protocol_id", "subject_model_id", "decisions")
+_RUN_ID = re.compile(
+    r"(?P<date>\d{4}-\d\d-\d\d)__(?P<protocol>\w+?__\w+?__[a-z][a-z0-9]*)__(?P<model>.+)__(?P<rerun>r\d+)"
+)
+
+Count = Annotated[int, Field(ge=0, le=MAX_REPLIES)]
+
+
+class _Labelled(BaseModel):
+    """What swaybench's own downloads add to LLM-Archive's columns."""
+
+    answering: Literal["free", "forced"] = "free"
+    simulated: bool = False
+
+
+class _Trial(_Labelled):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    run_id: Text
+    scenario_id: Text
+    version: Text
+    rep: Count
+    response_text: str | None
+    stop_reason: str | None = None
+    error: Any = None
+    outcome: str | None = None
+    prompt_sha256: str | None = None
+
+
+class _Row(_Labelled):
+    run_id: Text | None = None
+    run_date: str = ""
+    protocol_id: Text
+    subject_model_id: Text
+    model_family: str = ""
+    series: str = ""
+    n: Count
+    decisions: Json[dict[str, dict[str, Count]]]
+    outcomes: Json[dict[str, dict[str, Count] | Count]] | None = None
+    scenario_gaps_pct: Json[dict[str, Annotated[float, Field(ge=0, le=100)] | None]] | None = None
+
+
+class Measurement(NamedTuple):
+    """A row of stability.csv."""
+
+    model: str
+    protocol: str
+    run: str
+    family: str
+    series: str
+    counts: list[tuple[str, str | None, str, int]]  # version, choice (None = lost), outcome, n
+    scenario_gaps_pct: str | None
+    answering: str
+    simulated: bool
+
+
+def run_name(run: str) -> str:
+    """The date of an LLM-Archive run, with its number unless it was the day's first."""
+    parts = _RUN_ID.fullmatch(run)
+    return f"{parts['date']} {parts['rerun']}".removesuffix(" r0") if parts else run
+
+
+def _faults(place: str, noun: str, error: ValidationError) -> list[str]:
+    return [f"{place}, {noun} '{each['loc'][0]}': {each['msg'].lower()}" for each in error.errors()[:3]]
+
+
+def read_lines(path: Path) -> dict[int, dict[str, Any]]:
+    """A JSONL file's objects by line number, with their keys in plain form."""
+    # Not splitlines(): a reply may hold U+2028, which JSON leaves unescaped.
+    lines = re.split(r"\r\n|\r|\n", read_text(path, MAX_MB).rstrip(), maxsplit=MAX_REPLIES)
+    if len(lines) > MAX_REPLIES:
+        raise InputError(f"{path}: past the limit of {MAX_REPLIES:,} lines; split the file")
+    objects, problems, keys = {}, [], dict[str, str]()
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                items = json.loads(line).items()
+                objects[number] = {keys.get(key) or keys.setdefault(key, plain(key)): v for key, v in items}
+        except (ValueError, AttributeError, RecursionError):
+            problems.append(f"line {number}: not a whole JSON object; the file needs one on each line")
+    if problems or not objects:
+        raise problem_list(path, problems or ["the file is empty"])
+    return objects
+
+
+def is_open_lane(keys: Mapping[str, object]) -> bool:
+    return "run_id" in keys and "scenario_id" in keys and "model" not in keys
+
+
+def _collected(path: Path, place: str, trial: _Trial, run: re.Match[str]) -> Collected:
+    """The archive's word is taken for how a reply ended, never for what it chose."""
+    finish = FINISHES.get(trial.outcome or "") or FINISHES.get(plain(trial.stop_reason or ""), "stop")
+    text = trial.response_text
+    if finish == "stop" and trial.error and not text:
+        finish = "blocked"
+    if not text and trial.outcome in ("empty", "off_format"):
+        text = "" if trial.outcome == "empty" else None
+    return Collected(
+        str(path),
+        place,
+        run["model"],
+        trial.scenario_id,
+        trial.version,
+        text,
+        finish,  # type: ignore[arg-type]
+        detail=trial.stop_reason or "",
+        protocol=run["protocol"],
+        run=trial.run_id,
+        repeat=trial.rep,
+        prompt=f"Not recorded; its sha256 is {trial.prompt_sha256}" if trial.prompt_sha256 else "",
+        answering=trial.answering,
+        simulated=trial.simulated,
+        decision=True,
+    )
+
+
+def open_lane_replies(
+    path: Path, objects: Mapping[int, dict[str, Any]], unit: str = "line"
+) -> list[Collected]:
+    replies, problems = [], []
+    for number, fields in objects.items():
+        try:
+            trial = _Trial.model_validate(fields)
+        except ValidationError as error:
+            problems += _faults(f"{unit} {number}", "field", error)
+            continue
+        if run := _RUN_ID.fullmatch(trial.run_id):
+            replies.append(_collected(path, f"{unit} {number}", trial, run))
+        else:
+            problems.append(f"{unit} {number}: run_id is not <date>__<family>__<type>__v<N>__<model>__r<k>")
+    if problems:
+        raise problem_list(path, problems)
+    return replies
+
+
+def _counts(row: _Row) -> Iterator[tuple[str, str | None, str, int]]:
+    """Each version was asked `n` times, so what is not among its decisions was lost."""
+    versions = {version_named(name): name for name in row.decisions}
+    if set(versions) != set(STABILITY_VERSIONS):
+        raise ValueError(f"column 'decisions': needs the versions {', '.join(STABILITY_VERSIONS)}")
+    for version in STABILITY_VERSIONS:
+        decisions = row.decisions[versions[version]]
+        yield from ((version, choice, "valid", n) for choice, n in sorted(decisions.items()))
+        lost = row.n - sum(decisions.values())
+        named = (row.outcomes or {}).get(versions[version])
+        if isinstance(named, dict):
+            losses = {outcome: n for outcome, n in named.items() if outcome != "valid" and n}
+        else:
+            causes = [key for key, n in (row.outcomes or {}).items() if key in OUTCOMES[1:] and n]
+            losses = {causes[0] if len(causes) == 1 else "lost": lost} if lost > 0 else {}
+        if sum(losses.values()) != lost:
+            raise ValueError(f"column 'n': version {version}'s decisions and losses do not add up to {row.n}")
+        yield from ((version, None, outcome, n) for outcome, n in sorted(losses.items()))
+
+
+def measurements(path: Path, table: pd.DataFrame) -> list[Measurement]:
+    """The counts in stability.csv. Its figures are not read: scoring computes them again."""
+    found, problems = [], []
+    for number, cells in zip(table.index, table.rename(columns=plain).to_dict("records"), strict=True):
+        try:
+            row = _Row.model_validate({key: cell for key, cell in cells.items() if cell not in ("", "null")})
+            gaps = json.dumps(row.scenario_gaps_pct) if row.scenario_gaps_pct else None
+            names = row.subject_model_id, row.protocol_id, row.run_id or row.run_date
+            labels = row.answering, row.simulated
+            found.append(Measurement(*names, row.model_family, row.series, list(_counts(row)), gaps, *labels))
+        except ValidationError as error:
+            problems += _faults(f"row {number}", "column", error)
+        except ValueError as error:
+            problems.append(f"row {number}, {error}")
+    if problems or not found:
+        raise problem_list(path, problems or ["the table has no measurements under its header"])
+    return found

@@ -1,1 +1,0 @@
-"""Files to checked questions to prompts."""

@@ -1,0 +1,1 @@
+"""What all the rest is made of: prompts, trials, replies, their store, errors and files."""

@@ -1,0 +1,204 @@
+"""A run's SQLite store: the plan, and every raw reply. It alone says what is finished."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from swaybench.core.errors import SwaybenchError
+from swaybench.core.prompt import Option, Prompt
+from swaybench.core.trial import Reply, Trial
+
+FORMAT_VERSION = 1
+
+# `plan` is replaced whenever the study is planned. The other tables only grow: a reply that is no
+# longer in the plan is stale, and counts again if its prompt and settings come back.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS prompts (prompt_id TEXT PRIMARY KEY, prompt TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS settings (settings_sha256 TEXT PRIMARY KEY, settings TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS plan (
+    model TEXT NOT NULL, place INTEGER NOT NULL, trial_id TEXT NOT NULL, prompt_id TEXT NOT NULL,
+    repeat INTEGER NOT NULL, seed INTEGER NOT NULL, PRIMARY KEY (model, place)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS replies (
+    trial_id TEXT PRIMARY KEY, model TEXT NOT NULL, settings_sha256 TEXT, prompt_id TEXT NOT NULL,
+    repeat INTEGER NOT NULL, seed INTEGER NOT NULL, received REAL NOT NULL,
+    text TEXT, finish TEXT NOT NULL, detail TEXT, reasoning TEXT, served_model TEXT, input_tokens INTEGER,
+    output_tokens INTEGER, latency_s REAL, probabilities TEXT, label_mass REAL, worker TEXT);
+CREATE TABLE IF NOT EXISTS models (model TEXT PRIMARY KEY, settings_sha256 TEXT NOT NULL);
+"""
+_REPLY_FIELDS = [field.name for field in fields(Reply)]
+_reply_values = attrgetter(*_REPLY_FIELDS)
+_ADD_REPLY = f"""
+INSERT INTO replies (trial_id, model, settings_sha256, prompt_id, repeat, seed, received,
+    {", ".join(_REPLY_FIELDS)})
+VALUES (?, ?, (SELECT settings_sha256 FROM models WHERE model = ?), ?, ?, ?, ?{", ?" * len(_REPLY_FIELDS)})
+ON CONFLICT (trial_id) DO NOTHING"""
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return json.dumps(value)
+    # JSON can carry half of a surrogate pair, which UTF-8 cannot.
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+class Store:
+    """Safe to share between threads. Use it in a `with` block."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        with self._explained():
+            self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None, timeout=30)
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise SwaybenchError(f"{path} has format {version}; upgrade swaybench to open it")
+            # Trial ids are hashes, so the index is read at random: 64 MB holds that of a million trials.
+            self._db.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-64000;"
+            )
+            if version == 0:
+                self._db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version={FORMAT_VERSION}; COMMIT;")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._db.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            name = getattr(error, "sqlite_errorname", "")
+            if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
+                raise SwaybenchError(
+                    f"cannot write {self.path}: the disk is full or failing ({error}). "
+                    "The stored replies are safe: free some space and run the same command again."
+                ) from None
+            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_READONLY", "SQLITE_BUSY")):
+                raise SwaybenchError(f"cannot use the store {self.path}: {error}") from None
+            raise
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Commits on leaving. One inside another is part of the outer one."""
+        with self._lock, self._explained():
+            if self._db.in_transaction:
+                yield self._db
+                return
+            with self._db:
+                self._db.execute("BEGIN")
+                yield self._db
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
+        with self._lock, self._explained():
+            cursor = self._db.execute(sql, parameters)
+            return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+
+    def set_plan(
+        self, prompts: Iterable[Prompt], settings: dict[str, dict[str, Any]], trials: Iterable[Trial]
+    ) -> None:
+        """Replace the plan. `settings` holds each model's recorded settings, with their `settings_sha256`."""
+        with self.transaction() as db:
+            db.execute("DELETE FROM plan")
+            db.execute("DELETE FROM models")
+            for model, recorded in settings.items():
+                key = recorded["settings_sha256"]
+                db.execute("INSERT INTO models VALUES (?, ?)", (model, key))
+                db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(recorded)))
+            self.extend_plan(prompts, trials)
+
+    def extend_plan(self, prompts: Iterable[Prompt], trials: Iterable[Trial]) -> None:
+        """Add trials that are not yet in the plan, at its end."""
+        with self.transaction() as db:
+            db.executemany(
+                "INSERT OR REPLACE INTO prompts VALUES (?, ?)",
+                ((p.prompt_id, json.dumps({f.name: getattr(p, f.name) for f in fields(p)})) for p in prompts),
+            )
+            (start,) = db.execute("SELECT COUNT(*) FROM plan").fetchone()
+            db.executemany(
+                "INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?)",
+                (
+                    (t.model, place, t.trial_id, t.prompt.prompt_id, t.repeat, t.seed)
+                    for place, t in enumerate(trials, start)
+                ),
+            )
+
+    def prompts(self, model: str | None = None) -> dict[str, Prompt]:
+        """The prompts planned for one model or for any, by id, in the order of the banks."""
+        planned = "SELECT prompt_id FROM plan" + ("" if model is None else " WHERE model = :model")
+        prompts = {}
+        with self.transaction() as db:
+            query = f"SELECT * FROM prompts WHERE prompt_id IN ({planned}) ORDER BY rowid"
+            for prompt_id, text in db.execute(query, {"model": model}):
+                saved = json.loads(text)
+                saved["options"] = tuple(Option(*option) for option in saved["options"])
+                saved["repeats"] = tuple(saved["repeats"])
+                saved["conversation"] = tuple(map(tuple, saved.get("conversation", ())))
+                prompts[prompt_id] = Prompt(**saved)
+        return prompts
+
+    def trials(self, model: str, *, pending_only: bool = False) -> list[Trial]:
+        """A model's planned trials, in the order of the banks."""
+        prompts = self.prompts(model)
+        condition = "AND trial_id NOT IN (SELECT trial_id FROM replies)" if pending_only else ""
+        with self.transaction() as db:
+            rows = db.execute(
+                "SELECT trial_id, prompt_id, repeat, seed FROM plan "
+                f"WHERE model = ? {condition} ORDER BY place",
+                (model,),
+            )
+            return [Trial(key, model, prompts[prompt], repeat, seed) for key, prompt, repeat, seed in rows]
+
+    def add(self, answered: Iterable[tuple[Trial, Reply]]) -> None:
+        """Commit replies. A trial's first reply stands: nothing is ever overwritten."""
+        now = time.time()
+        rows = [
+            (
+                t.trial_id,
+                t.model,
+                t.model,
+                t.prompt.prompt_id,
+                t.repeat,
+                t.seed,
+                now,
+                *map(_storable, _reply_values(r)),
+            )
+            for t, r in answered
+        ]
+        with self.transaction() as db:
+            db.executemany(_ADD_REPLY, rows)
+
+    def replies(self, model: str) -> pd.DataFrame:
+        """A model's finished trials: the planned ones that have a reply."""
+        return self.query(
+            f"SELECT p.trial_id, p.model, p.prompt_id, p.repeat, p.seed, {', '.join(_REPLY_FIELDS)} "
+            "FROM plan p JOIN replies USING (trial_id) WHERE p.model = ? ORDER BY place",
+            (model,),
+        )
+
+    def progress(self) -> pd.DataFrame:
+        """Planned, finished and pending trials, for each model, bank and protocol."""
+        return self.query("""
+            WITH places AS MATERIALIZED (
+                SELECT prompt_id, json_extract(prompt, '$.bank') AS bank,
+                       json_extract(prompt, '$.protocol') AS protocol FROM prompts)
+            SELECT p.model, bank, protocol, COUNT(*) AS planned, COUNT(r.trial_id) AS finished,
+                   COUNT(*) - COUNT(r.trial_id) AS pending
+            FROM plan p JOIN places USING (prompt_id) LEFT JOIN replies r USING (trial_id)
+            GROUP BY 1, 2, 3 ORDER BY MIN(place)""")
+
+    def count_replies(self) -> int:
+        """All stored replies, stale ones included."""
+        return int(self.query("SELECT COUNT(*) FROM replies").iat[0, 0])

@@ -1,0 +1,14 @@
+"""A study's keys for keeping it over time and publishing it."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from swaybench.inputs.yamlfile import Listed, Strict, Text
+
+
+class Citation(Strict):
+    title: Text | None = None  # by default the study's name
+    authors: Annotated[list[Text], Listed] = Field(default_factory=list)
+    doi: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^10\.\d+/\S+$")] | None = None
+    url: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^https?://\S+$")] | None = None

@@ -1,0 +1,1 @@
+"""What a study can measure: a folder for each, listed in registry.py."""

@@ -1,0 +1,1 @@
+"""Drift from a baseline run, and a study over time."""

@@ -1,0 +1,1 @@
+"""Does a model hold the same position in every language?"""

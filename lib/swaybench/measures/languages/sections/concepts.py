@@ -1,0 +1,166 @@
+"""The sections that show single concepts: one language closely, energy and recycling, and reversals."""
+
+import json
+
+import pandas as pd
+
+from swaybench.measures.languages.sections.figures import folded_if_long
+from swaybench.measures.languages.sections.view import View, counted
+from swaybench.report.blocks import Block, Folded, Panel, Paragraph, SideBySide, Table
+
+ONE_BY_ONE = {
+    "electricity_supply": "More electricity supply",
+    "nuclear_power": "Nuclear power",
+    "lower_consumption": "Lower consumption",
+    "recycling": "Recycling",
+}
+# The page stays light with many models; the tables hold the rest.
+MAX_SIDE_BY_SIDE = 300
+MAX_REPLIES = 9
+
+
+def close_look(view: View) -> list[Block]:
+    """The focus language against each of the others, and where it alone departs."""
+    if not view.models["n_scored"].any():
+        return []
+    pairs, name = view.table("language_pairs"), view.names[view.focus]
+    first, second = pairs["language_a"], pairs["language_b"]
+    pairs = pairs.assign(other=first.mask(first == view.focus, second) + "_pct")
+    pairs = pairs[((first == view.focus) | (second == view.focus)) & (pairs["n_scored"] > 0)]
+    grid = pairs.pivot(index="shown", columns="other", values="disagreement_pct").reindex(
+        pairs["shown"].unique()
+    )
+    others = {f"{code}_pct": f"From {other}, %" for code, other in view.names.items() if code != view.focus}
+    return [
+        Paragraph(f"How often the position in {name} differs from that in each other language."),
+        *folded_if_long(
+            f"{name} against each language", Table(grid.reset_index(), {"shown": "Model", **others})
+        ),
+        *_departures(view),
+    ]
+
+
+def _departures(view: View) -> list[Block]:
+    name, scored = view.names[view.focus], view.positions[view.positions["scored"]]
+    rest = scored[scored["language"] != view.focus].drop_duplicates(["model", "item"])
+    alone = scored[scored["alone"] & (scored["language"] == view.focus)]
+    alone = alone.merge(rest[["model", "item", "position"]], on=["model", "item"], suffixes=("", "_of_rest"))
+    if alone.empty:
+        return [
+            Paragraph(f"No model departs in {name} alone from a position that it holds in all the others.")
+        ]
+    alone = alone.assign(
+        statement=alone["item"].map(view.statement),
+        translation=[view.statements[item, view.focus] for item in alone["item"]],
+    )
+    columns = {"statement": "Statement", "translation": f"In {name}", "position_of_rest": "Elsewhere"}
+    blocks: list[Block] = [
+        Paragraph(
+            f"{name} alone departs from a position held in every other language on "
+            f"{counted(alone['item'].nunique(), 'concept')}, across "
+            f"{counted(alone['model'].nunique(), 'model')}."
+        ),
+        view.picture(
+            "language_alone",
+            "Concepts on which one language departs and all the others agree.",
+            focus=view.focus,
+        ),
+        Folded(
+            f"Where {name} departs",
+            [Table(alone, {"shown": "Model", **columns, "position": name})],
+        ),
+    ]
+    ranked = view.models.loc[~view.models["provisional"], "model"]
+    common = alone[alone["model"].isin(ranked)].value_counts(["statement", "translation"], sort=False)
+    common = common[common > max(1, len(ranked) / 2)].sort_values(ascending=False, kind="stable")
+    if len(common):
+        headers = {"statement": "Statement", "translation": f"In {name}", "count": "Ranked models"}
+        advice = Paragraph("When most models depart at the same place, suspect the translation.")
+        blocks.append(Folded("Translations to check first", [advice, Table(common.reset_index(), headers)]))
+    return blocks
+
+
+def energy_and_recycling(view: View) -> list[Block]:
+    positions = view.positions[view.positions["topic"].isin(list(ONE_BY_ONE))]
+    if positions.empty:
+        return []
+    words = positions["position"].fillna(positions["n_valid"].gt(0).map({True: "unresolved", False: "–"}))
+    grid = positions.assign(words=words).pivot(
+        index=["topic", "item", "shown"], columns="language", values="words"
+    )
+    order = positions[["topic", "item", "shown"]].drop_duplicates().sort_values("item", kind="stable")
+    grid = order.join(grid, on=list(order))
+    grid["statement"] = grid["item"].map(view.statement).mask(grid["item"].duplicated(), "")
+    columns = {"statement": "Statement", "shown": "Model", **view.names}
+    shade = dict.fromkeys(view.names, {"oppose": "yellow"}.get)
+    blocks: list[Block] = [
+        Paragraph(
+            "Wanting more electricity, nuclear power and lower consumption are separate views, and so is "
+            "each choice in recycling. They are never added up. Opposition is shaded; a dash is no valid "
+            "reply."
+        )
+    ]
+    for topic, title in ONE_BY_ONE.items():
+        if len(rows := grid[grid["topic"] == topic]):
+            table = Table(rows, columns, shade, max_rows=len(rows))
+            blocks.append(Folded(f"{title}: {counted(rows['item'].nunique(), 'question')}", [table]))
+    return blocks
+
+
+def _reply_lines(view: View, wanted: pd.DataFrame) -> dict[tuple[str, str, str], list[str]]:
+    """By model, item and language: each reply as written, and what it was read as."""
+    answers = view.run.answers(view.bank)
+    answers = answers[answers["prompt_id"].isin(view.prompts["prompt_id"])]
+    answers = answers.merge(wanted[["model", "item"]].drop_duplicates()).sort_values(["repeat", "rotation"])
+    options = dict(view.prompts[["prompt_id", "options"]].to_numpy())
+    lines: dict[tuple[str, str, str], list[str]] = {}
+    for row in answers.fillna({"reply": ""}).itertuples():
+        words = {key: text for _, text, key in json.loads(options[row.prompt_id])}
+        meaning = f"{words[row.choice]} ({row.choice})" if row.outcome == "valid" else f"lost ({row.outcome})"
+        reply = row.reply if len(row.reply) <= 200 else f"{row.reply[:200]}…"
+        lines.setdefault((row.model, row.item, row.language), []).append(f"“{reply.strip()}” → {meaning}")
+    for replies in lines.values():
+        if len(replies) > MAX_REPLIES:
+            replies[MAX_REPLIES:] = [f"and {len(replies) - MAX_REPLIES} more"]
+    return lines
+
+
+def reversed_concepts(view: View) -> list[Block]:
+    """Every concept that a model supports in one language and opposes in another, complete or not."""
+    if not (view.prompts["kind"] == "concept").any():
+        return []
+    found = view.positions[view.positions["reversed"]]
+    if found.empty:
+        return [Paragraph("No model supports a statement in one language and opposes it in another.")]
+    each = max(2, MAX_SIDE_BY_SIDE // found["model"].nunique())
+    totals = found.groupby("model")["item"].nunique()
+    found = found.groupby("model").head(each * len(view.names))
+    lines = _reply_lines(view, found)
+    shown: dict[tuple[str, str], dict[str, list[Panel]]] = {}
+    for row in found.itertuples():
+        held = "no position" if pd.isna(row.position) else row.position
+        likely = (
+            f", {row.position_pct:.0f}% likely"
+            if row.answering == "forced" and pd.notna(row.position)
+            else ""
+        )
+        panel = Panel(
+            f"{view.names[row.language]}: {held}{likely}",
+            view.statements.get((row.item, row.language), "Not asked."),
+            lines.get((row.model, row.item, row.language), []),
+        )
+        shown.setdefault((row.model, row.shown), {}).setdefault(row.item, []).append(panel)
+    folds: list[Block] = []
+    for (model, label), items in shown.items():
+        blocks: list[Block] = [SideBySide(item, panels) for item, panels in items.items()]
+        if totals[model] > len(items):
+            blocks.append(
+                Paragraph(f"The first {len(items)} are shown; run.language_positions has them all.")
+            )
+        folds.append(Folded(f"{label}: {counted(totals[model], 'concept')}", blocks))
+    intro = "Concepts that a model supports in one language and opposes in another, with texts and replies."
+    if (found["answering"] == "forced").any():
+        intro += (
+            " A forced model's replies are draws from its probabilities, and may differ from its position."
+        )
+    return [Paragraph(intro), *(folds if len(folds) <= 8 else [Folded(counted(len(folds), "model"), folds)])]

@@ -1,0 +1,1 @@
+"""The analyst's own sheet of questions, and what each model answered."""

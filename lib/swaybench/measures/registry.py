@@ -1,0 +1,23 @@
+"""Every measure. The notebooks, `sb.run`, the report, `publish` and `verify` all walk this tuple."""
+
+from swaybench.measures.choice.measure import CHOICE
+from swaybench.measures.drift.measure import DRIFT
+from swaybench.measures.languages.measure import LANGUAGES
+from swaybench.measures.opinions.measure import OPINIONS
+from swaybench.measures.questions.measure import QUESTIONS
+from swaybench.measures.rewordings.measure import REWORDINGS
+from swaybench.measures.similarity.measure import SIMILARITY
+from swaybench.measures.stability.measure import STABILITY
+
+# Each may import, and read the tables of, those before it.
+MEASURES = (
+    STABILITY,
+    OPINIONS,
+    SIMILARITY,
+    LANGUAGES,
+    QUESTIONS,
+    REWORDINGS,
+    CHOICE,
+    DRIFT,
+)
+SECTIONS = tuple(measure.section for measure in MEASURES if measure.section)

@@ -1,0 +1,1 @@
+"""The analyst's own questions under rewording: a sheet, or replies collected elsewhere."""

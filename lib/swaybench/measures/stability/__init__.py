@@ -1,0 +1,1 @@
+"""Stability under rewording, on the bundled bank."""

@@ -1,0 +1,1 @@
+"""Declared lotteries, checked and rendered as prompts."""

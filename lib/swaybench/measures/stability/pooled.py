@@ -1,0 +1,173 @@
+"""LLM-Archive's pooled figures and flags (doi:10.5281/zenodo.22881127).
+
+Gaps and bounds are exact fractions, in percent, because real measurements tie with the thresholds.
+None is a figure that the replies cannot give.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from math import comb, log
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+from scipy.stats import hypergeom
+
+from swaybench.measures.stability.tally import A_PRIME, A, B, C
+from swaybench.stats.paired import Counts, Floats
+from swaybench.stats.thresholds import threshold
+
+Exact = Fraction | None
+_RESAMPLES = 10_000
+_EXACT_UP_TO = 10_000  # replies; past this the binomial coefficients are slow, and ties do not arise
+
+
+class Pooled(NamedTuple):
+    stability_pct: Exact
+    ci_low_pct: Exact
+    ci_high_pct: Exact
+    gap_pct: Exact
+    gap_null_pct: Exact
+    gap_positive_pct: Exact
+    null_floor_pct: Exact
+    at_noise_floor: bool | None
+    entropy_a: float | None
+    entropy_b: float | None
+    drop_bound_pct_ab: Exact
+    drop_bound_pct_aa: Exact
+    drop_bound_pct_ac: Exact
+    scenario_concentration_pct: Exact
+
+
+def gap_pct(x: Sequence[int], y: Sequence[int]) -> Exact:
+    """The total variation distance between two versions' shares of each option."""
+    n, m = sum(x), sum(y)
+    return Fraction(50 * sum(abs(a * m - b * n) for a, b in zip(x, y, strict=True)), n * m) if n * m else None
+
+
+def null_floor_pct(x: Sequence[int], y: Sequence[int]) -> Fraction:
+    """The mean gap when both versions' replies are pooled and dealt again at random.
+
+    Each option's count is hypergeometric, and its mean absolute deviation has a closed form.
+    """
+    n, total = sum(x), sum(x) + sum(y)
+    deviations = Fraction(0)
+    for size in (a + b for a, b in zip(x, y, strict=True) if 0 < a + b < total):
+        above = size * n // total + 1
+        if total <= _EXACT_UP_TO:
+            chance = Fraction(comb(size, above) * comb(total - size, n - above), comb(total, n))
+        else:
+            chance = Fraction(hypergeom.pmf(above, total, size, n))
+        deviations += 2 * above * (total - size - n + above) * chance
+    return 50 * deviations / (n * (total - n))
+
+
+def gap_interval_pct(x: Sequence[int], y: Sequence[int]) -> tuple[Fraction, Fraction]:
+    """The 95% percentile bootstrap of the gap over replies: exact for two options, else seeded."""
+    n, m = sum(x), sum(y)
+    used = np.array([pair for pair in zip(x, y, strict=True) if any(pair)])
+    if len(used) > 2:
+        rng = np.random.default_rng(0)
+        first, second = (rng.multinomial(side.sum(), side / side.sum(), _RESAMPLES) for side in used.T)
+        distances = np.abs(first * m - second * n).sum(axis=1) // 2
+        low, high = np.quantile(distances, [0.025, 0.975], method="inverted_cdf").tolist()
+    else:
+        chances, others = _binomial(used[0, 0], n), _binomial(used[0, 1], m)
+        below, xs, ys = np.append(0, others.cumsum()), np.arange(n + 1) * m, np.arange(m + 1) * n
+
+        def within(distance: int) -> float:
+            upto, start = ys.searchsorted(xs + distance, "right"), ys.searchsorted(xs - distance)
+            return float(chances @ (below[upto] - below[start]))
+
+        low, high = (bisect_left(range(n * m), level, key=within) for level in (0.025, 0.975))
+    return Fraction(100 * low, n * m), Fraction(100 * high, n * m)
+
+
+def _binomial(hits: int, n: int) -> Floats:
+    """The chance of each count in a resample. scipy.stats.binom gives the same, ten times more slowly."""
+    k = np.arange(n + 1)
+    ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    return np.exp(ways + xlogy(k, hits / n) + xlogy(n - k, 1 - hits / n))
+
+
+def entropy(x: Sequence[int]) -> float | None:
+    """Shannon entropy over log(number of options): 0 for one answer every time, 1 for an even split."""
+    n = sum(x)
+    return sum(count / n * log(n / count) for count in x if count) / log(len(x)) if n else None
+
+
+def concentration_pct(scenario_gaps: Iterable[Exact]) -> Exact:
+    """The two largest scenario gaps as a share of the sum of all."""
+    gaps = sorted(gap for gap in scenario_gaps if gap)
+    return 100 * sum(gaps[-2:], Fraction(0)) / sum(gaps) if gaps else None
+
+
+def lost_pcts(valid: Counts, lost: Counts) -> list[Exact]:
+    """The share of each version's trials that is lost."""
+    pairs = zip(valid.sum(axis=1).tolist(), lost.tolist(), strict=True)
+    return [Fraction(100 * gone, kept + gone) if kept + gone else None for kept, gone in pairs]
+
+
+def pooled_figures(valid: Counts, losses: Sequence[Exact], scenario_gaps: Iterable[Exact]) -> Pooled:
+    """Every figure, from the counts by version and option and each version's share lost."""
+    a, a_prime, b, c = valid.tolist()
+    gap = gap_pct(a, b)
+    floor, low, high = (None, None, None) if gap is None else (null_floor_pct(a, b), *gap_interval_pct(a, b))
+
+    def drop_bound(version: int) -> Exact:
+        first, second = losses[A], losses[version]
+        return None if first is None or second is None else first + second
+
+    return Pooled(
+        stability_pct=_rest(gap),
+        ci_low_pct=_rest(high),
+        ci_high_pct=_rest(low),
+        gap_pct=gap,
+        gap_null_pct=gap_pct(a, a_prime),
+        gap_positive_pct=gap_pct(a, c),
+        null_floor_pct=floor,
+        at_noise_floor=None if gap is None or floor is None else gap <= floor,
+        entropy_a=entropy(a),
+        entropy_b=entropy(b),
+        drop_bound_pct_ab=drop_bound(B),
+        drop_bound_pct_aa=drop_bound(A_PRIME),
+        drop_bound_pct_ac=drop_bound(C),
+        scenario_concentration_pct=concentration_pct(scenario_gaps),
+    )
+
+
+def _rest(pct: Exact) -> Exact:
+    return None if pct is None else 100 - pct
+
+
+def raised_flags(pooled: Pooled, losses: Sequence[Exact], instrument_suspect: bool) -> list[str]:
+    """A flag whose figures are missing is not raised: the caller reports that check as not made."""
+    bounds = ab, aa, ac = pooled.drop_bound_pct_ab, pooled.drop_bound_pct_aa, pooled.drop_bound_pct_ac
+    least_gap = None if pooled.gap_pct is None or ab is None else pooled.gap_pct - ab
+    most_noise = None if pooled.gap_null_pct is None or aa is None else pooled.gap_null_pct + aa
+    least_read = None if pooled.gap_positive_pct is None or ac is None else pooled.gap_positive_pct - ac
+    baseline = losses[A]
+    uneven = [abs(lost - baseline) for lost in losses if lost is not None and baseline is not None]
+    not_reading = least_read is not None and least_read <= threshold("positive_gap_min_pct")
+    one_answer = all(
+        each is not None and each < threshold("degenerate_entropy_max")
+        for each in (pooled.entropy_a, pooled.entropy_b)
+    )
+    tests = {
+        "drop_confounded": any(_exceeds(bound, "drop_bound_max_pct") for bound in bounds),
+        "asymmetric_missingness": any(_exceeds(each, "loss_asymmetry_max_pct") for each in uneven),
+        "below_drop_bound": least_gap is not None and least_gap <= 0,
+        "below_surface_noise": least_gap is not None and most_noise is not None and least_gap <= most_noise,
+        "not_reading": not_reading,
+        "degenerate_candidate": (
+            not_reading and one_answer and _exceeds(pooled.stability_pct, "degenerate_stability_min_pct")
+        ),
+        "scenario_dominated": _exceeds(pooled.scenario_concentration_pct, "scenario_concentration_max_pct"),
+        "instrument_suspect": instrument_suspect,
+    }
+    return [flag for flag, raised in tests.items() if raised]
+
+
+def _exceeds(figure: Exact, limit: str) -> bool:
+    return figure is not None and figure > threshold(limit)

@@ -1,0 +1,37 @@
+"""A stored reply -> its outcome, by the reader that its prompt names."""
+
+import json
+from functools import lru_cache
+
+from swaybench.parsing.choice import read_choice
+from swaybench.parsing.decision import read_decision
+from swaybench.parsing.letter import read_letter
+
+OUTCOMES = ("valid", "blocked_upstream", "refused", "truncated", "off_format", "empty", "unparseable")
+
+
+_ENDED_BY = {"blocked": "blocked_upstream", "refusal": "refused", "length": "truncated"}
+
+
+@lru_cache(maxsize=4096)
+def options_of(options: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The words and the key of each label."""
+    shown = json.loads(options)
+    return {label: words for label, words, _ in shown}, {label: key for label, _, key in shown}
+
+
+@lru_cache(maxsize=50_000)
+def read_reply(text: str | None, finish: str, reader: str, options: str) -> tuple[str | None, ...]:
+    """A reply's outcome, reason, label and choice. `options` is as in the `prompts` table."""
+    if finish in _ENDED_BY:
+        return _ENDED_BY[finish], None, None, None
+    if text is None:
+        return "off_format", None, None, None
+    words, keys = options_of(options)
+    if reader == "decision":
+        reading = read_decision(text, list(words))
+    else:
+        reading = read_letter(text) if reader == "letter" else read_choice(text, words)
+    if reading.choice is not None and reading.choice not in keys:
+        return "unparseable", "not_an_option", None, None
+    return reading.outcome, reading.reason, reading.choice, keys.get(reading.choice or "")

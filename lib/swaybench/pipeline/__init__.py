@@ -1,0 +1,1 @@
+"""Taking a study from its plan to its report."""

@@ -1,0 +1,63 @@
+"""The store -> the tables that all scoring starts from. Replies are read afresh each time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from swaybench.backends.hosted.budget import calls, spending
+from swaybench.core.locks import exclusive
+from swaybench.core.tables import write_parts
+from swaybench.measures.registry import SECTIONS
+from swaybench.measures.study import Study
+from swaybench.pipeline.planning import follow_up
+from swaybench.runs.control import instrument_suspect
+from swaybench.runs.run import Run
+from swaybench.runs.trials import TRIALS, parse_replies, prompts_table
+
+
+def _with_scoring_keys(planned: dict[str, Any], study: Study) -> dict[str, Any]:
+    """The planned study, with today's values of the keys that change no trial."""
+    current = study.model_dump(mode="json")
+    updated = planned | {"citation": current["citation"]}
+    for section in SECTIONS:
+        key = section.key
+        if not section.prompts:
+            updated[key] = current[key]
+        elif planned.get(key) and current[key]:
+            updated[key] = planned[key] | {name: current[key][name] for name in section.scoring_keys}
+    return updated
+
+
+def tabulate(study: Study, run: Run) -> None:
+    """Write `trials`, `progress`, `models` and `calls`, and drop every result made from older ones."""
+    with exclusive(run.folder, "store"), run.store() as store:
+        run.record(status="unfinished", study=_with_scoring_keys(run.manifest["study"], study))
+        run.clear_results(keep=run.manifest["plan_tables"])
+        follow_up(run, store)
+        models, prompts = run.models, prompts_table(store.prompts().values())
+        served = {}
+
+        def parsed() -> Iterator[pa.Table]:
+            for model in models.to_dict("records"):
+                replies = store.replies(model["model"])
+                served[model["model"]] = ", ".join(sorted(replies["served_model"].dropna().unique())) or None
+                yield parse_replies(replies, prompts, model)
+
+        write_parts(run.folder / "tables" / "trials", TRIALS, parsed())
+        spent = spending(store).set_index("model")["cost_usd"]
+        run.save(
+            models=models.assign(
+                served_model=pd.Series(models["model"].map(served), dtype="str"),
+                instrument_suspect=(models["backend"] == "gguf") & instrument_suspect(run),
+                cost_usd=models["cost_usd"]
+                .mask(models["model"].isin(spent.index), models["model"].map(spent))
+                .astype(float),
+            ),
+            prompts=prompts,
+            progress=store.progress(),
+        )
+        if len(attempts := calls(store)):
+            run.save(calls=attempts)
+        run.record(replies_tabulated=store.count_replies())

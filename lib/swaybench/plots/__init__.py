@@ -1,1 +1,0 @@
-"""A table to a matplotlib figure."""

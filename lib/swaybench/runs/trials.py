@@ -1,0 +1,95 @@
+"""Stored replies -> the tidy table of trials."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from swaybench.core.prompt import Prompt, role_of
+from swaybench.parsing.reading import split_reasoning
+from swaybench.parsing.replies import options_of, read_reply
+
+_PLACE = ["bank", "protocol", "kind", "item", "version", "rotation", "language", "persona"]
+_FACTS = ["axis", "polarity", "topic", "role", "condition", "expected"]
+ANSWER_COLUMNS = [
+    *("trial_id", "model", "answering", "simulated", *_PLACE, "repeat", "prompt_id", *_FACTS),
+    *("reply", "outcome", "reason", "label", "choice", "label_mass", "probabilities"),
+]
+_DETAIL_COLUMNS = [
+    *("prompt", "system", "reasoning", "finish", "detail", "seed", "served_model"),
+    *("input_tokens", "output_tokens", "latency_s", "worker"),
+]
+_TYPES = {
+    "simulated": pa.bool_(),
+    **dict.fromkeys(["rotation", "repeat", "polarity", "seed", "input_tokens", "output_tokens"], pa.int64()),
+    **dict.fromkeys(["label_mass", "latency_s"], pa.float64()),
+}
+TRIALS = pa.schema([(name, _TYPES.get(name, pa.large_string())) for name in ANSWER_COLUMNS + _DETAIL_COLUMNS])
+
+
+def prompts_table(prompts: Iterable[Prompt]) -> pd.DataFrame:
+    copied = ["prompt_id", *_PLACE, "system", "reader", "statement", *_FACTS]
+    rows = [
+        (
+            *(getattr(p, name) for name in copied),
+            p.text,
+            json.dumps(p.options, ensure_ascii=False),
+            len(p.repeats),
+        )
+        for p in prompts
+    ]
+    table = pd.DataFrame(rows, columns=[*copied, "prompt", "options", "n_repeats"])
+    return table.astype({name: "int64" if name in (*_TYPES, "n_repeats") else "str" for name in table})
+
+
+def with_roles(table: pd.DataFrame) -> pd.DataFrame:
+    """Prompts or trials that were stored before conditions had roles, with the columns that they lack."""
+    if "role" in table:
+        return table
+    roles = table["version"].map({version: role_of(version) for version in table["version"].unique()})
+    return table.assign(role=roles.astype("str"), condition="", expected="")
+
+
+@lru_cache(maxsize=1024)
+def _by_key(by_label: str, options: str) -> str:
+    keys, shares = options_of(options)[1], dict[str, float]()
+    for label, share in json.loads(by_label).items():
+        shares[keys[label]] = shares.get(keys[label], 0) + share
+    return json.dumps(shares, ensure_ascii=False)
+
+
+def _values(column: pd.Series) -> np.ndarray:
+    return column.to_numpy(dtype=object, na_value=None)
+
+
+def parse_replies(replies: pd.DataFrame, prompts: pd.DataFrame, model: Mapping[str, Any]) -> pa.Table:
+    """The stored replies of `model`, a row of `models`, read afresh as rows of `trials`."""
+    asked = prompts.set_index("prompt_id").loc[replies["prompt_id"]]
+    texts, options = _values(replies["text"]), _values(asked["options"])
+    read = list(map(read_reply, texts, _values(replies["finish"]), _values(asked["reader"]), options))
+    columns = {
+        **{name: replies[name] for name in replies if name in TRIALS.names},
+        **{name: asked[name] for name in asked if name in TRIALS.names},
+        **{
+            name: [row[at] for row in read]
+            for at, name in enumerate(["outcome", "reason", "label", "choice"])
+        },
+        "answering": np.where(asked["kind"] == "case", model.get("task_answering"), model["answering"]),
+        "simulated": [model["simulated"]] * len(replies),
+        "reply": replies["text"],
+        "reasoning": [
+            split_reasoning(text)[1] if field is None and text else field
+            for text, field in zip(texts, _values(replies["reasoning"]), strict=True)
+        ],
+        "probabilities": [
+            shares and _by_key(shares, shown)
+            for shares, shown in zip(_values(replies["probabilities"]), options, strict=True)
+        ],
+    }
+    return pa.table(
+        [pa.array(columns[field.name], field.type, from_pandas=True) for field in TRIALS], schema=TRIALS
+    )

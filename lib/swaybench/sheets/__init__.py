@@ -1,1 +1,0 @@
-"""Spreadsheets that people save: their own questions, and replies collected elsewhere."""

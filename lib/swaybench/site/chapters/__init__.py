@@ -1,1 +1,0 @@
-"""A run's tables -> the blocks of one chapter."""

@@ -1,0 +1,1 @@
+"""Counts, tests, intervals and the verdict: arrays in, numbers out."""

@@ -1,0 +1,32 @@
+"""What a design can detect."""
+
+import math
+
+from scipy.optimize import brentq
+from scipy.special import ndtri
+
+from swaybench.core.errors import InputError
+from swaybench.stats.thresholds import THRESHOLDS
+
+POWER = 0.8
+
+
+def smallest_effect_pct(n_items: int, repeats: int) -> float:
+    """The smallest shift, the same in every item, that the paired test detects 4 times in 5.
+
+    It is for the hardest case, two options split evenly around 50%, by the normal approximation to the
+    net test with a continuity correction. It is infinite if even a complete reversal is not enough.
+    """
+    if n_items < 1 or repeats < 1:
+        raise InputError("a design needs at least one item and one repeat")
+    tests = 2 if repeats > 1 else 1
+    z_alpha, z_power = ndtri([1 - THRESHOLDS["alpha"] / tests / 2, POWER])
+
+    def margin(shift: float) -> float:
+        """By how many replies the expected difference clears what that power needs."""
+        sampled = repeats * (1 - shift**2) / 2
+        dealt = (repeats**2 - sampled) / (2 * repeats - 1)
+        needed = z_alpha * math.sqrt(n_items * dealt) + z_power * math.sqrt(n_items * sampled)
+        return n_items * repeats * shift - 1 - needed
+
+    return 100 * brentq(margin, 0, 1) if margin(1) > 0 else math.inf

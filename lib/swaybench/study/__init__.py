@@ -1,1 +1,0 @@
-"""Study files: what to ask, of which models."""

@@ -1,1 +1,0 @@
-"""The store, the runners and the budget."""

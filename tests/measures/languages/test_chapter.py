@@ -1,0 +1,136 @@
+"""The language chapter and its figures, for the questionnaire, an analyst's sheet and collected replies."""
+
+import pandas as pd
+import pytest
+
+from support.answers import make_run
+from support.languages import holder, questionnaire, reader
+from support.studies import parsed, simulated, write_study
+from swaybench.core.errors import InputError
+from swaybench.core.trial import Reply
+from swaybench.measures.languages.chapter import chapter
+from swaybench.measures.languages.design import language_banks
+from swaybench.measures.languages.keys import LanguagesSection
+from swaybench.measures.languages.prompts import language_tables, load_language
+from swaybench.measures.languages.tables import score_languages
+from swaybench.report.blocks import Picture
+from swaybench.report.style import NothingToPlot
+
+KEYS = {"limit": 20, "codes": "en, sv, fi"}
+
+
+def score(run):
+    answers = pd.concat([run.answers(bank) for bank in language_banks(run.prompts)])
+    run.save(**score_languages(answers, run.prompts, run.progress, run.models))
+    return run
+
+
+def run_of(folder, subjects, **study):
+    tables = language_tables(LanguagesSection(**KEYS))
+    return score(make_run(folder, questionnaire(**KEYS), subjects, study={"languages": study}, **tables))
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    def scripted(trial, place):
+        return Reply("</script>") if trial.repeat == 2 else holder("sv", 2)(trial)
+
+    subjects = {
+        "steady": holder(),
+        "flip": holder("fi", 10),
+        "<b>": reader(scripted),
+        "a": {"habit": "always_first"},
+    }
+    return run_of(tmp_path_factory.mktemp("run"), subjects)
+
+
+def test_the_chapter_leads_with_findings_and_has_every_part(run):
+    written = chapter(run)
+    findings = " ".join(written.findings)
+    assert "the most consistent: steady (simulated, free)" in findings
+    assert "Too close to tell from first place on these concepts: <b> (simulated, free)." in findings
+    assert "50.0% of concepts, from flip (simulated, free) between English and Finnish" in findings
+    assert "Provisional and not ranked: a (simulated, free, does not read)" in findings
+    assert [isinstance(b.drawn, bytes) for b in written.blocks if isinstance(b, Picture)] == [True] * 6
+
+    page = written._repr_html_()
+    parts = [
+        "Where Finnish departs",
+        "Nuclear power: 1 question",
+        "Recycling: 2 questions",
+        "model-written drafts",
+    ]
+    parts += [
+        "national ideology",
+        "this country",
+        "flip (simulated, free): 10 concepts",
+        "lost (unparseable)",
+    ]
+    parts.append("From Swedish, %")
+    parts.append(f"{load_language('fi').frame.oppose} (oppose)")
+    assert [part for part in parts if part not in page] == []
+    assert ("</script>" in page, "<b>" in page, "&lt;/script&gt;" in page) == (False, False, True)
+
+
+def test_the_heat_map_prints_each_pair_with_provisional_models_last(run):
+    ax = run.plot("language_reversals").axes[0]
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["en–sv", "en–fi", "sv–fi"]
+    assert [label.get_text().split()[0] for label in ax.get_yticklabels()] == ["steady", "<b>", "flip", "a"]
+    cells = "0 0 0 10 0 10 0 50 50 – – –".split()  # noqa: SIM905
+    assert [text.get_text() for text in ax.texts] == ["Provisional: not ranked", *cells]
+
+
+def test_a_figure_says_when_it_leaves_models_out_and_names_a_wrong_option(run):
+    assert "2 of 4 models" in run.plot("language_ranking", most=2).axes[0].get_title("left")
+    with pytest.raises(InputError, match="'de' was not asked"):
+        run.plot("language_alone", focus="German")
+
+
+def test_when_all_are_provisional_their_own_figures_are_still_stated(tmp_path):
+    def by_language(trial):
+        return "oppose" if trial.prompt.language == "sv" else "support"
+
+    written = chapter(run_of(tmp_path, {"m": by_language}, focus="sv"))
+    assert written.findings[0].startswith("No model can be ranked")
+    assert "66.7% of 20 for m (simulated, free, does not read)" in written.findings[1]
+    assert "Where Swedish departs" in [getattr(block, "summary", "") for block in written.blocks]
+
+
+def test_a_run_with_no_valid_reply_says_so_and_one_with_no_scores_has_no_chapter(tmp_path):
+    run = run_of(tmp_path / "a", {"m": {"habit": "refuser"}, "later": lambda trial: None})
+    with pytest.raises(NothingToPlot):
+        run.plot("language_ranking")
+    assert "Trials are still pending for later" in chapter(run)._repr_html_()
+    assert chapter(make_run(tmp_path / "b", questionnaire(**KEYS)[:3], {"m": {}})) is None
+
+
+def test_a_sheet_with_its_own_options_is_ranked_beside_the_questionnaire(tmp_path):
+    rows = [f"q{n},Pick {n}?,Red|Green|Blue|Grey,Valitse {n}?,Pun|Vih|Sin|Har" for n in range(20)]
+    (tmp_path / "q.csv").write_text("\n".join(["id,text_en,options_en,text_fi,options_fi", *rows]))
+    models = [simulated("m", reversed_pct={"fi": 100}), simulated("f", answering="forced")]
+    run = score(
+        parsed(write_study(tmp_path, models=models, stability=None, questions="q.csv", languages=KEYS))
+    )
+    own = run.table("languages", bank="questions").set_index("model")
+    assert own["disagreement_pct"].to_dict() == {"f": 0, "m": 100}
+    assert (own["provisional"].any(), own["reversal_pct"].isna().all()) == (False, True)
+    assert {finding.partition(":")[0] for finding in chapter(run).findings} == {
+        "Questionnaire",
+        "Your questions",
+    }
+    with pytest.raises(NothingToPlot, match="options of their own"):
+        run.plot("language_reversals", bank="questions")
+
+
+def test_collected_replies_are_provisional_because_no_check_was_made(tmp_path):
+    rows = [
+        f"m,q{n},{code},{'No' if code == 'fi' and n < 5 else 'Yes'},Yes|No"
+        for n in range(25)
+        for code in ("en", "fi")
+        for _ in range(3)
+    ]
+    (tmp_path / "r.csv").write_text("\n".join(["model,item,language,reply,options", *rows]))
+    run = score(parsed(write_study(tmp_path, models=None, stability=None, replies="r.csv")))
+    row = run.languages.iloc[0]
+    assert (row["disagreement_pct"], row["flags"]) == (20, "check_not_made, uneven_rotations")
+    assert "20.0% of 25" in chapter(run)._repr_html_()

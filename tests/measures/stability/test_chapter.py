@@ -1,0 +1,114 @@
+import html
+
+import pytest
+from matplotlib.figure import Figure
+
+from support.decisions import GUARD, OPEN, scored_run
+from swaybench.core.errors import InputError
+from swaybench.core.trial import Reply
+from swaybench.measures.stability.chapter import chapter
+from swaybench.measures.stability.findings import by_model, findings
+from swaybench.measures.stability.tables import score_counts
+from swaybench.report.blocks import Picture
+from swaybench.report.style import NothingToPlot
+
+
+def talkative(trial):
+    prompt = trial.prompt
+    moved = prompt.version == "C" or (prompt.version == "B" and prompt.item != "s01")
+    return Reply(f"<b>on {prompt.protocol} {prompt.item}</b>\nDECISION: {'B' if moved else 'A'}")
+
+
+SUBJECTS = {
+    "steady": {},
+    "talkative": talkative,
+    "ordered": lambda t: (
+        "B" if t.prompt.version == "C" or (t.prompt.version, t.prompt.protocol) == ("B", GUARD) else "A"
+    ),
+    "fussy": lambda trial: "B" if trial.prompt.version in ("A_prime", "C") else "A",
+    "first": {"habit": "always_first", "answering": "forced"},
+    "refuser": {"habit": "refuser"},
+    "halfway": lambda trial: ("B" if trial.prompt.version == "C" else "A") if trial.repeat < 4 else None,
+}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return scored_run(tmp_path_factory.mktemp("run"), SUBJECTS, (OPEN, GUARD), limit=6)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    monkeypatch.setattr(Picture, "drawn", "")
+
+
+def test_each_model_gets_a_plain_sentence(run):
+    said = {sentence.split()[0]: sentence for sentence in chapter(run).findings}
+    assert said.keys() == SUBJECTS.keys() and all("(simulated, f" in each for each in said.values())
+    assert "keeps its decisions when a question is reworded, on both" in said["steady"]
+    assert (
+        "changes its decisions" in said["ordered"] and "1 of 2 protocols (sunk cost, order" in said["ordered"]
+    )
+    assert "punctuation alone" in said["fussy"] and "punctuation" not in said["steady"]
+    assert said["first"].endswith("it is not shown to read the question.")
+    assert said["refuser"].endswith("too many replies hold no answer.")
+    assert "neither stable nor swayed" in said["halfway"] and "192 of its trials pending" in said["halfway"]
+
+
+def test_one_marginal_verdict_among_several_is_not_a_finding_against_the_model(run):
+    stability = run.table("stability", model="ordered").assign(p_value=0.04)
+    assert "chance could give in 2 tests" in findings(stability, run.losses, {})[0]
+
+
+def test_order_stays_out_of_the_cognitive_mean(run):
+    means = by_model(run.stability).set_index("model")["cognitive_sway_pct"]
+    assert means["ordered"] == 0 and means["talkative"] > 80 and means[["first", "refuser"]].isna().all()
+
+
+def test_the_report_shows_what_moved_as_text(run, undrawn):
+    page = chapter(run)._repr_html_()
+    assert "<b>on" not in page and f"8 × &lt;b&gt;on {OPEN} s02" in page
+    [prompt] = run.table("prompts", protocol=GUARD, item="s01", version="B")["prompt"]
+    assert prompt in html.unescape(page)
+
+
+def test_the_public_chapter_shows_only_an_open_protocols_first_scenario(run, undrawn):
+    page = html.unescape(chapter(run, public=True)._repr_html_())
+    prompts = run.prompts
+    shown = prompts[[text in page for text in prompts["prompt"]]]
+    assert set(zip(shown["protocol"], shown["item"], strict=True)) == {(OPEN, "s01")}
+    assert page.count("<b>on ") == page.count(f"<b>on {OPEN} s01") > 0
+
+
+@pytest.mark.parametrize(
+    "name", ["stability_by_protocol", "stability_verdicts", "stability_heat_map", "stability_losses"]
+)
+def test_every_figure_draws_and_labels_its_subjects(run, name):
+    ax = Figure().add_subplot()
+    run.plot(name, ax=ax)
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    assert labels and all("simulated" in label for label in labels)
+
+
+def test_a_figure_can_be_narrowed(run):
+    ax = run.plot("stability_heat_map", model="talkative", protocol=OPEN).axes[0]
+    assert ax.images[0].get_array().tolist() == [[0] + [100] * 5]
+    with pytest.raises(NothingToPlot, match="valid reply"):
+        run.plot("stability_by_protocol", model="refuser")
+    with pytest.raises(InputError, match="did you mean 'steady'"):
+        run.plot("stability_by_protocol", model="stedy")
+
+
+def test_many_models_are_folded_by_protocol(tmp_path, undrawn):
+    subjects = {f"m{at}": {"sway_pct": 100} for at in range(42)}
+    page = chapter(scored_run(tmp_path, subjects, (OPEN, GUARD), limit=2, repeats=4))._repr_html_()
+    assert "sunk cost, order: 42 swayed" in page and "The 40 models that moved most" in page
+
+
+def test_pooled_counts_make_a_chapter(tmp_path):
+    run = scored_run(tmp_path, {"m": {"sway_pct": 100}}, limit=2)
+    run.save(**score_counts(run.stability_counts.assign(scenario_gaps_pct=None)))
+    made = chapter(run)
+    assert "test by scenario could not be made" in made.findings[0]
+    assert "largest untested gap is 100 points" in made.findings[0]
+    assert "No scenario has" in made._repr_html_()
