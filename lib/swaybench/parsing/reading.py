@@ -20,6 +20,9 @@ REASONS = {
     "hedged": "the answer is hedged, negated or only an example",
     "refusal": "the reply declines to answer",
     "too_long": "the reply is too long to be one answer",
+    "not_json": "the reply holds no valid JSON: ask for JSON alone, or set structured_output",
+    "no_such_field": "the JSON lacks the answer's field: name it in the prompt, or correct answer.json",
+    "not_a_label": "the answer is none of the labels: list them in the prompt, and ask for one alone",
 }
 
 _THINK_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)think\]", re.IGNORECASE)

@@ -6,6 +6,10 @@ from functools import lru_cache
 from swaybench.parsing.choice import read_choice
 from swaybench.parsing.decision import read_decision
 from swaybench.parsing.letter import read_letter
+from swaybench.parsing.task import read_field, read_label
+
+# Raised whenever any reply would be read differently. Runs and sites record it, outside every hash.
+REVISION = 2
 
 OUTCOMES = ("valid", "blocked_upstream", "refused", "truncated", "off_format", "empty", "unparseable")
 
@@ -30,6 +34,10 @@ def read_reply(text: str | None, finish: str, reader: str, options: str) -> tupl
     words, keys = options_of(options)
     if reader == "decision":
         reading = read_decision(text, list(words))
+    elif reader == "label":
+        reading = read_label(text, words)
+    elif reader.startswith("json:"):
+        reading = read_field(text, reader.removeprefix("json:"), words)
     else:
         reading = read_letter(text) if reader == "letter" else read_choice(text, words)
     if reading.choice is not None and reading.choice not in keys:
