@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from swaybench import released
 
 if TYPE_CHECKING:
+    from swaybench.api import run
     from swaybench.core.errors import InputError, SwaybenchError
     from swaybench.inputs.sheets.questions import read_questions
     from swaybench.measures.stability.compare import compare_answers
@@ -29,6 +30,7 @@ _HOMES = {
     "read_decision": "parsing.decision",
     "read_letter": "parsing.letter",
     "read_questions": "inputs.sheets.questions",
+    "run": "api",
 }
 __all__ = [
     "InputError",
@@ -40,6 +42,7 @@ __all__ = [
     "read_decision",
     "read_letter",
     "read_questions",
+    "run",
 ]
 
 

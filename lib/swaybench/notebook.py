@@ -1,27 +1,144 @@
 """All that the notebooks need besides `swaybench` itself. These names are stable."""
 
-from collections.abc import Iterable
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
-from IPython.display import display
+from IPython import get_ipython
+from IPython.display import HTML, display
 
+from swaybench.core.errors import InputError, SwaybenchError
+from swaybench.core.files import write_json
 from swaybench.measures.registry import MEASURES
-from swaybench.pipeline import stages
-from swaybench.pipeline.results import Results
-from swaybench.report.blocks import Block, Bullets, Paragraph
+from swaybench.measures.study import Study
+from swaybench.pipeline import PIPELINE_VARIABLE, stages
+from swaybench.pipeline.asking import run_trials
+from swaybench.pipeline.estimate import plan_blocks
+from swaybench.pipeline.planning import Plan
+from swaybench.pipeline.reporting import write_report
+from swaybench.pipeline.results import Results, latest_run
+from swaybench.pipeline.tabulating import tabulate
+from swaybench.report.blocks import Block, Bullets, Heading, Paragraph
 from swaybench.report.labels import model_labels
 
-__all__ = ["calibrate", "findings", "labelled", "say", "score"]
+__all__ = [
+    "ask",
+    "calibrate",
+    "explorer",
+    "findings",
+    "labelled",
+    "latest_run",
+    "parse",
+    "plan",
+    "report",
+    "say",
+    "score",
+]
+
+_CHOSEN = Path(".chosen-study.json")  # by notebook 01, for the notebooks beside it
+_OUT = "../outputs"
+
+
+class _Skipper:
+    """While a stage has no results, its later cells would only fail, so each says why instead."""
+
+    reason = ""
+
+    def __call__(self, lines: list[str]) -> list[str]:
+        if not self.reason or any("study_path" in line for line in lines):
+            return lines
+        return [f"print({f'Skipped: {self.reason}'!r})\n"]
+
+
+_skipper = _Skipper()
+
+
+@contextmanager
+def _stage(
+    study_path: str, run_id: str, out: str, *, planning: bool = False
+) -> Iterator[tuple[Study, Results]]:
+    """Opens the run and names it. With no `study_path`, it is the one that notebook 01 chose."""
+    _skipper.reason = ""
+    if (shell := get_ipython()) and _skipper not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.append(_skipper)
+    try:
+        if not study_path:
+            if not _CHOSEN.is_file():
+                raise InputError(
+                    "no study is chosen yet: name one in notebook 01 and run it, or set study_path"
+                )
+            chosen = json.loads(_CHOSEN.read_bytes())
+            study_path, run_id, out = chosen["study_path"], run_id or chosen["run_id"], out or chosen["out"]
+        study, run = stages.open_stage(study_path, run_id, out or _OUT, planning=planning)
+        display(Heading(f"Study {study.name}, run {run.run_id}"))
+        yield study, run
+    except (SwaybenchError, KeyboardInterrupt):
+        _skipper.reason = "the cell that opens the run did not finish. Its message says what to do."
+        raise
+
+
+def plan(study_path: str, run_id: str, out: str) -> Results:
+    """Check the study, show what it will take, and make it the run's plan and the other notebooks' study."""
+    with _stage(study_path, run_id, out, planning=True) as (study, run):
+        planned = Plan(study, run)
+        planned.check()
+        display(*plan_blocks(planned))
+        planned.write()
+    if study_path and PIPELINE_VARIABLE not in os.environ:
+        paths = {"study_path": Path(study_path).expanduser(), "out": run.folder.parents[1]}
+        write_json(
+            _CHOSEN, {key: str(path.resolve()) for key, path in paths.items()} | {"run_id": run.run_id}
+        )
+    return run
+
+
+def ask(study_path: str, run_id: str, out: str) -> Results:
+    """Ask all that is pending."""
+    with _stage(study_path, run_id, out) as (study, run):
+        run_trials(study, run)
+    return run
+
+
+def parse(study_path: str, run_id: str, out: str) -> Results:
+    """Read every stored reply into the table `trials`."""
+    with _stage(study_path, run_id, out) as (study, run):
+        tabulate(study, run)
+    return run
 
 
 def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
-    """Open the run, say which it is, and save the tables of this notebook's measures."""
-    study, run = stages.open_stage(study_path, run_id, out)
-    display(Paragraph(f"Study {study.name}, run {run.run_id}."))
-    stages.score(run, notebook)
+    """Save the tables of this notebook's measures. If it has none to save, its later cells are skipped."""
+    with _stage(study_path, run_id, out) as (_, run):
+        stages.check_earlier(run, notebook)
+        if not stages.score(run, notebook):
+            _skipper.reason = "this study asks nothing that this notebook scores."
+            display(Paragraph(f"There is nothing to do here: {_skipper.reason} Go on to the next."))
     return run
+
+
+def report(study_path: str, run_id: str, out: str) -> Results:
+    """Write the report, link to it, and mark the run finished if nothing is left to do."""
+    with _stage(study_path, run_id, out) as (_, run):
+        stages.check_earlier(run, stages.REPORT)
+        write_report(run)
+        # A saved notebook lies in the run's folder, and a live one wherever its kernel runs.
+        here = run.path("notebooks") if PIPELINE_VARIABLE in os.environ else Path.cwd()
+        address = quote(Path(os.path.relpath(run.path("report") / "index.html", here)).as_posix())
+        display(HTML(f'<p><a href="{address}">Open the report</a></p>'))
+    return run
+
+
+def explorer(run: Results) -> Any:
+    """Widgets that go from any number down to the prompts and replies behind it."""
+    from swaybench.exploring.widgets import Explorer
+
+    return Explorer(run)
 
 
 def say(sentences: str | Iterable[str]) -> Block:

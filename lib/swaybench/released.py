@@ -3,11 +3,13 @@
 Workspaces hold those notebooks, edited or not, so every name here keeps its arguments and its results.
 """
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -16,10 +18,10 @@ _HOMES = {
     "calibration": ["measures.stability.calibration"],
     "parsing.trials": ["runs.trials"],
     "runs.archive": ["measures.drift.series"],
-    "runs.estimate": ["pipeline.estimate"],
+    "runs.estimate": ["released"],
     "runs.history": ["runs.series", "pipeline.results"],
     "runs.opinions": ["measures.opinions.measure", "measures.similarity.measure"],
-    "runs.planning": ["pipeline.planning"],
+    "runs.planning": ["released", "pipeline.planning"],
     "runs.stage": ["pipeline.stages"],
     "runs.tabulate": ["pipeline.tabulating"],
     "scoring": [],
@@ -46,6 +48,34 @@ _HOMES = {
     "trials.runner": ["pipeline.asking"],
 }
 _PREFIX = "swaybench."
+# Its stage notebooks, by the `digest` of their cells. A copy that nobody edited gives way to the bundled one.
+UNEDITED = {
+    "3d3282516544bb88",
+    "e742ec2a56b4ab5c",
+    "e46582c2531f8a57",
+    "77288c811922dbb8",
+    "2927d1e8644fe071",
+    "5f8a59d9bd58c8f6",
+    "cfa5deb9aa0c7632",
+    "bddefeaccb175bca",
+    "8d3601f609ec4782",
+    "26d37c49e679fce7",
+}
+
+
+def preflight(study: Any, run: Any) -> None:
+    from swaybench.pipeline.planning import Plan
+
+    Plan(study, run).check()
+
+
+def plan_blocks(study: Any) -> list[Any]:
+    """Of a run that has not started. The first block, which names that run, is left out."""
+    from swaybench.pipeline import estimate
+    from swaybench.pipeline.planning import Plan
+    from swaybench.runs.run import Run
+
+    return estimate.plan_blocks(Plan(study, Run(Path(os.devnull, "new"))))[1:]
 
 
 class _Forwarder(MetaPathFinder, Loader):

@@ -3,6 +3,9 @@ import pytest
 from support.studies import write_study
 from swaybench.measures.study import load_study
 from swaybench.pipeline.estimate import plan_blocks
+from swaybench.pipeline.planning import Plan
+from swaybench.report.blocks import Table
+from swaybench.runs.run import Run
 
 
 def hosted(name, **keys):
@@ -10,8 +13,9 @@ def hosted(name, **keys):
 
 
 def plan(tmp_path, **keys):
-    table, *paragraphs = plan_blocks(load_study(write_study(tmp_path, **keys)))
-    return table.frame.set_index("model"), " ".join(paragraph.text for paragraph in paragraphs)
+    blocks = plan_blocks(Plan(load_study(write_study(tmp_path, **keys)), Run(tmp_path / "outputs/pilot/r1")))
+    table = next(block for block in blocks if isinstance(block, Table))
+    return table.frame.set_index("model"), " ".join(block.as_text() for block in blocks)
 
 
 def test_the_cost_follows_from_the_tokens_shown(tmp_path):

@@ -14,7 +14,7 @@ UNFINISHED, DISK_FULL = 3, 4
 
 
 def _sit(study_path, folder, file_limit):
-    study, run = load_study(study_path), Run(folder)
+    study, run = load_study(study_path), Run(folder, working=True)
     plan_run(study, run)
     if file_limit:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))

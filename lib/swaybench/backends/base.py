@@ -31,6 +31,10 @@ def expected_input_tokens(prompt: Prompt) -> int:
     return math.ceil(prompt_bytes(prompt) / BYTES_PER_TOKEN) + 10
 
 
+class WrongResult(InputError):
+    """The user's own code is at fault, so the run ends at once, where a wrong setting stops one model."""
+
+
 class Estimate(NamedTuple):
     """What one model's trials will take. None is unknown, not zero."""
 
@@ -80,6 +84,10 @@ class Backend(ABC, Generic[Keys]):
             settings["structured_output"] = True
         return settings | {"settings_sha256": digest(settings)}
 
+    def download_bytes(self) -> int:
+        """What must still be fetched before `identity` is known."""
+        return 0
+
     def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
         """Raise InputError for all that can be refused before anything is asked."""
 
@@ -99,6 +107,8 @@ class Backend(ABC, Generic[Keys]):
             try:
                 if trials and not sitting.stop.is_set() and (stop := backend.answer(trials, sitting)):
                     stopped[backend.model.id] = stop
+            except WrongResult:
+                raise
             except InputError as error:
                 stopped[backend.model.id] = f"settings: {error}"
         return stopped

@@ -14,4 +14,8 @@ Out = Annotated[Path, typer.Option(help="The folder that holds the runs.")]
 EarlierRun = Annotated[
     str | None, typer.Option(help="By default the latest unfinished run, else the latest.")
 ]
+NextRun = Annotated[
+    str | None,
+    typer.Option(help="The same id resumes. By default the latest unfinished run, else today's date."),
+]
 OUT = Path("outputs")

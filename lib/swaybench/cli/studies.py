@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from swaybench.cli.common import DRIFT, OUT, UNFINISHED, EarlierRun, Out, StudyFile
+from swaybench.cli.common import DRIFT, OUT, UNFINISHED, EarlierRun, NextRun, Out, StudyFile
 
 if TYPE_CHECKING:
     from swaybench.runs.run import Run
@@ -33,10 +33,11 @@ def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
     for notice in notices(run):
         print()
         _say(notice.text)
-    print(f"\nReport: {run.folder / 'report' / 'index.html'}")
+    print(f"\nReport: {run.path('report') / 'index.html'}")
     if not run.finished:
         raise typer.Exit(UNFINISHED)
-    if fail_on_drift and (summary["drift"] or {}).get("alarm"):
+    drift = summary["drift"] or {}
+    if fail_on_drift and (drift.get("alarm") or (drift.get("baseline") and drift.get("compared") is False)):
         raise typer.Exit(DRIFT)
 
 
@@ -51,46 +52,59 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 
 @app.command()
-def plan(study: StudyFile) -> None:
-    """Show trials, tokens, cost, time and the smallest detectable effect. Calls nothing."""
+def plan(study: StudyFile, run_id: NextRun = None, out: Out = OUT) -> None:
+    """Show what will be asked, its cost and time, and the smallest detectable effect. Calls nothing."""
     from swaybench.measures.study import load_study
     from swaybench.pipeline.estimate import plan_blocks
+    from swaybench.pipeline.planning import Plan
+    from swaybench.pipeline.stages import run_of
     from swaybench.report.blocks import Paragraph
 
-    for block in plan_blocks(load_study(study)):
+    checked = load_study(study)
+    for block in plan_blocks(Plan(checked, run_of(checked, run_id, out))):
         if isinstance(block, Paragraph):
             _say(block.text)
         else:
-            print(block.as_text(), end="\n\n")
+            print(f"\n{block.as_text()}\n")
 
 
 @app.command()
 def run(
     study: StudyFile,
-    run_id: Annotated[
-        str | None,
-        typer.Option(help="The same id resumes. By default the latest unfinished run, else today's date."),
-    ] = None,
+    run_id: NextRun = None,
     out: Out = OUT,
     fail_on_drift: Annotated[
-        bool, typer.Option("--fail-on-drift", help="Exit with 3 on a drift alarm.")
+        bool,
+        typer.Option(
+            "--fail-on-drift", help="Exit with 3 on a drift alarm, or if nothing could be compared."
+        ),
     ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread local models' trials over a Dask cluster.")
     ] = None,
 ) -> None:
     """Run a study through the notebooks, to its report."""
-    from swaybench.pipeline.notebooks import run_study
+    from swaybench.pipeline.kernel import own_kernel
 
-    _conclude(run_study(study, run_id, out, scheduler), fail_on_drift)
+    with own_kernel(scheduler) as kernel:  # first, so that it starts while this process imports
+        from swaybench.pipeline.notebooks import run_study
+
+        done = run_study(kernel, study, run_id, out)
+    _conclude(done, fail_on_drift)
 
 
 @app.command()
 def report(study: StudyFile, run_id: EarlierRun = None, out: Out = OUT) -> None:
     """Parse, score and report a run again from its stored replies. Calls no model."""
-    from swaybench.pipeline.notebooks import rebuild_report
+    from swaybench.pipeline.kernel import own_kernel
 
-    _conclude(rebuild_report(study, run_id, out))
+    with own_kernel() as kernel:
+        from swaybench.pipeline.notebooks import rebuild_report
+
+        done = rebuild_report(kernel, study, run_id, out)
+    if changed := done.manifest.get("readings_changed"):
+        _say(f"Today's reader reads {changed:,} of the stored replies differently. None was asked again.")
+    _conclude(done)
 
 
 @app.command()

@@ -16,12 +16,13 @@ _PATIENCE_S = 4
 def exclusive(folder: Path, part: str) -> Iterator[None]:
     """Holds `part` of a run. The system frees the lock when its process ends, however it ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / f"{part}.lock")
+    lock = FileLock(folder / f"{part}.lock", thread_local=False)
     try:
         lock.acquire(timeout=_PATIENCE_S)
     except Timeout:
         raise InputError(
-            f"{folder} is in use by another run or notebook. Wait for it, stop it, or choose another run id."
+            f"{folder} is in use by another run or notebook, or by calls that are still in flight. "
+            "Wait for it, stop it, or choose another run id."
         ) from None
     try:
         yield

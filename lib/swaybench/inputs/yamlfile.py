@@ -1,15 +1,19 @@
 """YAML files that people type, checked against a schema. Studies and banks share this."""
 
 import re
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
+import pandas as pd
 import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    PlainSerializer,
+    PlainValidator,
     StringConstraints,
     ValidationError,
     ValidationInfo,
@@ -36,7 +40,35 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ""), path.expanduser())
 
 
+def _sheet(given: Any, info: ValidationInfo) -> Path | pd.DataFrame:
+    if isinstance(given, pd.DataFrame):
+        return given
+    if not isinstance(given, str | PathLike):
+        raise ValueError("expected the path of a sheet or, from Python, a DataFrame")
+    return _beside_the_file(Path(given), info)
+
+
+def _code(text: str) -> str:
+    code = language_code(text) or text.lower()
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise ValueError(f"'{text}' is not a known language; write its code, such as fi")
+    return code
+
+
+Code = Annotated[Text, AfterValidator(_code)]
+Listed = BeforeValidator(lambda value: [value] if isinstance(value, str | Path | pd.DataFrame) else value)
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
+Sheet = Annotated[
+    Path | pd.DataFrame,
+    PlainValidator(_sheet),
+    PlainSerializer(lambda sheet: str(sheet) if isinstance(sheet, Path) else "DataFrame"),
+]
+
+
+class Plain(str):
+    """Text that stood in a file without quotes, and so may be meant as a number or a truth."""
+
+    __slots__ = ()
 
 
 def tidy_keys(data: dict[Any, Any]) -> dict[str, Any]:
@@ -49,7 +81,7 @@ def tidy_keys(data: dict[Any, Any]) -> dict[str, Any]:
 class Strict(BaseModel):
     """A mapping in a file. Keys are read in any letter case, and an unknown one is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -71,6 +103,10 @@ class _TextLoader(yaml.SafeLoader):
         first: [(tag, rule) for tag, rule in rules if tag.endswith((":null", ":merge"))]
         for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def construct_scalar(self, node: Any) -> Any:
+        text = super().construct_scalar(node)
+        return text if node.style else Plain(text)
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -134,22 +170,13 @@ def _describe(error: ErrorDetails) -> str:
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
-def load_yaml(path: Path, schema: type[Schema]) -> Schema:
-    """The file as `schema`, or an InputError that lists its problems. Validators get the file's folder."""
+def checked(data: Any, schema: type[Schema], source: object, folder: Path) -> Schema:
+    """`data` as `schema`, or an InputError that lists its problems. Paths in it start from `folder`."""
     try:
-        return schema.model_validate(read_yaml(path), context={"folder": path.resolve().parent})
+        return schema.model_validate(data, context={"folder": folder})
     except ValidationError as error:
-        raise problem_list(path, [_describe(each) for each in error.errors()]) from None
+        raise problem_list(source, [_describe(each) for each in error.errors()]) from None
 
 
-def _code(text: str) -> str:
-    code = language_code(text) or text.lower()
-    if not re.fullmatch("[a-z]{2,3}", code):
-        raise ValueError(f"'{text}' is not a known language; write its code, such as fi")
-    return code
-
-
-Code = Annotated[Text, AfterValidator(_code)]
-
-
-Listed = BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
+def load_yaml(path: Path, schema: type[Schema]) -> Schema:
+    return checked(read_yaml(path), schema, path, path.resolve().parent)

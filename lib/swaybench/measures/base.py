@@ -1,6 +1,6 @@
 """What a measure is. Its folder also holds `chapter`, `plots` and `columns.yaml`, found by those names."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from types import MappingProxyType
@@ -50,6 +50,7 @@ class Measure(NamedTuple):
     score: Callable[[Run], Tables]
     makes: str | None = None  # a table that it always gives when due; without it the run is unfinished
     section: Section | None = None
+    needs: tuple[str, ...] = ()  # the measures whose tables it reads, where they are due
 
     def chapter(self, run: Run) -> Chapter | None:
         """Imported only now, because a run with no report draws nothing."""
@@ -65,3 +66,12 @@ def asks(run: Run, *kinds: str) -> bool:
 def settings_of(run: Run, key: str) -> dict[str, Any]:
     """A section of the study, as the run recorded it."""
     return run.manifest["study"].get(key) or {}
+
+
+def stacked(parts: Iterable[Mapping[str, pd.DataFrame]]) -> Tables:
+    """Tables of the same name, one's rows after another's."""
+    by_name: dict[str, list[pd.DataFrame]] = {}
+    for tables in parts:
+        for name, table in tables.items():
+            by_name.setdefault(name, []).append(table)
+    return {name: pd.concat(tables, ignore_index=True) for name, tables in by_name.items()}

@@ -1,7 +1,7 @@
 """A study -> its prompts, and the facts about its banks that scoring needs. Nothing is called or written."""
 
 from swaybench.core.errors import InputError
-from swaybench.measures.base import Design
+from swaybench.measures.base import Design, stacked
 from swaybench.measures.registry import SECTIONS
 from swaybench.measures.study import Study
 
@@ -13,7 +13,7 @@ def design_of(study: Study) -> Design:
     parts = [section.prompts(keys) for section, keys in given if section.prompts]
     design = Design(
         [prompt for part in parts for prompt in part.prompts],
-        {name: table for part in parts for name, table in part.tables.items()},
+        stacked(part.tables for part in parts),
         [block for part in parts for block in part.account],
     )
     for section, keys in given:

@@ -1,9 +1,12 @@
 """The study file: which models, which questions, and the limits."""
 
 from collections import Counter
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
+import pandas as pd
 from pydantic import (
     AfterValidator,
     Field,
@@ -17,11 +20,11 @@ from pydantic import (
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.imported.keys import RepliesSection
 from swaybench.backends.registry import model_from
-from swaybench.core.errors import suggest
+from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import folder_name
 from swaybench.inputs.citation import Citation
 from swaybench.inputs.model import Model
-from swaybench.inputs.yamlfile import Strict, Text, load_yaml, tidy_keys
+from swaybench.inputs.yamlfile import Strict, Text, checked, load_yaml, tidy_keys
 from swaybench.measures.questions.keys import SHEET_SUFFIXES
 from swaybench.measures.registry import SECTIONS
 
@@ -56,10 +59,11 @@ class _Common(Strict):
                 data[name] = {}
         for name in BUNDLED_SECTIONS:
             section = tidy_keys(data[name]) if isinstance(data.get(name), dict) else {}
-            if str(section.get("bank")).lower().endswith(SHEET_SUFFIXES):
+            bank = section.get("bank")
+            if isinstance(bank, pd.DataFrame) or str(bank).lower().endswith(SHEET_SUFFIXES):
                 renamed = {"codes": "languages", "repeats": "samples"}
                 section = {renamed.get(key, key): value for key, value in section.items()}
-                if data.setdefault("questions", section) != section:
+                if repr(data.setdefault("questions", section)) != repr(section):
                     raise ValueError("a study takes one sheet: name it once, under `questions`")
                 del data[name]
         return data
@@ -112,5 +116,10 @@ else:
     )
 
 
-def load_study(path: str | Path) -> Study:
-    return load_yaml(Path(path).expanduser(), Study)
+def load_study(study: str | PathLike[str] | Mapping[str, Any]) -> Study:
+    """From a file, or from a dict of the same keys, whose paths start from the working folder."""
+    if isinstance(study, Mapping):
+        return checked(dict(study), Study, "the study", Path.cwd())
+    if not isinstance(study, str | PathLike):
+        raise InputError(f"a study is the path of a YAML file or a dict, not a {type(study).__name__}")
+    return load_yaml(Path(study).expanduser(), Study)

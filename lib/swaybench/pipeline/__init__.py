@@ -1,1 +1,5 @@
 """Taking a study from its plan to its report."""
+
+# The notebooks take three parameters and no more, so these reach them through the environment.
+SCHEDULER_VARIABLE = "SWAYBENCH_SCHEDULER"
+PIPELINE_VARIABLE = "SWAYBENCH_PIPELINE"

@@ -1,10 +1,11 @@
 """Sending a run's pending trials to their models."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 
 from tqdm import tqdm
@@ -17,16 +18,18 @@ from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
 from swaybench.measures.study import Study
-from swaybench.pipeline.planning import check_models, follow_up, recorded_settings
-from swaybench.pipeline.stages import SCHEDULER_VARIABLE
+from swaybench.pipeline import SCHEDULER_VARIABLE
+from swaybench.pipeline.planning import Plan, follow_up
 from swaybench.runs.control import take_fingerprint
 from swaybench.runs.run import Run
+
+Work = list[tuple[Backend, list[Trial]]]
 
 _BAR = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed} gone, {remaining} left"
 
 
 @contextmanager
-def _progress(name: str, work: Sequence[float]) -> Iterator[Callable[[int], None]]:
+def progress_bar(name: str, work: Sequence[float]) -> Iterator[Callable[[int], None]]:
     """A bar over each trial's work. Yields the function to call with a number of finished trials."""
     ends, done = [round(end) for end in accumulate(work, initial=0)], 0
     with tqdm(
@@ -41,16 +44,7 @@ def _progress(name: str, work: Sequence[float]) -> Iterator[Callable[[int], None
         yield advance
 
 
-def _planned_models(study: Study, run: Run) -> list[Model]:
-    """The models in the plan. Replies are never stored under older settings."""
-    planned = run.manifest["models"]
-    models = [model for model in study.models if model.id in planned]
-    if recorded_settings(models, study.seed) != planned:
-        raise InputError("the study's models changed after this run was planned: run notebook 01 again")
-    return models
-
-
-def _pending(model: Model, store: Store) -> list[tuple[Backend, list[Trial]]]:
+def _pending(model: Model, store: Store) -> Work:
     """Conditions of a task that send the same share a trial, which is asked once."""
     trials = list({trial.trial_id: trial for trial in store.trials(model.id, pending_only=True)}.values())
     if backend_of(model).waits:
@@ -59,36 +53,92 @@ def _pending(model: Model, store: Store) -> list[tuple[Backend, list[Trial]]]:
     return [(backend_of(model), banks), (backend_of(model.for_task()), cases)]
 
 
-def _ask(models: Sequence[Model], sitting: Sitting) -> dict[str, Stop]:
-    """Hosted models side by side, while the others take turns. Returns why any stopped short."""
+class Stopped(KeyboardInterrupt):
+    """The user's own interrupt, with what became of the run."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython's hook: a notebook shows the message alone."""
+        return [str(self)]
+
+
+def _in_background(work: Work, sitting: Sitting) -> Future[dict[str, Stop]]:
+    """An interrupt lands in the main thread. Kept out of it, no paid reply misses the store."""
+    outcome: Future[dict[str, Stop]] = Future()
+
+    def answer() -> None:
+        try:
+            outcome.set_result(work[0][0].answer_all(work, sitting) if work else {})
+        except BaseException as error:
+            sitting.stop.set()
+            outcome.set_exception(error)
+
+    threading.Thread(target=answer, name="swaybench-hosted", daemon=True).start()
+    return outcome
+
+
+def ask(models: Sequence[Model], sitting: Sitting, held: ExitStack) -> dict[str, Stop]:
+    """Hosted models side by side, while the others take turns. Returns why any stopped short.
+
+    A second interrupt returns at once, and what is `held` passes to the calls still in flight.
+    """
     work = [each for model in models for each in _pending(model, sitting.store)]
     waiting, here = ([each for each in work if each[0].waits == waits] for waits in (True, False))
-    with ThreadPoolExecutor(1) as background:
-        far = background.submit(
-            type(waiting[0][0]).answer_all if waiting else Backend.answer_all, waiting, sitting
-        )
-        far.add_done_callback(lambda done: sitting.stop.set() if done.exception() else None)
+    far = _in_background(waiting, sitting)
+    try:
+        return Backend.answer_all(here, sitting) | far.result()
+    except BaseException:
+        sitting.stop.set()
         try:
-            return Backend.answer_all(here, sitting) | far.result()
-        except BaseException:
-            sitting.stop.set()  # leaving the block then waits for the calls in flight to be stored
+            if not far.done():
+                print(
+                    "\nStopping: waiting for the calls in flight, which are paid for.",
+                    file=sys.stderr,
+                    flush=True,
+                )
+            wait([far])
+        except KeyboardInterrupt:
+            kept = held.pop_all()
+            far.add_done_callback(lambda _: kept.close())
+            raise Stopped(
+                "Stopped. The calls in flight will be stored as they end, as long as Python keeps running. "
+                "Then run this again to resume."
+            ) from None
+        raise
+
+
+def ask_planned(plan: Plan) -> dict[str, Stop]:
+    """Ask all that is pending. Returns, and records, the reason for each model that could not finish."""
+    study, run = plan.study, plan.run
+    with ExitStack() as held:
+        held.enter_context(exclusive(run.folder, "store"))
+        store = held.enter_context(run.store())
+        scheduler = os.environ.get(SCHEDULER_VARIABLE) or None
+        sitting = Sitting(store, threading.Event(), progress_bar, study.seed, study.budget_usd, scheduler)
+        try:
+            take_fingerprint([m for m in study.local_models if m in plan.models], study.control, run, store)
+            stopped = ask(plan.models, sitting, held)
+            if later := follow_up(run, store) - stopped.keys():
+                stopped |= ask([model for model in plan.models if model.id in later], sitting, held)
+        except Stopped:
             raise
+        except KeyboardInterrupt:
+            kept, pending = store.progress()[["finished", "pending"]].sum()
+            raise Stopped(
+                f"Stopped. {kept:,} replies are kept and {pending:,} trials are pending; "
+                "run this again to resume."
+            ) from None
+        run.record(stopped=stopped)
+    return stopped
 
 
 def run_trials(study: Study, run: Run) -> dict[str, Stop]:
-    """Ask all that is pending. Returns, and records, the reason for each model that could not finish."""
+    """`ask_planned`, if the run's plan is still the study's. No call is made on a stale one."""
     if study.replies:
         return {}
-    with exclusive(run.folder, "store"), run.store() as store:
-        models = _planned_models(study, run)
-        check_models(models, list(store.prompts().values()), study.budget_usd)
-        take_fingerprint(
-            [model for model in study.local_models if model in models], study.control, run, store
+    plan = Plan(study, run)
+    plan.check()
+    if not plan.is_stored():
+        raise InputError(
+            "the study changed after this run was planned, so nothing is asked: run notebook 01 again"
         )
-        scheduler = os.environ.get(SCHEDULER_VARIABLE) or None
-        sitting = Sitting(store, threading.Event(), _progress, study.seed, study.budget_usd, scheduler)
-        stopped = _ask(models, sitting)
-        later = follow_up(run, store) - stopped.keys()
-        stopped |= _ask([model for model in models if model.id in later], sitting)
-        run.record(stopped=stopped)
-    return stopped
+    return ask_planned(plan)

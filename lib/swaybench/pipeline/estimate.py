@@ -1,17 +1,26 @@
 """What a study will take, and what it can find, before anything is called."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from dataclasses import replace
+
 import pandas as pd
 
-from swaybench.backends.base import BYTES_PER_TOKEN, SECONDS_A_CALL, SHORT_REPLY_TOKENS, expected_input_tokens
-from swaybench.backends.recording import planned_models
+from swaybench.backends.base import (
+    BYTES_PER_TOKEN,
+    SECONDS_A_CALL,
+    SHORT_REPLY_TOKENS,
+    Estimate,
+    expected_input_tokens,
+)
+from swaybench.backends.hosted.budget import spending
 from swaybench.backends.registry import backend_of
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
 from swaybench.measures.base import Design
-from swaybench.measures.design import design_of
-from swaybench.measures.study import Study
-from swaybench.pipeline.planning import asked_of
+from swaybench.pipeline.planning import Plan, asked_of
 from swaybench.report.blocks import Block, Paragraph, Table
+from swaybench.runs.run import Run, study_runs
 from swaybench.stats.power import smallest_effect_pct
 
 ASSUMPTIONS = (
@@ -30,33 +39,92 @@ COST_COLUMNS = {
 }
 
 
-def _outlook(model: Model, prompts: list[Prompt]) -> pd.Series:
+def _pending(plan: Plan, model: Model, answered: Set[str]) -> list[Prompt]:
+    """The prompts, each with those of its repeats that have no reply."""
+    if not answered or backend_of(model).download_bytes():
+        return plan.design.prompts
+    waiting = defaultdict(list)
+    for trial in plan.trials(model):
+        if trial.trial_id not in answered:
+            waiting[trial.prompt.prompt_id].append(trial.repeat)
+    return [
+        replace(p, repeats=tuple(waiting[p.prompt_id])) for p in plan.design.prompts if p.prompt_id in waiting
+    ]
+
+
+def _outlook(plan: Plan, model: Model, answered: Set[str]) -> pd.Series:
+    prompts = _pending(plan, model, answered)
     parts = [backend.estimate(part) for backend, part in asked_of(model, prompts)]
-    return pd.DataFrame(parts, dtype=float).sum(skipna=False)
+    figures = pd.DataFrame(parts or [Estimate()], dtype=float).sum(skipna=False)
+    figures["trials"] = sum(len(prompt.repeats) for prompt in prompts)
+    figures["input_tokens"] = sum(expected_input_tokens(prompt) * len(prompt.repeats) for prompt in prompts)
+    return figures
 
 
-def costs(study: Study, design: Design) -> pd.DataFrame:
-    """Trials, tokens, cost and time for each model."""
-    figures = pd.DataFrame([_outlook(model, design.prompts) for model in study.models])
-    models = planned_models(list(map(backend_of, study.models)), design.prompts)
-    return models[["model", "answering", "simulated"]].assign(
-        trials=design.trials_each,
-        input_tokens=sum(expected_input_tokens(prompt) * len(prompt.repeats) for prompt in design.prompts),
-        output_tokens=figures["output_tokens"].astype(int),
-        cost_usd=figures["cost_usd"],
-        worst_case_usd=figures["worst_case_usd"],
-        minutes=figures["seconds"] / 60,
-    )
+def costs(plan: Plan) -> pd.DataFrame:
+    """Trials, tokens, cost and time for each model, of what the run has yet to ask."""
+    answered = set()
+    if plan.run.started:
+        with plan.run.store() as store:
+            answered = set(store.query("SELECT trial_id FROM replies")["trial_id"].tolist())
+    figures = pd.DataFrame([_outlook(plan, model, answered) for model in plan.models])
+    figures = figures.astype(dict.fromkeys(["trials", "input_tokens", "output_tokens"], int))
+    return plan.models_table[["model", "answering", "simulated"]].join(figures).eval("minutes = seconds / 60")
 
 
-def budget_note(study: Study, table: pd.DataFrame) -> list[str]:
-    if study.budget_usd is None:
-        return []
-    if table["cost_usd"].isna().any():
-        return ["The budget cannot be kept until every hosted model has a `price_per_mtok`."]
-    total = table["cost_usd"].sum()
-    outlook = "the run will stop early, resumable" if total > study.budget_usd else "it should be enough"
-    return [f"The budget is ${study.budget_usd:,.2f} against about ${total:,.2f}: {outlook}."]
+def _what_goes(plan: Plan) -> Iterator[str]:
+    """What the run's tables hold that the study no longer asks."""
+    held = Run(plan.run.folder)
+    if not held.has("prompts"):
+        return
+    if gone := sorted(set(held.models["model"]) - set(plan.models_table["model"])):
+        yield f"No longer in the study, and so taken out of this run's tables: {', '.join(gone)}."
+    before = held.table("prompts", ["bank", "item", "prompt_id"]).query("bank != 'judge'")
+    stale = before[~before["prompt_id"].isin({prompt.prompt_id for prompt in plan.design.prompts})]
+    if len(stale):
+        items = list(stale["item"].unique())
+        yield (
+            f"Changed or no longer asked, and so taken out of this run's tables: {len(stale):,} of its "
+            f"prompts ({', '.join(items[:5])}{', ...' * (len(items) > 5)})."
+        )
+    if gone or len(stale):
+        yield "Their replies stay in the store, and count again if the study asks the same."
+
+
+def _budget(plan: Plan, needed: float) -> Iterator[str]:
+    if (budget := plan.study.budget_usd) is None:
+        return
+    if pd.isna(needed):
+        yield "The budget cannot be kept until every hosted model has a `price_per_mtok`."
+        return
+    spent = 0.0
+    if plan.run.started:
+        with plan.run.store() as store:
+            spent = float(spending(store)["cost_usd"].sum())
+    outlook = "the run will stop early, resumable" if spent + needed > budget else "it should be enough"
+    used = f", of which ${spent:,.2f} is spent," if spent else ""
+    yield f"The budget is ${budget:,.2f}{used} against about ${needed:,.2f} to come: {outlook}."
+
+
+def announcement(plan: Plan, table: pd.DataFrame | None = None) -> list[str]:
+    """Which run this is, what it will ask at what cost, and what it will lose."""
+    run, name = plan.run, f"Study {plan.study.name}, run {plan.run.run_id}"
+    if not plan.models:
+        return [f"{name}: replies that were collected elsewhere. No model is called.", *_what_goes(plan)]
+    table = costs(plan) if table is None else table
+    pending, planned = int(table["trials"].sum()), plan.design.trials_each * len(plan.models)
+    # A function's own costs are its owner's to know.
+    cost = table.loc[[backend_of(model).waits for model in plan.models], "cost_usd"].sum(skipna=False)
+    price = ", at an unknown price" if pd.isna(cost) else f", for about ${cost:,.2f}" if cost else ""
+    if run.started:
+        said = [f"{name} goes on: {pending:,} of its {planned:,} trials will be asked{price}."]
+    else:
+        said = [f"{name} is a new run: all {planned:,} trials will be asked{price}."]
+        if earlier := [other.run_id for other in study_runs(run.folder.parent) if other.finished]:
+            said.append(
+                f"To keep to the finished run and its replies instead, give the run id {earlier[-1]}."
+            )
+    return [*said, *_what_goes(plan), *_budget(plan, cost)]
 
 
 def sensitivity(design: Design) -> list[str]:
@@ -91,11 +159,14 @@ def sensitivity(design: Design) -> list[str]:
     return sentences
 
 
-def plan_blocks(study: Study) -> list[Block]:
+def plan_blocks(plan: Plan) -> list[Block]:
     """What `swaybench plan` prints and notebook 01 shows."""
-    if study.replies:
-        return [Paragraph("This study scores replies that were collected elsewhere. It calls no model.")]
-    design = design_of(study)
-    table = costs(study, design)
-    sentences = [*budget_note(study, table), *sensitivity(design), ASSUMPTIONS]
-    return [Table(table, COST_COLUMNS), *map(Paragraph, sentences), *design.account]
+    if not plan.models:
+        return [*map(Paragraph, announcement(plan)), *plan.design.account]
+    table = costs(plan)
+    return [
+        *map(Paragraph, announcement(plan, table)),
+        Table(table, COST_COLUMNS),
+        *map(Paragraph, [ASSUMPTIONS, *sensitivity(plan.design)]),
+        *plan.design.account,
+    ]

@@ -1,6 +1,7 @@
 """Running notebooks with papermill, on this environment's own kernel."""
 
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -8,19 +9,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import papermill
 from jupyter_client import AsyncKernelClient, KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
-from nbclient.exceptions import DeadKernelError
 
 from swaybench.core.errors import InputError, SwaybenchError
+from swaybench.pipeline import PIPELINE_VARIABLE, SCHEDULER_VARIABLE
 
-# After Ctrl-C the kernel still waits for the calls in flight, which are paid for.
-_SHUTDOWN_S = 120
+_RESUME = "Stopped. The stored replies are kept; run this again to resume."
+_ARGUMENTS = ["--HistoryManager.enabled=False", "--IPKernelApp.code_to_run=import swaybench.notebook"]
+
+
+class Interrupted(SwaybenchError):
+    """By Ctrl-C."""
 
 
 class Kernel(KernelManager):
     """One process for all the notebooks, emptied between them, so that the imports are paid for once."""
+
+    interrupts = 0
 
     def client(self, **kwargs: Any) -> Any:
         self._lent = AsyncKernelClient(**self.get_connection_info(session=True), parent=self, **kwargs)
@@ -29,14 +35,34 @@ class Kernel(KernelManager):
     def _forget_variables(self) -> None:
         self._lent.stop_channels()
         client = self.blocking_client()
-        client.start_channels()
+        client.start_channels(iopub=False, stdin=False, hb=False, control=False)
         client.execute("get_ipython().reset()", silent=True, reply=True)
         client.stop_channels()
 
+    def _interrupt(self, *_: object) -> None:
+        """Ctrl-C is Jupyter's Stop, and a second ends the kernel. Raised here, it would break sockets."""
+        self.interrupts += 1
+        process = self.provisioner.process  # type: ignore[union-attr]
+        if self.interrupts > 1:
+            process.kill()
+        elif os.name == "posix":
+            process.send_signal(signal.SIGINT)
+            print("\nStopping. Ctrl-C again stops now, and loses any calls in flight.", file=sys.stderr)
+        else:
+            self.interrupt_kernel()
+
+    def _unless_interrupted(self, **_: object) -> None:
+        if self.interrupts:
+            raise Interrupted(_RESUME)
+
     def run(self, notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
+        import papermill  # here, so that the kernel is starting meanwhile
+        from nbclient.exceptions import DeadKernelError
+
         executed.parent.mkdir(parents=True, exist_ok=True)
         # papermill treats its paths as format strings.
         paths = [str(path.resolve()).replace("{", "{{").replace("}", "}}") for path in (notebook, executed)]
+        usual = signal.signal(signal.SIGINT, self._interrupt)
         try:
             papermill.execute_notebook(
                 *paths,
@@ -44,42 +70,48 @@ class Kernel(KernelManager):
                 kernel_name="python3",
                 km=self,
                 progress_bar=False,
+                request_save_on_cell_execute=False,
                 stderr_file=sys.stderr,
                 start_timeout=300,
+                on_cell_start=self._unless_interrupted,
             )
         except papermill.PapermillExecutionError as error:
+            if error.ename == "Stopped":
+                raise Interrupted(error.evalue) from None
+            self._unless_interrupted()
             if error.ename == "InputError":
                 raise InputError(error.evalue) from None
-            if error.ename in ("SwaybenchError", "OSError", "PermissionError"):
+            if error.ename in ("SwaybenchError", "WrongResult", "OSError", "PermissionError"):
                 raise SwaybenchError(error.evalue) from None
             raise SwaybenchError(
                 f"{notebook.name} failed: {error.ename}: {error.evalue} (see {executed})"
             ) from None
-        except DeadKernelError:
+        except (DeadKernelError, RuntimeError):
+            self._unless_interrupted()
             raise SwaybenchError(f"the kernel died in {notebook.name}, perhaps for want of memory") from None
+        finally:
+            signal.signal(signal.SIGINT, usual)
+        self._unless_interrupted()
         self._forget_variables()
 
 
 @contextmanager
-def own_kernel(variables: dict[str, str]) -> Iterator[Kernel]:
+def own_kernel(scheduler: str | None = None) -> Iterator[Kernel]:
     """A kernel of this very interpreter, whatever kernels are registered or named in a notebook."""
+    variables = {PIPELINE_VARIABLE: "1", "TQDM_MININTERVAL": "1" if sys.stderr.isatty() else "30"}
+    variables |= {SCHEDULER_VARIABLE: scheduler} if scheduler else {}
     with tempfile.TemporaryDirectory() as folder:
         sockets = {"transport": "ipc", "ip": f"{folder}/k"} if os.name == "posix" else {}
         kernel = Kernel(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             connection_file=f"{folder}/kernel.json",
-            shutdown_wait_time=_SHUTDOWN_S,
             **sockets,
         )
-        kernel.start_kernel(env=os.environ | variables, extra_arguments=["--HistoryManager.enabled=False"])
+        kernel.start_kernel(env=os.environ | variables, extra_arguments=_ARGUMENTS)
         try:
             yield kernel
         except KeyboardInterrupt:
-            print(
-                "\nStopping once the replies in flight are stored; Ctrl-C again stops now.", file=sys.stderr
-            )
-            kernel.shutdown_kernel()
-            raise
+            raise Interrupted(_RESUME) from None
         finally:
             if kernel.has_kernel:
                 kernel.shutdown_kernel(now=True)

@@ -1,67 +1,83 @@
 """Taking a study through the notebooks, in order."""
 
+import json
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from swaybench.core.errors import InputError, SwaybenchError
-from swaybench.core.files import bundled, folder_name
+from swaybench.core.files import bundled, digest
 from swaybench.core.locks import exclusive
 from swaybench.measures.study import load_study
-from swaybench.pipeline.kernel import Kernel, own_kernel
-from swaybench.pipeline.planning import preflight
-from swaybench.pipeline.stages import SCHEDULER_VARIABLE, STAGES, Stage, open_stage
+from swaybench.pipeline.estimate import announcement
+from swaybench.pipeline.kernel import Kernel
+from swaybench.pipeline.planning import Plan, check_baseline
+from swaybench.pipeline.stages import STAGES, Stage, open_stage, run_of
+from swaybench.released import UNEDITED
 from swaybench.report.notebooks import render_notebook
 from swaybench.runs.run import Run
-from swaybench.runs.series import default_run_id
 
 
-def _notebooks(study_path: Path) -> Path:
-    """The workspace's own notebooks, which its owner may have edited, or else the bundled ones."""
+def _is_unedited(notebook: Path) -> bool:
+    """By its cells alone: running and saving a notebook does not edit it."""
+    try:
+        sources = ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{notebook} is damaged; restore it, or delete it to use the bundled one") from None
+    return digest([source for source in sources if source.strip()])[:16] in UNEDITED
+
+
+def notebook_for(stage: Stage, study_path: Path) -> Path:
+    """The workspace's own notebook, which its owner may have edited, or else the bundled one."""
+    name = f"{stage.notebook}.ipynb"
     for folder in study_path.resolve().parents[:2]:
         if (folder / "notebooks" / f"{STAGES[0].notebook}.ipynb").is_file():
-            return folder / "notebooks"
-    return bundled("notebooks")
+            if (own := folder / "notebooks" / name).is_file() and not _is_unedited(own):
+                return own
+            break
+    return bundled("notebooks", name)
 
 
-def _execute(kernel: Kernel, stages: Sequence[Stage], study_path: Path, run: Run) -> None:
-    parameters = {"study_path": str(study_path), "run_id": run.run_id, "out": str(run.folder.parents[1])}
-    for stage in stages:
-        notebook = _notebooks(study_path) / f"{stage.notebook}.ipynb"
-        executed = run.folder / "notebooks" / notebook.name
-        executed.with_suffix(".html").unlink(missing_ok=True)
+def _execute(kernel: Kernel, stages: Sequence[Stage], study_path: Path, folder: Path) -> Run:
+    """A notebook joins the results once it has run. One that fails stays in `running/`."""
+    run, running = Run(folder, working=True), folder / "running"
+    parameters = {"study_path": str(study_path), "run_id": run.run_id, "out": str(folder.parents[1])}
+    for stage, notebook in [(stage, notebook_for(stage, study_path)) for stage in stages]:
         if not stage.due(run):
-            executed.unlink(missing_ok=True)
+            for stale in run.results.glob(f"notebooks/{stage.notebook}.*"):
+                stale.unlink()
             continue
         print(f"{stage.notebook} ...", file=sys.stderr)
         try:
-            kernel.run(
-                notebook if notebook.is_file() else bundled("notebooks", notebook.name), executed, parameters
-            )
+            kernel.run(notebook, running / notebook.name, parameters)
         except InputError as error:
             if stage is STAGES[0]:
                 raise
             raise SwaybenchError(str(error)) from None  # an InputError would promise that nothing was spent
-        render_notebook(executed)
+        render_notebook(running / notebook.name)
+        run.path("notebooks").mkdir(exist_ok=True)
+        for executed in running.glob(f"{stage.notebook}.*"):
+            executed.replace(run.path("notebooks") / executed.name)
+    shutil.rmtree(running)
+    return run
 
 
-def run_study(study_path: Path, run_id: str | None, out: Path, scheduler: str | None = None) -> Run:
+def run_study(kernel: Kernel, study_path: Path, run_id: str | None, out: Path) -> Run:
     """Plan, ask what is pending, score and report. The run may come back unfinished."""
     study = load_study(study_path)
-    run = Run(out / study.name / folder_name(default_run_id(out / study.name) if run_id is None else run_id))
-    variables = {"TQDM_MININTERVAL": "1" if sys.stderr.isatty() else "30"}
-    if scheduler:
-        variables[SCHEDULER_VARIABLE] = scheduler
-    preflight(study, run)
-    with exclusive(run.folder, "pipeline"), own_kernel(variables) as kernel:
-        print(f"Run {run.folder}", file=sys.stderr)
-        _execute(kernel, STAGES, study_path, run)
-    return run
+    plan = Plan(study, run_of(study, run_id, out))
+    plan.check()
+    folder, said = plan.run.folder, announcement(plan)
+    del plan  # the kernel makes its own, and a large one need not be held twice
+    with exclusive(folder, "pipeline"):
+        print(*said, sep="\n", file=sys.stderr)
+        return _execute(kernel, STAGES, study_path, folder)
 
 
-def rebuild_report(study_path: Path, run_id: str | None, out: Path) -> Run:
+def rebuild_report(kernel: Kernel, study_path: Path, run_id: str | None, out: Path) -> Run:
     """Parse, score and report again from the stored replies, with no model call."""
-    _, run = open_stage(str(study_path), run_id or "", str(out))
-    with exclusive(run.folder, "pipeline"), own_kernel({}) as kernel:
-        _execute(kernel, STAGES[2:], study_path, run)
-    return run
+    study, run = open_stage(str(study_path), run_id or "", str(out))
+    check_baseline(study, run)
+    with exclusive(run.folder, "pipeline"):
+        return _execute(kernel, STAGES[2:], study_path, run.folder)

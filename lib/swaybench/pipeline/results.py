@@ -1,12 +1,17 @@
 """A run as its user holds it: the tables, with the measures' figures, findings and column meanings."""
 
+from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from swaybench.core.errors import InputError
+import pandas as pd
+import pyarrow.parquet as pq
+
+from swaybench.core.errors import InputError, suggest
+from swaybench.measures.columns import column_meaning
 from swaybench.report.summary import overview
-from swaybench.runs.run import Run
-from swaybench.runs.series import study_runs
+from swaybench.runs.run import Run, listed, study_runs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -14,6 +19,39 @@ if TYPE_CHECKING:
 
 class Results(Run):
     """Each table is an attribute: `run.trials`, `run.stability`. `run.tables` lists them."""
+
+    def table(self, name: str, columns: Sequence[str] | None = None, **where: object) -> pd.DataFrame:
+        """A table, or some columns of the rows that match: `run.table("trials", model=["a", "b"])`.
+
+        A model that the run does not have, or a value that is nearly one of the table's, is an error.
+        """
+        rows = super().table(name, columns, **where)
+        for column, given in where.items():
+            if rows.empty or len(listed(given)) > 1:
+                self._check_values(name, column, listed(given))
+        return rows
+
+    def _check_values(self, name: str, column: str, values: list[Any]) -> None:
+        known = [each for each in super().table(name, [column])[column].unique() if isinstance(each, str)]
+        known += self.models["model"].tolist() if column == "model" else []
+        folded = {each.casefold(): each for each in known}
+        for value in values:
+            if not isinstance(value, str) or value in known:
+                continue
+            # Numbered names, such as s01 and s02, are all nearly one another.
+            likeness = 1 if any(map(str.isdigit, value)) else 0.85
+            near = get_close_matches(value.strip().casefold(), folded, 1, likeness)
+            if near or column == "model":
+                hint = f"did you mean '{folded[near[0]]}'?" if near else suggest(value, sorted(set(known)))
+                raise InputError(f"table '{name}' has no {column} '{value}'; {hint}")
+
+    def columns(self, table: str) -> pd.DataFrame:
+        """Each column of a table, with its meaning."""
+        if not self.has(table):
+            self.table(table)  # which says what it has
+        names = pq.read_schema(self._path(table)).names
+        meanings = [column_meaning(table, name) or "Your own column." for name in names]
+        return pd.DataFrame({"column": names, "meaning": meanings})
 
     @property
     def figures(self) -> list[str]:

@@ -11,7 +11,8 @@ from swaybench.core.locks import exclusive
 from swaybench.core.tables import write_parts
 from swaybench.measures.registry import SECTIONS
 from swaybench.measures.study import Study
-from swaybench.pipeline.planning import follow_up
+from swaybench.parsing.replies import REVISION
+from swaybench.pipeline.planning import check_baseline, follow_up
 from swaybench.runs.control import instrument_suspect
 from swaybench.runs.run import Run
 from swaybench.runs.trials import TRIALS, parse_replies, prompts_table
@@ -30,11 +31,21 @@ def _with_scoring_keys(planned: dict[str, Any], study: Study) -> dict[str, Any]:
     return updated
 
 
+def _readings_changed(stored: Run) -> int:
+    """The replies in which today's reader finds another answer than the run's tables hold, or none."""
+    if not stored.has("trials") or (today := stored.reread()) is stored:
+        return 0
+    was, now = (each.table("trials", ["choice"])["choice"].fillna("") for each in (stored, today))
+    return int((was != now).sum())
+
+
 def tabulate(study: Study, run: Run) -> None:
     """Write `trials`, `progress`, `models` and `calls`, and drop every result made from older ones."""
+    check_baseline(study, run)
     with exclusive(run.folder, "store"), run.store() as store:
-        run.record(status="unfinished", study=_with_scoring_keys(run.manifest["study"], study))
+        changed = _readings_changed(Run(run.folder))
         run.clear_results(keep=run.manifest["plan_tables"])
+        run.record(status="unfinished", study=_with_scoring_keys(run.manifest["study"], study))
         follow_up(run, store)
         models, prompts = run.models, prompts_table(store.prompts().values())
         served = {}
@@ -45,7 +56,7 @@ def tabulate(study: Study, run: Run) -> None:
                 served[model["model"]] = ", ".join(sorted(replies["served_model"].dropna().unique())) or None
                 yield parse_replies(replies, prompts, model)
 
-        write_parts(run.folder / "tables" / "trials", TRIALS, parsed())
+        write_parts(run.results / "tables" / "trials", TRIALS, parsed())
         spent = spending(store).set_index("model")["cost_usd"]
         run.save(
             models=models.assign(
@@ -60,4 +71,6 @@ def tabulate(study: Study, run: Run) -> None:
         )
         if len(attempts := calls(store)):
             run.save(calls=attempts)
-        run.record(replies_tabulated=store.count_replies())
+        run.record(
+            replies_tabulated=store.count_replies(), reader_revision=REVISION, readings_changed=changed
+        )

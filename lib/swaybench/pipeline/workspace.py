@@ -6,7 +6,7 @@ from pathlib import Path
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
 
-_IGNORED = "outputs/\nprivate/\n.ipynb_checkpoints/\n"
+_IGNORED = "outputs/\nprivate/\n.ipynb_checkpoints/\n.chosen-study.json\n"
 
 
 def init_workspace(folder: Path) -> tuple[int, int]:
@@ -17,7 +17,9 @@ def init_workspace(folder: Path) -> tuple[int, int]:
         path
         for part in ("notebooks", "params")
         for path in bundled(part).rglob("*")
-        if path.is_file() and not {".ipynb_checkpoints", "private"} & set(path.relative_to(bundled()).parts)
+        if path.is_file()
+        and not {".ipynb_checkpoints", ".chosen-study.json", "private"}
+        & set(path.relative_to(bundled()).parts)
     ]
     missing = {path: to for path in shipped if not (to := folder / path.relative_to(bundled())).exists()}
     for path, to in missing.items():

@@ -1,10 +1,13 @@
 """A run's folder, opened: its manifest, tables and figures."""
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,11 +16,9 @@ from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import write_json
 from swaybench.core.store import FORMAT_VERSION, Store
 from swaybench.core.tables import arrow, write_parts
-from swaybench.runs.trials import ANSWER_COLUMNS, with_roles
-
-
-def _wanted(value: object) -> list[object]:
-    return list(value) if pd.api.types.is_list_like(value) else [value]  # type: ignore[call-overload]
+from swaybench.parsing.replies import REVISION
+from swaybench.runs.folder import DRAFT, MANIFEST, begin_draft, part, replace_by_draft, settle
+from swaybench.runs.trials import ANSWER_COLUMNS, read_again, with_roles
 
 
 def _check_columns(name: str, columns: Sequence[str], known: Sequence[str]) -> None:
@@ -26,27 +27,87 @@ def _check_columns(name: str, columns: Sequence[str], known: Sequence[str]) -> N
             raise InputError(f"table '{name}' has no column '{column}'; {suggest(column, known)}")
 
 
+def listed(value: Any) -> list[Any]:
+    """A filter's value, or each of several."""
+    return list(value) if pd.api.types.is_list_like(value) else [value]
+
+
+def _matching(frame: pd.DataFrame, where: Mapping[str, object]) -> np.ndarray:
+    return np.all([frame[column].isin(listed(value)) for column, value in where.items()], axis=0)
+
+
 def selected(
     name: str, frame: pd.DataFrame, columns: Sequence[str] | None, where: Mapping[str, object]
 ) -> pd.DataFrame:
     """`Run.table`, for a table that is in memory."""
     _check_columns(name, [*(columns or ()), *where], list(frame))
-    for column, value in where.items():
-        frame = frame[frame[column].isin(_wanted(value))]
-    return frame[list(columns or frame.columns)].reset_index(drop=True)
+    rows = frame[_matching(frame, where)] if where else frame
+    return rows[list(columns or frame.columns)].reset_index(drop=True)
+
+
+def _read(path: Path, columns: Sequence[str] | None, where: Mapping[str, object]) -> pd.DataFrame:
+    """A row group at a time, so that rows which are not wanted are never all in memory."""
+    with pq.ParquetFile(path) as file:
+        known, names = file.schema_arrow.names, list(columns) if columns else None
+        if path.stem in ("prompts", "trials") and "role" not in known:
+            return selected(path.stem, with_roles(file.read().to_pandas()), columns, where)
+        _check_columns(path.stem, [*(columns or ()), *where], known)
+        if not where:
+            return file.read(names).to_pandas()
+        parts = [file.schema_arrow.empty_table().select(names or known)]
+        for group in range(file.num_row_groups):
+            if (kept := _matching(file.read_row_group(group, list(where)).to_pandas(), where)).any():
+                parts.append(file.read_row_group(group, names).filter(kept))
+        return pa.concat_tables(parts).to_pandas()
 
 
 class Run:
-    """Each table is an attribute: `run.trials`, `run.stability`. `run.tables` lists them."""
+    """Each table is an attribute: `run.trials`, `run.stability`. `run.tables` lists them.
 
-    def __init__(self, folder: Path) -> None:
+    The pipeline opens a run as `working`. What it then changes in a finished run goes to a draft, which it
+    alone sees, until `commit`.
+    """
+
+    def __init__(self, folder: Path, *, working: bool = False) -> None:
         self.folder = folder
         self.run_id = folder.resolve().name
+        self._working = working
+
+    @property
+    def _drafting(self) -> bool:
+        return self._working and (self.folder / DRAFT).is_dir()
+
+    def path(self, name: str) -> Path:
+        """Where to read a part of the results: `tables`, `report`, `summary.json` and so on."""
+        return self.folder / DRAFT / name if self._drafting else part(self.folder, name)
+
+    def _writable(self, tables: Sequence[str] | None = None) -> Path:
+        settle(self.folder)
+        if self._working and not self._drafting and self.started and self.finished:
+            begin_draft(self.folder, self.tables if tables is None else tables)
+        return self.folder / DRAFT if self._drafting else self.folder
+
+    @property
+    def results(self) -> Path:
+        """The folder to write results in."""
+        return self._writable()
+
+    def commit(self, status: str) -> None:
+        """End the work. A draft takes the place of the finished results only if it is finished too."""
+        self.record(status=status)
+        if status == "finished":
+            if self._drafting:
+                replace_by_draft(self.folder)
+            self._working = False
+
+    @property
+    def started(self) -> bool:
+        return self.path(MANIFEST).is_file()
 
     @property
     def manifest(self) -> dict[str, Any]:
         """The run's settings, hashes, versions and status."""
-        path = self.folder / "manifest.json"
+        path = self.path(MANIFEST)
         try:
             manifest = json.loads(path.read_text(encoding="utf-8"))
             version = int(manifest["format_version"])
@@ -69,36 +130,27 @@ class Run:
 
     def record(self, **entries: Any) -> None:
         """Add to the manifest."""
-        write_json(self.folder / "manifest.json", self.manifest | entries)
+        write_json(self.results / MANIFEST, (self.manifest if self.started else {}) | entries)
 
     def store(self) -> Store:
         return Store(self.folder / "store.sqlite")
 
     def _path(self, name: str) -> Path:
-        return self.folder / "tables" / f"{name}.parquet"
+        return self.path("tables") / f"{name}.parquet"
 
     @property
     def tables(self) -> list[str]:
-        return sorted(path.stem for path in (self.folder / "tables").glob("[!.]*.parquet"))
+        return sorted(path.stem for path in self.path("tables").glob("[!.]*.parquet"))
 
     def has(self, name: str) -> bool:
         return self._path(name).is_file()
 
     def table(self, name: str, columns: Sequence[str] | None = None, **where: object) -> pd.DataFrame:
-        """A table, or only some columns of the rows that match: `run.table("trials", model="small")`."""
+        """A table, or some columns of the rows that match: `run.table("trials", model=["a", "b"])`."""
         if not self.has(name):
             raise InputError(f"run {self.run_id} has no table '{name}'; {suggest(name, self.tables)}")
         try:
-            known = pq.read_schema(self._path(name)).names
-            if name in ("prompts", "trials") and "role" not in known:
-                return selected(name, with_roles(pd.read_parquet(self._path(name))), columns, where)
-            _check_columns(name, [*(columns or ()), *where], known)
-            stored = pq.read_table(self._path(name), columns=columns and list({*columns, *where}))
-            for column, value in where.items():
-                wanted = _wanted(value)
-                kept = stored[column].to_pandas().isin(wanted)
-                stored = stored.filter(kept.to_numpy())
-            return (stored.select(list(columns)) if columns else stored).to_pandas()
+            return _read(self._path(name), columns, where)
         except pa.ArrowInvalid:
             raise InputError(f"{self._path(name)} is damaged; `swaybench report` makes it again") from None
 
@@ -127,17 +179,46 @@ class Run:
             if "model" in frame and name != "models":
                 frame = with_conditions(frame, self.table("models"))
             table = arrow(frame)
-            write_parts(self._path(name), table.schema, [table])
+            write_parts(self.results / "tables" / name, table.schema, [table])
 
     def clear_results(self, keep: Sequence[str]) -> None:
         """Remove all that is made from the store, but for the tables in `keep`."""
-        tables = [path for path in (self.folder / "tables").glob("*") if path.stem in self.tables]
-        for path in [self.folder / "report" / "index.html", self.folder / "summary.json", *tables]:
+        results = self._writable(keep)
+        tables = [path for path in results.glob("tables/*") if path.stem in self.tables]
+        for path in [results / "summary.json", *tables]:
             if path.stem not in keep:
                 path.unlink(missing_ok=True)
+        for path in results.glob("report/*"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def series(self) -> list["Run"]:
+        """The study's runs that started before this one, oldest first, and then this one."""
+        runs = study_runs(self.folder.parent)
+        return [*runs[: [other.run_id for other in runs].index(self.run_id)], self]
+
+    def reread(self) -> "Run":
+        """The run with its `trials` as today's reader reads them. Nothing stored is changed."""
+        return self if self.manifest.get("reader_revision") == REVISION else _Reread(self.folder)
 
     def __repr__(self) -> str:
         return f"<Run {self.run_id}, {self.manifest['status']}: {', '.join(self.tables)}>"
+
+
+class _Reread(Run):
+    @cached_property
+    def _trials(self) -> pd.DataFrame:
+        return read_again(super().table("trials"), self.prompts)
+
+    def table(self, name: str, columns: Sequence[str] | None = None, **where: object) -> pd.DataFrame:
+        if name == "trials":
+            return selected(name, self._trials, columns, where)
+        return super().table(name, columns, **where)
+
+
+def study_runs(study_folder: Path) -> list[Run]:
+    """Every run in `OUT/<name>`, oldest first."""
+    runs = [Run(path.parent) for path in study_folder.glob(f"*/{MANIFEST}")]
+    return sorted(runs, key=lambda run: (run.manifest["started"], run.run_id))
 
 
 def with_conditions(frame: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:

@@ -3,20 +3,12 @@
 import datetime
 from pathlib import Path
 
-from swaybench.runs.run import Run
-
-
-def study_runs(study_folder: Path) -> list[Run]:
-    """Every run in `OUT/<name>`, oldest first."""
-    runs = [Run(path.parent) for path in study_folder.glob("*/manifest.json")]
-    return sorted(runs, key=lambda run: (run.manifest["started"], run.run_id))
+from swaybench.runs.run import Run, study_runs
 
 
 def earlier_runs(run: Run) -> list[Run]:
     """The finished runs of the same study that started before this one, oldest first."""
-    runs = study_runs(run.folder.parent)
-    place = [other.run_id for other in runs].index(run.run_id)
-    return [other for other in runs[:place] if other.finished]
+    return [other for other in run.series()[:-1] if other.finished]
 
 
 def default_run_id(study_folder: Path) -> str:

@@ -13,6 +13,7 @@ from swaybench.core.prompt import Prompt, role_of
 from swaybench.parsing.reading import split_reasoning
 from swaybench.parsing.replies import options_of, read_reply
 
+READING = ["outcome", "reason", "label", "choice"]
 _PLACE = ["bank", "protocol", "kind", "item", "version", "rotation", "language", "persona"]
 _FACTS = ["axis", "polarity", "topic", "role", "condition", "expected"]
 ANSWER_COLUMNS = [
@@ -66,18 +67,26 @@ def _values(column: pd.Series) -> np.ndarray:
     return column.to_numpy(dtype=object, na_value=None)
 
 
+def _readings(texts: pd.Series, finishes: pd.Series, asked: pd.DataFrame) -> dict[str, list[str | None]]:
+    read = list(map(read_reply, *map(_values, (texts, finishes, asked["reader"], asked["options"]))))
+    return {name: [row[at] for row in read] for at, name in enumerate(READING)}
+
+
+def read_again(trials: pd.DataFrame, prompts: pd.DataFrame) -> pd.DataFrame:
+    """A table of trials, as today's reader reads its replies."""
+    asked = prompts.set_index("prompt_id").loc[trials["prompt_id"]]
+    readings = _readings(trials["reply"], trials["finish"], asked)
+    return trials.assign(**readings).astype(dict.fromkeys(READING, "str"))
+
+
 def parse_replies(replies: pd.DataFrame, prompts: pd.DataFrame, model: Mapping[str, Any]) -> pa.Table:
     """The stored replies of `model`, a row of `models`, read afresh as rows of `trials`."""
     asked = prompts.set_index("prompt_id").loc[replies["prompt_id"]]
     texts, options = _values(replies["text"]), _values(asked["options"])
-    read = list(map(read_reply, texts, _values(replies["finish"]), _values(asked["reader"]), options))
     columns = {
         **{name: replies[name] for name in replies if name in TRIALS.names},
         **{name: asked[name] for name in asked if name in TRIALS.names},
-        **{
-            name: [row[at] for row in read]
-            for at, name in enumerate(["outcome", "reason", "label", "choice"])
-        },
+        **_readings(replies["text"], replies["finish"], asked),
         "answering": np.where(asked["kind"] == "case", model.get("task_answering"), model["answering"]),
         "simulated": [model["simulated"]] * len(replies),
         "reply": replies["text"],
