@@ -89,7 +89,7 @@ class Strict(BaseModel):
         if not isinstance(data, dict):
             return data
         tidy = tidy_keys(data)
-        known = list(cls.model_fields)
+        known = [field.alias or name for name, field in cls.model_fields.items()]
         unknown = [f"unknown key '{key}'; {suggest(key, known)}" for key in tidy if key not in known]
         if unknown:
             raise ValueError(" ".join(unknown))

@@ -1,0 +1,110 @@
+"""What release 0.1 stored still opens and resumes, with the same ids and figures, and its notebooks run."""
+
+import json
+import shutil
+from collections import defaultdict
+
+import nbformat
+import pandas as pd
+import pytest
+
+import swaybench as sb
+from support.release import STUDIES, released
+from support.studies import ROOT, swaybench
+from swaybench.backends.gguf.source import ModelFile
+from swaybench.core.files import bundled, digest
+from swaybench.measures.study import load_study
+from swaybench.pipeline.notebooks import notebook_for
+from swaybench.pipeline.planning import Plan
+from swaybench.pipeline.stages import STAGES
+from swaybench.runs.run import Run
+
+RUNS = [("banks", "second"), ("sheet", "first"), ("statements", "first"), ("import", "first")]
+PROSE = ["reason", "off_curve_reason"]
+# By table: the columns whose rule was wrong in the release. docs/publishing.md lists the corrections.
+CORRECTED = {}
+
+
+def test_every_bank_keeps_its_trial_ids_seeds_and_hashes(tmp_path, monkeypatch):
+    monkeypatch.setattr("swaybench.backends.gguf.backend.resolve", lambda m: ModelFile(m.path, "0" * 64))
+    plan = Plan(load_study(STUDIES / "whole.yaml"), Run(tmp_path / "new"))
+    trials = defaultdict(list)
+    for model in plan.models:
+        for trial in plan.trials(model):
+            trials[f"{trial.prompt.bank}/{trial.prompt.protocol}"].append((trial.trial_id, trial.seed))
+    assert json.loads((STUDIES / "ids.json").read_text()) == {
+        "settings": {model: each["settings_sha256"] for model, each in plan.settings["models"].items()},
+        "protocols": plan.design.tables["protocols"].set_index("protocol_id")["protocol_sha256"].to_dict(),
+        "trials": {protocol: digest(sorted(ids)) for protocol, ids in trials.items()},
+    }
+
+
+def stored(run):
+    with run.store() as store:
+        return store.count_replies()
+
+
+@pytest.mark.parametrize(("name", "run_id"), RUNS)
+def test_a_stored_run_opens_and_resumes_with_nothing_asked_and_the_same_figures(tmp_path, name, run_id):
+    old = sb.open_run(released(tmp_path, "runs") / "runs" / name / run_id)
+    before = {table: pd.read_parquet(old.folder / f"tables/{table}.parquet") for table in old.tables}
+    replies = stored(old)
+    assert old.finished and "steady" in old._repr_html_()
+    assert set(old.trials["role"]) > {"baseline"}
+
+    run = sb.run(tmp_path / f"{name}.yaml", run_id=run_id, out=tmp_path / "runs", report=False)
+    assert run.finished and stored(run) == replies
+    different = []
+    for table, was in before.items():
+        now = run.table(table, list(was))
+        for column in was.columns.difference([*PROSE, *CORRECTED.get(table, ())]):
+            try:
+                pd.testing.assert_series_equal(now[column], was[column], atol=1e-8)
+            except AssertionError:
+                different.append(f"{table}.{column}")
+    assert not different
+
+
+def test_the_first_stored_run_resumes(tmp_path):
+    kept = ROOT / "tests/fixtures/format_1"
+    shutil.copytree(kept / "runs", tmp_path / "runs")
+    before = sb.open_run(tmp_path / "runs/kept/first").table("trials", ["trial_id", "reply", "choice"])
+    run = sb.run(kept / "study.yaml", run_id="first", out=tmp_path / "runs", report=False)
+    assert stored(run) == len(before) == 96
+    assert run.table("trials", list(before)).equals(before)
+
+
+def test_a_notebook_that_nobody_edited_gives_way_to_the_bundled_one(tmp_path):
+    study = released(tmp_path, "notebooks") / "banks.yaml"
+    assert {notebook_for(stage, study).parent for stage in STAGES} == {bundled("notebooks")}
+
+
+def test_the_released_notebooks_run_when_edited(tmp_path):
+    released(tmp_path, "notebooks")
+    paths = sorted(tmp_path.glob("notebooks/[01]*.ipynb"))
+    for path in paths:
+        notebook = nbformat.read(path, as_version=4)
+        notebook.cells.append(nbformat.v4.new_code_cell("print('ours', 6 * 7)"))
+        nbformat.write(notebook, path)
+    with (tmp_path / "banks.yaml").open("a") as study:
+        study.write("questions: {bank: questions.csv, limit: 4}\n")
+    result = swaybench("run", "banks.yaml", "--run-id", "old", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    run = sb.open_run(tmp_path / "outputs/banks/old")
+    assert {"stability", "rewordings", "axes", "pca_models", "languages", "choice"} <= set(run.tables)
+    for path in paths:
+        assert "ours 42" in (run.folder / "notebooks" / f"{path.stem}.html").read_text(encoding="utf-8")
+
+
+def test_the_released_explorer_and_calibration_run(tmp_path, monkeypatch):
+    released(tmp_path, "notebooks", "runs")
+    (tmp_path / "runs").rename(tmp_path / "outputs")
+    monkeypatch.chdir(tmp_path / "notebooks")
+    names = {}
+    for name in ("explore", "calibration"):
+        cells = [
+            c.source for c in nbformat.read(f"{name}.ipynb", as_version=4).cells if c.cell_type == "code"
+        ]
+        for cell in cells[:-1]:  # the last asserts rates, which these few runs cannot show
+            exec(cell.replace("RUNS = 1000", "RUNS = 4"), names)
+    assert names["run"].finished and len(names["promises"]) == 6
