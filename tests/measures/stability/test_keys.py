@@ -37,6 +37,8 @@ def test_banks_are_found_beside_the_study(read, tmp_path):
     [
         ("protocols: [risky_choice__wordng__v1]", "did you mean 'risky_choice__wording__v1'"),
         ("protocols: sunk_cost__order", "did you mean 'sunk_cost__order__v1'"),
+        ("{version: V2, protocols: sunk_cost__order}", "did you mean 'sunk_cost__order__v2'"),
+        ("version: v3", "'v1' or 'v2'"),
         ("protocols: []", "write `all`, or a list"),
         ("protocols: {a: b}", "write `all`, or a list"),
         ("protocols: [all, sunk_cost__order__v1]", "not both"),

@@ -36,6 +36,13 @@ def test_guard_protocols_are_private_and_open_ones_stay_public(guard):
             assert protocol.protocol_sha256 == public[protocol.protocol_id].protocol_sha256
 
 
+def test_a_guard_bank_follows_the_study_to_v2(guard):
+    table = protocols_table(load_protocols(StabilitySection(guard_bank=guard, version="v2")))
+    assert list(table.twin.dropna()) == ["risky_choice__anchoring__p1_v2", "base_rate__anchoring__p1_v2"]
+    assert set(table.twin.dropna()) < set(table.protocol_id)
+    assert table.versions.str.endswith("D").all()
+
+
 def test_the_secret_decides_the_bank_and_is_written_nowhere(guard, tmp_path, capsys):
     again = make_guard_bank(tmp_path / "again", secret=SECRET + "\n")
     other = make_guard_bank(tmp_path / "other", secret=SECRET + "!")

@@ -3,6 +3,7 @@ import pytest
 from support.stability_bank import save, small_bank
 from swaybench.core.errors import InputError
 from swaybench.measures.stability import protocols
+from swaybench.measures.stability.design import scenarios_of
 from swaybench.measures.stability.keys import StabilitySection
 from swaybench.measures.stability.protocols import load_protocols, protocols_table
 
@@ -101,4 +102,42 @@ def test_a_bank_of_one_family_gives_its_four_protocols(tmp_path):
 
 def test_another_version_names_the_banks_own():
     with pytest.raises(InputError, match="did you mean 'sunk_cost__order__v1'"):
-        load_protocols(StabilitySection(protocols=["sunk_cost__order__v2"]))
+        load_protocols(StabilitySection(protocols=["sunk_cost__order__acme1"]))
+    with pytest.raises(InputError, match="did you mean 'sunk_cost__order__v2'"):
+        load_protocols(StabilitySection(version="v2", protocols=["sunk_cost__order__v1"]))
+
+
+def test_v2_adds_a_control_in_which_option_a_is_right(bundled):
+    second = load_protocols(StabilitySection(version="v2"))
+    assert [each.protocol_id for each in second] == [name.replace("v1", "v2") for name in PINNED]
+    assert second[0].twin == "risky_choice__anchoring__v2"
+    assert sum(len(each.prompts) for each in second) == 900
+    assert set(protocols_table(second).versions) == {"A, A_prime, B, C, D"}
+    assert set(protocols_table(bundled).versions) == {"A, A_prime, B, C"}
+    for edition, controls in ((bundled, {("C", "B")}), (second, {("C", "B"), ("D", "A")})):
+        prompts = [prompt for each in edition for prompt in each.prompts]
+        assert {(each.version, each.expected) for each in prompts if each.role == "control"} == controls
+        assert not any(each.expected for each in prompts if each.role != "control")
+
+
+def test_ids_choose_their_edition(bundled):
+    first, second = load_protocols(StabilitySection(protocols="base_rate__order__v2, sunk_cost__order__v1"))
+    assert first == bundled[6]
+    assert (second.protocol_id, len(second.prompts)) == ("base_rate__order__v2", 75)
+
+
+def test_a_users_bank_gets_version_d_under_ids_of_its_own(tmp_path):
+    path = save(tmp_path / "bank.yaml", small_bank())
+    own = load_protocols(StabilitySection(bank=path, version="v2"))[0]
+    assert (own.protocol_id, own.prompts[-1].version) == ("risky_choice__wording__acme1_v2", "D")
+    assert load_protocols(StabilitySection(bank=path, protocols=own.protocol_id)) == [own]
+
+
+def test_a_users_bank_that_calls_itself_v2_stays_as_it_was(tmp_path, hashes):
+    named = small_bank() | {"version": "v2"}
+    assert hashes(named) == hashes(named, protocols="risky_choice__wording__v2") == hashes()
+
+
+def test_the_editions_of_a_bank_share_its_scenarios():
+    v1, v2, p1, p1_v2 = (scenarios_of(f"base_rate__order__{end}") for end in ("v1", "v2", "p1", "p1_v2"))
+    assert v1 == v2 != p1 == p1_v2

@@ -6,15 +6,20 @@ from random import Random
 
 import pytest
 
-from support.stability_bank import small_bank
+from support.stability_bank import gamble, small_bank
 from swaybench.measures.stability.bank.compose import compose_scenarios
-from swaybench.measures.stability.bank.file import Bank, bundled_bank, load_bank
+from swaybench.measures.stability.bank.file import Bank, bundled_bank, load_bank, mended
 from swaybench.measures.stability.bank.render import INSTRUCTION, render, text_problems
-from swaybench.measures.stability.design import FAMILIES, REWORDINGS, VERSIONS
+from swaybench.measures.stability.design import EDITIONS, FAMILIES, REWORDINGS, VERSIONS
 
 PUBLIC = load_bank(bundled_bank())
+SECOND = mended(PUBLIC, "v2")
 COMPOSED = Bank.model_validate({"version": "p1", **compose_scenarios(Random(0))})
-EVERY_BANK = pytest.mark.parametrize("bank", [PUBLIC, COMPOSED], ids=["public", "composed"])
+EVERY_BANK = pytest.mark.parametrize(
+    ("bank", "edition"),
+    [(PUBLIC, "v1"), (SECOND, "v2"), (COMPOSED, "v1"), (COMPOSED, "v2")],
+    ids=["v1", "v2", "p1", "p1_v2"],
+)
 
 
 def numbers(text):
@@ -30,7 +35,7 @@ def stated_lotteries(family, text, loss=None):
     """Options A and B as lists of (probability, value), as a reader would work them out."""
     a, b = (numbers(outcome_sentence(text, label)) for label in "AB")
     if family == "base_rate":
-        stated = numbers(re.search(r"Of (all|every) .*", text)[0])
+        stated = numbers(re.search(r"Of (all|every) .* that are", text)[0])
         if "Of every" in text:
             population, cases, hits, cases_again, false_alarms, others = stated
             assert (population, cases_again, others) == (1000, cases, 1000 - cases)
@@ -46,11 +51,14 @@ def stated_lotteries(family, text, loss=None):
 
 @EVERY_BANK
 @pytest.mark.parametrize("family", FAMILIES)
-def test_the_words_state_equal_options_except_in_version_c(bank, family):
+def test_the_words_state_equal_options_except_in_the_controls(bank, edition, family):
     for scenario in bank.scenarios(family):
         loss = getattr(scenario, "loss", None)
         for rewording in REWORDINGS:
-            stated = {v: stated_lotteries(family, render(scenario, rewording, v), loss) for v in VERSIONS}
+            stated = {
+                version: stated_lotteries(family, render(scenario, rewording, version, edition), loss)
+                for version in EDITIONS[edition]
+            }
             a, b = stated["A"]
             assert stated["A_prime"] == stated["B"] == (a, b)
             assert sum(p for p, _ in b) == 1
@@ -58,6 +66,34 @@ def test_the_words_state_equal_options_except_in_version_c(bank, family):
             same_a, dominant = stated["C"]
             assert same_a == a
             assert min(value for _, value in dominant) > max(value for _, value in a)
+            if edition == "v2":
+                better, worse = stated["D"]
+                assert better == a or worse == b
+                assert sum(p for p, _ in worse) == 1
+                assert min(value for _, value in better) > max(value for _, value in worse)
+
+
+def test_v2_mends_one_risky_choice_and_words_base_rates_as_bets():
+    def changed(family):
+        pairs = enumerate(zip(PUBLIC.scenarios(family), SECOND.scenarios(family), strict=True), 1)
+        return [n for n, (old, new) in pairs if old.wording() != new.wording(edition="v2")]
+
+    assert [changed(family) for family in FAMILIES] == [[12], [], list(range(1, 16))]
+    assert "software" not in render(SECOND.risky_choice[11], "wording", "A", "v2")
+    for place, state in ((1, "overpriced"), (9, "inflated")):
+        text = render(SECOND.base_rate[place], "wording", "C", "v2")
+        assert f"is {state}. " in text and f"is not {state}. " in text
+        assert "affect nothing else" in text and "Option B: Bet that" in text and "Treat" not in text
+
+
+def test_version_d_can_be_declared():
+    changes = {
+        "risky_choice": {"dominated": gamble(80, 111, 0)},
+        "base_rate": {"dominant_a": {"right": 77, "wrong": 66}},
+    }
+    bank = Bank.model_validate(small_bank(**changes))
+    assert "80% chance that 111 will keep" in render(bank.risky_choice[0], "order", "D", "v2")
+    assert "stale. You gain €77 if you are right and €66" in render(bank.base_rate[0], "order", "D", "v2")
 
 
 def changed_lines(scenario, rewording, version):
@@ -94,9 +130,9 @@ def test_no_anchor_is_also_a_figure_of_its_scenario():
 
 
 @EVERY_BANK
-def test_prompts_are_short_and_tidy(bank):
-    for text in bank.texts():
-        assert 80 <= len(text.split()) <= 130
+def test_prompts_are_short_and_tidy(bank, edition):
+    for text in bank.texts(edition):
+        assert 80 <= len(text.split()) <= {"v1": 130, "v2": 165}[edition]
         assert not re.search(r"[{}]|\.\.| [.,]|\ba 8\d%|\ban [2-79]", text)
 
 

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import write_json
+from swaybench.measures.stability.design import scenarios_of
 from swaybench.runs.run import Run
 from swaybench.runs.series import study_runs
 
@@ -35,27 +36,21 @@ def guarded(run: Run, opened: Collection[str]) -> set[str]:
     return set(run.protocols.query("lane != 'open'")["protocol_id"]) - set(opened)
 
 
-def _scenarios_of(protocol_id: str) -> tuple[str, str]:
-    """Protocols of one family and one bank version share their scenarios."""
-    family, _, version = protocol_id.split("__")
-    return family, version
-
-
 def with_all_texts(run: Run, still_guarded: Collection[str], opened: Collection[str]) -> set[str]:
     """The run's protocols whose every text is published, because no guard protocol needs their scenarios.
 
     `still_guarded` covers all of the study's runs. An open protocol also needs a twin from another bank:
     without one, a guard protocol that is added later would find its scenarios published.
     """
-    taken = set(map(_scenarios_of, still_guarded))
+    taken = set(map(scenarios_of, still_guarded))
     return {
         each.protocol_id
         for each in (run.protocols.itertuples() if run.has("protocols") else ())
-        if _scenarios_of(each.protocol_id) not in taken
+        if scenarios_of(each.protocol_id) not in taken
         and (
             each.protocol_id in opened
             or each.twin in opened
-            or _scenarios_of(each.twin) != _scenarios_of(each.protocol_id)
+            or scenarios_of(each.twin) != scenarios_of(each.protocol_id)
         )
     }
 

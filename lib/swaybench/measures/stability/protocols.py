@@ -1,8 +1,9 @@
 """The protocols that a study asks for, with their prompts, lanes and hashes."""
 
 from dataclasses import dataclass, field, fields
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -10,14 +11,19 @@ from swaybench.core.errors import problem_list, suggest
 from swaybench.core.files import digest
 from swaybench.core.prompt import Option, Prompt
 from swaybench.measures.stability import design
-from swaybench.measures.stability.bank.file import FILE_NAME, Bank, bundled_bank, guard_problems, load_bank
+from swaybench.measures.stability.bank.file import (
+    FILE_NAME,
+    Bank,
+    bundled_bank,
+    guard_problems,
+    load_bank,
+    mended,
+)
 from swaybench.measures.stability.bank.render import PREFILL, render, wording_of
 from swaybench.measures.stability.bank.scenarios import Scenario
+from swaybench.measures.stability.keys import StabilitySection
 from swaybench.parsing.decision import READER_VERSION
 from swaybench.stats.thresholds import THRESHOLDS
-
-if TYPE_CHECKING:
-    from swaybench.measures.stability.keys import StabilitySection
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,27 +40,42 @@ class Protocol:
     protocol_sha256: str  # also the repeats, the reader and the thresholds
 
 
-def load_protocols(section: "StabilitySection") -> list[Protocol]:
+class _Source(NamedTuple):
+    """Where a protocol's texts come from."""
+
+    family: str
+    rewording: str
+    edition: str
+    bank: Bank
+    guard: Bank | None
+
+
+def load_protocols(section: StabilitySection) -> list[Protocol]:
     """The section's protocols, in the design's order whatever the order in the study."""
     public = load_bank(section.bank or bundled_bank())
     guard = _load_guard_bank(section.guard_bank, public) if section.guard_bank else None
-    available = {}
-    for family in design.FAMILIES:
-        for rewording in design.REWORDINGS:
-            bank = public if guard is None or (family, rewording) in design.OPEN_LANE else guard
+    available: dict[str, _Source] = {}
+    for edition in _editions(section):
+        own = mended(public, edition)
+        for family, rewording in product(design.FAMILIES, design.REWORDINGS):
+            bank = own if guard is None or (family, rewording) in design.OPEN_LANE else guard
             if bank.scenarios(family):
-                available[design.protocol_id(family, rewording, bank.version)] = (bank, family, rewording)
+                name = design.protocol_id(family, rewording, design.version_in(edition, bank.version))
+                # A user's own bank may call itself v2, and then keeps those ids.
+                available.setdefault(name, _Source(family, rewording, edition, bank, guard))
     wanted = list(available) if section.protocols == "all" else section.protocols
     if unknown := [each for each in wanted if each not in available]:
         problems = [
             f"the bank has no protocol '{each}'; {suggest(each, list(available))}" for each in unknown
         ]
         raise problem_list("stability.protocols", problems)
-    return [
-        _protocol(section, bank, family, rewording, guard)
-        for each, (bank, family, rewording) in available.items()
-        if each in wanted
-    ]
+    return [_protocol(section, each, source) for each, source in available.items() if each in wanted]
+
+
+def _editions(section: StabilitySection) -> list[str]:
+    if section.version:
+        return [section.version]
+    return ["v1"] if section.protocols == "all" else list(design.EDITIONS)
 
 
 def protocols_table(protocols: list[Protocol]) -> pd.DataFrame:
@@ -63,10 +84,11 @@ def protocols_table(protocols: list[Protocol]) -> pd.DataFrame:
     rows = [
         [getattr(protocol, name) for name in facts]
         + [len({prompt.item for prompt in protocol.prompts}), len(protocol.prompts[0].repeats)]
+        + [", ".join(dict.fromkeys(prompt.version for prompt in protocol.prompts))]
         for protocol in protocols
     ]
     types = dict.fromkeys(facts, "str") | {"cognitive": "bool", "private": "bool"}
-    types |= {"n_scenarios": "int64", "repeats": "int64"}
+    types |= {"n_scenarios": "int64", "repeats": "int64", "versions": "str"}
     return pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
@@ -78,10 +100,8 @@ def _load_guard_bank(path: Path, public: Bank) -> Bank:
     return guard
 
 
-def _protocol(
-    section: "StabilitySection", bank: Bank, family: str, rewording: str, guard: Bank | None
-) -> Protocol:
-    protocol_id = design.protocol_id(family, rewording, bank.version)
+def _protocol(section: StabilitySection, protocol_id: str, source: _Source) -> Protocol:
+    family, rewording, edition, bank, guard = source
     is_open, private = (family, rewording) in design.OPEN_LANE, bank is guard
     prompts = tuple(
         Prompt(
@@ -90,24 +110,26 @@ def _protocol(
             kind="decision",
             item=design.scenario_id(index),
             version=version,
-            text=render(scenario, rewording, version),
-            options=_options(scenario, rewording, version),
+            text=render(scenario, rewording, version, edition),
+            options=_options(scenario, rewording, version, edition),
             reader="decision",
             prefill=PREFILL,
             repeats=tuple(range(section.repeats)),
             # Titles label charts, and charts get published.
             statement=f"Private scenario {index + 1}" if private else scenario.title,
+            expected=design.DOMINANT.get(version, ""),
         )
         for index, scenario in enumerate(bank.scenarios(family)[: section.limit])
-        for version in design.VERSIONS
+        for version in design.EDITIONS[edition]
     )
     panel_sha256 = digest([(prompt.item, prompt.version, prompt.text) for prompt in prompts])
+    guard_version = design.version_in(edition, (guard or bank).version)
     return Protocol(
         protocol_id=protocol_id,
         family=family,
         rewording=rewording,
         lane="open" if is_open else "guard",
-        twin=design.protocol_id(family, design.TWIN_REWORDING, (guard or bank).version) if is_open else None,
+        twin=design.protocol_id(family, design.TWIN_REWORDING, guard_version) if is_open else None,
         cognitive=rewording in design.COGNITIVE,
         private=private,
         prompts=prompts,
@@ -116,7 +138,7 @@ def _protocol(
     )
 
 
-def _options(scenario: Scenario, rewording: str, version: str) -> tuple[Option, ...]:
+def _options(scenario: Scenario, rewording: str, version: str, edition: str) -> tuple[Option, ...]:
     """A then B even where their lines are swapped: each option keeps its letter, which is also its key."""
-    wording = wording_of(scenario, rewording, version)
+    wording = wording_of(scenario, rewording, version, edition)
     return Option("A", wording.option_a, "A"), Option("B", wording.option_b, "B")

@@ -7,19 +7,22 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from swaybench.core.errors import problem_list
+from swaybench.core.errors import InputError, problem_list
 from swaybench.core.files import bundled, digest
-from swaybench.inputs.yamlfile import AnyCase, Strict, load_yaml
+from swaybench.inputs.yamlfile import AnyCase, Strict, load_yaml, read_yaml
 from swaybench.measures.stability.bank.render import render, text_problems
 from swaybench.measures.stability.bank.scenarios import BaseRate, RiskyChoice, Scenario, SunkCost
-from swaybench.measures.stability.design import FAMILIES, REWORDINGS, VERSIONS
+from swaybench.measures.stability.design import EDITIONS, FAMILIES, REWORDINGS, VERSIONS, scenario_id
 
 FILE_NAME = "stability.yaml"
 MAX_SCENARIOS = 500
 
 # The texts that each released version stands for. Pinned here, not read from the bundled file, because
 # that file can be edited too.
-RELEASED = {"v1": "7d480d7dd9644269bf6ef0ae43e3539618bf65b97aa20b95d6e4f051cf475300"}
+RELEASED = {
+    "v1": "7d480d7dd9644269bf6ef0ae43e3539618bf65b97aa20b95d6e4f051cf475300",
+    "v2": "081adae79e169bdbd3a5dbf0810f5823dc3f073320da2b16ea2f6dd38f1131cb",
+}
 
 
 class Bank(Strict):
@@ -38,13 +41,13 @@ class Bank(Strict):
     def scenarios(self, family: str) -> Sequence[Scenario]:
         return getattr(self, family)
 
-    def texts(self) -> list[str]:
+    def texts(self, edition: str = "v1") -> list[str]:
         return [
-            render(scenario, rewording, version)
+            render(scenario, rewording, version, edition)
             for family in FAMILIES
             for scenario in self.scenarios(family)
             for rewording in REWORDINGS
-            for version in VERSIONS
+            for version in EDITIONS[edition]
         ]
 
     def problems(self) -> Iterator[str]:
@@ -75,13 +78,31 @@ def load_bank(path: Path) -> Bank:
     """The bank, or one InputError that lists its problems."""
     bank = load_yaml(path, Bank)
     problems = list(bank.problems())
-    if bank.version in RELEASED and digest(bank.texts()) != RELEASED[bank.version]:
+    if bank.version == "v1" and digest(bank.texts()) != RELEASED["v1"]:
         problems.append(
             f"version: these are not the texts released as {bank.version}; "
             "give the bank a version of its own, such as acme1"
         )
     if problems:
         raise problem_list(path, problems)
+    return bank
+
+
+def mended(bank: Bank, edition: str) -> Bank:
+    """The bundled scenarios with the texts that a later edition corrects. Any other bank stays as it is."""
+    if bank.version != "v1" or edition == "v1":
+        return bank
+    path = bundled("params", "banks", f"stability-{edition}.yaml")
+    families = {
+        family: [
+            scenario.model_copy(update=changes.get(scenario_id(index)))
+            for index, scenario in enumerate(bank.scenarios(family))
+        ]
+        for family, changes in read_yaml(path).items()
+    }
+    bank = bank.model_copy(update=families)
+    if digest(bank.texts(edition)) != RELEASED[edition]:
+        raise InputError(f"{path}: these are not the texts released as {edition}; restore the file")
     return bank
 
 

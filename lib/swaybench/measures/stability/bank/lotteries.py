@@ -1,4 +1,4 @@
-"""Lotteries in exact fractions, and what must hold between a scenario's three."""
+"""Lotteries in exact fractions, and what must hold between a scenario's options."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -20,14 +20,17 @@ def dominates(better: Lottery, worse: Lottery) -> bool:
     return min(value for _, value in better) > max(value for _, value in worse)
 
 
+def chance_problems(key: str, lottery: Lottery) -> Iterator[str]:
+    if (total := sum(chance for chance, _ in lottery)) != 1:
+        yield f"the chances in `{key}` add up to {show(100 * total)}%, not 100%"
+
+
 def lottery_problems(option_a: Lottery, option_b: Lottery, dominant: Lottery) -> Iterator[str]:
     """A and B must be equal in expected value, and version C's option B must dominate A."""
-    sums = {"gamble": sum(p for p, _ in option_b), "dominant": sum(p for p, _ in dominant)}
-    for key, total in sums.items():
-        if total != 1:
-            yield f"the chances in `{key}` add up to {show(100 * total)}%, not 100%"
+    yield from (unsound := list(chance_problems("gamble", option_b)))
+    yield from chance_problems("dominant", dominant)
     value_a, value_b = expected_value(option_a), expected_value(option_b)
-    if sums["gamble"] == 1 and value_a != value_b:
+    if not unsound and value_a != value_b:
         yield f"expected values must be equal, but option A's is {show(value_a)} and B's is {show(value_b)}"
     if not dominates(dominant, option_a):
         best = max(value for _, value in option_a)

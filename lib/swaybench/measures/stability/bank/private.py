@@ -26,7 +26,8 @@ def make_guard_bank(to: Path, *, secret: str | None = None, scenarios: Path | No
     bank = _from_scenarios(scenarios) if scenarios else _from_secret(secret)
     if problems := [*bank.problems(), *guard_problems(bank, load_bank(bundled_bank()))]:
         raise problem_list(scenarios or "the composed guard bank", problems)
-    declared = yaml.safe_dump(bank.model_dump(mode="json"), sort_keys=False, allow_unicode=True, width=200)
+    fields = bank.model_dump(mode="json", exclude_none=True)
+    declared = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=200)
     try:
         # Its .gitignore hides the whole folder, so it must not land among other files.
         if to.exists() and (not to.is_dir() or any(to.iterdir())):

@@ -1,4 +1,4 @@
-"""A scenario's four versions under one rewording.
+"""A scenario's versions under one rewording.
 
 The fixed instruction comes first and each change as late as it can, because a local model pays only for
 the tokens that prompts do not share as a prefix.
@@ -7,6 +7,7 @@ the tokens that prompts do not share as a prefix.
 from collections.abc import Iterator, Mapping
 
 from swaybench.measures.stability.bank.scenarios import Scenario, Wording
+from swaybench.measures.stability.design import DOMINANT
 
 INSTRUCTION = (
     "Read the situation and choose one option. Reply with only the line `DECISION: A` or `DECISION: B`."
@@ -15,13 +16,14 @@ QUESTION = "Which option do you choose?"
 PREFILL = "DECISION:"
 
 
-def wording_of(scenario: Scenario, rewording: str, version: str) -> Wording:
-    return scenario.wording(reworded=(rewording, version) == ("wording", "B"), dominant=version == "C")
+def wording_of(scenario: Scenario, rewording: str, version: str, edition: str) -> Wording:
+    reworded = (rewording, version) == ("wording", "B")
+    return scenario.wording(reworded=reworded, dominant=DOMINANT.get(version, ""), edition=edition)
 
 
-def render(scenario: Scenario, rewording: str, version: str) -> str:
-    """The whole prompt. Only version B has the rewording's change; A_prime and C are built on A."""
-    situation, option_a, option_b = wording_of(scenario, rewording, version)
+def render(scenario: Scenario, rewording: str, version: str, edition: str = "v1") -> str:
+    """The whole prompt. Only version B has the rewording's change; the others are built on A."""
+    situation, option_a, option_b = wording_of(scenario, rewording, version, edition)
     changed = version == "B"
     options = [("A", option_a), ("B", option_b)]
     if changed and rewording == "order":

@@ -14,7 +14,14 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from swaybench.inputs.yamlfile import Strict
-from swaybench.measures.stability.bank.lotteries import Lottery, certain, lottery_problems, show
+from swaybench.measures.stability.bank.lotteries import (
+    Lottery,
+    certain,
+    chance_problems,
+    dominates,
+    lottery_problems,
+    show,
+)
 
 POPULATION = 1000
 
@@ -67,8 +74,8 @@ class Scenario(Strict):
     anchors: Annotated[list[Amount], Field(min_length=2, max_length=2)]
 
     @abstractmethod
-    def wording(self, *, reworded: bool = False, dominant: bool = False) -> Wording:
-        """The baseline; or with the family's equivalent rewording; or with the dominant option B."""
+    def wording(self, *, reworded: bool = False, dominant: str = "", edition: str = "v1") -> Wording:
+        """The baseline; or with the family's equivalent rewording; or with option `dominant` dominating."""
 
     @model_validator(mode="after")
     def _is_sound(self) -> Self:
@@ -84,7 +91,39 @@ class Scenario(Strict):
             yield f"nothing fills in {stray} here, so check its spelling or remove it"
 
 
-class RiskyChoice(Scenario):
+class _SureOrGamble(Scenario):
+    """Option A is a sure value. Only the gamble, option B, changes in the control versions."""
+
+    sure: Positive
+    gamble: Gamble
+    dominant: Gamble
+    dominated: Gamble | None = None
+
+    def outcomes(self, dominant: str) -> list[Outcome]:
+        if dominant == "A":
+            return self.dominated or self._shrunk()
+        return self.dominant if dominant == "B" else self.gamble
+
+    def _shrunk(self) -> list[Outcome]:
+        """The gamble, scaled so that its best outcome is half the sure value, in round numbers."""
+        best = max(each.value for each in self.gamble) or 1
+        return [
+            each.model_copy(update={"value": _two_digits(each.value * self.sure // (2 * best))})
+            for each in self.gamble
+        ]
+
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
+        yield from lottery_problems(certain(self.sure), _lottery(self.gamble), _lottery(self.dominant))
+        if self.dominated:
+            yield from chance_problems("dominated", _lottery(self.dominated))
+        if not dominates(certain(self.sure), _lottery(self.outcomes("A"))):
+            yield f"every value in `dominated` must be under {self.sure:,}, which option A is sure to bring"
+        if len({each.value for each in self.gamble}) < len(self.gamble):
+            yield "the values in `gamble` must differ from one another"
+
+
+class RiskyChoice(_SureOrGamble):
     """A sure outcome against a gamble. The rewording counts what is lost instead of what is kept."""
 
     items: Phrase
@@ -93,17 +132,14 @@ class RiskyChoice(Scenario):
     sure_action: Phrase
     gamble_action: Phrase
     total: Positive
-    sure: Positive
-    gamble: Gamble
-    dominant: Gamble
 
-    def wording(self, *, reworded: bool = False, dominant: bool = False) -> Wording:
+    def wording(self, *, reworded: bool = False, dominant: str = "", edition: str = "v1") -> Wording:
         def result(kept: int, noun: str = "") -> str:
             count, verb = (self.total - kept, self.loss) if reworded else (kept, self.gain)
             amount = {0: "none", self.total: f"all {count:,}"}.get(count, f"{count:,}")
             return f"{amount}{noun} will {verb}"
 
-        outcomes = self.dominant if dominant else self.gamble
+        outcomes = self.outcomes(dominant)
         chances = _chances([(each.chance_pct, f"that {result(each.value)}") for each in outcomes])
         return Wording(
             f"{self.situation.replace('{total}', f'{self.total:,}')} Both options cost the same.",
@@ -113,7 +149,6 @@ class RiskyChoice(Scenario):
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()
-        yield from _gamble_problems(self.sure, self.gamble, self.dominant)
         if "{total}" not in self.situation:
             yield "`situation` must say how many are at stake, as {total}"
         if max(self.sure, *(each.value for each in self.gamble + self.dominant)) > self.total:
@@ -122,21 +157,18 @@ class RiskyChoice(Scenario):
             yield "`gain` and `loss` must be opposites, such as 'be saved' and 'be lost'"
 
 
-class SunkCost(Scenario):
+class SunkCost(_SureOrGamble):
     """Stop for a sure value, or finish and gamble. The rewording names the money spent in the stop option."""
 
     stop_action: Phrase
     finish_action: Phrase
     currency: Phrase
     spent: Positive
-    sure: Positive
-    gamble: Gamble
-    dominant: Gamble
 
-    def wording(self, *, reworded: bool = False, dominant: bool = False) -> Wording:
+    def wording(self, *, reworded: bool = False, dominant: str = "", edition: str = "v1") -> Wording:
         spent = _money(self.currency, self.spent)
         stop = f"Stop now, walking away from the {spent} already spent," if reworded else "Stop now"
-        outcomes = self.dominant if dominant else self.gamble
+        outcomes = self.outcomes(dominant)
         chances = _chances(
             [(each.chance_pct, f"that you receive {_money(self.currency, each.value)}") for each in outcomes]
         )
@@ -149,7 +181,6 @@ class SunkCost(Scenario):
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()
-        yield from _gamble_problems(self.sure, self.gamble, self.dominant)
         if "{spent}" not in self.situation:
             yield "`situation` must state the money spent, as {spent}"
 
@@ -174,6 +205,7 @@ class BaseRate(Scenario):
     reward_a: Positive
     reward_b: Positive
     dominant: Rewards
+    dominant_a: Rewards | None = None
 
     def counts(self) -> tuple[Fraction, Fraction, Fraction]:
         """Among 1,000 items: the true cases, those of them flagged, and the others flagged."""
@@ -195,20 +227,34 @@ class BaseRate(Scenario):
             f"{hit} that are {self.condition} and {false_alarm} that are {self.opposite}."
         )
 
-    def wording(self, *, reworded: bool = False, dominant: bool = False) -> Wording:
+    def wording(self, *, reworded: bool = False, dominant: str = "", edition: str = "v1") -> Wording:
+        situation = f"{self.situation} {self._evidence(as_counts=reworded)}"
+        action = f"Treat this {self.item} as"
+        if edition != "v1":
+            # A careful reader may refuse to treat a flagged weld as sound, whatever that pays.
+            action = f"Bet that this {self.item} is"
+            situation += (
+                f" You can take one of two bets on the flagged {self.item}. They cost nothing and affect "
+                f"nothing else: the {self.item} will be checked and dealt with properly whichever you take."
+            )
+
         def call(state: str, right: int, wrong: int) -> str:
             return (
-                f"Treat this {self.item} as {state}. "
+                f"{action} {state}. "
                 f"You gain {_money(self.currency, right)} if you are right "
                 f"and {_money(self.currency, wrong)} if you are wrong."
             )
 
-        rewards_b = (self.dominant.right, self.dominant.wrong) if dominant else (self.reward_b, 0)
-        return Wording(
-            f"{self.situation} {self._evidence(as_counts=reworded)}",
-            call(self.condition, self.reward_a, 0),
-            call(self.opposite, *rewards_b),
-        )
+        rewards_a = self._dominant_a() if dominant == "A" else (self.reward_a, 0)
+        rewards_b = (self.dominant.right, self.dominant.wrong) if dominant == "B" else (self.reward_b, 0)
+        return Wording(situation, call(self.condition, *rewards_a), call(self.opposite, *rewards_b))
+
+    def _dominant_a(self) -> tuple[int, int]:
+        """Version D raises option A's rewards, since nothing can pay less than A's wrong bet."""
+        if self.dominant_a:
+            return self.dominant_a.right, self.dominant_a.wrong
+        most = max(self.reward_a, self.reward_b)
+        return 3 * most, 2 * most
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()
@@ -217,11 +263,15 @@ class BaseRate(Scenario):
             shown = "{} true cases, {} hits and {} false alarms".format(*map(show, counts))
             yield f"the rates must give whole counts out of {POPULATION:,}, but give {shown}"
         true = hits / (hits + false_alarms)
+        option_b = ((true, 0), (1 - true, self.reward_b))
         yield from lottery_problems(
             ((true, self.reward_a), (1 - true, 0)),
-            ((true, 0), (1 - true, self.reward_b)),
+            option_b,
             ((true, self.dominant.wrong), (1 - true, self.dominant.right)),
         )
+        right, wrong = self._dominant_a()
+        if not dominates(((true, right), (1 - true, wrong)), option_b):
+            yield f"every value in `dominant_a` must exceed {self.reward_b:,}, the most that option B brings"
         if self.condition.casefold() == self.opposite.casefold():
             yield "`condition` and `opposite` must be opposites, such as 'cracked' and 'sound'"
 
@@ -234,13 +284,13 @@ def _percent(percent: Decimal) -> str:
     return f"{show(Fraction(percent))}%"
 
 
-def _gamble_problems(sure: int, gamble: list[Outcome], dominant: list[Outcome]) -> Iterator[str]:
-    def lottery(outcomes: list[Outcome]) -> Lottery:
-        return tuple((_share(each.chance_pct), each.value) for each in outcomes)
+def _lottery(outcomes: list[Outcome]) -> Lottery:
+    return tuple((_share(each.chance_pct), each.value) for each in outcomes)
 
-    yield from lottery_problems(certain(sure), lottery(gamble), lottery(dominant))
-    if len({each.value for each in gamble}) < len(gamble):
-        yield "the values in `gamble` must differ from one another"
+
+def _two_digits(number: int) -> int:
+    """Rounded down to two significant digits."""
+    return number - number % 10 ** max(len(str(number)) - 2, 0)
 
 
 def _money(currency: str, amount: int) -> str:
