@@ -1,5 +1,6 @@
 """All that the notebooks need besides `swaybench` itself. These names are stable."""
 
+import ast
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -45,15 +46,21 @@ _CHOSEN = Path(".chosen-study.json")  # by notebook 01, for the notebooks beside
 _OUT = "../outputs"
 
 
-class _Skipper:
-    """While a stage has no results, its later cells would only fail, so each says why instead."""
+class _Skipper(ast.NodeTransformer):
+    """While a stage has no results, a cell that needs them would only fail, so it says why instead."""
 
     reason = ""
 
-    def __call__(self, lines: list[str]) -> list[str]:
-        if not self.reason or any("study_path" in line for line in lines):
-            return lines
-        return [f"print({f'Skipped: {self.reason}'!r})\n"]
+    def visit_Module(self, cell: ast.Module) -> ast.Module:
+        names = [node for node in ast.walk(cell) if isinstance(node, ast.Name)]
+        used = {each.id for each in names} - {each.id for each in names if isinstance(each.ctx, ast.Store)}
+        if self.reason and ("run" in used or used & self._never_made):
+            self._never_made |= {each.id for each in names} - used
+            return ast.parse(f"print({f'Skipped: {self.reason}'!r})")
+        return cell
+
+    def start(self, reason: str) -> None:
+        self.reason, self._never_made = reason, set[str]()
 
 
 _skipper = _Skipper()
@@ -64,9 +71,9 @@ def _stage(
     study_path: str, run_id: str, out: str, *, planning: bool = False
 ) -> Iterator[tuple[Study, Results]]:
     """Opens the run and names it. With no `study_path`, it is the one that notebook 01 chose."""
-    _skipper.reason = ""
-    if (shell := get_ipython()) and _skipper not in shell.input_transformers_cleanup:
-        shell.input_transformers_cleanup.append(_skipper)
+    _skipper.start("")
+    if (shell := get_ipython()) and _skipper not in shell.ast_transformers:
+        shell.ast_transformers.append(_skipper)
     try:
         if not study_path:
             if not _CHOSEN.is_file():
@@ -79,7 +86,7 @@ def _stage(
         display(Heading(f"Study {study.name}, run {run.run_id}"))
         yield study, run
     except (SwaybenchError, KeyboardInterrupt):
-        _skipper.reason = "the cell that opens the run did not finish. Its message says what to do."
+        _skipper.start("the cell that opens the run did not finish. Its message says what to do.")
         raise
 
 
@@ -117,7 +124,7 @@ def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
     with _stage(study_path, run_id, out) as (_, run):
         stages.check_earlier(run, notebook)
         if not stages.score(run, notebook):
-            _skipper.reason = "this study asks nothing that this notebook scores."
+            _skipper.start("this study asks nothing that this notebook scores.")
             display(Paragraph(f"There is nothing to do here: {_skipper.reason} Go on to the next."))
     return run
 

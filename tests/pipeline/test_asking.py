@@ -118,7 +118,7 @@ def test_the_default_run_is_the_latest_unfinished_one(tmp_path):
     path = write_study(tmp_path)
     for run_id in ("zz", "007", "2026_01"):
         _, run = planned(path, run_id)
-    run.record(status="finished")
+    run.commit("finished")
     assert open_stage(str(path), "", str(tmp_path / "outputs"), planning=True)[1].run_id == "007"
     with pytest.raises(InputError, match="as the number 7"):
         open_stage(str(path), 7, str(tmp_path / "outputs"))

@@ -15,20 +15,13 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+import swaybench as sb
 from support.service import FAILURES, Service
-from support.sitting import DISK_FULL, UNFINISHED, start_sitting
+from support.sitting import DISK_FULL, PATIENCE_S, UNFINISHED, start_sitting, wait_until
 from swaybench.backends.hosted import budget
 from swaybench.runs.run import Run
 
 AT_ONCE, USD_A_REPLY = 4, 0.005
-PATIENCE_S = 300
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 class Rig:
@@ -77,10 +70,10 @@ class Rig:
         return process.exitcode
 
     @contextmanager
-    def command(self):
+    def command(self, verb="run", **options):
         program = Path(sys.executable).with_name("swaybench")
-        arguments = [program, "run", self.path, "--run-id", "one", "--out", self.out]
-        with subprocess.Popen(arguments, start_new_session=True) as process:
+        arguments = [program, verb, self.path, "--run-id", "one", "--out", self.out]
+        with subprocess.Popen(arguments, start_new_session=True, **options) as process:
             try:
                 yield process
             finally:
@@ -176,11 +169,14 @@ def test_ctrl_c_stores_the_calls_in_flight(rig):
     rig.write()
     rig.allow(10)
     rig.service.delay_s = 0.3
-    with rig.command() as command:
+    with rig.command(stderr=subprocess.PIPE, text=True) as command:
         wait_until(lambda: len(rig.service.requests) == 10 + AT_ONCE)
         os.killpg(command.pid, signal.SIGINT)
-        time.sleep(2)  # the calls are still out when the interrupt reaches the kernel
+        assert any("waiting for the calls in flight" in line for line in command.stderr)
         rig.release()
+        said = command.stderr.read()
+        assert "Traceback" not in said
+        assert "14 replies are kept and 114 trials are pending; run this again to resume" in said
         assert command.wait(PATIENCE_S) not in (0, 2)
     rig.audit()
     assert len(rig.kept) == len(rig.service.requests) < 128
@@ -190,6 +186,20 @@ def test_ctrl_c_stores_the_calls_in_flight(rig):
     assert rig.sit() == 0
     rig.audit()
     assert (len(rig.kept), rig.paid_twice()) == (128, 0)
+
+
+def test_a_finished_run_survives_a_killed_report_or_run(rig):
+    rig.write()
+    run = sb.run(rig.path, run_id="one", out=rig.out)
+    tables, report = run.tables, (run.folder / "report/index.html").read_bytes()
+    for verb, moment in (("report", "draft/tables/trials.parquet"), ("run", "draft/tables/stability.parquet")):
+        with rig.command(verb):
+            wait_until((run.folder / moment).exists)
+        rig.audit()
+        assert (run.finished, run.tables, len(run.trials)) == (True, tables, 128)
+        assert (run.folder / "report/index.html").read_bytes() == report
+    assert sb.run(rig.path, run_id="one", out=rig.out, report=False).finished
+    assert len(rig.service.requests) == 128
 
 
 def test_a_full_disk_loses_only_the_calls_in_flight(rig):

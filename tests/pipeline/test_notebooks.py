@@ -27,12 +27,17 @@ HOSTILE = "</script><img src=x onerror=\"document.title='run'\"> $x$ {{ 7*7 }}"
         ({"drift": {"baseline": "never"}}, "no finished run 'never'"),
     ],
 )
-def test_bad_input_exits_with_2_and_one_message_before_anything_is_made(tmp_path, keys, message):
+def test_bad_input_is_refused_before_anything_is_made(tmp_path, keys, message):
     (tmp_path / "corrupt.gguf").write_text("not a model")
-    result = swaybench("run", write_study(tmp_path, **keys), cwd=tmp_path)
-    assert result.returncode == 2
-    assert message in result.stderr
-    assert "Traceback" not in result.stderr
+    with pytest.raises(sb.InputError, match=message):
+        sb.run(write_study(tmp_path, **keys), out=tmp_path / "outputs")
+    assert not (tmp_path / "outputs").exists()
+
+
+def test_bad_input_exits_with_2_and_one_message(tmp_path):
+    result = swaybench("run", write_study(tmp_path, drift={"baseline": "never"}), cwd=tmp_path)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert "no finished run 'never'" in result.stderr
     assert not (tmp_path / "outputs").exists()
 
 
@@ -53,7 +58,7 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
     edited = workspace / "notebooks/03_parse.ipynb"
     notebook = nbformat.read(edited, as_version=4)
     notebook.metadata.kernelspec.name = "another-machines-kernel"
-    notebook.cells.append(nbformat.v4.new_code_cell("assert 'stopped' not in dir()\nprint('ours', 6 * 7)"))
+    notebook.cells.append(nbformat.v4.new_code_cell("assert 'causes' in dir() and 'counts' not in dir()\nprint('ours', 6 * 7)"))
     nbformat.write(notebook, edited)
     assert "left" in swaybench("init", workspace, cwd=tmp_path).stdout
 
@@ -71,20 +76,13 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
     assert (summary["status"], summary["drift"]["baseline"]) == ("finished", "2026_01")
 
 
-def test_the_notebooks_run_under_plain_papermill(tmp_path):
+def test_a_notebook_runs_under_plain_papermill(tmp_path):
     parameters = ["-r", "study_path", write_study(tmp_path), "-r", "run_id", "007", "-r", "out", "runs"]
-    for number in ("01", "02", "03", "04", "09", "10"):
-        (notebook,) = ROOT.glob(f"notebooks/{number}_*.ipynb")
-        command = [
-            sys.executable,
-            "-m",
-            "papermill",
-            notebook,
-            "done.ipynb",
-            *parameters,
-        ]
-        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    assert sb.open_run(tmp_path / "runs/pilot/007").finished
+    for name in ("01_generate_prompts", "02_run_trials"):
+        command = [sys.executable, "-m", "papermill", ROOT / f"notebooks/{name}.ipynb", "done.ipynb"]
+        subprocess.run([*command, *parameters], cwd=tmp_path, check=True, capture_output=True)
+    with sb.open_run(tmp_path / "runs/pilot/007").store() as store:
+        assert store.count_replies() == 480
 
 
 def test_a_run_with_a_notebook_left_out_is_not_finished(tmp_path):

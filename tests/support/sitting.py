@@ -3,6 +3,7 @@
 import multiprocessing
 import resource
 import sys
+import time
 
 from swaybench.core.errors import SwaybenchError
 from swaybench.measures.study import load_study
@@ -11,6 +12,14 @@ from swaybench.pipeline.planning import plan_run
 from swaybench.runs.run import Run
 
 UNFINISHED, DISK_FULL = 3, 4
+PATIENCE_S = 300
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def _sit(study_path, folder, file_limit):
