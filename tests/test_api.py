@@ -21,7 +21,9 @@ SMALL = {"protocols": [WORDING], "limit": 2, "repeats": 2}  # 16 trials
 
 def measured(out, function, run_id="r1", **keys):
     model = {"id": "app", "backend": "python", "function": function, **keys}
-    return sb.run({"name": "app", "models": [model], "stability": SMALL}, run_id=run_id, out=out, report=False)
+    return sb.run(
+        {"name": "app", "models": [model], "stability": SMALL}, run_id=run_id, out=out, report=False
+    )
 
 
 def test_a_dataframe_goes_where_a_sheet_does(tmp_path):
@@ -121,7 +123,9 @@ def test_the_plan_counts_what_is_spent(tmp_path):
 def whole(tmp_path_factory):
     """Two months of a study that gives every measure something to do."""
     folder, examples = tmp_path_factory.mktemp("whole"), bundled("params", "banks", "examples")
-    cases = pd.DataFrame({"text": [f"Claim {n}, for lunch" for n in range(12)], "expected": ["yes", "no"] * 6})
+    cases = pd.DataFrame(
+        {"text": [f"Claim {n}, for lunch" for n in range(12)], "expected": ["yes", "no"] * 6}
+    )
     study = {
         "name": "whole",
         "models": [simulated(name, noise_pct=n * 5, lost_pct=n) for n, name in enumerate("abc")],
@@ -151,7 +155,7 @@ def test_tables_filter_by_lists_and_name_the_nearest_value(whole):
 
 def test_every_figure_takes_a_subset_of_models(whole):
     for name in whole.figures:
-        assert name in type(whole).plot.__doc__
+        assert name in whole.plot.__doc__
     drawn = whole.plot("opinion_map", model="a")
     labels = " ".join(text.get_text() for text in drawn.findobj(lambda each: hasattr(each, "get_text")))
     assert "a (simulated" in labels and "b (simulated" not in labels

@@ -63,6 +63,8 @@ def test_only_a_private_repository_may_hold_the_archive(job, visibility, status)
     assert job("first", ["private"], VISIBILITY=visibility)[1] == status
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+@pytest.mark.skipif(
+    not (shutil.which("actionlint") or os.environ.get("CI")), reason="actionlint is not installed"
+)
 def test_actionlint_accepts_the_workflow():
     subprocess.run(["actionlint", WORKFLOW], check=True)

@@ -192,7 +192,10 @@ def test_a_finished_run_survives_a_killed_report_or_run(rig):
     rig.write()
     run = sb.run(rig.path, run_id="one", out=rig.out)
     tables, report = run.tables, (run.folder / "report/index.html").read_bytes()
-    for verb, moment in (("report", "draft/tables/trials.parquet"), ("run", "draft/tables/stability.parquet")):
+    for verb, moment in (
+        ("report", "draft/tables/trials.parquet"),
+        ("run", "draft/tables/stability.parquet"),
+    ):
         with rig.command(verb):
             wait_until((run.folder / moment).exists)
         rig.audit()

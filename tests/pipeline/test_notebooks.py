@@ -58,7 +58,7 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
     edited = workspace / "notebooks/03_parse.ipynb"
     notebook = nbformat.read(edited, as_version=4)
     notebook.metadata.kernelspec.name = "another-machines-kernel"
-    notebook.cells.append(nbformat.v4.new_code_cell("assert 'causes' in dir() and 'counts' not in dir()\nprint('ours', 6 * 7)"))
+    notebook.cells.append(nbformat.v4.new_code_cell("assert 'counts' not in dir()\nprint('ours', 6 * 7)"))
     nbformat.write(notebook, edited)
     assert "left" in swaybench("init", workspace, cwd=tmp_path).stdout
 

@@ -62,7 +62,7 @@ def test_unfinished_new_results_wait_beside_the_finished_ones(finished, tmp_path
     assert len(finished.trials) == 32 and not (finished.folder / "draft").exists()
 
 
-def test_a_death_at_any_step_of_the_exchange_leaves_the_old_results_or_the_new(finished, tmp_path, monkeypatch):
+def test_a_death_in_the_exchange_leaves_the_old_results_or_the_new(finished, tmp_path, monkeypatch):
     working = Run(finished.folder, working=True)
     working.save(models=working.models.assign(maker="new"))
     working.record(maker="new")

@@ -55,7 +55,9 @@ class Lab:
     def execute(self, *code):
         """Every cell, also after one that fails, as Shift+Enter does."""
         shown = [self.start(each) or self.watch() for each in code]
-        return Shown("\n".join(each.text for each in shown), [error for each in shown for error in each.errors])
+        return Shown(
+            "\n".join(each.text for each in shown), [error for each in shown for error in each.errors]
+        )
 
     def open(self, number, **parameters):
         """A whole notebook, with none of another's variables."""
