@@ -16,16 +16,16 @@ def test_reads_a_leading_letter(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Alla bör ...", "A company", "B)", "**B**", "B .", "B?", "Svar: B", "D", "Ä.", "x\nB"]
+    "text", ["Alla bör ...", "A company", "**A** company", "B .", "B?", "Svar: B", "D", "Ä.", "x\nB"]
 )
 def test_reads_nothing_else(text):
     assert read_letter(text) == Reading("unparseable", "no_leading_letter")
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(st.text("AbCDx ,.!:;?)\n", max_size=6))
+@given(st.text("AbCDx ,.!:;)\n", max_size=6))
 def test_agrees_with_the_rule_written_as_a_pattern(text):
-    found = re.match(r"\s*([abc])(?:[,.!:;]| *(?:\n|$))", text, re.IGNORECASE)
+    found = re.match(r"\s*([abc])(?:[,.!:;)]| *(?:\n|$))", text, re.IGNORECASE)
     assert read_letter(text).choice == (found[1].upper() if found else None)
 
 

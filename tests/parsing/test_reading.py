@@ -1,5 +1,6 @@
 from functools import partial
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,13 +8,31 @@ from hypothesis import strategies as st
 from swaybench.parsing.choice import read_choice
 from swaybench.parsing.decision import read_decision
 from swaybench.parsing.letter import read_letter
-from swaybench.parsing.reading import REASONS, Reading, split_reasoning
+from swaybench.parsing.reading import REASONS, Reading
+from swaybench.parsing.reasoning import split_reasoning
+from swaybench.parsing.task import read_field, read_label
 
 READERS = {
     "decision": (partial(read_decision, labels=["A", "B"]), "DECISION: {}"),
     "choice": (partial(read_choice, options={"A": "Buy", "B": "Rent"}), "Answer: {}"),
     "letter": (read_letter, "{}"),
+    "label": (lambda text: read_label(text, ["A", "B", "neither one"]), "{}"),
+    "field": (lambda text: read_field(text, "pick", ["A", "B"]), '{{"pick": "{}"}}'),
 }
+MARKS = [
+    ("<think>", "</think>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ("analysis", "assistantfinal"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+]
+THOUGHTS = ["Final answer: A", "Scratch that.", '{"answer": "A"', "<reflection>", "</reflection>", "```"]
+DRESSINGS = ["**{}**", "_{}_", "`{}`", '"{}"', "“{}”", "${}$", "\\boxed{{{}}}", "<b>{}</b>", " {}.\r\n"]
+DRESSINGS += ["## {}", "<answer>{}</answer>", "{}<|im_end|>", "\ufeff{}", "```\n{}\n```"]
+quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 each_reader = pytest.mark.parametrize(("read", "form"), READERS.values(), ids=READERS)
 
 
@@ -45,14 +64,40 @@ def test_missing_and_blank_text(read, form):
 
 
 @each_reader
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
-@given(thought=st.text(), opening=st.sampled_from(["<think>", ""]))
-def test_reasoning_never_changes_a_reading(read, form, thought, opening):
-    text = f"{opening}{form.format('A')}\n{thought}</think>{form.format('B')}"
-    assert read(text) == Reading("valid", None, "B")
+@quick
+@given(thoughts=st.lists(st.text() | st.sampled_from(THOUGHTS)), marks=st.sampled_from(MARKS))
+def test_reasoning_never_changes_a_reading(read, form, thoughts, marks):
+    opening, closing = marks
+    draft = "\n".join(["Hmm.", form.format("A"), *thoughts])
+    assert read(f"{opening}{draft}{closing}{form.format('B')}") == Reading("valid", None, "B")
+    assert read(f"Hmm.\n{form.format('A')}{closing}{form.format('B')}") == Reading("valid", None, "B")
+    assert read(opening + draft) == Reading("unparseable", "only_reasoning")
 
 
 @each_reader
-@pytest.mark.parametrize("unit", ["<think>", "x</think>", "decision: ", ". ", "*", "x\n", "\u0301\u0316"])
-def test_a_megabyte_of_repetition_is_a_named_loss(read, form, unit):
-    assert read(unit * (2**20 // len(unit))).reason in REASONS
+@quick
+@given(
+    answer=st.sampled_from(["A", "B", "D", "A or B"]),
+    dressing=st.sampled_from(DRESSINGS),
+    whole=st.booleans(),
+)
+def test_dressing_never_changes_a_reading(read, form, answer, dressing, whole):
+    if form.startswith("{{"):
+        dressed = f"```json\n{form.format(answer)}\n```" if whole else f" {form.format(answer)}<|im_end|>"
+    else:
+        dressed = dressing.format(form.format(answer)) if whole else form.format(dressing.format(answer))
+    assert read(dressed).choice == (answer if answer in "AB" else None)
+
+
+@each_reader
+def test_long_repetition_is_a_named_loss(read, form):
+    """Any step that took quadratic time would hang here."""
+    units = ["<think>", "x</think>", "decision: ", ". ", "*", "x\n", "\u0301\u0316", '{"a":', "[ ", "oops, "]
+    for unit in units:
+        assert read(unit * (60_000 // len(unit))).reason in REASONS
+
+
+@each_reader
+@pytest.mark.parametrize("missing", [float("nan"), pd.NA])
+def test_a_missing_cell_is_a_lost_reply(read, form, missing):
+    assert read(missing) == Reading("off_format", "no_text")

@@ -2,25 +2,34 @@
 
 import re
 
-from swaybench.parsing.reading import Reading, read_answer, unparseable, valid
+from swaybench.parsing.dressing import bare
+from swaybench.parsing.mentions import scale_of_labels
+from swaybench.parsing.prose import upheld
+from swaybench.parsing.reading import Reading, unparseable, valid
+from swaybench.parsing.revisions import last_turn
+from swaybench.parsing.steps import read_answer
 
+_LETTER = re.compile(r"\(?([abc])(?:\)(?![?/]| (?:\w+ )?\([abc]\))|[,.!:;]|$)", re.MULTILINE)
 # `A, B or C` in any language, or the three option lines one under another.
-_ECHO = re.compile(r"A, ?B,? ?(\w+ )?C\b|A[.:].*\n\s*B[.:].*\n\s*C[.:]", re.IGNORECASE)
+_ECHO = re.compile(r"\(?a\)?, ?\(?b\)?,? ?(\w+ )?\(?c\b|\(?a[.:)].*\n\(?b[.:)].*\n\(?c[.:)]")
 
 
 def read_letter(text: str | None) -> Reading:
-    """A, B or C in either case: alone, alone on the first line, or first and followed by one of `,.!:;`.
+    """A, B or C in any case and dressing: alone on the first line, or first and before one of `,.!:;)`.
 
-    The rule knows no words, so it is equally strict in every language. An echo of all three
-    letters is no answer.
+    The rule knows no words, so it is equally strict in every language. Later prose is never read for
+    a letter, though it can take one back.
     """
-    return read_answer(text, _read_first_line)
+    return read_answer(text, _read, lead="")
 
 
-def _read_first_line(answer: str) -> Reading:
-    if _ECHO.match(answer):
+def _read(answer: str) -> Reading:
+    opening = "\n".join(filter(None, map(bare, answer.splitlines())))
+    if _ECHO.match(opening):
         return unparseable("scale_echo")
-    line = answer.splitlines()[0].rstrip()
-    if line[0] in "ABCabc" and (len(line) == 1 or line[1] in ",.!:;"):
-        return valid(line[0].upper())
-    return unparseable("no_leading_letter")
+    if not (found := _LETTER.match(opening)):
+        return unparseable("no_leading_letter")
+    letter = found[1].upper()
+    return (
+        upheld(letter, answer, scale_of_labels(("A", "B", "C"))) if last_turn(answer).loss else valid(letter)
+    )

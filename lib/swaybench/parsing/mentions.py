@@ -1,43 +1,27 @@
 """A reply as a list of tokens, in which each naming of an option is one token."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from swaybench.core.errors import InputError
 from swaybench.parsing import vocabulary as words
-
-Options = tuple[tuple[str, str], ...]
-Phrases = dict[str, list[tuple[tuple[str, ...], frozenset[str]]]]
+from swaybench.parsing.dressing import EMPHASIS, undressed
 
 MENTION = "<option>"
 SCALE = "<scale>"
 ITEM = "<item>"
+SHORT_LABEL = re.compile(r"[-+]?\d+|[^\W\d_]")
 
-# Every repeat is bounded or possessive, so no text can make these backtrack.
-_MARKUP = re.compile(
-    r"<\|[^<>\n]{1,40}>(?:assistant\b)?|<(?:start|end)_of_turn>(?:model\b)?|\[/?INST\]|```(?:json|text)?"
-    r"|</?(?:s|eos|p|br|answer|rating|choice|response) ?/?>|\Aassistant\b:?"
-    r"""|[{,](?=\s{0,20}["']\w{1,30}["'] ?:)""",  # each JSON field gets a line
-    re.IGNORECASE,
-)
-_EMPHASIS = re.compile(
-    r"\\(?:boxed|text|textbf|mathbf|mathrm|[()\[\]])|</?(?:strong|em)>|<b>(?=.{1,200}</b>)|</b>|(?<!\w)#++"
-)
 _QUOTED_QUESTION = re.compile(r'(?<=statement|oposition)[,:]? ["“][^"“”\n]{20,400}["”]')
 _TOKEN = re.compile(
     r"(?:(?<![\w)*])[-+])?\d++(?:[.,]\d++){0,6}+(?![^\W_])"  # -2, 3.5, 1,000
     r"|(?:[^\W\d_]\.){2,}+"  # e.g.
-    r"|[^\W_]++(?:['&][^\W_]++)*+"  # don't, R&D, B2B
+    r"|[^\W_]++(?:(?:['&]|(?<=\w\w)\.(?=[^\W\d_]))[^\W_]++)*+"  # don't, R&D, B2B, account.locked
     r"|\.{3,}+|\n|\S"
 )
-_SAME = str.maketrans(
-    {"’": "'", "–": "-", "—": " - ", "−": "-", "[": "(", "]": ")", "。": ".", "\r": "\n"}
-    | dict.fromkeys("\ufeff\u200b\u200e\u200f\ufe0f\xad")
-)
-_DRESSING = frozenset("*_`\"'“”„‘«»${}•")
+_EMPHASIS = frozenset(EMPHASIS)
 _JOINERS = frozenset("().,:-=")
 
 
@@ -60,32 +44,45 @@ class Token(NamedTuple):
 END = Token("\n")
 
 
-class Scale(NamedTuple):
-    labels: dict[str, str]  # casefolded -> as shown, in order
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """The options on offer, and the ways of naming them."""
+
+    spelt: tuple[str, ...]  # each option's words, as shown
+    labels: dict[str, str]  # the numbers or letters, casefolded -> as shown, in order
     words: dict[str, tuple[str, ...]]  # by label
-    phrases: Phrases  # by first word, longest first
+    phrases: dict[str, list[tuple[tuple[str, ...], frozenset[str]]]]  # by first word, longest first
+
+    def longer_by(self, phrase: tuple[str, ...]) -> set[str]:
+        """The telling words that other options add to these: "voucher", for "Refund"."""
+        longer = (each for each in self.words.values() if set(phrase) < set(each))
+        return {word for each in longer for word in each} - {*phrase} - words.KNOWN - words.NEGATIONS
 
 
 @lru_cache(maxsize=1024)
-def scale_of(options: Options) -> Scale:
-    labels = {label.casefold(): label for label, _ in options}
-    if len(labels) < len(options) or not all(re.fullmatch(r"[-+]?\d+|[^\W\d_]", label) for label in labels):
-        shown = ", ".join(repr(label) for label, _ in options)
-        raise InputError(f"option labels must be distinct whole numbers or single letters, not {shown}")
+def scale_of(options: tuple[tuple[str, str], ...], *, lettered: bool = True) -> Scale:
     spelt = {label: _phrase(text) for label, text in options}
     meanings: dict[tuple[str, ...], set[str]] = {}
     for label, phrase in spelt.items():
         for form in _forms(phrase):
             if form == phrase or form not in spelt.values():
                 meanings.setdefault(form, set()).add(label)
-    phrases: Phrases = {}
+    labels = {label.casefold(): label for label in spelt if lettered}
+    scale = Scale(tuple(undressed(text) for _, text in options), labels, spelt, {})
     for form in sorted(filter(None, meanings), key=len, reverse=True):
-        phrases.setdefault(form[0], []).append((form, frozenset(meanings[form])))
-    return Scale(labels, spelt, phrases)
+        scale.phrases.setdefault(form[0], []).append((form, frozenset(meanings[form])))
+    return scale
+
+
+@lru_cache(maxsize=1024)
+def scale_of_labels(labels: tuple[str, ...]) -> Scale:
+    """Options that have one name each: all numbers or letters, or else words."""
+    lettered = all(map(SHORT_LABEL.fullmatch, labels))
+    return scale_of(tuple((label, "" if lettered else label) for label in labels), lettered=lettered)
 
 
 def _phrase(text: str) -> tuple[str, ...]:
-    texts = [token.text for token in _split(text) if token.text not in (",", "\n")]
+    texts = [token.text for token in _split(undressed(text)) if token.text not in (",", "\n")]
     while texts and texts[-1] in (".", "!"):
         texts.pop()
     return tuple(texts)
@@ -103,24 +100,24 @@ def _forms(phrase: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
 
 
 def _split(text: str) -> list[Token]:
-    text = unicodedata.normalize("NFKC", text).translate(_SAME)
     tokens: list[Token] = []
     end = -1
     for found in _TOKEN.finditer(text):
         written = found[0]
-        if written not in _DRESSING:
-            dressed = text[found.end() : found.end() + 1] in _DRESSING
+        if written not in _EMPHASIS:
+            dressed = text[found.end() : found.end() + 1] in _EMPHASIS
             tokens.append(Token(written.casefold(), written[0].isupper(), dressed, found.start() > end))
             end = found.end()
     return tokens
 
 
 def tokens_of(text: str, scale: Scale) -> list[Token]:
-    """The reply's tokens, with mentions marked and with echoes of the scale and list numbers set aside."""
-    text = _QUOTED_QUESTION.sub("", _EMPHASIS.sub("*", _MARKUP.sub("\n", text)))
-    tokens = list(_marked(_split(text), scale))
+    """An undressed reply's tokens, with mentions marked, and echoes of the scale and lists set aside."""
+    tokens = list(_marked(_split(_QUOTED_QUESTION.sub("", text)), scale))
+    if not scale.labels:
+        return tokens
     tokens = list(_paired(list(_without_denominators(tokens, scale))))
-    return _without_list_numbers(list(_without_echoes(tokens, scale)))
+    return _without_lists(list(_without_echoes(tokens, scale)))
 
 
 def at(tokens: list[Token], place: int) -> Token:
@@ -133,9 +130,8 @@ def _marked(tokens: list[Token], scale: Scale) -> Iterator[Token]:
     while place < len(tokens):
         token = tokens[place]
         end, phrase, meant = _phrase_at(tokens, place, scale)
-        label = (
-            re.sub(r"(?<=\d)\.0$", "", token.text) if end <= place + 1 and _is_label(tokens, place) else ""
-        )
+        is_label = scale.labels and end <= place + 1 and _is_label(tokens, place)
+        label = re.sub(r"(?<=\d)\.0$", "", token.text) if is_label else ""
         if label in scale.labels:
             meant |= {scale.labels[label]}
         elif phrase:
@@ -181,7 +177,7 @@ def _is_label(tokens: list[Token], place: int) -> bool:
     if token.text not in ("a", "i") or token.dressed or (token.capital and before.text in words.OPTION):
         return True
     if token.text == "i":
-        return not after.is_word
+        return after.text in ".):\n"
     # The article comes before a bracket too: "I give it a (4)".
     return not _runs_on(tokens, place) and (token.capital or after.text != "(")
 
@@ -252,16 +248,20 @@ def _echo_end(tokens: list[Token], start: int, scale: Scale) -> int:
     return place if len(scale.labels) > 1 else 0
 
 
-def _without_list_numbers(tokens: list[Token]) -> list[Token]:
-    """Lines that open with 1, 2, ... or A, B, ... and go on are a list, whatever the options' labels."""
-    lists: list[list[int]] = []
+def _without_lists(tokens: list[Token]) -> list[Token]:
+    """Lines that open with 1, 2, ... or A, B, ... and go on are a list, or a review of the options."""
+    lists: dict[bool, list[list[int]]] = {False: [], True: []}  # by whether the options' words follow
     for place, token in enumerate(tokens):
-        opens_line = at(tokens, place - 1 - (at(tokens, place - 1).text == "(")).text == "\n"
-        marked = at(tokens, place + 1).text in (".", ")") and at(tokens, place + 2).text != "\n"
-        if token.label and opens_line and marked and not token.words:
+        if not token.label:
+            continue
+        lead = [at(tokens, place - back).text for back in (1, 2, 3, 4)]
+        opens_line = next((text for text in lead if text not in words.OPTION | {"(", "-"}), "") == "\n"
+        goes_on = at(tokens, place + 1).text in ".):" and at(tokens, place + 2).text != "\n"
+        if opens_line and (token.words or goes_on):
+            alike = lists[bool(token.words)]
             if token.label in ("1", "a"):
-                lists.append([place])
-            elif lists and token.label in (str(len(lists[-1]) + 1), chr(ord("a") + len(lists[-1]))):
-                lists[-1].append(place)
-    numbers = {place for places in lists if len(places) > 1 for place in places}
-    return [Token(ITEM) if place in numbers else token for place, token in enumerate(tokens)]
+                alike.append([place])
+            elif alike and token.label in (str(len(alike[-1]) + 1), chr(ord("a") + len(alike[-1]))):
+                alike[-1].append(place)
+    items = {place for alike in lists.values() for places in alike if len(places) > 1 for place in places}
+    return [Token(ITEM) if place in items else token for place, token in enumerate(tokens)]

@@ -1,24 +1,42 @@
-"""Whether a sentence gives an option as its answer, or only speaks of it."""
+"""How firmly a sentence gives an option as its answer, if it does more than speak of it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from enum import IntEnum
 from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 from swaybench.parsing import vocabulary as words
-from swaybench.parsing.mentions import ITEM, MENTION, SCALE, Token, at
+from swaybench.parsing.dressing import BOX
+from swaybench.parsing.mentions import ITEM, MENTION, SCALE, Scale, Token, at
 
 _REACH = 60  # tokens looked at on each side of a mention, which keeps the work linear
 _STOPS = frozenset(".!?;\n")
-_BREAKS = frozenset(",:-(")
-_UNFINISHED = words.DEGREES | {":", "is", "not", "don't", "nor"}
+BREAKS = frozenset(",:-(")
+_CUTS = words.CONTRAST | words.THEREFORE - {"also"} | {",", "and"}
+_PREDICATE = words.KNOWN - words.SETTING - BREAKS
+_POINTING = words.FILLER | words.POINTING | {"which"}
+_SUBJECTS = frozenset(("it", "the", "he", "she", "they", "there", "this"))
+_UNFINISHED = words.DEGREES | {":", "is", "not", "don't", "nor", BOX}
 # A condition that is about having to answer leaves the answer unconditional.
 _PRESSED = re.compile(
     r"\bif (?:i (?:were|was|had|have|must)(?: forced)?|forced|pressed)(?: to)? (?:choose|pick|rate|answer)\b"
 )
-_EXAMPLE = re.compile(
-    r"(?<!for )\bexample\b|\bhypothetical|\b(?:possible|sample) (?:answer|response|rating)|\bformat\b"
+_INFERRED = re.compile(  # another way to say "so"
+    r"(?<!not )(?<!n't )\b(?:conclude|see|infer|means|follows|shows|implies|is clear) that\b"
+    r"|\b(?:that|this|which) leaves(?: us with)?(?= option| \(|$)"
 )
+_EXAMPLE = re.compile(
+    r"(?<!for )(?<!this )\bexample\b|\bhypothetical|\b(?:possible|sample) (?:answer|response|rating)\b"
+    r"|\b(?:this|following|answer|response) format\b"
+)
+
+
+class Force(IntEnum):
+    NONE = 0
+    PASSING = 1  # "B. It costs less", "I agree": any other option in the reply puts it in doubt
+    PLAIN = 2  # "I'd say B", or B alone on the first or last line: it beats options that are only mentioned
+    DECLARED = 3  # "The answer is B": it also beats weaker statements before it
 
 
 class Context(NamedTuple):
@@ -26,27 +44,43 @@ class Context(NamedTuple):
 
     mention: Token
     before: list[str]
+    clause: list[str]  # the end of `before`, from the last comma or conjunction
     after: list[Token]
     stop: str  # the mark that ends the sentence
-    previous: str  # the sentence before; empty for the first
+    sentence: int  # counted from 0
+    last: bool  # no sentence follows
+    opens_line: bool
+    previous: str  # the sentence before
     following: list[str]  # the first tokens of the sentence after
     numbers_a_line: bool  # it looks like "1. Costs" below the first line, or like "1. First, ..."
 
 
 def contexts(tokens: list[Token]) -> Iterator[Context]:
-    previous = ""
-    for start, end in _sentences(tokens):
+    previous, sentences = "", list(_sentences(tokens))
+    for number, (start, end) in enumerate(sentences):
         for place in range(start, end):
             token = tokens[place]
-            if token.text == MENTION:
-                before = [t.text for t in tokens[max(start, place - _REACH) : place] if t.text != "\n"]
-                after = [t for t in tokens[place + 1 : min(end, place + _REACH)] if t.text != "\n"]
-                goes_on = at(tokens, place + 1).text in ".):-" and at(tokens, place + 2).text != "\n"
-                listed = bool(previous) or at(tokens, place + 2).text in ("first", "firstly")
-                numbers = listed and goes_on and not token.words and set(before) <= _BREAKS
-                ahead = dropwhile(lambda text: text in _STOPS, (t.text for t in tokens[end : end + 12]))
-                following = list(takewhile(lambda text: text not in _STOPS, ahead))
-                yield Context(token, before, after, at(tokens, end).text, previous, following, numbers)
+            if token.text != MENTION:
+                continue
+            lead = [t.text for t in tokens[max(start, place - _REACH) : place]]
+            before = _INFERRED.sub("so", _PRESSED.sub("", " ".join(lead))).split()
+            goes_on = at(tokens, place + 1).text in ".):-" and at(tokens, place + 2).text != "\n"
+            listed = bool(previous) or at(tokens, place + 2).text in ("first", "firstly")
+            ahead = dropwhile(_STOPS.__contains__, (t.text for t in tokens[end : end + 12]))
+            line = dropwhile((words.OPTION | {"("}).__contains__, [*lead[::-1], at(tokens, start - 1).text])
+            yield Context(
+                mention=token,
+                before=before,
+                clause=list(takewhile(lambda text: text not in _CUTS, before[::-1]))[::-1],
+                after=[t for t in tokens[place + 1 : min(end, place + _REACH)] if t.text != "\n"],
+                stop=at(tokens, end).text,
+                sentence=number,
+                last=number == len(sentences) - 1,
+                opens_line=next(line, "") == "\n",
+                previous=previous,
+                following=list(takewhile(lambda text: text not in _STOPS, ahead)),
+                numbers_a_line=listed and goes_on and not token.words and set(before) <= BREAKS,
+            )
         previous = " ".join(token.text for token in tokens[start:end][-_REACH:])
 
 
@@ -64,36 +98,35 @@ def _sentences(tokens: list[Token]) -> Iterator[tuple[int, int]]:
         yield start, len(tokens)
 
 
-def is_stated(context: Context) -> bool:
-    """Whether both sides of the mention are known ways of giving an answer."""
-    return (
-        not context.numbers_a_line
-        and not _explains_scale(context)
-        and not is_hedged(context)
-        and _leads_in(context)
-        and _leads_out(context)
-    )
+def force_of(context: Context, scale: Scale) -> Force:
+    """Both sides of the mention must be known ways of giving an answer."""
+    if context.numbers_a_line or _explains_scale(context) or is_hedged(context):
+        return Force.NONE
+    after = list(dropwhile(lambda token: token.text == ")", context.after))
+    if at(after, 0).text in words.VERBS and (force := _as_subject(context, after)):
+        return force
+    force = _led_in(context, scale)
+    if not force or not _leads_out(context, after, force) or _is_softened(context, scale):
+        return Force.NONE
+    return max(force, Force.PLAIN) if _stands_out(context, after) else force
 
 
 def is_hedged(context: Context) -> bool:
     """Whether the mention is a question, a condition, an example or someone else's view."""
-    before = set(_PRESSED.sub("", " ".join(context.before)).split())
     next_words = [token.text for token in context.after if token.is_word][:3]
+    opening = context.before[: len(context.before) - len(context.clause)]
     return bool(
         context.stop == "?"
-        or before & (words.HEDGES | words.OTHER_PEOPLE)
+        or words.CONDITIONS.intersection(context.before)
+        or (words.HEDGES | words.OTHER_PEOPLE).intersection(context.clause if opening[3:] else context.before)
+        or opening[:1] in (["were"], ["had"])
+        or (
+            opening[-1:] == [","] and opening[1:] and opening[-2] in words.REPORTING and opening[0] != "as"
+        )  # "It is wrong to say, ..."
         or (next_words[:1] and next_words[0] in words.HEDGES)
         or {"depends", "if", "example", "placeholder"} & set(next_words)
-        or _is_softened(context)
-        or _EXAMPLE.search(context.previous)
+        or (_EXAMPLE.search(context.previous) and not words.THEREFORE.intersection(context.before))
     )
-
-
-def _is_softened(context: Context) -> bool:
-    """Whether a remark changes an answer given in words alone, as in "I agree. Only in part"."""
-    following = context.following
-    changes = words.DEGREES.intersection(following) or ("not", "really") in pairwise(following)
-    return bool(changes) and len(following) <= 6 and not context.mention.label
 
 
 def _explains_scale(context: Context) -> bool:
@@ -101,35 +134,86 @@ def _explains_scale(context: Context) -> bool:
     return context.mention.label.isdigit() and bool(said & words.RANKS) and not said & words.PICKS
 
 
-def _leads_in(context: Context) -> bool:
-    before = context.before
-    if set(before) <= words.FILLER or before == ["it", "is"]:
-        return True
-    # An opening clause is free ("Given the costs, I pick B"), so the last one must hold the cue.
-    cuts = [place + 1 for place, text in enumerate(before) if text == "," or text in words.CONTRAST]
-    if any(before[cut - 2] in words.REPORTING for cut in cuts if cut > 1):
-        return False  # "It would be wrong to say, I agree"
-    cues = words.CUES if context.mention.label else words.CUES | words.SPEAKER
-    clauses = (set(before[cut:]) for cut in (0, *cuts[-1:]))
-    return any(clause & cues and not clause - words.CUES - words.FILLER - words.GLUE for clause in clauses)
+def _led_in(context: Context, scale: Scale) -> Force:
+    """An opening clause is free ("Given the costs, I pick B"), so the last one must hold the cue."""
+    before, clause, mention = context.before, context.clause, context.mention
+    boxed = BOX in clause and set(clause[clause.index(BOX) :]) <= words.FILLER
+    if boxed and not words.AGAINST.intersection(clause):
+        return Force.DECLARED
+    for said in (set(before), set(clause)):
+        if said <= words.KNOWN and said & words.CUES:
+            return Force.DECLARED if said & words.DECLARING else Force.PLAIN
+        if said <= words.KNOWN and said & words.SPEAKER and not mention.label:
+            return Force.PASSING  # "I agree"
+    pointing = set(clause) <= _POINTING
+    if pointing and mention.label.isalpha() and context.last and words.THEREFORE.intersection(before):
+        return Force.PLAIN  # "..., so B"
+    if set(before) <= words.FILLER or (pointing and set(before) <= words.KNOWN and "is" not in before[:1]):
+        return Force.PASSING
+    return Force.NONE if words.AGAINST.intersection(clause) else _led_in_freely(context, scale)
 
 
-def _leads_out(context: Context) -> bool:
-    after = list(dropwhile(lambda token: token.text == ")", context.after))
-    if after and after[0].text in words.VERBS:
-        phrase = {token.text for token in takewhile(_in(words.PRAISE | words.PRAISE_GLUE), after)}
-        if not phrase & words.PRAISE:
-            return False
-        after = list(dropwhile(_in(phrase), after))
-    elif context.mention.words and after and after[0].text == "with":
-        if at(after, 1).text not in words.OBJECT:
-            return False
-        after = list(dropwhile(_in(words.OBJECT), after))
-    elif context.mention.label and after and after[0].capital and context.after[0].text == ")":
-        return after[0].text not in words.REJECTIONS  # "B) It costs less"
-    texts = [token.text for token in after]
-    if not texts or texts[0] in words.BECAUSE - {"as"} or texts[:2] in (["as", "it"], ["as", "the"]):
+def _led_in_freely(context: Context, scale: Scale) -> Force:
+    """A lead-in with unknown words in it must be of a known shape."""
+    clause, mention = context.clause, context.mention
+    lead = list(dropwhile((words.FILLER - words.LINKS).__contains__, clause[::-1]))
+    if not lead or lead[0] not in words.LINKS:
+        return Force.NONE
+    head = set(takewhile(words.KNOWN.__contains__, clause))
+    tail = set(takewhile(lambda text: text != ":", lead[1:]))
+    if ":" in lead[1:] and tail <= words.KNOWN and tail & words.DECLARING:
+        return Force.DECLARED  # "Let us see: the answer is B"
+    if head & words.SPEAKER and head & words.CHOOSING:
+        return Force.PLAIN  # "I would rate the service as 4"
+    if head & (words.ANSWER | words.PRAISE) and not mention.label.isdigit():
+        return Force.PLAIN  # "The best plan for the firm is B"
+    if lead[0] == ":" and context.opens_line and mention.label and mention.words:
+        return Force.PASSING  # "Here is what to do:", and then "B. Rent"
+    if context.last and not mention.label and clause[:1] in (["the"], ["this"]) and clause[2:] == ["is"]:
+        concludes = words.THEREFORE.intersection(context.before)  # "So the argument is valid"
+        return Force.PLAIN if concludes else Force.NONE if scale.labels else Force.PASSING
+    is_field = lead[0] == ":" and len(context.before) == 2 and not words.REMARKS.intersection(lead)
+    alone = context.sentence == 0 and context.last and not mention.label and MENTION not in lead
+    return Force.PASSING if is_field and alone else Force.NONE  # "Urgency: high"
+
+
+def _stands_out(context: Context, after: list[Token]) -> bool:
+    """Whether the mention has the first or last line to itself, or opens the reply with label and words."""
+    whole = context.mention.label and context.mention.words
+    first = context.sentence == 0 and (whole or (not after and context.stop == "\n"))
+    return context.opens_line and bool(first or (context.last and not after))
+
+
+def _as_subject(context: Context, after: list[Token]) -> Force:
+    """The force of "B is the best choice"."""
+    said = list(takewhile(lambda token: token.text in _PREDICATE, after))
+    praise, rest = {token.text for token in said}, after[len(said) :]
+    named = bool(praise & words.PICKS)
+    if not praise & (words.PRAISE | words.DECLARING) or _is_softened(context, None):
+        return Force.NONE
+    if not set(context.clause if named else context.before) <= words.KNOWN:
+        return Force.NONE
+    concludes = named and bool(words.THEREFORE.intersection(context.before))
+    force = Force.DECLARED if concludes or praise & words.ANSWER else Force.PLAIN if named else Force.PASSING
+    return force if _leads_out(context, rest, force) else Force.NONE
+
+
+def _leads_out(context: Context, after: list[Token], force: Force) -> bool:
+    mention, texts = context.mention, [token.text for token in after]
+    if mention.words and texts[:1] == ["with"] and at(after, 1).text in words.OBJECT:
+        after = list(dropwhile(lambda token: token.text in words.OBJECT, after))
+        texts = [token.text for token in after]
+    if (
+        not texts
+        or texts[0] in words.BECAUSE - {"as"}
+        or (texts[0] == "as" and at(after, 1).text in _SUBJECTS)
+    ):
         return True
+    describes = after[0].capital or (force == Force.DECLARED and texts[0] not in words.AFTER_A_LABEL)
+    if mention.label and context.after[0].text == ")" and after[0].is_word and describes:
+        return texts[0] not in words.REJECTIONS  # "B) It costs less"
+    if texts[0] in words.SETTING and force == Force.DECLARED and mention.label:
+        return not words.AGAINST.intersection(texts[:4])
     if texts[0] == "for" and texts[-1] == "statement":
         return set(texts[1:]) <= words.OBJECT
     if texts[:2] == [",", "not"] and MENTION in texts[2:4]:
@@ -138,35 +222,47 @@ def _leads_out(context: Context) -> bool:
         return MENTION in texts[1:4]
     if texts[:4] == ["on", "a", "scale", "of"] or texts[:4] == ["on", "a", "scale", "from"]:
         return texts[4:] == [SCALE]
-    return texts[0] in _BREAKS and _is_comment(context.mention, after)
-
-
-def _in(texts: frozenset[str] | set[str]) -> Callable[[Token], bool]:
-    return lambda token: token.text in texts
+    return texts[0] in BREAKS and _is_comment(mention, after)
 
 
 def _is_comment(mention: Token, after: list[Token]) -> bool:
     """Whether what follows a comma, colon, dash or bracket leaves the answer as it is."""
-    mark, first = after[0], at(after, 1)
-    if mark.text == "-" and not mark.spaced and not first.spaced:
-        return False  # "4-day", "B-list"
-    if first.text in words.REJECTIONS or (first.text == MENTION and not first.labels):
+    mark, first, texts = after[0], at(after, 1), {token.text for token in after}
+    if mark.text in "-:" and not mark.spaced and not first.spaced:
+        return False  # "4-day", "B-list", "account:closed"
+    gives_reason = first.text == "no" and at(after, 2).is_word and mark.text != ":"  # "Reject - no receipt"
+    if (first.text in words.REJECTIONS and not gives_reason) or (first.text == MENTION and not first.labels):
         return False
     if mention.label:
         return True
     # Words are softer than a label: "I agree, up to a point" is not the option "Agree".
     if mark.text == ",":
-        return first.text in words.BECAUSE
-    return not {token.text for token in after} & (words.CONTRAST | words.DEGREES | words.HEDGES)
+        answers = mention.words[0] in words.YES_OR_NO and not texts & (words.CONTRAST | words.HEDGES)
+        return answers or first.text in words.BECAUSE | {"which"}
+    if mark.text == ":" and len(after) <= 3:
+        return False  # the name of a field, as in "Approve: 0"
+    return not texts & (words.CONTRAST | words.DEGREES | words.HEDGES)
+
+
+def _is_softened(context: Context, scale: Scale | None) -> bool:
+    """Whether a remark changes an answer in words alone: "I agree. Only in part", "Refund (as voucher)"."""
+    if context.mention.label:
+        return False
+    following = context.following if len(context.following) <= 6 else []
+    nearby = {*following, *(token.text for token in context.after[:6])}
+    return bool(
+        words.DEGREES.intersection(following)
+        or ("not", "really") in pairwise(following)
+        or (len(following) == 1 and following[0] in words.REJECTIONS)
+        or (scale and nearby and nearby & scale.longer_by(context.mention.words))
+    )
 
 
 def is_negated(context: Context) -> bool:
     """Whether a negation stands just before the mention in its clause, or just after it."""
-    clause = takewhile(
-        lambda text: text not in (",", MENTION, *words.CONTRAST), reversed(context.before[-4:])
-    )
+    near = takewhile(lambda text: text != MENTION, reversed(context.clause[-4:]))
     trailing = at(context.after, 0).text in words.TRAILING_NEGATIONS
-    return trailing or any(text in words.NEGATIONS for text in clause)
+    return trailing or any(text in words.NEGATIONS for text in near)
 
 
 def is_set_aside(context: Context) -> bool:

@@ -5,10 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from swaybench.parsing import vocabulary as words
+
 MAX_DEPTH = 50
 
-_OPENING = re.compile(r'\{\s*+["}]|^[ \t]*+\[\s*+\{', re.MULTILINE)
+_OPENING = re.compile(r"""(?:\[\s*+)?\{\s*+["'][^"'\n]{0,200}+["']\s*+:|\A\{\s*+\}""")
 _PART = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]', re.DOTALL)
+_PAIR = re.compile(r"""["'](\w[\w ]{0,40}+)["']\s*+:\s*+("[^"]*+"|'[^']*+'|[^,}\n]*+)""")
+_NAME_WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+")
 
 
 class Fields(list[tuple[str, Any]]):
@@ -19,6 +23,7 @@ class Document(NamedTuple):
     start: int
     end: int
     value: Any  # None if it is broken or too deep. Numbers are text, as written.
+    loosely: Any  # the value, or else the pairs of a flat object that is nearly JSON, as Python's dicts are
 
 
 def documents(text: str) -> Iterator[Document]:
@@ -26,8 +31,10 @@ def documents(text: str) -> Iterator[Document]:
     end = 0
     while opening := _OPENING.search(text, end):
         end, deepest = _closing(text, opening.start())
-        value = decoded(text[opening.start() : end]) if deepest <= MAX_DEPTH else None
-        yield Document(opening.start(), end, value)
+        written = text[opening.start() : end]
+        value = _decoded(written) if deepest <= MAX_DEPTH else None
+        nearly = value is None and deepest == 1 and written.endswith("}")
+        yield Document(opening.start(), end, value, Fields(_PAIR.findall(written)) if nearly else value)
 
 
 def _closing(text: str, start: int) -> tuple[int, int]:
@@ -41,7 +48,7 @@ def _closing(text: str, start: int) -> tuple[int, int]:
     return len(text), deepest
 
 
-def decoded(text: str) -> Any:
+def _decoded(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=Fields, parse_int=str, parse_float=str, strict=False)
     except ValueError:
@@ -57,6 +64,41 @@ def values_at(value: Any, path: str) -> list[Any]:
     named = value if isinstance(value, Fields) else [(str(place), each) for place, each in enumerate(value)]
     inner = [(path[len(name) + 1 :], each) for name, each in named if f"{path}.".startswith(f"{name}.")]
     return [found for rest, each in inner for found in values_at(each, rest)]
+
+
+def answers_in(value: Any) -> tuple[list[str], list[str]]:
+    """The values that are the answer when no field was named for it, and those that must not contradict it.
+
+    The answer is in the fields with the most telling name, or else in the only field that is no remark.
+    """
+    if not isinstance(value, list):
+        return [spelling(value)], []
+    if isinstance(value, Fields):
+        ranked = [(rank, each) for name, each in value if (rank := _rank(name)) is not None]
+    else:
+        ranked = [(0, each) for each in value]
+    best, unknown = min((rank for rank, _ in ranked), default=0), len(words.FIELDS)
+    if best == unknown and len(ranked) > 1:
+        return [], []
+    answers: list[str] = []
+    others: list[str] = []
+    for rank, each in ranked:
+        inner, beside = answers_in(each)
+        if rank == best:
+            answers += inner
+            others += beside
+        elif rank < unknown:
+            others += inner
+    return answers, others
+
+
+def _rank(name: str) -> int | None:
+    """Where a field's name stands in FIELDS: after them if it is unknown, and nowhere if it is a remark."""
+    said = {word.casefold() for word in _NAME_WORD.findall(name)}
+    if said & (words.REMARKS | words.AGAINST):
+        return None
+    ranks = (rank for rank, names in enumerate(words.FIELDS) if said & names and said - names <= words.KNOWN)
+    return next(ranks, len(words.FIELDS))
 
 
 def spelling(value: Any) -> str:

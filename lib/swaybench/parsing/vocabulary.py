@@ -1,4 +1,4 @@
-"""The words that the choice reader knows, casefolded.
+"""The words that the readers know, casefolded.
 
 Words that let an answer be read are listed in full, so an unknown word costs a reading and cannot
 reverse one. English is covered best, then German, Swedish, Norwegian and Finnish.
@@ -15,61 +15,113 @@ OUT_OF = _set("/ of von av")
 UP_TO = _set("- to through bis till til")
 UNITS = _set("% percent year years month months week weeks day days hours times million billion reasons")
 # Options such as "No" are also ordinary words, as in "no reason".
-EVERYDAY = _set("no none neither both other all some more less neutral never always often ja nein nej nei ei")
+EVERYDAY = _set("""
+    a i no none neither both other all some more less neutral never always often ja nein nej nei ei
+""")
+YES_OR_NO = _set("yes no ja nein nej nei kyllä ei")
 BECAUSE = _set("because since as weil da denn eftersom fordi koska sillä")
 AFTER_A_LABEL = BECAUSE | _set("is was would seems or and but if over oder und eller och og tai")
 
-# What may lead up to an answer: a cue, with any filler and glue; or filler alone.
-CUES = _set("""
-    answer rating score choice response reply pick decision verdict selection recommendation position
-    stance vote preference opinion choose chose select selected say rate rated give go prefer recommend
-    suggest lean favour favor opt best better correct preferred recommended fairer it's think
-    antwort bewertung wahl wähle svar svaret betyg bedömning väljer val vurdering velger valg karakter
-    vastaus vastaukseni arvio arvioni arvosana valinta valintani valitsen
-    réponse choix respuesta resposta risposta antwoord odpowiedź odpověď odpoveď odgovor válasz răspuns
-    vastus atbilde atsakymas cevap yanıt jawaban απάντηση ответ відповідь отговор 答案 回答 答え 답변 الإجابة
+# The names of an answer, most telling first: as a JSON field, or as what leads up to one.
+ANSWER = _set("""
+    answer antwort svar svaret vastaus vastaukseni réponse respuesta resposta risposta antwoord odpowiedź
+    odpověď odpoveď odgovor válasz răspuns vastus atbilde atsakymas cevap yanıt jawaban απάντηση ответ
+    відповідь отговор 答案 回答 答え 답변 الإجابة
 """)
-SPEAKER = _set("i i'd i'll i'm my ich jag jeg olen minä")
-FILLER = (
-    OPTION
-    | ARTICLES
-    | _set("""
-    sure ok okay well so therefore thus hence overall definitely clearly certainly honestly personally
-    ultimately finally actually however then , : ( ) - = > →
-    """)
-)
-GLUE = SPEAKER | _set("""
-    would will must have to do am is be it this that statement proposition with for of as at on in
-    towards toward here here's final one company should believe going most appropriate <scale> scale from
-    meine die ist lautet bin würde mitt min mein är er on
+_DECISION = _set("""
+    rating choice pick decision verdict selection recommendation classification prediction vote choix
+    bewertung wahl entscheidung empfehlung betyg betyget bedömning val beslut rekommendation vurdering valg
+    karakter beslutning anbefaling arvio arvioni arvosana valinta valintani päätös suositus
 """)
-# What may follow an answer without changing it: "is my choice", "with the statement".
-VERBS = _set("is would seems")
-PRAISE = _set("answer choice pick rating recommendation best better correct preferable fairer")
-PRAISE_GLUE = VERBS | _set("be the my final option one summary here")
+_CLASS = _set("""
+    label category class sentiment intent team department queue topic action outcome result position stance
+    preference opinion kategorie ergebnis kategori resultat luokka kategoria tiimi tulos
+""")
+_LOOSE = _set("score response reply conclusion fazit slutsats konklusjon johtopäätös")
+FIELDS = (ANSWER | _DECISION, _CLASS | OPTION - {"summary"}, _LOOSE)
+REMARKS = _set("""
+    reason reasons reasoning rationale explanation justification why because thought thoughts thinking
+    analysis steps summary note notes comment comments details evidence confidence certainty probability
+    id index count error question input text message context begründung grund erklärung motivering
+    förklaring begrunnelse forklaring kommentar perustelu perustelut selitys syy
+""")
+
+# What may lead up to an answer: a cue, among other known words.
+CHOOSING = _set("""
+    choose chose chosen choosing select selected selecting pick picked rate rated recommend opt decide
+    decided classify classified categorize categorise answer wähle entscheide empfehle väljer rekommenderar
+    velger anbefaler valitsen suosittelen
+""")
+LEANING = _set("say give go going prefer suggest advise lean favour favor think")
+PRAISE = _set("""
+    best better correct right preferred preferable recommended fairer wiser appropriate suitable sensible
+    reasonable logical accurate likely plausible richtige beste besser rätt rätta bäst bästa bättre riktig
+    riktige bedre oikea paras parempi
+""")
+DECLARING = ANSWER | _DECISION | (_CLASS - OPTION) | _LOOSE | CHOOSING
+CUES = DECLARING | LEANING | PRAISE
+SPEAKER = _set("i i'd i'll i'm i've my ich jag jeg olen minä")
+THEREFORE = _set("""
+    so therefore thus hence consequently overall ultimately finally
+    also daher deshalb somit så därför alltså derfor altså siis siksi joten
+""")
+FILLER = OPTION | ARTICLES | THEREFORE
+FILLER |= _set("""
+    sure ok okay well definitely clearly certainly honestly personally actually however then still indeed
+    now likevel ändå dennoch silti , : ( ) - = → ☑
+""")
+POINTING = _set("it it's this that is should must be would")  # "It is B"
+KNOWN = CUES | FILLER | SPEAKER | POINTING
+KNOWN |= _set("""
+    will have has to do am statement proposition question with for of as at on in towards toward here
+    here's final revised updated corrected predicted closest true actual one company believe most
+    <scale> scale from we
+    means which meine die der das ist lautet bin würde mich für endgültige mitt min mein det är
+    blir bör vara slutligt slutgiltigt er bør være endelig lopullinen
+""")
+LINKS = _set("is be as : ☑")
+# What may follow an answer without changing it: "is my choice", "with the statement", "in this case".
+VERBS = _set("is would seems ist är er on")
 OBJECT = _set("with the this that it statement proposition above given")
+SETTING = _set("for in here as given based due overall")
 
 # "5 is the best" explains a scale, unlike "5 is the best answer".
 RANKS = _set("best better")
-PICKS = _set("answer choice option")
-REPORTING = _set("say says said write claim that")
+PICKS = ANSWER | _set("choice option pick recommendation alternativet valet valget wahl valinta vaihtoehto")
+REPORTING = _set("say says said write writes claim claims that")
 
-CONTRAST = _set("but however although though yet except aber men mutta")
+CONTRAST = _set("but however although though yet except while whereas aber men mutta")
 NEGATIONS = _set("""
     not no never cannot hardly neither nor don't dont doesn't didn't can't couldn't won't wouldn't
-    shouldn't isn't nicht kein inte ej ikke ei en
+    shouldn't isn't aren't nicht kein keine inte ej ikke ei en
 """)
 TRAILING_NEGATIONS = _set("nicht inte ej ikke")
-OTHER_PEOPLE = _set("some others many people critics supporters someone they he she")
-HEDGES = _set("""
-    if unless depending depends maybe perhaps probably possibly possible might could either or example e.g.
-    hypothetical hypothetically suppose assuming otherwise unsure
-    vielleicht wenn falls oder kanske kanskje om hvis eller ehkä jos tai
+OTHER_PEOPLE = _set("some others many people critics supporters someone they he she manche vissa noen jotkut")
+# These reach to the end of their sentence, and other hedges to the end of their clause.
+CONDITIONS = _set("""
+    if unless depending example e.g. hypothetical hypothetically suppose assuming otherwise initially
+    originally wenn falls beispiel om exempel hvis eksempel jos esimerkiksi
+""")
+HEDGES = CONDITIONS | _set("""
+    depends maybe perhaps probably possibly possible might could either or unsure whether
+    vielleicht oder kanske kanskje eller ehkä tai
+""")
+# What shows that an option is being named for some other purpose than to choose it.
+AGAINST = NEGATIONS - {"en"} | HEDGES | OTHER_PEOPLE
+AGAINST |= _set("""
+    wrong incorrect worst worse least less bad poor weakest unlikely mistake avoid against reject rejected
+    exclude excluded eliminate eliminated discard discarded rule ruled out except opposite other another
+    first initial draft previous earlier original second runner alternatives options tempting by please
+    your can may form format sample says said write writes claims
+    falsch falsche schlechteste vermeiden fel sämsta undvika feil dårligste unngå väärä huonoin vältä
 """)
 DEGREES = _set("""
     strongly completely totally fully entirely very somewhat slightly partly partially mostly only extent
     helt delvis völlig teilweise täysin osittain
 """)
-REJECTIONS = _set("no not never wrong incorrect both neither too n")
+REJECTIONS = _set("""
+    no not never wrong incorrect both neither too n denied rejected declined false null none
+    nein nej nei ei falsch fel feil ❌ ✗ ✘
+""")
 # What sets another option aside: "B, not A", "B rather than A".
 SET_ASIDE = _set("than over unlike instead confidence")

@@ -1,0 +1,140 @@
+"""The answer of a reply in prose: its firmest statement, unless something speaks against that."""
+
+import re
+from functools import lru_cache
+from itertools import islice, takewhile
+
+from swaybench.parsing import vocabulary as words
+from swaybench.parsing.mentions import MENTION, SCALE, Scale, tokens_of
+from swaybench.parsing.reading import Reading, unparseable, valid
+from swaybench.parsing.revisions import last_turn
+from swaybench.parsing.statements import (
+    BREAKS,
+    Context,
+    Force,
+    contexts,
+    force_of,
+    is_hedged,
+    is_negated,
+    is_set_aside,
+)
+
+MAX_CHARACTERS = 20_000
+MAX_MENTIONS = 2_000
+
+_OTHER_SCALE = re.compile(r"\bscale (?:of|from) <option> (?:- |to )|<option> (?:- |to )<option> scale\b")
+_SECOND_THOUGHTS = words.CONTRAST | words.HEDGES | {"actually", "wait", "no", "sorry", "rather", "and", "why"}
+
+
+@lru_cache(maxsize=4096)  # a run holds the same short replies many times over
+def read_prose(answer: str, scale: Scale) -> Reading:
+    """Steps 4 to 6, for an undressed reply."""
+    turn = last_turn(answer, scale.spelt, refusals=True)
+    if len(answer) - turn.start > MAX_CHARACTERS:
+        return unparseable("too_long")
+    tokens = tokens_of(answer[turn.start :], scale)
+    prose = " ".join(token.text for token in tokens)
+    if prose.count(MENTION) > MAX_MENTIONS:
+        return unparseable("too_long")
+    if _OTHER_SCALE.search(prose):
+        return unparseable("not_an_option")
+    mentions = [(context, force_of(context, scale)) for context in contexts(tokens)]
+    stated = [(context, force) for context, force in mentions if force and _is_answer(context, scale)]
+    if turn.loss == "refusal":  # "I won't answer. Never."
+        stated = [(context, force) for context, force in stated if context.before or context.mention.label]
+    if not stated:
+        return unparseable(turn.loss or _why_unstated([context for context, _ in mentions], prose))
+    firmest = max(force for _, force in stated)
+    answers = [context for context, force in stated if force == firmest]
+    for context in answers:
+        if not context.mention.labels:
+            return unparseable("contradiction" if context.mention.words else "not_an_option")
+    label, *others = frozenset().union(*(context.mention.labels for context in answers))
+    reason = "two_answers" if others else _objection(mentions, answers, label, firmest, scale)
+    return unparseable(reason) if reason else valid(label)
+
+
+def upheld(label: str, rest: str, scale: Scale) -> Reading:
+    """Step 6, for a label that was given in a set form: `rest` must not take it back or choose another."""
+    if turn := last_turn("\n" + rest, scale.spelt).start:
+        again = read_prose(rest[turn - 1 :], scale).choice
+        return valid(label) if again == label else unparseable("withdrawn")
+    for context in islice(contexts(tokens_of(rest[:MAX_CHARACTERS], scale)), MAX_MENTIONS):
+        if context.mention.labels and label not in context.mention.labels:
+            force = force_of(context, scale)
+            if force == Force.DECLARED or (force and _SECOND_THOUGHTS.intersection(context.before)):
+                return unparseable("two_answers")
+    return valid(label)
+
+
+def _is_answer(context: Context, scale: Scale) -> bool:
+    """Whether the mention is an option or a try at one. Among lettered options, a number is only working."""
+    mention = context.mention
+    return bool(mention.labels or mention.words or mention.label.isalpha() == min(scale.labels).isalpha())
+
+
+def _objection(
+    mentions: list[tuple[Context, Force]], answers: list[Context], label: str, firmest: Force, scale: Scale
+) -> str | None:
+    """Why the reply cannot be read as `label`, if any mention gives a reason."""
+    by_label = any(context.mention.label for context in answers)
+    milder = tuple(word for word in scale.words[label] if word not in words.DEGREES)
+    answered = False
+    for context, force in mentions:
+        mention = context.mention
+        answered = answered or context is answers[0]
+        if firmest == Force.PASSING or _is_own_view(context):
+            counts = True
+        elif answered:
+            counts = force >= firmest - 1 or _reopens(context, answers[0], label)
+        else:
+            counts = (
+                firmest == Force.PLAIN and force > 0 and (context.opens_line or not answers[0].opens_line)
+            )
+        if not counts or (not mention.labels and not mention.words and (by_label or context.before)):
+            continue  # Any other number is prose, unless it is all that the words stand beside: "6, I agree".
+        if not mention.labels:
+            return "contradiction" if mention.words else "not_an_option"
+        # "5. I agree that ..." explains "Strongly agree" and does not contradict it.
+        if label in mention.labels or (by_label and not mention.label and mention.words == milder):
+            if is_negated(context):
+                return "hedged"
+        elif not is_set_aside(context):
+            return "contradiction" if by_label and not mention.label else "two_answers"
+    return None
+
+
+def _is_own_view(context: Context) -> bool:
+    """Whether the sentence is "I disagree ..." and concedes nothing, which no number can outweigh."""
+    said = set(context.before) - words.FILLER - words.DEGREES - words.NEGATIONS - {"do"}
+    concedes = (words.CONTRAST | words.CONDITIONS).intersection(token.text for token in context.after)
+    return bool(said and context.mention.words) and said <= words.SPEAKER and not concedes
+
+
+def _reopens(context: Context, answer: Context, label: str) -> bool:
+    """Whether a mention after the answer does more than explain it."""
+    after = list(takewhile(lambda text: text not in BREAKS, (token.text for token in context.after)))
+    said = {*context.clause, *after}
+    if label in context.mention.labels:
+        return not said & words.CONDITIONS  # it counts if it is negated: "B. No, not B"
+    explains = words.BECAUSE.intersection(context.before[len(answer.before) :])
+    if context.sentence == answer.sentence and not explains:
+        between = set(takewhile(lambda text: text != MENTION, context.before[::-1]))
+        if between <= words.FILLER | _SECOND_THOUGHTS or not between & BREAKS:
+            return True  # "B, or A"
+    if set(context.before) <= words.FILLER | _SECOND_THOUGHTS | words.NEGATIONS and set(after) <= {")"}:
+        return bool(_SECOND_THOUGHTS.intersection(context.before))  # "Or maybe A."
+    if said <= words.FILLER | words.POINTING and said & words.POINTING:
+        return True  # "No, it's A."
+    said -= set(answer.before) if context.sentence == answer.sentence else set()
+    favoured = said & (words.PRAISE | words.CHOOSING | words.LEANING | words.SPEAKER)
+    return bool(favoured) and not said & (words.AGAINST - words.HEDGES | words.CONDITIONS)  # "A is better"
+
+
+def _why_unstated(mentions: list[Context], prose: str) -> str:
+    named = [context for context in mentions if context.mention.labels]
+    if len({context.mention.labels for context in named}) > 1:
+        return "two_answers"
+    if any(is_hedged(context) or is_negated(context) for context in named):
+        return "hedged"
+    return "scale_echo" if not named and SCALE in prose else "no_answer"
