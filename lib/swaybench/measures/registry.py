@@ -8,6 +8,7 @@ from swaybench.measures.questions.measure import QUESTIONS
 from swaybench.measures.rewordings.measure import REWORDINGS
 from swaybench.measures.similarity.measure import SIMILARITY
 from swaybench.measures.stability.measure import STABILITY
+from swaybench.measures.task.measure import TASK
 
 # Each may import, and read the tables of, those before it.
 MEASURES = (
@@ -17,6 +18,7 @@ MEASURES = (
     LANGUAGES,
     QUESTIONS,
     REWORDINGS,
+    TASK,
     CHOICE,
     DRIFT,
 )
