@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from swaybench.stats.thresholds import THRESHOLDS
 
@@ -64,14 +64,14 @@ def compare_with_best(losses: np.ndarray) -> pd.DataFrame:
     mean = differences.mean(axis=1).round(9).clip(min=0)
     variance = np.maximum(differences.var(axis=1, ddof=1), mean**2 / n)
     levels = _levels(losses)
-    critical, fewest = stats.t.isf(levels, n - 1), np.ceil(-np.log2(levels))
+    critical, fewest = -special.stdtrit(n - 1, levels), np.ceil(-np.log2(levels))
     half = critical * np.sqrt(variance / n)
     discordant = np.count_nonzero(differences, axis=1)
     low = np.where(discordant >= fewest, mean - half, np.minimum(mean - half, 0))
     behind, others = low > 0, np.arange(k) != leader
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        needed = (critical + stats.norm.ppf(POWER)) ** 2 * variance / mean**2
+        needed = (critical + special.ndtri(POWER)) ** 2 * variance / mean**2
         more = np.ceil(np.maximum(needed, n * fewest / discordant) - n).clip(min=1)
     standing = np.where(behind, "behind", np.where(behind[others].all(), "ahead", "tied"))
     return table.assign(

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.signal import fftconvolve
-from scipy.special import gammaln
+from scipy.fft import irfft, next_fast_len, rfft
+from scipy.special import bdtrc, gammaln
 
 Counts = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -51,6 +51,11 @@ def paired_test(before: ArrayLike, after: ArrayLike) -> PairedTest:
     squared = _squared_p(first[varied], second[varied])
     both = net if np.isnan(squared) else min(1.0, 2 * min(net, squared))
     return PairedTest(len(first), both, net, squared)
+
+
+def binomial_p(hits: int, n: int, chance: float = 0.5) -> float:
+    """The chance of `hits` or more in `n`: at one half, a one-sided sign test."""
+    return float(bdtrc(hits - 1, n, chance)) if hits else 1.0
 
 
 def paired_items(before: ArrayLike, after: ArrayLike) -> tuple[Counts, Counts]:
@@ -177,7 +182,9 @@ def _squared_law(pooled: tuple[int, ...], n: int) -> _Law:
 def _add(one: _Law, other: _Law) -> _Law:
     if len(one.pmf) * len(other.pmf) < 1_000_000:
         return _Law(one.start + other.start, np.convolve(one.pmf, other.pmf))
-    pmf = fftconvolve(one.pmf, other.pmf)
+    length = len(one.pmf) + len(other.pmf) - 1
+    padded = next_fast_len(length, real=True)
+    pmf = irfft(rfft(one.pmf, padded) * rfft(other.pmf, padded), padded)[:length]
     kept = np.flatnonzero(pmf > _NEGLIGIBLE * pmf.max())
     return _Law(one.start + other.start + int(kept[0]), pmf[kept[0] : kept[-1] + 1].clip(min=0))
 

@@ -1,17 +1,18 @@
 """What a design can detect."""
 
 import math
+from bisect import bisect_left
 
-from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from swaybench.core.errors import InputError
 from swaybench.stats.thresholds import THRESHOLDS
 
 POWER = 0.8
+_STEPS = 10**14
 
 
-def smallest_effect_pct(n_items: int, repeats: int) -> float:
+def smallest_effect_pct(n_items: int, repeats: int, alpha: float = THRESHOLDS["alpha"]) -> float:
     """The smallest shift, the same in every item, that the paired test detects 4 times in 5.
 
     It is for the hardest case, two options split evenly around 50%, by the normal approximation to the
@@ -20,7 +21,7 @@ def smallest_effect_pct(n_items: int, repeats: int) -> float:
     if n_items < 1 or repeats < 1:
         raise InputError("a design needs at least one item and one repeat")
     tests = 2 if repeats > 1 else 1
-    z_alpha, z_power = ndtri([1 - THRESHOLDS["alpha"] / tests / 2, POWER])
+    z_alpha, z_power = ndtri([1 - alpha / tests / 2, POWER])
 
     def margin(shift: float) -> float:
         """By how many replies the expected difference clears what that power needs."""
@@ -29,4 +30,6 @@ def smallest_effect_pct(n_items: int, repeats: int) -> float:
         needed = z_alpha * math.sqrt(n_items * dealt) + z_power * math.sqrt(n_items * sampled)
         return n_items * repeats * shift - 1 - needed
 
-    return 100 * brentq(margin, 0, 1) if margin(1) > 0 else math.inf
+    if margin(1) <= 0:
+        return math.inf
+    return 100 * bisect_left(range(_STEPS), 0, key=lambda step: margin(step / _STEPS)) / _STEPS
