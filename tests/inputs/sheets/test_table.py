@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from swaybench.core.errors import InputError
 from swaybench.core.languages import language_code
 from swaybench.inputs.sheets import workbook
+from swaybench.inputs.sheets.account import Account, near_duplicates
 from swaybench.inputs.sheets.table import read_table, write_table
 
 KNOWN = ["id", "fi"]
@@ -54,7 +55,7 @@ def test_files_as_people_save_them_read_the_same(tmp_path, text, encoding):
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path):
-    path = saved(tmp_path, 'Title\n\nid,fi\n1,"two\n# lines"\n\n# a,"comment\n#2,x\n')
+    path = saved(tmp_path, '# a,"title\n\nid,fi\n1,"two\n# lines"\n\n# a "comment\n#2,x\n')
     assert read_table(path, KNOWN, comments=True)["fi"].to_dict() == {4: "two\n# lines", 7: "x"}
 
 
@@ -136,3 +137,63 @@ def test_languages_by_name_or_code():
     assert {language_code(name) for name in ("Finnish", "suomi", " FI", "fi-FI", "Finnish (fi)")} == {"fi"}
     assert {language_code(name) for name in ("no", "Norsk", "Norwegian Bokmål", "nb_NO")} == {"nb"}
     assert {language_code(name) for name in ("id", "nr", "", "fi notes", "English comment")} == {None}
+
+
+def notes_on(source, kind, **keys):
+    table = read_table(source, KNOWN, account=(account := Account(source, "questions")), **keys)
+    return table, [note.text for note in account.notes if note.kind == kind]
+
+
+def test_a_row_that_opens_with_a_hash_is_data_or_is_named(tmp_path):
+    path = saved(tmp_path, 'Title\nid,fi\n#1,a\n"# of staff",b\n# of sites,c\n# the end\n#2,\n')
+    table, ignored = notes_on(path, "ignored", comments=True)
+    assert table["id"].tolist() == ["#1", "# of staff", "# of sites"]
+    assert [text.split(":")[0] for text in ignored] == ["row 1, above the header", "rows 6, 7"]
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"),
+    [
+        ('id,fi\n1,a\n2,"b\n3,c\n4,d"\n', True),
+        ('id,fi,sv\n1,a,b\n2,"b,c\n3,c,d\n4,d",e\n', True),
+        ('fi\na\n"b\nc\nd"\n', True),
+        ('id,fi\n1,a\n2,"Hello,\nThanks, Bob"\n', False),
+        ('id,fi,sv\n1,a,b\n2,"One, two\nthree\nfour",c\n', False),
+    ],
+)
+def test_stray_quotes_that_join_rows_are_a_warning(tmp_path, text, warned):
+    _, warnings = notes_on(saved(tmp_path, text), "warning")
+    assert [each.split(":")[0] for each in warnings] == ["row 3"] * warned
+
+
+def test_a_formula_with_no_saved_value_is_named_where_it_would_be_read(tmp_path):
+    with pytest.raises(InputError, match="no saved value, in B3; open the workbook"):
+        read_table(book(tmp_path, data=[KNOWN, [1, "a"], [2, '=B2&"!"']]), KNOWN)
+    path = book(tmp_path, data=[[*KNOWN, "length"], [1, True, "=LEN(B2)"]])
+    assert read_table(path, KNOWN).to_numpy().tolist() == [["1", "TRUE", ""]]
+
+
+def test_a_dataframe_reads_as_it_is_shown():
+    frame = pd.DataFrame(
+        {
+            "id": ["007", "N/A"],
+            "n": [7, None],
+            "day": pd.to_datetime(["2026-01-02", None]),
+            "ok": [True, False],
+            3: ["{{a}}\nb", ("x", "y")],
+        }
+    )
+    assert read_table(frame.set_index("id")).to_dict("index") == {
+        0: {"id": "007", "n": "7", "day": "2026-01-02", "ok": "True", "3": "{{a}}\nb"},
+        1: {"id": "N/A", "n": "", "day": "", "ok": "False", "3": "x | y"},
+    }
+
+
+def test_bad_rows_can_be_left_out_and_listed(tmp_path):
+    table, ignored = notes_on(saved(tmp_path, "id,fi\n1,a, b\n2,c\n"), "ignored", skip_bad_rows=True)
+    assert table["id"].tolist() == ["2"] and ignored[0].startswith("row 2: 3 cells")
+
+
+def test_only_a_rare_name_is_a_near_duplicate():
+    counts = {"a": 50, "A": 1, "b": 1, "reworded": 50, "rewordd": 2, "templ-08": 50, "templ-09": 1}
+    assert near_duplicates(counts | {"formal": 50, "informal": 50}) == {"A": "a", "rewordd": "reworded"}
