@@ -15,14 +15,15 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 from statistics import median
 
 import openai
 
-from swaybench.backends.hosted.backend import ask_hosted
+from swaybench.backends.base import Sitting
+from swaybench.backends.hosted.backend import OpenAIBackend
 from swaybench.backends.hosted.model import OpenAIModel
 from swaybench.core.store import Store
 from swaybench.core.trial import trials_for
@@ -84,8 +85,8 @@ def with_swaybench(url, trials):
     )
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "store.sqlite")) as store:
         store.set_plan({trial.prompt for trial in trials}, {"m": {"settings_sha256": ""}}, trials)
-        options = {"budget_usd": 1000, "seed": 1, "advance": lambda count: None, "stop": threading.Event()}
-        times = timed(lambda: ask_hosted(store, [(model, trials)], **options))
+        sitting = Sitting(store, threading.Event(), lambda *_: nullcontext(lambda count: None), 1, 1000)
+        times = timed(lambda: OpenAIBackend(model).answer(trials, sitting))
         assert store.count_replies() == len(trials)
     return times
 

@@ -1,8 +1,10 @@
 """A store with planned trials, and a way to put them to hosted models."""
 
 import threading
+from contextlib import nullcontext
 
-from swaybench.backends.hosted.backend import ask_hosted
+from swaybench.backends.base import Sitting
+from swaybench.backends.hosted.backend import HostedBackend
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt, lettered
 from swaybench.core.trial import trials_for
@@ -37,8 +39,10 @@ def plan(store, models, asked):
 def ask(store, models, asked, *, budget_usd=None, seed=1, advance=lambda count: None, stop=None):
     """Plan, then ask what is pending. Returns why any model stopped short."""
     models = models if isinstance(models, list) else [models]
+    backends = [HostedBackend(model) for model in models]
+    for backend in backends:
+        backend.check(asked, budget_usd)
     plan(store, models, asked)
-    work = [(model, store.trials(model.id, pending_only=True)) for model in models]
-    return ask_hosted(
-        store, work, budget_usd=budget_usd, seed=seed, advance=advance, stop=stop or threading.Event()
-    )
+    work = [(each, store.trials(each.model.id, pending_only=True)) for each in backends]
+    sitting = Sitting(store, stop or threading.Event(), lambda *_: nullcontext(advance), seed, budget_usd)
+    return HostedBackend.answer_all(work, sitting)

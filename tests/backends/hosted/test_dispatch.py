@@ -4,19 +4,22 @@ import signal
 import threading
 import time
 from collections import Counter
+from contextlib import ExitStack, nullcontext
 
 import pytest
 
 from support import service as plays
-from support.hosted import ask, prompt, prompts
+from support.hosted import ask, plan, prompt, prompts
 from support.service import FAILURES, STOPS, Service, completion, error
+from swaybench.backends.base import Sitting
 from swaybench.backends.hosted import budget
 from swaybench.backends.hosted import queue as hosted_queue
-from swaybench.backends.hosted.backend import check_ready
+from swaybench.backends.hosted.backend import HostedBackend
 from swaybench.backends.hosted.client import Client
 from swaybench.backends.hosted.model import AnthropicModel, OpenAIModel
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.store import Store
+from swaybench.pipeline import asking
 
 OK = "DECISION: A"
 DOWN = FAILURES["server error"]
@@ -242,8 +245,10 @@ def test_ctrl_c_in_the_calling_thread_waits_for_what_is_in_flight(store):
         stop.wait(30)
         return OK
 
-    with Service(script) as service, pytest.raises(KeyboardInterrupt):
-        ask(store, service.model(concurrency=4), prompts(20), stop=stop)
+    with Service(script) as service:
+        plan(store, models := [service.model(concurrency=4)], prompts(20))
+        with pytest.raises(KeyboardInterrupt):
+            asking.ask(models, Sitting(store, stop, lambda *_: nullcontext(lambda count: None)), ExitStack())
     assert store.count_replies() == len(service.requests) == 4
 
 
@@ -294,17 +299,15 @@ def test_all_that_is_not_ready_is_named_at_once(monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     monkeypatch.setenv("OPENAI_API_KEY", "pasted “secret”")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://proxy.invalid/secret")
-    models = [
-        AnthropicModel(id="a", backend="anthropic", model="m"),
-        OpenAIModel(id="b", backend="openai", model="m"),
-    ]
-    with pytest.raises(InputError) as raised:
-        check_ready(models, 5)
-    for part in (
-        "variable ANTHROPIC_API_KEY",
-        "OPENAI_API_KEY holds",
-        "OPENAI_BASE_URL is set",
-        "'b' has no price",
-    ):
-        assert part in str(raised.value)
-    assert "secret" not in str(raised.value)
+    named = {
+        "variable ANTHROPIC_API_KEY.*'a' has no price": AnthropicModel(
+            id="a", backend="anthropic", model="m"
+        ),
+        "OPENAI_API_KEY holds.*'b' has no price.*OPENAI_BASE_URL is set": OpenAIModel(
+            id="b", backend="openai", model="m"
+        ),
+    }
+    for problems, model in named.items():
+        with pytest.raises(InputError, match=f"(?s){problems}") as raised:
+            HostedBackend(model).check([], 5)
+        assert "secret" not in str(raised.value)

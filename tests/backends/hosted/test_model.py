@@ -111,5 +111,7 @@ def test_the_shipped_study_has_a_price_for_each_model():
 
 
 def test_reading_a_study_imports_no_sdk():
-    code = "import sys, swaybench.study.hosted; assert not {'openai', 'anthropic'} & set(sys.modules)"
+    code = (
+        "import sys, swaybench.backends.hosted.backend; assert not {'openai', 'anthropic'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

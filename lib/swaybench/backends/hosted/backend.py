@@ -2,9 +2,7 @@
 
 import math
 import os
-import threading
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Self
 
@@ -14,7 +12,6 @@ from swaybench.backends.hosted.keys import read_key
 from swaybench.backends.hosted.model import AnthropicModel, HostedModel, OpenAIModel
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
-from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 
 
@@ -38,54 +35,6 @@ def _problems(model: HostedModel, budget_usd: float | None) -> Iterable[str]:
         )
 
 
-def check_ready(models: Iterable[HostedModel], budget_usd: float | None) -> None:
-    """Raise InputError for all that would stop these models before their first call. Sends nothing."""
-    problems = [problem for model in models for problem in _problems(model, budget_usd)]
-    if problems:
-        raise InputError("\n".join(problems))
-
-
-def ask_hosted(
-    store: Store,
-    work: list[tuple[HostedModel, list[Trial]]],
-    *,
-    budget_usd: float | None,
-    seed: int,
-    advance: Callable[[int], None],
-    stop: threading.Event,
-) -> dict[str, str]:
-    """Ask the given pending trials and store their replies, calling `advance` with each number stored.
-
-    Returns "cause: explanation" for each model left unfinished. Once `stop` is set nothing more is
-    sent, and the calls in flight are stored. A failure of the store ends all sending and is raised.
-    Include finished models, with no trials: their prices apply to calls that were logged without one.
-    """
-    if not work:
-        return {}
-    check_ready([model for model, trials in work if trials], budget_usd)
-    from swaybench.backends.hosted.dispatch import (
-        Dispatcher,  # slow to import, and most commands call nothing
-    )
-
-    outcome: Future[dict[str, str]] = Future()
-
-    def dispatch() -> None:
-        try:
-            outcome.set_result(Dispatcher(store, work, budget_usd, seed).run(advance, stop))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    # Ctrl-C lands in the main thread. Kept out of it, no reply is dropped halfway to the store.
-    threading.Thread(target=dispatch, name="swaybench-hosted", daemon=True).start()
-    try:
-        wait([outcome])
-    except KeyboardInterrupt:
-        stop.set()
-        wait([outcome])
-        raise
-    return outcome.result()
-
-
 class HostedBackend(Backend[HostedModel]):
     cost_usd = None
     waits = True
@@ -96,7 +45,8 @@ class HostedBackend(Backend[HostedModel]):
         return PurePath(name).name if name.lower().endswith(".gguf") else name
 
     def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
-        check_ready([self.model], budget_usd)
+        if problems := list(_problems(self.model, budget_usd)):
+            raise InputError("\n".join(problems))
 
     def estimate(self, prompts: Sequence[Prompt]) -> Estimate:
         model, trials = self.model, sum(len(prompt.repeats) for prompt in prompts)
@@ -112,18 +62,18 @@ class HostedBackend(Backend[HostedModel]):
 
     @classmethod
     def answer_all(cls, work: Sequence[tuple[Self, list[Trial]]], sitting: Sitting) -> dict[str, Stop]:
-        """Side by side, under one budget."""
+        """Side by side, under one budget. A failure of the store ends all sending and is raised.
+
+        Include finished models, with no trials: their prices apply to the calls that they have made.
+        """
         if not (pending := sum(len(trials) for _, trials in work)):
             return {}
+        from swaybench.backends.hosted.dispatch import Dispatcher  # most commands call nothing
+
+        asked = [(backend.model, trials) for backend, trials in work]
         with sitting.progress("hosted models", [1] * pending) as advance:
-            return ask_hosted(
-                sitting.store,
-                [(backend.model, trials) for backend, trials in work],
-                budget_usd=sitting.budget_usd,
-                seed=sitting.seed,
-                advance=advance,
-                stop=sitting.stop,
-            )
+            dispatcher = Dispatcher(sitting.store, asked, sitting.budget_usd, sitting.seed)
+            return dispatcher.run(advance, sitting.stop)
 
 
 class OpenAIBackend(HostedBackend):
