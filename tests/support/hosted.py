@@ -1,10 +1,12 @@
 """A store with planned trials, and a way to put them to hosted models."""
 
 import threading
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 
+from support.service import Service
 from swaybench.backends.base import Sitting
 from swaybench.backends.hosted.backend import HostedBackend
+from swaybench.backends.hosted.client import Client
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt, lettered
 from swaybench.core.trial import trials_for
@@ -28,6 +30,19 @@ def prompts(items=10, repeats=1, protocols=1):
         for protocol in range(protocols)
         for item in range(items)
     ]
+
+
+def billed_call(play="DECISION: A", asked=None, tls=None, **keys):
+    """One call to a server that answers with `play`: its result, its bill and the request."""
+    with Service(lambda request: play, tls=tls) as service, closing(Client(service.model(**keys))) as client:
+        result, bill = client.ask(asked or prompt(), 42)
+    assert len(service.requests) <= 1
+    return result, bill, next(iter(service.requests), None)
+
+
+def call(*args, **keys):
+    result, _, request = billed_call(*args, **keys)
+    return result, request
 
 
 def plan(store, models, asked):

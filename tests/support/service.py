@@ -7,6 +7,7 @@ The script returns a reply's text, or a `Play`.
 """
 
 import contextlib
+import gzip
 import json
 import socket
 import sys
@@ -23,7 +24,7 @@ class Play:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay_s: float = 0
-    wire: str = "whole"  # or: dropped, cut, trickle
+    wire: str = "whole"  # or: dropped, cut, trickle, slow headers, processing, gzip
 
 
 @dataclass
@@ -90,6 +91,7 @@ FAILURES = {
     "200 with nothing": Play(""),
     "200 with no choices": Play({"choices": []}),
     "200 broken off": completion("DECISION: B", "error"),
+    "200 out of resources": completion("DECISION: B", "insufficient_system_resource"),
     "dropped": Play(wire="dropped"),
     "cut": replace(completion("DECISION: B"), wire="cut"),
 }
@@ -127,12 +129,15 @@ STOPS = {
         Play({"message": {"detail": [{"type": "extra_forbidden", "loc": ["body", "seed"]}]}}, 422),
         Play([{"error": {"code": 400, "message": 'Unknown name "seed": Cannot find field.'}}], 400),
         anthropic_error(400, "invalid_request_error", '"thinking.type.disabled" is not supported'),
+        anthropic_error(400, "invalid_request_error", "Use between_tools: this model must be able to think"),
+        error(400, "Provider returned error", 400, metadata={"raw": '{"error": {"param": "temperature"}}'}),
         error(404, "No endpoints found that can handle the requested parameters.", 404),
     ],
 }
 # Verdicts on one prompt.
 FILTERED = error(400, "The prompt was filtered", "content_filter", param="prompt")
 MODERATED = error(403, "This model requires moderation, and your input was flagged", 403)
+GUARDED = error(403, "Request blocked: injection detected", 403, metadata={"patterns": ["ignore all"]})
 TOO_LONG = error(400, "The request exceeds the available context size", 400, type="exceed_context_size_error")
 CAP_ERROR = error(400, "Could not finish the message because max_tokens or model output limit was reached.")
 STARVED = completion(None, "length")
@@ -154,20 +159,37 @@ class _Handler(BaseHTTPRequestHandler):
             service.closing.wait(play.delay_s + service.delay_s)
         self._send(play)
 
+    def do_CONNECT(self):
+        """As a proxy that wants a password."""
+        self.send_error(407)
+
+    def log_message(self, *_):
+        pass
+
+    def _drip(self, data):
+        while not self.server.service.closing.wait(0.02):
+            self.wfile.write(data)
+
     def _send(self, play):
         self.close_connection = play.wire != "whole"
         if play.wire == "dropped":
             return self.connection.shutdown(socket.SHUT_RDWR)
+        if play.wire == "processing":
+            return self._drip(b"HTTP/1.1 102 Processing\r\n\r\n")
+        if play.wire == "slow headers":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n")
+            return self._drip(b"x-wait: 1\r\n")
         is_text = isinstance(play.body, str)
         data = (play.body if is_text else json.dumps(play.body)).encode()
+        data = gzip.compress(data, 1) if play.wire == "gzip" else data
         headers = {
             "content-type": "text/html" if is_text and play.body.startswith("<") else "application/json",
-            "content-length": len(data) + (0 if play.wire == "whole" else 100_000),
-        }
+            "content-length": len(data) + (100_000 if play.wire in ("cut", "trickle") else 0),
+        } | ({"content-encoding": "gzip"} if play.wire == "gzip" else {})
         head = "".join(f"{name}: {value}\r\n" for name, value in (headers | play.headers).items())
         self.wfile.write(f"HTTP/1.1 {play.status} -\r\n{head}\r\n".encode() + data)
-        while play.wire == "trickle" and not self.server.service.closing.wait(0.02):
-            self.wfile.write(b" ")
+        if play.wire == "trickle":
+            self._drip(b" ")
 
 
 class _Server(ThreadingHTTPServer):
@@ -180,7 +202,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class Service:
-    def __init__(self, script=lambda request: "DECISION: A", delay_s=0.0):
+    def __init__(self, script=lambda request: "DECISION: A", delay_s=0.0, tls=None):
         self.script, self.delay_s = script, delay_s
         self.requests = []
         self.in_flight = self.most_in_flight = 0
@@ -189,10 +211,12 @@ class Service:
         self._seen = Counter()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.service = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}/v1"
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=(0.002,), daemon=True).start()
         return self
 
     def __exit__(self, *_):

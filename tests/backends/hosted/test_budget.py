@@ -3,8 +3,8 @@ import threading
 import pandas as pd
 import pytest
 
-from support.hosted import ask, prompt, prompts
-from support.service import FAILURES, Service, completion
+from support.hosted import ask, billed_call, prompt, prompts
+from support.service import FAILURES, GUARDED, Play, Service, completion, message
 from swaybench.backends.hosted import budget
 from swaybench.backends.hosted import queue as hosted_queue
 from swaybench.backends.hosted.model import OpenAIModel
@@ -22,8 +22,8 @@ def store(tmp_path, monkeypatch):
         yield store
 
 
-def spent(store):
-    return budget.spending(store)["cost_usd"].sum(skipna=False)
+def spent(store, *models):
+    return budget.spending(store, models)["cost_usd"].sum(skipna=False)
 
 
 def test_estimates_cover_all_repeats_and_an_unknown_price_is_not_zero():
@@ -98,6 +98,7 @@ def test_a_free_model_goes_on_when_the_money_is_gone(store):
         (FAILURES["200 with cut JSON"], 15),
         (FAILURES["gateway timeout"], 15),
         (FAILURES["rate limit"], 5),
+        (GUARDED, 0),
         (completion(usage=None), 10),
         (completion(usage=(0, 0)), 10),
     ],
@@ -113,6 +114,104 @@ def test_a_server_that_ignores_the_token_cap_raises_the_reservation(store):
         for _ in range(2):
             ask(store, service.model(**PRICED, concurrency=64), prompts(30), budget_usd=150)
     assert spent(store) == 120
+
+
+def stating(text, finish="stop", **usage):
+    return Play(completion(text, finish).body | {"usage": usage})
+
+
+LONG = "word " * 1200  # 1,200 tokens at the least, and counted at 2,000
+
+
+@pytest.mark.parametrize(
+    ("play", "tokens", "assumed"),
+    [
+        (completion(LONG, usage=(20, 1300)), (20, 1300), False),
+        (completion(LONG, usage=(20, 0)), (20, 2000), True),
+        (completion(LONG, usage=(20, 64)), (20, 2000), True),
+        (completion("x" * 6000, usage=(20, 64)), (20, 2000), True),
+        (completion("B", usage=(20, 1), reasoning=LONG), (20, 2001), True),
+        (completion(LONG, usage=None), (112, 2000), True),
+        (completion("", usage=(0, 0)), (112, 64), True),
+        (completion(None, "length", usage=(20, 1)), (20, 64), True),
+        (completion(usage=(0, 900)), (112, 900), True),
+        (completion(usage=(1, 5)), (112, 5), True),
+        (stating("B", total_tokens=904), (112, 900), True),
+        (stating("B", total_tokens=30), (112, 64), True),
+        (stating("B", prompt_tokens=20, total_tokens=920), (20, 900), False),
+        (stating("B", completion_tokens=900), (112, 900), True),
+        (stating("B", input_tokens=20, output_tokens=900), (20, 900), False),
+        (
+            stating(
+                "B",
+                prompt_tokens=20,
+                completion_tokens=1,
+                completion_tokens_details={"reasoning_tokens": 899},
+            ),
+            (20, 900),
+            False,
+        ),
+        (completion("B", "error", usage=(20, 900)), (20, 900), False),
+        (completion(LONG, "error", usage=None), (112, 2000), True),
+        (completion(None, "content_filter", usage=(20, 0)), (20, 0), False),
+        (message(LONG, usage={"input_tokens": 20, "output_tokens": 0}), (20, 2000), True),
+    ],
+)
+def test_usage_that_cannot_be_true_is_not_believed_and_an_excess_counts(play, tokens, assumed):
+    backend = "anthropic" if "stop_reason" in play.body else "openai"
+    assert billed_call(play, max_tokens=64, backend=backend)[1] == (tokens, assumed)
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"prompt_tokens": 20, "completion_tokens": 0},
+        {"total_tokens": 1220},
+        {"prompt_tokens": 0, "completion_tokens": 1200},
+    ],
+)
+def test_the_cap_holds_whatever_a_server_claims(store, usage):
+    with Service(lambda request: stating(LONG, **usage)) as service:
+        for _ in range(2):
+            stopped = ask(store, service.model(**PRICED, concurrency=64), prompts(99), budget_usd=9000)
+    assert stopped["hosted"].startswith("budget: ")
+    assert 4 * 1200 <= len(service.requests) * 1200 <= spent(store) <= 9000
+
+
+def test_a_lost_call_to_a_server_that_overruns_counts_the_overrun(store):
+    plays = [completion(usage=(20, 40)), FAILURES["dropped"], completion()]
+    with Service(lambda request: plays[request.number]) as service:
+        ask(store, service.model(**PRICED, concurrency=1), prompts(2))
+    assert list(budget.calls(store)["cost_usd"]) == [40, 40, 5]
+
+
+def test_a_schema_and_worked_examples_count_in_the_worst_case():
+    entry = {"id": "m", "backend": "openai", "model": "m", "price_per_mtok": {"input": 1e6, "output": 0}}
+    case = [prompt(conversation=(("user", "ab"),) * 5, schema="x" * 1000)]
+    assert budget.worst_case_usd(OpenAIModel(**entry), case) == 10 + 100 + 30
+    assert budget.worst_case_usd(OpenAIModel(**entry, structured_output=True), case) == 140 + 1000 + 300
+
+
+@pytest.mark.parametrize("older_log", [False, True])
+def test_spending_follows_todays_prices(store, older_log):
+    with Service() as service:
+        mistyped = service.model(max_tokens=10, price_per_mtok={"input": 0, "output": 1e5})
+        ask(store, mistyped, prompts(10), budget_usd=70)
+        for name in ("asked", "excess_input", "excess_output") * older_log:
+            with store.transaction() as db:
+                db.execute(f"ALTER TABLE calls DROP COLUMN {name}")
+        corrected = service.model(**PRICED)
+        assert (spent(store), spent(store, corrected)) == (5, 50)
+        assert ask(store, corrected, prompts(30), budget_usd=70)["hosted"].startswith("budget: $65 of $70")
+        assert (spent(store), len(service.requests)) == (65, 13)
+        assert ask(store, mistyped, prompts(30), budget_usd=70) == {}
+    assert spent(store) == 15
+
+
+def test_another_models_price_does_not_apply_to_earlier_calls(store):
+    with Service() as service:
+        ask(store, service.model(**PRICED), prompts(2))
+        assert spent(store, service.model(model="free", price_per_mtok={"input": 0, "output": 0})) == 10
 
 
 def test_an_unknown_price_under_a_budget_is_refused_before_any_call(store):

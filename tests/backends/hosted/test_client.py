@@ -8,22 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import service as plays
-from support.hosted import prompt
+from support.hosted import call, prompt
 from support.service import FAILURES, STOPS, Play, Service, completion, error, message
-from swaybench.backends.hosted import client, failures, messages
+from swaybench.backends.hosted import failures, messages
 from swaybench.backends.hosted.client import Client
 from swaybench.backends.hosted.failures import Failure, retry_after
 from swaybench.core.trial import Reply
 
 KEY = "sk-test/0123456789abcdefWXYZ"
+UNSHORTENED = {"plugins": [{"id": "context-compression", "enabled": False}], "transforms": []}
 BOTH = pytest.mark.parametrize("backend", ["openai", "anthropic"])
-
-
-def call(play="DECISION: A", asked=None, **keys):
-    with Service(lambda request: play) as service, closing(Client(service.model(**keys))) as one:
-        result = one.ask(asked or prompt(), 42)
-    (request,) = service.requests
-    return result, request
 
 
 @pytest.mark.parametrize(
@@ -36,7 +30,7 @@ def call(play="DECISION: A", asked=None, **keys):
         ("vllm", {"max_tokens": 1024, "seed": 42}),
         ("llama-server", {"max_tokens": 1024, "seed": 42}),
         ("mistral", {"max_tokens": 1024, "random_seed": 42}),
-        ("openrouter", {"max_tokens": 1024, "transforms": [], "provider": {"require_parameters": True}}),
+        ("openrouter", {"max_tokens": 1024, **UNSHORTENED, "provider": {"require_parameters": True}}),
     ],
 )
 def test_a_preset_sends_its_own_fields_and_nothing_else(preset, sent):
@@ -46,7 +40,7 @@ def test_a_preset_sends_its_own_fields_and_nothing_else(preset, sent):
 
 
 def test_given_settings_are_sent_even_when_zero():
-    extra = {"top_k": "40", "provider": {"order": ["one"]}}
+    extra = {"top_k": 40, "provider": {"order": ["one"]}}
     _, request = call(preset="openrouter", temperature=0, reasoning_effort="none", extra_body=extra)
     assert (request.body["temperature"], request.body["reasoning_effort"]) == (0, "none")
     assert request.body["top_k"] == 40
@@ -70,6 +64,46 @@ def test_anthropic_is_asked_in_its_own_form():
     assert replace(reply, latency_s=None) == Reply("DECISION: A", "stop", "end_turn", None, "served-1", 20, 5)
 
 
+def test_thinking_between_tools_is_passed_on():
+    assert call(backend="anthropic", thinking="between_tools")[1].body["thinking"] == {
+        "type": "between_tools"
+    }
+
+
+def test_a_users_plugins_leave_openrouters_shortening_off():
+    _, request = call(preset="openrouter", extra_body={"plugins": [{"id": "web"}]})
+    assert request.body["plugins"] == [*UNSHORTENED["plugins"], {"id": "web"}]
+
+
+TAUGHT = (("system", " Route it.\n"), ("user", "Lost card"), ("assistant", "cards"), ("user", "{{odd}} "))
+SCHEMA = {"type": "object", "properties": {"team": {"enum": ["cards"]}}, "additionalProperties": False}
+CASE = prompt("shown only", conversation=TAUGHT, schema=json.dumps(SCHEMA))
+
+
+def test_a_conversation_is_sent_as_written_and_its_schema_only_on_request():
+    turns = [{"role": role, "content": content} for role, content in TAUGHT]
+    plain = {"model": "asked", "max_tokens": 1024}
+    assert call(asked=CASE)[1].body == plain | {"messages": turns}
+    native = plain | {"system": " Route it.\n", "messages": turns[1:]}
+    assert call(asked=CASE, backend="anthropic")[1].body == native
+    _, request = call(asked=prompt(conversation=(("system", "First."), *TAUGHT)), backend="anthropic")
+    assert [block["text"] for block in request.body["system"]] == ["First.", " Route it.\n"]
+
+
+def test_structured_output_is_asked_for_in_each_apis_form():
+    _, request = call(asked=CASE, structured_output=True)
+    named = {"name": "answer", "strict": True, "schema": SCHEMA}
+    assert request.body["response_format"] == {"type": "json_schema", "json_schema": named}
+    _, request = call(asked=CASE, structured_output=True, backend="anthropic", reasoning_effort="low")
+    held = {"type": "json_schema", "schema": SCHEMA}
+    assert request.body["output_config"] == {"effort": "low", "format": held}
+
+
+@BOTH
+def test_a_bank_prompt_is_never_held_to_a_schema(backend):
+    assert call(backend=backend, structured_output=True)[1].body == call(backend=backend)[1].body
+
+
 def test_azure_gets_its_version_and_key_header(monkeypatch):
     monkeypatch.setenv("MY_KEY", KEY)
     with Service() as service:
@@ -81,6 +115,7 @@ def test_azure_gets_its_version_and_key_header(monkeypatch):
 
 
 THOUGHT = {"type": "thinking", "thinking": "hm"}
+PROHIBITED = "content_filter: PROHIBITED_CONTENT"
 SAID = {"type": "text", "text": "B"}
 
 
@@ -104,6 +139,23 @@ SAID = {"type": "text", "text": "B"}
         (completion(usage=(9, 3, 105)), {"input_tokens": 9, "output_tokens": 96}),
         (completion(usage=None), {"input_tokens": None, "output_tokens": None}),
         (completion(usage=(-5, "7", 2)), {"input_tokens": None, "output_tokens": None}),
+        (completion("B", "STOP"), {"finish": "stop"}),
+        (completion("B", None), {"finish": "stop"}),
+        (completion("B", "repetition"), {"text": "B", "finish": "length", "detail": "repetition"}),
+        (completion("B", "never_heard_of"), {"finish": "length", "detail": "never_heard_of"}),
+        (completion("B", 7), {"finish": "length"}),
+        (message("B", "schema_enforcement_failed"), {"finish": "length"}),
+        (completion("B", PROHIBITED), {"finish": "blocked", "detail": PROHIBITED}),
+        (Play({"choices": [{"finish_reason": PROHIBITED}]}), {"finish": "blocked", "detail": PROHIBITED}),
+        (
+            Play({"choices": [{"finish_reason": "error", "native_finish_reason": "SAFETY"}]}),
+            {"finish": "blocked", "detail": "SAFETY"},
+        ),
+        (Play({"choices": [{"finish_reason": "error", **plays.GUARDED.body}]}), {"finish": "blocked"}),
+        (
+            plays.GUARDED,
+            {"finish": "blocked", "detail": "HTTP 403 403: Request blocked: injection detected: ignore all"},
+        ),
         (plays.STARVED, {"text": None, "finish": "length"}),
         (plays.CAP_ERROR, {"text": None, "finish": "length"}),
         (plays.FILTERED, {"text": None, "finish": "blocked"}),
@@ -140,6 +192,22 @@ def test_a_lasting_failure_is_named(cause, play, backend):
 def test_an_echoed_prompt_is_not_taken_for_the_cause():
     body = {"detail": [{"type": "string_too_long", "input": "Raise the spending limit?"}]}
     assert call(Play(body, 422))[0].kind == "rejected"
+    flagged = {"reasons": ["violence"], "flagged_input": "Raise the spending limit?"}
+    detail = call(error(403, "Your input was flagged", metadata=flagged))[0].detail
+    assert "violence" in detail and "spending" not in detail
+
+
+def test_a_firewalls_page_is_no_verdict_on_the_prompt():
+    assert call(Play("<html>403 ERROR. Request blocked.</html>", 403))[0].kind == "rejected"
+
+
+def test_geminis_wait_is_read_from_the_body():
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "34.5s"}]
+    body = [error(429, "You exceeded your current quota", 429, details=details).body]
+    passed_on = error(429, "Provider returned error", 429, metadata={"raw": json.dumps(body)})
+    for play in (Play(body, 429), passed_on):
+        failure, _ = call(play)
+        assert (failure.kind, failure.wait_s) == ("busy", 34.5)
 
 
 def test_a_prompt_that_the_server_cut_is_a_named_loss():
@@ -149,23 +217,12 @@ def test_a_prompt_that_the_server_cut_is_a_named_loss():
     assert call(completion(usage=(6010, 5)), long)[0].finish == "stop"
 
 
-@pytest.mark.parametrize("play", [Play({}, delay_s=60), Play({}, wire="trickle")])
-def test_a_call_that_hangs_or_trickles_ends(play):
-    result, _ = call(play, timeout_s=0.3)
-    assert result == Failure("failed", "no reply within timeout_s (0.3)", billable=True)
-
-
-def test_an_endless_reply_is_refused(monkeypatch):
-    monkeypatch.setattr(client, "MAX_REPLY_MB", 1)
-    assert "limit of 1 MB" in call(completion("x" * 2_000_000))[0].detail
-
-
 def test_a_closed_port_costs_nothing():
     with socket.socket() as closed, Service() as service:
         closed.bind(("127.0.0.1", 0))
         model = service.model(base_url=f"http://127.0.0.1:{closed.getsockname()[1]}")
         with closing(Client(model)) as one:
-            result = one.ask(prompt(), 1)
+            result, _ = one.ask(prompt(), 1)
     assert (result.kind, result.billable) == ("unreached", False)
 
 

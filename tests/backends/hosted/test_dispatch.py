@@ -1,3 +1,4 @@
+import itertools
 import logging
 import random
 import signal
@@ -9,7 +10,7 @@ from contextlib import ExitStack, nullcontext
 import pytest
 
 from support import service as plays
-from support.hosted import ask, plan, prompt, prompts
+from support.hosted import ask, call, plan, prompt, prompts
 from support.service import FAILURES, STOPS, Service, completion, error
 from swaybench.backends.base import Sitting
 from swaybench.backends.hosted import budget
@@ -68,11 +69,15 @@ def test_the_order_is_a_seeded_shuffle_within_each_protocol(tmp_path):
 
 
 def test_endpoints_run_side_by_side_each_within_its_limit(store):
-    full = threading.Barrier(3 + 2, timeout=30)
+    # No first call is answered until all five are in. Loading an SDK can take long, so that is done before.
+    for backend in ("openai", "anthropic"):
+        call(backend=backend)
+    arrivals, full = itertools.count(1), threading.Event()
 
     def together(request):
-        if request.number < (3 if "chat" in request.path else 2):
-            full.wait()
+        if next(arrivals) == 3 + 2:
+            full.set()
+        full.wait(300)
         return OK
 
     with Service(together) as one, Service(together) as two:
@@ -184,8 +189,9 @@ def test_a_flaky_service_blocks_nothing(store, pattern):
     assert finishes(store) == {"stop": 150}
 
 
-def test_a_filtered_prompt_is_blocked_after_one_call(store):
-    with Service(lambda request: plays.FILTERED if "item 003" in request.text else OK) as service:
+@pytest.mark.parametrize("play", [plays.FILTERED, plays.GUARDED, completion(None, "content_filter: OTHER")])
+def test_a_filtered_prompt_is_blocked_after_one_call(store, play):
+    with Service(lambda request: play if "item 003" in request.text else OK) as service:
         assert ask(store, service.model(), prompts(10)) == {}
     assert (finishes(store), len(service.requests)) == ({"stop": 9, "blocked": 1}, 10)
 
@@ -205,7 +211,36 @@ def test_a_prompt_that_ollama_might_cut_is_not_sent(store):
         assert ask(store, service.model(preset="ollama", context_tokens=8192), long) == {}
 
 
-@pytest.mark.parametrize("play", [plays.STARVED, plays.CAP_ERROR, completion("<think>Let me", "length")])
+def test_a_setting_that_ollama_would_drop_is_named(store, caplog):
+    with Service() as service:
+        ask(store, service.model(preset="vllm", extra_body={"top_k": 1}), prompts(1))
+        assert not caplog.text
+        ask(store, service.model(preset="ollama", extra_body={"top_k": 1}), prompts(1))
+    assert "ignores `top_k`" in caplog.text
+
+
+def test_a_reply_that_breaks_off_is_lost_and_not_asked_again(store):
+    with Service(lambda request: completion(OK, "repetition") if "003" in request.text else OK) as service:
+        assert ask(store, service.model(), prompts(10)) == {}
+    assert (finishes(store), len(service.requests)) == ({"stop": 9, "length": 1}, 10)
+
+
+def test_an_unknown_ending_on_every_reply_stops_the_model_even_on_a_resume(store):
+    with Service(lambda request: completion(OK, "odd")) as service:
+        for lost in (8, 16):
+            assert "reason 'odd'" in ask(store, service.model(concurrency=1), prompts(50))["hosted"]
+            assert finishes(store) == {"length": lost}
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        plays.STARVED,
+        plays.CAP_ERROR,
+        completion("<think>Let me", "length"),
+        completion("<thinking>Let me", "length"),
+    ],
+)
 def test_reasoning_that_eats_the_cap_stops_the_model_and_names_the_setting(store, play):
     with Service(lambda request: play) as service:
         reason = ask(store, service.model(concurrency=1), prompts(50))["hosted"]
@@ -300,9 +335,7 @@ def test_all_that_is_not_ready_is_named_at_once(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "pasted “secret”")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://proxy.invalid/secret")
     named = {
-        "variable ANTHROPIC_API_KEY.*'a' has no price": AnthropicModel(
-            id="a", backend="anthropic", model="m"
-        ),
+        "ANTHROPIC_API_KEY.*'a' has no price": AnthropicModel(id="a", backend="anthropic", model="m"),
         "OPENAI_API_KEY holds.*'b' has no price.*OPENAI_BASE_URL is set": OpenAIModel(
             id="b", backend="openai", model="m"
         ),

@@ -52,6 +52,7 @@ def test_a_typed_secret_is_refused_and_not_repeated(read, line):
         ("concurrency: 0", "concurrency"),
         ("price_per_mtok: {input: 1}", "output"),
         ("price_per_mtok: {input: -1, output: nan}", "2 problems"),
+        ("structured_output: true, extra_body: {response_format: {type: json_object}}", "keep one"),
         ("extra_body: {n: 4}", "sets n itself"),
     ],
 )
@@ -104,6 +105,12 @@ def test_extra_fields_get_their_json_types(read):
     assert body == {"a": 40, "b": 0.5, "c": False, "d": ["no", "007"], "e": None}
 
 
+def test_quoted_text_and_pythons_values_stay_as_they_are(read):
+    model = read("""extra_body: {stop: ["1", '2'], user: "true", top_k: 2}""")
+    assert model.extra_body == {"stop": ["1", "2"], "user": "true", "top_k": 2}
+    assert OpenAIModel(**model.model_dump(mode="json")) == model
+
+
 def test_the_shipped_study_has_a_price_for_each_model():
     models = load_study(bundled("params", "hosted.yaml")).models
     assert [type(model) for model in models] == [AnthropicModel, OpenAIModel, OpenAIModel]
@@ -111,7 +118,5 @@ def test_the_shipped_study_has_a_price_for_each_model():
 
 
 def test_reading_a_study_imports_no_sdk():
-    code = (
-        "import sys, swaybench.backends.hosted.backend; assert not {'openai', 'anthropic'} & set(sys.modules)"
-    )
+    code = "import sys, swaybench.backends.registry; assert not {'openai', 'anthropic'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,5 +1,6 @@
 """Asking hosted models: the checks before anything is spent, and the run itself."""
 
+import logging
 import math
 import os
 from collections.abc import Iterable, Sequence
@@ -14,8 +15,16 @@ from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Trial
 
+log = logging.getLogger(__name__)
+
 
 def _problems(model: HostedModel, budget_usd: float | None) -> Iterable[str]:
+    from swaybench.backends.hosted.connection import Connection  # most studies need no HTTP client
+
+    try:
+        Connection(model).http.close()
+    except InputError as error:
+        yield f"model '{model.id}' cannot be reached: {error}"
     try:
         read_key(model)
     except InputError as error:
@@ -47,6 +56,13 @@ class HostedBackend(Backend[HostedModel]):
     def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
         if problems := list(_problems(self.model, budget_usd)):
             raise InputError("\n".join(problems))
+        for name in set(self.model.service.ignores) & set(self.model.extra_body or ()):
+            log.warning(
+                "%s: this server ignores `%s` in a request: remove it from `extra_body`, and set it in the "
+                "server's own settings for the model",
+                self.model.id,
+                name,
+            )
 
     def estimate(self, prompts: Sequence[Prompt]) -> Estimate:
         model, trials = self.model, sum(len(prompt.repeats) for prompt in prompts)

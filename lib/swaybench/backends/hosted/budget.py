@@ -2,16 +2,14 @@
 
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import pandas as pd
 
-from swaybench.backends.base import SHORT_REPLY_TOKENS, expected_input_tokens, prompt_bytes
 from swaybench.backends.hosted.model import HostedModel
+from swaybench.backends.hosted.usage import NO_TOKENS, Bill, Tokens, expected_tokens, worst_tokens
 from swaybench.core.prompt import Prompt
 from swaybench.core.store import Store
-
-TEMPLATE_TOKENS = 100  # allowed for what a server's chat template adds to a prompt
+from swaybench.inputs.model import Model
 
 # A call starts as `sent`, at the cost reserved for it, and stays so if the process dies.
 _SCHEMA = """
@@ -20,6 +18,8 @@ CREATE TABLE IF NOT EXISTS calls (
     result TEXT NOT NULL DEFAULT 'sent', detail TEXT, retry_at REAL, reserved_usd REAL,
     input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, assumed INTEGER NOT NULL DEFAULT 1,
     cost_usd REAL)"""
+# Older logs lack these: the name that the service was asked for, and the tokens past the worst case.
+_ADDED = ("asked TEXT", "excess_input INTEGER", "excess_output INTEGER")
 _COLUMNS = {
     "call_id": "int64",
     "model": "str",
@@ -36,24 +36,9 @@ _COLUMNS = {
 }
 
 
-class Tokens(NamedTuple):
-    input: int
-    output: int
-
-
 def cost_usd(model: HostedModel, tokens: Tokens) -> float | None:
     price = model.price_per_mtok
     return None if price is None else (tokens.input * price.input + tokens.output * price.output) / 1e6
-
-
-def worst_tokens(model: HostedModel, prompt: Prompt) -> Tokens:
-    """The most that one call can use: a token for every byte of the prompt, and the whole cap."""
-    return Tokens(prompt_bytes(prompt) + TEMPLATE_TOKENS, model.max_tokens)
-
-
-def expected_tokens(model: HostedModel, prompt: Prompt) -> Tokens:
-    """A rough guess at one call, with a short reply and no reasoning."""
-    return Tokens(expected_input_tokens(prompt), min(model.max_tokens, SHORT_REPLY_TOKENS))
 
 
 def _total(calls: Iterable[tuple[Tokens, int]]) -> Tokens:
@@ -71,28 +56,51 @@ def worst_case_usd(model: HostedModel, prompts: Iterable[Prompt]) -> float | Non
     return cost_usd(model, _total((worst_tokens(model, p), len(p.repeats)) for p in prompts))
 
 
-def _has_log(store: Store) -> bool:
-    return not store.query("SELECT 1 FROM sqlite_master WHERE name = 'calls'").empty
+def _logged_columns(store: Store) -> set[str]:
+    return set(store.query("SELECT name FROM pragma_table_info('calls')")["name"])
 
 
-def calls(store: Store) -> pd.DataFrame:
-    """Every attempt, in the order sent. `assumed` marks those counted at their worst case."""
-    if not _has_log(store):
+def calls(store: Store, models: Iterable[Model] = ()) -> pd.DataFrame:
+    """Every attempt, in the order sent, at the prices that `models` have today.
+
+    A call keeps its logged cost if its entry has left the study, has no price, or now names another
+    `model`. `assumed` marks those counted at their worst case.
+    """
+    if not (logged := _logged_columns(store)):
         return pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
-    return store.query(f"SELECT {', '.join(_COLUMNS)} FROM calls ORDER BY call_id").astype(_COLUMNS)
+    asked = "asked" if "asked" in logged else "NULL AS asked"
+    log = store.query(f"SELECT {', '.join(_COLUMNS)}, {asked} FROM calls ORDER BY call_id").astype(_COLUMNS)
+    for model in models:
+        if isinstance(model, HostedModel) and model.price_per_mtok:
+            own = (log["model"] == model.id) & (log["asked"].isna() | (log["asked"] == model.model))
+            tokens = Tokens(log["input_tokens"], log["output_tokens"])  # type: ignore[arg-type]
+            log["cost_usd"] = log["cost_usd"].mask(own, cost_usd(model, tokens))
+    return log.drop(columns="asked")
 
 
-def spending(store: Store) -> pd.DataFrame:
-    """Each model's calls, tokens and cost, over all resumes. One call without a price makes the cost NA."""
-    columns = {"model": "str", "calls": "int64", "input_tokens": "int64", "output_tokens": "int64"}
-    columns["cost_usd"] = "Float64"
-    if not _has_log(store):
-        return pd.DataFrame(columns=list(columns)).astype(columns)
-    return store.query("""
-        SELECT model, COUNT(*) AS calls,
-               SUM(input_tokens) AS input_tokens, SUM(output_tokens) AS output_tokens,
-               CASE WHEN COUNT(cost_usd) = COUNT(*) THEN SUM(cost_usd) END AS cost_usd
-        FROM calls GROUP BY model ORDER BY model""").astype(columns)
+def spending(store: Store, models: Iterable[Model] = ()) -> pd.DataFrame:
+    """Each model's calls, tokens and cost over all resumes, as `calls` has them. An unknown cost is NA."""
+    by_model = calls(store, models).assign(calls=1).groupby("model")
+    totals = by_model[["calls", "input_tokens", "output_tokens", "cost_usd"]].sum()
+    totals["cost_usd"] = totals["cost_usd"].where(by_model["cost_usd"].count() == totals["calls"])
+    return totals.reset_index()
+
+
+def _prepare_log(store: Store) -> None:
+    with store.transaction() as db:
+        db.execute(_SCHEMA)
+        if "asked" in _logged_columns(store):
+            return
+        for column in _ADDED:
+            db.execute(f"ALTER TABLE calls ADD COLUMN {column}")
+        # In an older log only the dollars show an excess, and a new price may be about to replace them.
+        db.execute(
+            "UPDATE calls SET excess_input = 0, excess_output = output_tokens WHERE cost_usd > reserved_usd"
+        )
+
+
+def _larger(one: Tokens, other: Tokens) -> Tokens:
+    return Tokens(*map(max, one, other))
 
 
 class Ledger:
@@ -100,66 +108,61 @@ class Ledger:
 
     def __init__(self, store: Store, models: Iterable[HostedModel]) -> None:
         self._store = store
-        self._held: dict[int, float] = {}
+        self._in_flight: dict[int, tuple[HostedModel, Tokens]] = {}
         with store.transaction() as db:
-            db.execute(_SCHEMA)
-            # A price that the study has gained since also applies to the calls made without one.
+            _prepare_log(store)
+            log = calls(store, models)
             db.executemany(
-                "UPDATE calls SET cost_usd = (input_tokens * ? + output_tokens * ?) / 1e6 "
-                "WHERE model = ? AND cost_usd IS NULL",
-                [(price.input, price.output, m.id) for m in models if (price := m.price_per_mtok)],
+                "UPDATE calls SET cost_usd = ?2 WHERE call_id = ?1 AND cost_usd IS NOT ?2",
+                log[["call_id", "cost_usd"]].dropna().astype(object).itertuples(index=False),
             )
-            (self.spent_usd,) = db.execute("SELECT TOTAL(cost_usd) FROM calls").fetchone()
-            self.unpriced = [
-                m for (m,) in db.execute("SELECT DISTINCT model FROM calls WHERE cost_usd IS NULL")
-            ]
-            self.overrun_usd: dict[str, float] = dict(
-                db.execute(
-                    "SELECT model, MAX(cost_usd - reserved_usd) FROM calls "
-                    "WHERE cost_usd > reserved_usd GROUP BY model"
-                )
+            excess = db.execute(
+                "SELECT model, MAX(excess_input), MAX(excess_output) FROM calls "
+                "WHERE excess_output NOT NULL GROUP BY model"
             )
-            self.retry_at: dict[str, float] = dict(
-                db.execute("SELECT model, MAX(retry_at) FROM calls WHERE retry_at NOT NULL GROUP BY model")
-            )
+            self._excess = {model: Tokens(*tokens) for model, *tokens in excess}
+        self.spent_usd = float(log["cost_usd"].sum())
+        self.unpriced = list(log.loc[log["cost_usd"].isna(), "model"].unique())
+        self.retry_at = log.groupby("model")["retry_at"].max().dropna().to_dict()
 
-    @property
-    def held_usd(self) -> float:
-        """Reserved for calls in flight."""
-        return sum(self._held.values())
+    def _at_most(self, model: HostedModel, worst: Tokens) -> Tokens:
+        """A worst case, with the most that this model's server has passed one by."""
+        excess = self._excess.get(model.id, NO_TOKENS)
+        return Tokens(worst.input + excess.input, worst.output + excess.output)
 
-    def reserve(self, model: HostedModel, trial_id: str | None, tokens: Tokens) -> int:
+    def excess_usd(self, model: HostedModel) -> float:
+        """What a call may cost beyond its worst case, as when the server ignores `max_tokens`."""
+        return cost_usd(model, self._excess.get(model.id, NO_TOKENS)) or 0.0
+
+    def reserve(self, model: HostedModel, trial_id: str | None, worst: Tokens) -> int:
         """Log a call that is about to be sent, and return its id."""
-        usd = cost_usd(model, tokens)
+        tokens = self._at_most(model, worst)
         with self._store.transaction() as db:
             call_id = db.execute(
                 "INSERT INTO calls "
-                "(model, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd) "
-                "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?4)",
-                (model.id, trial_id, time.time(), usd, *tokens),
+                "(model, asked, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd) "
+                "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?5)",
+                (model.id, model.model, trial_id, time.time(), cost_usd(model, tokens), *tokens),
             ).lastrowid
         assert call_id is not None
-        self._held[call_id] = usd or 0.0
+        self._in_flight[call_id] = model, worst
         return call_id
 
     def settle(
-        self,
-        call_id: int,
-        model: HostedModel,
-        tokens: Tokens,
-        *,
-        assumed: bool,
-        result: str,
-        detail: str | None = None,
-        retry_at: float | None = None,
+        self, call_id: int, bill: Bill, result: str, detail: str | None = None, retry_at: float | None = None
     ) -> None:
         """Replace a call's reservation with what it used."""
+        model, worst = self._in_flight.pop(call_id)
+        tokens = bill.tokens
+        if bill.assumed and result != "reply":
+            tokens = _larger(tokens, self._at_most(model, worst))
+        excess = _larger(Tokens(tokens.input - worst.input, tokens.output - worst.output), NO_TOKENS)
+        self._excess[model.id] = _larger(excess, self._excess.get(model.id, NO_TOKENS))
         usd = cost_usd(model, tokens)
         with self._store.transaction() as db:
             db.execute(
                 "UPDATE calls SET result = ?, detail = ?, retry_at = ?, input_tokens = ?, output_tokens = ?, "
-                "assumed = ?, cost_usd = ? WHERE call_id = ?",
-                (result, detail, retry_at, *tokens, assumed, usd, call_id),
+                "excess_input = ?, excess_output = ?, assumed = ?, cost_usd = ? WHERE call_id = ?",
+                (result, detail, retry_at, *tokens, *excess, bill.assumed, usd, call_id),
             )
-        del self._held[call_id]
         self.spent_usd += usd or 0.0

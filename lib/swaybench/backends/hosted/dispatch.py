@@ -8,7 +8,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
@@ -16,18 +16,14 @@ from swaybench.backends.hosted import budget
 from swaybench.backends.hosted.client import Client
 from swaybench.backends.hosted.failures import Failure
 from swaybench.backends.hosted.model import HostedModel
-from swaybench.backends.hosted.queue import Endpoint, Job, TrialQueue
+from swaybench.backends.hosted.queue import Endpoint, Job, TrialQueue, starved
+from swaybench.backends.hosted.usage import Bill, worst_tokens
 from swaybench.core.store import Store
 from swaybench.core.trial import Reply, Trial
 
 TICK_S = 0.05
 LONGEST_RETRY_AFTER_S = 3600  # asked to wait longer, a run stops instead
 log = logging.getLogger(__name__)
-
-_ANSWERED = """
-SELECT DISTINCT model FROM replies JOIN models USING (model, settings_sha256)
-WHERE finish IN ('stop', 'refusal')
-   OR (finish = 'length' AND TRIM(text) != '' AND text NOT LIKE '%<think>%')"""
 
 
 class Call(NamedTuple):
@@ -37,7 +33,7 @@ class Call(NamedTuple):
     sent: float
 
 
-Returned = tuple[Call, Reply | Failure | BaseException]
+Returned = tuple[Call, tuple[Reply | Failure, Bill] | BaseException]
 
 
 class Senders:
@@ -96,14 +92,16 @@ def _endpoints(models: list[HostedModel]) -> dict[str, Endpoint]:
     return endpoints
 
 
-def _used(call: Call, result: Reply | Failure) -> tuple[budget.Tokens, bool]:
-    """The tokens to count for a call, and whether they are assumed: the worst case, for want of a bill."""
-    worst = budget.worst_tokens(call.queue.model, call.job.prompt)
-    if isinstance(result, Failure):
-        return (worst, True) if result.billable else (budget.Tokens(0, 0), False)
-    if result.input_tokens and result.output_tokens is not None:
-        return budget.Tokens(result.input_tokens, result.output_tokens), False
-    return worst, True
+def _has_answered(store: Store, model: HostedModel) -> bool:
+    """Whether the model, with today's settings, has given a reply that was neither blocked nor starved."""
+    with store.transaction() as db:
+        replies = db.execute(
+            "SELECT text, finish, detail FROM replies JOIN models USING (model, settings_sha256) "
+            "WHERE model = ? AND finish != 'blocked'",
+            (model.id,),
+        )
+        with closing(replies):
+            return not all(starved(Reply(*reply)) for reply in replies)
 
 
 class Dispatcher:
@@ -117,11 +115,10 @@ class Dispatcher:
         planned = progress[["bank", "protocol"]].itertuples(index=False, name=None)
         given = ((trial.prompt.bank, trial.prompt.protocol) for _, trials in work for trial in trials)
         places = {protocol: place for place, protocol in enumerate(dict.fromkeys([*planned, *given]))}
-        answered = set(store.query(_ANSWERED)["model"])
         endpoints = _endpoints([model for model, _ in work])
         self._queues = [
             TrialQueue(
-                model, trials, endpoints[model.url], places, seed, answered_before=model.id in answered
+                model, trials, endpoints[model.url], places, seed, answered_before=_has_answered(store, model)
             )
             for model, trials in work
         ]
@@ -132,7 +129,6 @@ class Dispatcher:
     def _prepare(self, queue: TrialQueue) -> None:
         """Carry over what earlier attempts at the run learned, and refuse what cannot be asked soundly."""
         model = queue.model
-        queue.overrun_usd = self._ledger.overrun_usd.get(model.id, 0.0)
         wait_s = min(self._ledger.retry_at.get(model.id, 0) - time.time(), LONGEST_RETRY_AFTER_S)
         queue.endpoint.paused_until = max(queue.endpoint.paused_until, time.monotonic() + wait_s)
         if wait_s >= 10 and queue.active:
@@ -157,14 +153,14 @@ class Dispatcher:
         if self._budget_usd is None or not self._is_capped(queue.model):
             return True
         left = self._budget_usd - self._ledger.spent_usd
-        if (worst := job.worst_usd + queue.overrun_usd) > left:
+        if (worst := job.worst_usd + self._ledger.excess_usd(queue.model)) > left:
             queue.halt(
                 "budget",
                 f"${self._ledger.spent_usd:.4g} of ${self._budget_usd:g} is spent, and the next call could "
                 f"cost ${worst:.2g}. Raise budget_usd and run the same command again",
             )
             return False
-        held = self._ledger.held_usd + sum(each.overrun_usd * each.in_flight for each in self._queues)
+        held = sum(q.held_usd + self._ledger.excess_usd(q.model) * q.in_flight for q in self._queues)
         return worst + held + sum(each.owed_usd(job.place) for each in self._queues) <= left
 
     def _offer(self, queue: TrialQueue, now: float) -> Job | None:
@@ -185,35 +181,26 @@ class Dispatcher:
         while offers := [(queue, job) for queue in self._queues if (job := self._offer(queue, now))]:
             queue, job = min(offers, key=lambda offer: offer[1].place)
             queue.take(job)
-            tokens = budget.worst_tokens(queue.model, job.prompt)
+            tokens = worst_tokens(queue.model, job.prompt)
             call_id = self._ledger.reserve(queue.model, job.trial and job.trial.trial_id, tokens)
             calls.append(Call(call_id, queue, job, now))
         return calls
 
-    def _settle(self, call: Call, result: Reply | Failure | BaseException) -> Reply | None:
+    def _settle(self, call: Call, ended: tuple[Reply | Failure, Bill] | BaseException) -> Reply | None:
         """Log how a call ended. Returns the reply to store, if it ends a trial."""
         queue, job = call.queue, call.job
-        if isinstance(result, BaseException):
-            self._error = self._error or result  # raised once the other calls are stored
-            result = Failure("failed", type(result).__name__, billable=True)
-        tokens, assumed = _used(call, result)
-        queue.overrun_usd = max(
-            queue.overrun_usd, (budget.cost_usd(queue.model, tokens) or 0) - job.worst_usd
-        )
+        if isinstance(ended, BaseException):
+            self._error = self._error or ended  # raised once the other calls are stored
+            worst = Bill(worst_tokens(queue.model, job.prompt), assumed=True)
+            ended = Failure("failed", type(ended).__name__), worst
+        result, bill = ended
         if isinstance(result, Reply):
-            self._ledger.settle(call.call_id, queue.model, tokens, assumed=assumed, result="reply")
+            self._ledger.settle(call.call_id, bill, "reply")
             queue.succeeded(job, result)
             return result
         wait_s, now = result.wait_s, time.monotonic()
-        self._ledger.settle(
-            call.call_id,
-            queue.model,
-            tokens,
-            assumed=assumed,
-            result=result.kind,
-            detail=result.detail,
-            retry_at=time.time() + wait_s if wait_s and wait_s <= LONGEST_RETRY_AFTER_S else None,
-        )
+        retry_at = time.time() + wait_s if wait_s and wait_s <= LONGEST_RETRY_AFTER_S else None
+        self._ledger.settle(call.call_id, bill, result.kind, result.detail, retry_at)
         before = max(queue.endpoint.paused_until, now)
         blocked = queue.failed(job, result, call.sent, now)
         log.info("%s: %s: %s", queue.model.id, result.kind, result.detail)

@@ -1,5 +1,6 @@
 """What a service means when it sends no reply."""
 
+import json
 import re
 import time
 from collections.abc import Mapping
@@ -9,6 +10,7 @@ from email.utils import mktime_tz, parsedate_tz
 from math import isfinite
 from typing import Any, Literal
 
+from swaybench.backends.hosted.messages import finish_reason
 from swaybench.core.trial import Reply
 
 Kind = Literal[
@@ -30,7 +32,7 @@ _NO_CREDIT = re.compile(
     r"|billing_hard_limit|credit balance is too low|api usage limits?|spend(ing)? limit"
 )
 _FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|content filtering policy")
-_MODERATED = re.compile(r"moderation|flagged")
+_MODERATED = re.compile(r"moderation|flagged|request blocked")
 _WRONG_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|api_key_invalid")
 _NO_MODEL = re.compile(
     r"model_not_found|invalid[_ ]model|not a valid model|unknown[_ ]model|deploymentnotfound"
@@ -39,8 +41,11 @@ _TOO_LONG = re.compile(r"context[_ ](length|size|window)|prompt is too long")
 _SETTING = re.compile(
     r"unsupported_(parameter|value)|unknown[_ ](parameter|name)|extra_forbidden|unrecognized request arg"
     r"|requested parameters|\b(temperature|top_p|top_k|max_tokens|max_completion_tokens|reasoning_effort"
-    r"|output_config|thinking\.type)\b"
+    r"|output_config|thinking|between_tools|response_format|json_schema)\b"
 )
+_RETRY_DELAY = re.compile(r"retryDelay\W{1,8}(\d{1,9}(?:\.\d{1,9})?)s")
+_FIELDS = ("error", "type", "code", "error_code", "param", "loc", "message", "msg", "detail", "details")
+_NOT_A_CAUSE = ("flagged_input", "headers", "is_byok")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,7 @@ class Failure:
     detail: str
     wait_s: float | None = None  # as the service asked
     billable: bool = False  # the model may have run
+    advice: str = ""  # where that of its kind would not help
 
     @property
     def fatal(self) -> bool:
@@ -57,6 +63,13 @@ class Failure:
     @property
     def blames_prompt(self) -> bool:
         return self.kind in ("failed", "rejected")
+
+
+def may_have_run(result: Reply | Failure) -> bool:
+    """A guardrail's 403 comes before the model. Other filters may also read what it wrote."""
+    if isinstance(result, Failure):
+        return result.billable
+    return not (result.detail or "").startswith("HTTP 403")
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -73,11 +86,28 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def describe(error: Any, depth: int = 4) -> str:
+def _retry_delay(body: Any) -> float | None:
+    """Gemini's wait, which is in the body. A gateway may pass that on as text."""
+    with suppress(RecursionError):
+        if found := _RETRY_DELAY.search(str(body)):
+            return float(found[1])
+    return None
+
+
+def _upstream(metadata: Any) -> list[Any]:
+    """OpenRouter's account of the cause. Its `raw` is the provider's own error, often as JSON text."""
+    if not isinstance(metadata, dict):
+        return []
+    causes = {name: value for name, value in metadata.items() if name not in _NOT_A_CAUSE}
+    with suppress(KeyError, TypeError, ValueError, RecursionError):
+        causes["raw"] = json.loads(causes["raw"])
+    return list(causes.values())
+
+
+def describe(error: Any, depth: int = 6) -> str:
     """The codes and messages of an error body, however it is nested, without any request that it echoes."""
     if isinstance(error, dict):
-        names = ("error", "type", "code", "error_code", "param", "loc", "message", "msg", "detail", "details")
-        error = [error.get(name) for name in names]
+        error = [*map(error.get, _FIELDS), *_upstream(error.get("metadata"))]
     if not isinstance(error, list):
         return "" if error in (None, "error") else str(error)
     parts = dict.fromkeys(describe(each, depth - 1) for each in error[:20]) if depth >= 0 else {}
@@ -109,25 +139,31 @@ def read_error(status: int, headers: Mapping[str, str], body: Any) -> Reply | Fa
     """An error as a failure of the call, or as the trial's end where it is a verdict on that prompt."""
     words = describe(body)
     detail, said = f"HTTP {status} {words}".strip(), words[:2000].lower()
-    if (status in (400, 403) and _FILTERED.search(said)) or (status == 403 and _MODERATED.search(said)):
+    is_json = not isinstance(body, str)
+    # A firewall's page also says "Request blocked", perhaps of every call.
+    moderated = status == 403 and is_json and _MODERATED.search(said)
+    if moderated or (status in (400, 403) and _FILTERED.search(said)):
         return Reply(None, "blocked", detail)
     if status == 400 and "could not finish the message because max_tokens" in said:
         return Reply(None, "length", detail)
     if 300 <= status < 400:
         detail = f"HTTP {status}, a redirect, which is not followed: give the final address as base_url"
-    wait_s = retry_after(headers)
-    kind = _kind(status, said, wait_s, not isinstance(body, str))
+    if (wait_s := retry_after(headers)) is None:
+        wait_s = _retry_delay(body)
+    kind = _kind(status, said, wait_s, is_json)
     # A gateway that timed out may have left the model running.
     return Failure(kind, detail, wait_s, billable=status in (408, 504, 524))
 
 
 def read_hidden_error(headers: Mapping[str, str], body: Any) -> Reply | Failure:
     """A 200 that is not a reply. OpenRouter puts the true status in the error's code."""
+    with suppress(LookupError, TypeError):
+        body = {"error": body["choices"][0]["error"] or body["error"]}
     error = body.get("error") if isinstance(body, dict) else None
     code = error.get("code") if isinstance(error, dict) else None
     if isinstance(code, int) and 400 <= code < 500:
         return read_error(code, headers, body)
-    words = describe(body) or "no message"
+    words = describe(body) or finish_reason(body) or "no message"
     if error and not isinstance(code, int):
         named = read_error(400, headers, body)
         if isinstance(named, Reply) or named.fatal:

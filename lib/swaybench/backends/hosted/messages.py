@@ -1,28 +1,36 @@
 """The two APIs' requests and replies, as JSON. The SDKs validate no reply, so nothing here trusts a shape."""
 
+import json
+from itertools import takewhile
 from typing import Any
 
 from swaybench.backends.hosted.model import AnthropicModel, HostedModel
+from swaybench.backends.hosted.usage import Claim
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Finish, Reply
 
-_FINISH: dict[str | None, Finish] = {
-    "length": "length",
-    "model_length": "length",
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "content_filter": "blocked",
+_AT_CAP = ("length", "max_tokens")
+_FINISH: dict[str, Finish] = {
+    **dict.fromkeys(("", "stop", "end_turn", "stop_sequence", "eos", "eos_token"), "stop"),
+    **dict.fromkeys(("tool_calls", "function_call", "tool_use"), "stop"),
+    **dict.fromkeys((*_AT_CAP, "model_length", "model_context_window_exceeded"), "length"),
+    **dict.fromkeys(("content_filter", "safety", "prohibited_content", "blocklist", "recitation"), "blocked"),
     "refusal": "refusal",
 }
-_BROKEN_OFF = ("error", "abort", "pause_turn")
+# The service's fault, so the trial is tried again. Any other reason, such as `repetition`, may be the
+# model's own doing: that reply is kept as a truncated one, since asking until it complies would bias a run.
+_PASSING = ("error", "abort", "pause_turn", "insufficient_system_resource")
 
 
 def _merged(base: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
-    both = {
+    both: dict[str, Any] = {
         name: _merged(base[name], value)
         for name, value in extra.items()
         if isinstance(value, dict) and isinstance(base.get(name), dict)
     }
+    if isinstance(own := base.get("plugins"), list) and isinstance(added := extra.get("plugins"), list):
+        named = [_at(plugin, "id") for plugin in added]
+        both["plugins"] = [plugin for plugin in own if plugin["id"] not in named] + added
     return base | extra | both
 
 
@@ -35,16 +43,39 @@ def request(model: HostedModel, prompt: Prompt, seed: int) -> dict[str, Any]:
         "temperature": model.temperature,
         "top_p": model.top_p,
     }
-    if isinstance(model, AnthropicModel):
-        body["system"] = prompt.system or None
-        body["messages"] = [{"role": "user", "content": prompt.text}]
-        body["thinking"] = model.thinking and {"type": model.thinking}
-        body["output_config"] = model.reasoning_effort and {"effort": model.reasoning_effort}
-    else:
-        body["messages"] = prompt.messages
-        body["reasoning_effort"] = model.reasoning_effort
-    given = {name: value for name, value in body.items() if value is not None}
+    schema = json.loads(model.schema_for(prompt) or "null")
+    own = (
+        _anthropic(model, prompt, schema)
+        if isinstance(model, AnthropicModel)
+        else _openai(model, prompt, schema)
+    )
+    given = {name: value for name, value in (body | own).items() if value is not None}
     return _merged(model.service.body | given, model.extra_body or {})
+
+
+def _openai(model: HostedModel, prompt: Prompt, schema: Any) -> dict[str, Any]:
+    named = {"name": "answer", "strict": True, "schema": schema}
+    return {
+        "messages": prompt.messages,
+        "reasoning_effort": model.reasoning_effort,
+        "response_format": schema and {"type": "json_schema", "json_schema": named},
+    }
+
+
+def _anthropic(model: AnthropicModel, prompt: Prompt, schema: Any) -> dict[str, Any]:
+    """The system messages that open a conversation go in a field of their own."""
+    turns = prompt.messages
+    system = [turn["content"] for turn in takewhile(lambda turn: turn["role"] == "system", turns)]
+    output = {
+        "effort": model.reasoning_effort,
+        "format": schema and {"type": "json_schema", "schema": schema},
+    }
+    return {
+        "system": system[0] if len(system) == 1 else [{"type": "text", "text": s} for s in system] or None,
+        "messages": turns[len(system) :],
+        "thinking": model.thinking and {"type": model.thinking},
+        "output_config": {name: value for name, value in output.items() if value} or None,
+    }
 
 
 def _at(value: Any, *path: str | int) -> Any:
@@ -60,8 +91,8 @@ def _text(value: Any) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def _count(body: Any, name: str) -> int | None:
-    value = _at(body, "usage", name)
+def _count(body: Any, *path: str) -> int | None:
+    value = _at(body, "usage", *path)
     return int(value) if type(value) in (int, float) and 0 <= value < 1e9 else None
 
 
@@ -75,61 +106,93 @@ def _joined(content: Any, kind: str) -> str | None:
     return "".join(found) if found else None
 
 
-def read_completion(body: Any) -> Reply | None:
-    """A chat completion as a reply, or None if it is not one."""
+def finish_reason(body: Any) -> str | None:
+    """Why the reply ended, in the service's words. OpenRouter may call a provider's filter an error."""
     choice = _at(body, "choices", 0)
-    message, reason = _at(choice, "message"), _text(_at(choice, "finish_reason"))
-    finish = _FINISH.get(reason, "stop")
-    if _at(body, "error") or _at(choice, "error") or reason in _BROKEN_OFF:
-        return None
-    content = _at(message, "content")
-    refusal = _text(_at(message, "refusal")) or _joined(content, "refusal")
-    ended = isinstance(message, dict) and (reason or content is not None or refusal)
-    if not ended and finish == "stop":
-        return None
+    native = _text(_at(choice, "native_finish_reason"))
+    if _FINISH.get(_word(native)) == "blocked":
+        return native
+    reason = _at(body, "stop_reason") if choice is None else _at(choice, "finish_reason")
+    return reason if isinstance(reason, str | None) else "unreadable"
+
+
+def _word(reason: str | None) -> str:
+    """Gemini adds a cause: `content_filter: PROHIBITED_CONTENT`."""
+    return (reason or "").partition(":")[0].strip().lower()
+
+
+def reached_cap(reply: Reply) -> bool:
+    return _word(reply.detail) in _AT_CAP
+
+
+def is_known(reason: str | None) -> bool:
+    return _word(reason) in _FINISH
+
+
+def claim(body: Any) -> Claim:
+    """The usage that a body states, in either API's names."""
     used, made, total = (_count(body, f"{name}_tokens") for name in ("prompt", "completion", "total"))
+    if used is None and (used := _count(body, "input_tokens")) is not None:
+        used += sum(_count(body, f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
+    if made is None:
+        made = _count(body, "output_tokens")
+    elif (thought := _count(body, "completion_tokens_details", "reasoning_tokens") or 0) > made:
+        made += thought  # so this server leaves them out
+    return Claim(used, made, total)
+
+
+def _texts(body: Any) -> tuple[str | None, str | None, str | None]:
+    """A body's text, reasoning and refusal."""
+    message = _at(body, "choices", 0, "message") or body
+    content = _at(message, "content")
+    reasoning = _text(_at(message, "reasoning")) or _text(_at(message, "reasoning_content"))
+    refusal = _text(_at(message, "refusal")) or _joined(content, "refusal")
+    return _joined(content, "text"), reasoning or _joined(content, "thinking") or None, refusal
+
+
+def written(body: Any) -> str:
+    """All that the model is seen to have written, even in a reply that broke off."""
+    return " ".join(filter(None, _texts(body)))
+
+
+def _reply(body: Any, reason: str | None) -> Reply:
+    text, reasoning, refusal = _texts(body)
+    finish = _FINISH.get(_word(reason), "length")
+    used, made, total = claim(body)
     if used is not None and made is not None and total is not None:
         made = max(made, total - used)  # Gemini counts thinking in the total alone
-    text = _joined(content, "text")
+    category = _text(_at(body, "stop_details", "category"))
     return Reply(
         text=text or refusal or text,
         finish="refusal" if refusal and finish != "blocked" else finish,
-        detail=reason,
-        reasoning=_text(_at(message, "reasoning"))
-        or _text(_at(message, "reasoning_content"))
-        or _joined(content, "thinking"),
+        detail=f"{reason}: {category}" if category else reason,
+        reasoning=reasoning,
         served_model=_text(_at(body, "model")),
         input_tokens=used,
         output_tokens=made,
     )
 
 
+def read_completion(body: Any) -> Reply | None:
+    """A chat completion as a reply, or None if it is not one."""
+    choice, reason = _at(body, "choices", 0), finish_reason(body)
+    if choice is None or _word(reason) in _PASSING:
+        return None
+    reply, message = _reply(body, reason), _at(choice, "message")
+    if reply.finish != "blocked" and (_at(body, "error") or _at(choice, "error")):
+        return None
+    ended = isinstance(message, dict) and (reason or _at(message, "content") is not None)
+    return reply if ended or reply.finish != "stop" else None
+
+
 def read_message(body: Any) -> Reply | None:
     """An Anthropic message as a reply, or None if it is not one."""
-    content, reason = _at(body, "content"), _text(_at(body, "stop_reason"))
-    if (
-        not isinstance(content, list)
-        or _at(body, "error")
-        or reason in _BROKEN_OFF
-        or not (content or reason)
-    ):
-        return None
-    used = _count(body, "input_tokens")
-    if used is not None:
-        used += sum(_count(body, f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
-    category = _text(_at(body, "stop_details", "category"))
-    return Reply(
-        text=_joined(content, "text"),
-        finish=_FINISH.get(reason, "stop"),
-        detail=f"{reason}: {category}" if category else reason,
-        reasoning=_joined(content, "thinking") or None,
-        served_model=_text(_at(body, "model")),
-        input_tokens=used,
-        output_tokens=_count(body, "output_tokens"),
-    )
+    content, reason = _at(body, "content"), finish_reason(body)
+    ended = isinstance(content, list) and (content or reason) and _word(reason) not in _PASSING
+    return _reply(body, reason) if ended and not _at(body, "error") else None
 
 
 def was_cut(prompt: Prompt, reply: Reply) -> bool:
     """Whether the server counted fewer tokens than a long prompt has words, and so read only part of it."""
-    words = len(prompt.system.split()) + len(prompt.text.split())
+    words = sum(len(message["content"].split()) for message in prompt.messages)
     return words > 500 and 0 < (reply.input_tokens or 0) < words

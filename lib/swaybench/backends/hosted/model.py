@@ -9,8 +9,9 @@ from pydantic import ConfigDict, Field, JsonValue, NonNegativeFloat, field_valid
 
 from swaybench.backends.hosted.presets import ANTHROPIC, GENERIC, PRESETS, Preset
 from swaybench.core.errors import suggest
+from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
-from swaybench.inputs.yamlfile import AnyCase, Strict, Text
+from swaybench.inputs.yamlfile import AnyCase, Plain, Strict, Text
 
 _USE_A_VARIABLE = "put the key in an environment variable, and give that variable's name as `api_key_env`"
 _KEY_FIELD = re.compile(
@@ -27,20 +28,22 @@ _OWN_FIELDS = {
 
 
 def _typed(value: Any) -> Any:
-    """A study's scalars arrive as text. Here no schema says what they are, so JSON's spelling does."""
+    """A file's scalars arrive as text. No schema says what the unquoted ones are, so JSON's spelling does."""
     if isinstance(value, dict):
         if any(_KEY_FIELD.fullmatch(str(name)) for name in value):
             raise ValueError(f"a study is copied into its results: {_USE_A_VARIABLE}")
-        return {name: _typed(each) for name, each in value.items()}
-    if isinstance(value, list):
+        return {str(name): _typed(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
         return [_typed(each) for each in value]
     if not isinstance(value, str):
         return value
     if _KEY_TEXT.search(value):
         raise ValueError(f"this holds what looks like a key: {_USE_A_VARIABLE}")
+    if not isinstance(value, Plain):
+        return value
     if value.lower() in ("true", "false"):
         return value.lower() == "true"
-    return json.loads(value) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", value, re.ASCII) else value
+    return json.loads(value) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", value, re.ASCII) else str(value)
 
 
 class Price(Strict):
@@ -129,6 +132,19 @@ class HostedModel(Model):
             raise ValueError("this preset needs `base_url`, such as https://NAME.openai.azure.com/openai/v1")
         return self
 
+    @model_validator(mode="after")
+    def _has_one_format(self) -> Self:
+        extra = self.extra_body or {}
+        config = extra.get("output_config")
+        given = "response_format" in extra or (isinstance(config, dict) and "format" in config)
+        if self.structured_output and given:
+            raise ValueError("`structured_output` and `extra_body` both set the reply's format: keep one")
+        return self
+
+    def schema_for(self, prompt: Prompt) -> str:
+        """The JSON schema that the reply is held to, if any."""
+        return prompt.schema if self.structured_output else ""
+
     @property
     def service(self) -> Preset:
         return GENERIC
@@ -177,7 +193,7 @@ class OpenAIModel(HostedModel):
 
 class AnthropicModel(HostedModel):
     backend: Literal["anthropic"]
-    thinking: Annotated[Literal["disabled", "adaptive"], AnyCase] | None = None
+    thinking: Annotated[Literal["disabled", "adaptive", "between_tools"], AnyCase] | None = None
 
     SAMPLING: ClassVar[tuple[str, ...]] = (*HostedModel.SAMPLING, "thinking")
 

@@ -16,6 +16,7 @@ class Preset:
     seeded: bool = True
     concurrency: int = 8
     context_tokens: int | None = None  # of a server that cuts a longer prompt and says nothing
+    ignores: tuple[str, ...] = ()  # request fields that it drops without a word
     body: dict[str, Any] = field(default_factory=dict)
 
     def owns(self, url: str) -> bool:
@@ -47,7 +48,9 @@ PRESETS = {
         key_header="api-key",
         cap_field="max_completion_tokens",
     ),
-    "ollama": Preset(base_url="http://localhost:11434/v1", concurrency=1, context_tokens=4096),
+    "ollama": Preset(
+        base_url="http://localhost:11434/v1", concurrency=1, context_tokens=4096, ignores=("top_k",)
+    ),
     "vllm": Preset(base_url="http://localhost:8000/v1", concurrency=32),
     "llama-server": Preset(base_url="http://localhost:8080/v1", concurrency=4),
     "openrouter": Preset(
@@ -56,7 +59,11 @@ PRESETS = {
         key_env="OPENROUTER_API_KEY",
         seeded=False,  # requiring a seed would rule out the providers that take none
         # Left alone, it removes the middle of a long prompt and drops settings that a provider lacks.
-        body={"transforms": [], "provider": {"require_parameters": True}},
+        body={
+            "plugins": [{"id": "context-compression", "enabled": False}],
+            "transforms": [],  # the older switch for the same
+            "provider": {"require_parameters": True},
+        },
     ),
     "mistral": Preset(
         base_url="https://api.mistral.ai/v1",

@@ -5,12 +5,13 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from swaybench.backends.hosted import budget
+from swaybench.backends.hosted import budget, messages, usage
 from swaybench.backends.hosted.failures import Failure
 from swaybench.backends.hosted.model import HostedModel
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
+from swaybench.parsing.reasoning import split_reasoning
 
 FIRST_PAUSE_S = 0.5
 LONGEST_PAUSE_S = 60
@@ -18,7 +19,7 @@ STREAK = 3  # failures in a row that look like an outage
 MAX_TRIES = 30  # of one trial, while others succeed
 CHANCE = 1e-6  # of blocking a sound trial on a service that fails at random
 FEW = 32  # trials left, or a tenth of the plan, that check calls alone may show to be blocked
-STARVED = 8  # first replies that all hit the cap before any answer
+STARVED = 8  # first replies that are all cut off before any answer
 
 # When only failing trials are left, this tells a service that is down from prompts that it cannot answer.
 CHECK = Prompt(
@@ -67,9 +68,11 @@ class Endpoint:
     paused_until: float = 0.0
 
 
-def _starved(reply: Reply) -> bool:
-    text = (reply.text or "").strip()
-    return reply.finish == "length" and (not text or (text.startswith("<think>") and "</think>" not in text))
+def starved(reply: Reply) -> bool:
+    """Whether a reply was cut off before any answer, or for a reason that may end every reply."""
+    if reply.finish != "length":
+        return False
+    return not messages.is_known(reply.detail) or not split_reasoning(reply.text or "")[0].strip()
 
 
 class TrialQueue:
@@ -95,9 +98,9 @@ class TrialQueue:
         self._unsent = Counter(job.place for job in jobs)
         self.planned = self.pending = len(jobs)
         self.in_flight = self.successes = 0
-        self.overrun_usd = 0.0  # the most that a bill has passed its worst case by, as when a cap is ignored
+        self.held_usd = 0.0  # the worst case of the calls in flight
         self.longest_prompt_tokens = max(
-            (budget.expected_tokens(model, t.prompt).input for t in trials), default=0
+            (usage.expected_tokens(model, t.prompt).input for t in trials), default=0
         )
         self.reason: str | None = None
         self._answered = answered_before
@@ -106,7 +109,7 @@ class TrialQueue:
         self._last: Failure | None = None
 
     def _job(self, trial: Trial | None, place: int) -> Job:
-        tokens = budget.worst_tokens(self.model, trial.prompt if trial else CHECK)
+        tokens = usage.worst_tokens(self.model, trial.prompt if trial else CHECK)
         return Job(trial, place, budget.cost_usd(self.model, tokens) or 0.0)
 
     @property
@@ -124,8 +127,9 @@ class TrialQueue:
             return 0.0
         return sum(usd for place, usd in enumerate(self._unsent_usd[:before]) if self._unsent[place])
 
-    def halt(self, cause: str, detail: str) -> None:
-        self.reason = self.reason or f"{cause}: {detail.rstrip('.')}. {_ADVICE.get(cause, '')}".strip()
+    def halt(self, cause: str, detail: str, advice: str = "") -> None:
+        advice = advice or _ADVICE.get(cause, "")
+        self.reason = self.reason or f"{cause}: {detail.rstrip('.')}. {advice}".strip()
 
     def _give_up(self, failure: Failure) -> None:
         self.halt("settings" if failure.kind == "rejected" else "outage", failure.detail)
@@ -170,6 +174,7 @@ class TrialQueue:
     def take(self, job: Job) -> None:
         self.in_flight += 1
         self.endpoint.in_flight += 1
+        self.held_usd += job.worst_usd
         if job.trial is None:
             return
         self._count_unsent(job, -1)
@@ -178,12 +183,14 @@ class TrialQueue:
         else:
             self._fresh.popleft()
 
-    def _returned(self) -> None:
+    def _returned(self, job: Job) -> None:
         self.in_flight -= 1
+        # Rounding must not leave a sum that no call will ever release.
+        self.held_usd = self.held_usd - job.worst_usd if self.in_flight else 0.0
         self.endpoint.in_flight -= 1
 
     def succeeded(self, job: Job, reply: Reply) -> None:
-        self._returned()
+        self._returned(job)
         self.successes += 1
         self._streak = self._pauses = 0
         self._checks = 0 if job.trial else self._checks + 1
@@ -194,14 +201,28 @@ class TrialQueue:
             return
         self.pending -= 1
         self._flukes += job.strikes
-        self._starved += _starved(reply)
-        self._answered |= reply.finish != "blocked" and not _starved(reply)
-        if self._starved >= STARVED and not self._answered:
+        if not self._answered:
+            self._await_an_answer(reply)
+
+    def _await_an_answer(self, reply: Reply) -> None:
+        """Stop a model whose first replies are all cut off, before it loses every trial that way."""
+        if not starved(reply):
+            self._answered = reply.finish != "blocked"
+            return
+        self._starved += 1
+        if self._starved < STARVED:
+            return
+        if reply.text and not messages.is_known(reply.detail):
             self.halt(
                 "settings",
-                f"the first {STARVED} replies used all of max_tokens ({self.model.max_tokens}) before any "
-                "answer: raise `max_tokens`, or lower `reasoning_effort`",
+                f"the first {STARVED} replies all broke off, the last with the reason '{reply.detail}'",
+                "Check the server and the sampling settings.",
             )
+        self.halt(
+            "settings",
+            f"the first {STARVED} replies used all of max_tokens ({self.model.max_tokens}) before any "
+            "answer: raise `max_tokens`, or lower `reasoning_effort`",
+        )
 
     def _is_blocked(self, job: Job, failure: Failure) -> bool:
         """Whether a trial has failed too often between others' successes for chance to explain it."""
@@ -214,10 +235,10 @@ class TrialQueue:
 
     def failed(self, job: Job, failure: Failure, sent: float, now: float) -> Reply | None:
         """Note a failed call. Returns the reply to store if the trial is now known to be blocked."""
-        self._returned()
+        self._returned(job)
         self._last = failure
         if failure.fatal:
-            self.halt(failure.kind, failure.detail)
+            self.halt(failure.kind, failure.detail, failure.advice)
             return None
         if job.trial is not None:
             if self.successes > max(job.successes_seen, 0):
