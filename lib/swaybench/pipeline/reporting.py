@@ -24,7 +24,7 @@ def write_report(run: Run) -> Path:
     """Write the report and `summary.json`, and mark the run finished if nothing is left to do."""
     skipped = _skipped_work(run)
     written = [*filter(None, (measure.chapter(run) for measure in MEASURES)), setup.chapter(run)]
-    manifest, path = run.manifest, run.folder / "report" / "index.html"
+    manifest, path = run.manifest, run.results / "report" / "index.html"
     replies = run.progress["finished"].sum()
     page = templates.get_template("report.html").render(
         title=f"{manifest['name']}: run {run.run_id}",
@@ -36,6 +36,6 @@ def write_report(run: Run) -> Path:
     write_text(path, page)
     status = "unfinished" if skipped or run.progress["pending"].any() else "finished"
     findings = {chapter.title: list(chapter.findings) for chapter in written if chapter.findings}
-    write_json(run.folder / "summary.json", machine_summary(run, status, findings))
-    run.record(status=status)
-    return path
+    write_json(run.results / "summary.json", machine_summary(run, status, findings))
+    run.commit(status)
+    return run.path("report") / "index.html"

@@ -4,6 +4,8 @@ import base64
 import hashlib
 import numbers
 import pickle
+import struct
+import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +14,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import jinja2
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
+from swaybench.report import glossary
+from swaybench.report.difference import highlighted
 from swaybench.report.labels import model_labels
 
 if TYPE_CHECKING:
@@ -25,6 +30,7 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+templates.globals.update(term_in=glossary.term_in, terms=glossary.terms)
 
 
 def inline_png(data: bytes) -> str:
@@ -40,11 +46,10 @@ class Block:
 
     def as_text(self) -> str:
         """For the terminal."""
-        items = [f"- {item}" for item in getattr(self, "items", ())]
-        return "\n".join(items) or getattr(self, "text", "")
+        return getattr(self, "text", "")
 
     def _repr_html_(self) -> str:
-        return templates.get_template("cell.html").render(block=self, image_url=inline_png)
+        return templates.get_template("cell.html").render(block=self, image_url=inline_png, in_notebook=True)
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         """A notebook also saves a text form of each output. This one holds no hidden column or path."""
@@ -71,6 +76,24 @@ class Notice(Block):
 @dataclass
 class Bullets(Block):
     items: Sequence[str]
+
+    def as_text(self) -> str:
+        return "\n".join(f"- {item}" for item in self.items)
+
+
+@dataclass
+class Verbatim(Block):
+    """A message exactly as it is sent. The terminal must not wrap it."""
+
+    text: str
+    heading: str = ""
+
+    def as_text(self) -> str:
+        return _under(self.heading, textwrap.indent(self.text, "| ", lambda _: True))
+
+
+def _under(heading: str, *texts: str) -> str:
+    return "\n".join(filter(None, [heading, *texts]))
 
 
 class Cell(NamedTuple):
@@ -161,7 +184,17 @@ class Picture(Block):
         return _drawn[key]
 
     @property
+    def size(self) -> tuple[int, int]:
+        """Width and height in pixels, from the PNG's header."""
+        assert isinstance(self.drawn, bytes)
+        return struct.unpack(">II", self.drawn[16:24])
+
+    def as_text(self) -> str:
+        return f"{self.caption} {self.call}"
+
+    @property
     def call(self) -> str:
+        """What draws it again, for the caption."""
         arguments = [repr(self.name), *(f"{key}={value!r}" for key, value in self.options.items())]
         return f"run.plot({', '.join(arguments)})"
 
@@ -170,18 +203,69 @@ class Panel(NamedTuple):
     heading: str
     text: str
     replies: Sequence[str] = ()
+    answer: str = ""  # what the replies come to, or the probabilities
 
 
 @dataclass
 class SideBySide(Block):
+    """One question in one or more wordings. What each has that the first lacks is highlighted."""
+
     title: str
     panels: Sequence[Panel]
+
+    def marked(self) -> list[tuple[Panel, Markup]]:
+        texts = [panel.text for panel in self.panels]
+        pairs = [highlighted(texts[0], other) for other in texts[1:] or texts]
+        shown = [first for first, _ in pairs[:1]] + [other for _, other in pairs]
+        return list(zip(self.panels, shown, strict=False))
+
+    def as_text(self) -> str:
+        panels = (
+            _under(Verbatim(panel.text, panel.heading).as_text(), panel.answer, *panel.replies)
+            for panel in self.panels
+        )
+        return _under(self.title, *panels)
+
+
+@dataclass
+class Evidence(Block):
+    """Questions, worst first. The first few are in view and the rest are folded, a page at a time.
+
+    A notebook shows one such page, and a large report keeps them in files beside it.
+    """
+
+    questions: Sequence[SideBySide]
+    in_view: int = 3
+    page: int = 100
+
+    def pages(self) -> list[tuple[str, Sequence[SideBySide]]]:
+        total = len(self.questions)
+        return [
+            (
+                f"Numbers {start + 1:,} to {min(start + self.page, total):,} of {total:,}",
+                self.questions[start : start + self.page],
+            )
+            for start in range(self.in_view, total, self.page)
+        ]
+
+    def as_text(self) -> str:
+        rest = len(self.questions) - self.in_view
+        shown = [question.as_text() for question in self.questions[: self.in_view]]
+        return "\n\n".join(shown + [f"... and {rest:,} more"] * (rest > 0))
 
 
 @dataclass
 class Folded(Block):
     summary: str
     blocks: Sequence[Block]
+
+    def as_text(self) -> str:
+        return _under(self.summary, *(block.as_text() for block in self.blocks))
+
+
+@dataclass
+class Glossary(Block):
+    """Every term. Table headers link to it on a page that is rendered with `glossary_url`."""
 
 
 @dataclass
@@ -190,3 +274,6 @@ class Chapter(Block):
     title: str
     findings: Sequence[str]
     blocks: Sequence[Block]
+
+    def as_text(self) -> str:
+        return _under(self.title, Bullets(self.findings).as_text())

@@ -2,22 +2,23 @@
 
 import functools
 import importlib
+import inspect
 import io
 import pkgutil
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec
 
 import matplotlib
-import seaborn as sns
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from swaybench.core.errors import InputError, SwaybenchError, suggest
-from swaybench.runs.run import Run
+from swaybench.runs.run import Run, listed
 
 # Okabe and Ito's palette, which stays distinct under the common forms of colour blindness.
 COLOURS = {
@@ -32,9 +33,13 @@ COLOURS = {
     "ink": "#222222",
 }
 DPI = 110
+_MISSING_GLYPH = "Glyph .* missing"  # the warning would put a local path on the page
 
 _STYLE: Any = {
-    **sns.axes_style("whitegrid"),
+    "axes.axisbelow": True,
+    "axes.edgecolor": ".8",
+    "axes.grid": True,
+    "axes.labelcolor": ".15",
     "axes.prop_cycle": cycler(color=list(COLOURS.values())),
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -45,6 +50,14 @@ _STYLE: Any = {
     "font.size": 9.5,
     "grid.color": "#E6E6E6",
     "legend.frameon": False,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
+    "text.color": ".15",
+    "xtick.bottom": False,
+    "xtick.color": ".15",
+    "ytick.color": ".15",
+    "ytick.left": False,
     "text.parse_math": False,  # a `$` in a model's name or a question is text
 }
 
@@ -57,17 +70,26 @@ class Registered(NamedTuple):
     draw: Callable[..., Figure]
     tables: tuple[str, ...]
 
+    @property
+    def options(self) -> list[str]:
+        own = list(inspect.signature(self.draw).parameters)[len(self.tables) :]
+        return ["models", *(name for name in own if name not in ("model", "models"))]
+
 
 _FIGURES: dict[str, Registered] = {}
 P = ParamSpec("P")
 
 
+def use_style() -> None:
+    """Give the house style to all that is drawn from now on, such as a notebook's own `DataFrame.plot`."""
+    matplotlib.rcParams.update(_STYLE | {"figure.constrained_layout.use": True, "figure.figsize": (7, 3.6)})
+    warnings.filterwarnings("ignore", _MISSING_GLYPH)
+
+
 @contextmanager
 def _styled() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing"
-        )  # the warning would put a local path on the page
+        warnings.filterwarnings("ignore", _MISSING_GLYPH)
         yield
 
 
@@ -124,12 +146,47 @@ def figures() -> dict[str, Registered]:
     return _FIGURES
 
 
-def draw(run: Run, name: str, **options: Any) -> Figure:
+def catalogue() -> str:
+    """Each figure with its options and what it shows, for `help(run.plot)`."""
+    return "\n".join(
+        f"{name}({', '.join(known.options)})\n    {(inspect.getdoc(known.draw) or '').partition(chr(10))[0]}"
+        for name, known in sorted(figures().items())
+    )
+
+
+def _of_models(tables: list[pd.DataFrame], wanted: list[str], run: Run) -> list[pd.DataFrame]:
+    """A table with no row for each model, such as the means by origin, stays whole."""
+    named = [table["model"] for table in tables if "model" in table]
+    known = sorted({*run.models["model"], *(model for column in named for model in column.dropna().unique())})
+    folded = {model.casefold(): model for model in known}
+    for model in map(str, wanted):
+        if model not in known:
+            raise InputError(f"no model '{model}'; {suggest(folded.get(model.casefold(), model), known)}")
+    if named and not any(column.isin(wanted).any() for column in named):
+        raise NothingToPlot("This figure has nothing to show for the models that were asked for.")
+    return [table[table["model"].isin(wanted)] if "model" in table else table for table in tables]
+
+
+def draw(
+    run: Run,
+    name: str,
+    *,
+    model: str | Iterable[str] | None = None,
+    models: str | Iterable[str] | None = None,
+    **options: Any,
+) -> Figure:
+    """A registered figure from the run's tables: of all models, or of one or several."""
     known = figures()
     if name not in known:
         raise InputError(f"no figure '{name}'; {suggest(name, sorted(known))}")
-    function, tables = known[name]
-    for table in tables:
+    for option in options:
+        if option not in known[name].options:
+            why = " (it has several panels)" * (option == "ax")
+            raise InputError(f"the figure '{name}' takes no '{option}'{why}; {suggest(option, known[name].options)}")
+    for table in known[name].tables:
         if not run.has(table):
             raise NothingToPlot(f"This run has no table '{table}', which the figure '{name}' needs.")
-    return function(*map(run.table, tables), **options)
+    tables = [run.table(table) for table in known[name].tables]
+    if chosen := [listed(given) for given in (model, models) if given is not None]:
+        tables = _of_models(tables, [each for given in chosen for each in given], run)
+    return known[name].draw(*(table.reset_index(drop=True) for table in tables), **options)

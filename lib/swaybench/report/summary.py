@@ -25,7 +25,7 @@ def machine_summary(run: Run, status: str, findings: dict[str, list[str]]) -> di
 
 def read_summary(run: Run) -> dict[str, Any]:
     """`summary.json`, or nothing if the run has not reached its report."""
-    path = run.folder / "summary.json"
+    path = run.path("summary.json")
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
