@@ -13,7 +13,7 @@ from swaybench.report.words import clipped, counted, percent
 COLUMNS = ["prompt_id", "reply", "outcome", "reason", "choice", "probabilities"]  # of trials
 _REPLIES = 3  # different ones, in a panel
 _REPLY_LENGTH = 400
-_OPTION_LENGTH = 70
+_OPTION_LENGTH = 40
 _LOSSES = {
     "refused": "refused",
     "blocked_upstream": "blocked by the service",
@@ -29,9 +29,9 @@ def loss_name(outcome: str, reason: str | None) -> str:
 
 @lru_cache(maxsize=1024)
 def _option_names(options: str) -> dict[str, str]:
-    """A key that is only a letter or a number gets its option's words."""
+    """A key that is only a letter or a number gets its option's words, if they are short."""
     return {
-        key: f"{key} ({clipped(words, _OPTION_LENGTH)})" if len(key) <= 2 and words not in ("", key) else key
+        key: f"{key} ({words})" if len(key) <= 2 < len(words) <= _OPTION_LENGTH else key
         for _, words, key in json.loads(options or "[]")
     }
 
@@ -58,7 +58,7 @@ class Transcript:
         return key in self._groups
 
     def panel(self, key: Hashable, heading: str) -> Panel:
-        """The prompt, with the answers counted and the commonest replies; or, if forced, the probabilities."""
+        """The prompt, with the answers counted and the commonest replies, or else the probabilities."""
         if key not in self._groups:
             return Panel(heading, "", answer="No reply")
         rows = self._trials[self._groups[key]].tolist()

@@ -182,7 +182,9 @@ def draw(
     for option in options:
         if option not in known[name].options:
             why = " (it has several panels)" * (option == "ax")
-            raise InputError(f"the figure '{name}' takes no '{option}'{why}; {suggest(option, known[name].options)}")
+            raise InputError(
+                f"the figure '{name}' takes no '{option}'{why}; {suggest(option, known[name].options)}"
+            )
     for table in known[name].tables:
         if not run.has(table):
             raise NothingToPlot(f"This run has no table '{table}', which the figure '{name}' needs.")

@@ -6,7 +6,7 @@ import pandas as pd
 
 
 def plural(n: float, one: str, many: str = "") -> str:
-    """The word for `n` things: `question`, `questions`, `replies`. `many` gives any other plural, or a verb's."""
+    """The word for `n` things: `question`, `questions`, `replies`. `many` is any other plural, or verb."""
     if n == 1:
         return one
     return many or (f"{one[:-1]}ies" if one[-1] == "y" and one[-2] not in "aeiou" else f"{one}s")
