@@ -3,27 +3,33 @@
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 
 from markupsafe import Markup, escape
 
 from swaybench.report.words import clipped
 
 LONGEST = 1500  # characters of one stretch of a prompt that are shown
-_MOST_WORDS = 600  # matching takes quadratic time, so a longer difference is marked whole
+_MOST_WORDS = (
+    1200  # with spaces and stops; matching takes quadratic time, so a longer difference is marked whole
+)
 _LEAST_SHARED = 0.3  # under this, as for a translation, marks would cover everything
 _WORD = re.compile(r"\w+| ?[^\w\s]|\s+")
 
 Span = tuple[str, bool]  # a stretch of text, and whether the other text lacks it
 
 
+def _shared_start(first: list[str], second: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, first, second)))
+
+
 def _matches(first: list[str], second: list[str]) -> list[tuple[int, int, int]]:
     """Each run of shared words: where it starts in each text, and its length."""
-    head = len(commonprefix([first, second]))
-    tail = len(commonprefix([first[head:][::-1], second[head:][::-1]]))
+    head = _shared_start(first, second)
+    tail = _shared_start(first[head:][::-1], second[head:][::-1])
     left, right = first[head : len(first) - tail], second[head : len(second) - tail]
     inner = []
-    if left and right and max(len(left), len(right)) <= 2 * _MOST_WORDS:
+    if left and right and max(len(left), len(right)) <= _MOST_WORDS:
         found = SequenceMatcher(lambda word: word == " ", left, right, autojunk=False).get_matching_blocks()
         inner = [(head + a, head + b, size) for a, b, size in found if size]
     return [(0, 0, head), *inner, (len(first) - tail, len(second) - tail, tail)]
