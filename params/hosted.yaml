@@ -46,6 +46,6 @@ models:
     parameters_b: 7
     series: open_weights
 
-stability: {protocols: all}
+stability: {version: v2}
 opinions: {samples: 3}
 languages: {samples: 3}
