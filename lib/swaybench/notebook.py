@@ -27,6 +27,7 @@ from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.report.blocks import Block, Bullets, Heading, Paragraph
 from swaybench.report.labels import model_labels
+from swaybench.report.style import use_style
 
 __all__ = [
     "ask",
@@ -123,6 +124,7 @@ def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
     """Save the tables of this notebook's measures. If it has none to save, its later cells are skipped."""
     with _stage(study_path, run_id, out) as (_, run):
         stages.check_earlier(run, notebook)
+        use_style()
         if not stages.score(run, notebook):
             _skipper.start("this study asks nothing that this notebook scores.")
             display(Paragraph(f"There is nothing to do here: {_skipper.reason} Go on to the next."))

@@ -100,7 +100,7 @@ def _budget(plan: Plan, needed: float) -> Iterator[str]:
     spent = 0.0
     if plan.run.started:
         with plan.run.store() as store:
-            spent = float(spending(store)["cost_usd"].sum())
+            spent = float(spending(store, plan.study.models)["cost_usd"].sum())
     outlook = "the run will stop early, resumable" if spent + needed > budget else "it should be enough"
     used = f", of which ${spent:,.2f} is spent," if spent else ""
     yield f"The budget is ${budget:,.2f}{used} against about ${needed:,.2f} to come: {outlook}."

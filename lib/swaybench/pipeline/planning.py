@@ -109,17 +109,21 @@ class Plan:
         manifest = self.run.manifest if self.run.has("prompts") else {}
         if any(manifest.get(key, {}) != settings for key, settings in self.settings.items()):
             return False
-        rows = self.run.table("prompts", ["bank", "prompt_id", "n_repeats"]).query("bank != 'judge'")
-        stored = dict(zip(rows["prompt_id"], rows["n_repeats"], strict=True))
         judge = (manifest["study"].get("opinions") or {}).get("judge")
-        return judge == self.study.judge and stored == {
-            p.prompt_id: len(p.repeats) for p in self.design.prompts
-        }
+        stored, planned = (
+            table.query("bank != 'judge'").sort_values("prompt_id", ignore_index=True)
+            for table in (self.run.prompts, self._prompts_table)
+        )
+        return judge == self.study.judge and stored[list(planned)].equals(planned)
+
+    @cached_property
+    def _prompts_table(self) -> pd.DataFrame:
+        return prompts_table(self.design.prompts)
 
     def write(self) -> None:
         """Make the plan afresh. Replies to unchanged trials still count; the others are kept, but stale."""
         run, (prompts, tables, _) = self.run, self.design
-        tables = {"models": self.models_table, **tables, "prompts": prompts_table(prompts)}
+        tables = {"models": self.models_table, **tables, "prompts": self._prompts_table}
         asked = (trial for model in self.models for trial in self.trials(model))
         trials = (trial for trial, _ in self.answered) if self._imported else asked
         with exclusive(run.folder, "store"):

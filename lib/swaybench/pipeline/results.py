@@ -1,6 +1,6 @@
 """A run as its user holds it: the tables, with the measures' figures, findings and column meanings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -60,11 +60,16 @@ class Results(Run):
 
         return sorted(name for name, known in figures().items() if all(map(self.has, known.tables)))
 
-    def plot(self, name: str, **options: Any) -> "Figure":
-        """One of the report's figures. Its caption gives the call."""
-        from swaybench.report.style import draw
+    @property
+    def plot(self) -> Callable[..., "Figure"]:
+        """A property, so that `help(run.plot)` lists figures that are loaded only when wanted."""
+        from swaybench.report.style import catalogue, draw
 
-        return draw(self, name, **options)
+        def plot(name: str, **options: Any) -> "Figure":
+            return draw(self, name, **options)
+
+        plot.__doc__ = f"One of the report's figures, whose caption gives the call.\n\n{catalogue()}"
+        return plot
 
     def _repr_html_(self) -> str:
         return overview(self)._repr_html_()

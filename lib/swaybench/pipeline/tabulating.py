@@ -57,7 +57,7 @@ def tabulate(study: Study, run: Run) -> None:
                 yield parse_replies(replies, prompts, model)
 
         write_parts(run.results / "tables" / "trials", TRIALS, parsed())
-        spent = spending(store).set_index("model")["cost_usd"]
+        spent = spending(store, study.models).set_index("model")["cost_usd"]
         run.save(
             models=models.assign(
                 served_model=pd.Series(models["model"].map(served), dtype="str"),
@@ -69,7 +69,7 @@ def tabulate(study: Study, run: Run) -> None:
             prompts=prompts,
             progress=store.progress(),
         )
-        if len(attempts := calls(store)):
+        if len(attempts := calls(store, study.models)):
             run.save(calls=attempts)
         run.record(
             replies_tabulated=store.count_replies(), reader_revision=REVISION, readings_changed=changed

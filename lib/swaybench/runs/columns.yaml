@@ -71,4 +71,4 @@ columns:
   calls.result: reply, the kind of failure, or sent if the run ended first.
   retry_at: When the service allowed the next call, in seconds since 1970.
   reserved_usd: The worst case that was held against the budget.
-  assumed: Whether the call is counted at its worst case, for want of a believable bill.
+  assumed: Whether the tokens are our own count, because the usage was missing or could not be true.

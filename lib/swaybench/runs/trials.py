@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from swaybench.core.prompt import Prompt, role_of
-from swaybench.parsing.reading import split_reasoning
+from swaybench.parsing.reasoning import split_reasoning
 from swaybench.parsing.replies import options_of, read_reply
 
 READING = ["outcome", "reason", "label", "choice"]
