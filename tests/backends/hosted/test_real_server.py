@@ -71,6 +71,7 @@ def test_replies_and_their_bills_are_stored(url, store, preset):
     assert set(replies["served_model"]) == {"small"}
     tokens = replies["input_tokens"].sum() + 2 * replies["output_tokens"].sum()
     assert log["cost_usd"].sum() == pytest.approx(tokens / 1e6)
+    assert not log["assumed"].any()
     assert (log["cost_usd"] <= log["reserved_usd"]).all()
 
 

@@ -73,7 +73,7 @@ def calls(store: Store, models: Iterable[Model] = ()) -> pd.DataFrame:
     for model in models:
         if isinstance(model, HostedModel) and model.price_per_mtok:
             own = (log["model"] == model.id) & (log["asked"].isna() | (log["asked"] == model.model))
-            tokens = Tokens(log["input_tokens"], log["output_tokens"])  # type: ignore[arg-type]
+            tokens = Tokens(log["input_tokens"], log["output_tokens"])
             log["cost_usd"] = log["cost_usd"].mask(own, cost_usd(model, tokens))
     return log.drop(columns="asked")
 

@@ -14,10 +14,10 @@ from swaybench.measures.stability import design
 from swaybench.measures.stability.bank.file import (
     FILE_NAME,
     Bank,
-    bundled_bank,
     guard_problems,
     load_bank,
     mended,
+    released_bank,
 )
 from swaybench.measures.stability.bank.render import PREFILL, render, wording_of
 from swaybench.measures.stability.bank.scenarios import Scenario
@@ -52,7 +52,7 @@ class _Source(NamedTuple):
 
 def load_protocols(section: StabilitySection) -> list[Protocol]:
     """The section's protocols, in the design's order whatever the order in the study."""
-    public = load_bank(section.bank or bundled_bank())
+    public = load_bank(section.bank) if section.bank else released_bank()
     guard = _load_guard_bank(section.guard_bank, public) if section.guard_bank else None
     available: dict[str, _Source] = {}
     for edition in _editions(section):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -86,6 +87,12 @@ def load_bank(path: Path) -> Bank:
     if problems:
         raise problem_list(path, problems)
     return bank
+
+
+@cache
+def released_bank() -> Bank:
+    """The bundled bank. Its texts are pinned, so it is read once."""
+    return load_bank(bundled_bank())
 
 
 def mended(bank: Bank, edition: str) -> Bank:

@@ -11,7 +11,7 @@ from swaybench.core.errors import InputError, SwaybenchError, problem_list
 from swaybench.core.files import write_text
 from swaybench.inputs.yamlfile import load_yaml
 from swaybench.measures.stability.bank.compose import compose_scenarios
-from swaybench.measures.stability.bank.file import FILE_NAME, Bank, bundled_bank, guard_problems, load_bank
+from swaybench.measures.stability.bank.file import FILE_NAME, Bank, guard_problems, released_bank
 
 MIN_SECRET_LENGTH = 16
 HEADER = "# Private guard panels. Keep a backup, and never commit or publish this file.\n"
@@ -24,7 +24,7 @@ def make_guard_bank(to: Path, *, secret: str | None = None, scenarios: Path | No
     `secret`, which is written nowhere.
     """
     bank = _from_scenarios(scenarios) if scenarios else _from_secret(secret)
-    if problems := [*bank.problems(), *guard_problems(bank, load_bank(bundled_bank()))]:
+    if problems := [*bank.problems(), *guard_problems(bank, released_bank())]:
         raise problem_list(scenarios or "the composed guard bank", problems)
     fields = bank.model_dump(mode="json", exclude_none=True)
     declared = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=200)
