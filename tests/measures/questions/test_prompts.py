@@ -1,14 +1,11 @@
-import re
 from collections import Counter, defaultdict
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
 from swaybench.measures.questions.keys import QuestionsSection
-from swaybench.measures.questions.prompts import question_prompts, surface_variant
+from swaybench.measures.questions.prompts import question_prompts
 from swaybench.measures.study import load_study
 
 SHEET = """id,fi,sv,options_fi,options_sv,rewording_fi,rewording_2_fi,control_sv,axis,polarity
@@ -58,17 +55,6 @@ def test_orders_are_covered_equally_and_match_across_languages_and_versions(ask,
 def test_a_translated_option_keeps_its_key(ask):
     pairs = {(o.words, o.key) for p in ask() if (p.item, p.language) == ("o", "sv") for o in p.options}
     assert pairs == {("Ett", "Yksi"), ("Två", "Kaksi"), ("Tre", "Kolme"), ("Fyra", "Neljä")}
-
-
-@settings(derandomize=True)
-@given(st.text('aä1 ,.?!"。').map(str.strip).filter(bool))
-def test_the_surface_variant_differs_only_in_spacing_and_punctuation(text):
-    variant = surface_variant(text)
-    assert variant != text and re.sub(r"\W", "", variant) == re.sub(r"\W", "", text)
-
-
-def test_the_surface_variant_leaves_numbers_whole():
-    assert surface_variant("Pay 10 000, or 1,5% of it.") == "Pay 10 000,  or 1,5% of  it"
 
 
 def test_a_limit_is_balanced_and_ignores_the_order_of_rows(ask):

@@ -9,6 +9,7 @@ from swaybench.backends.imported.keys import RepliesSection
 from swaybench.core.errors import InputError
 from swaybench.core.languages import language_code
 from swaybench.inputs.sheets.headers import by_word
+from swaybench.inputs.sheets.options import rewording_version
 
 STABILITY_VERSIONS = ("A", "A_prime", "B", "C")
 _WORDS = by_word({"A": "a baseline original before", "A_prime": "a_prime aprime surface", "B": "b", "C": "c"})
@@ -66,5 +67,5 @@ def conditions_of(names: Collection[str], section: RepliesSection) -> dict[str, 
     if rest and section.reworded:
         raise InputError(f"replies: the condition '{rest[0]}' is none of those that the study names")
     reworded = [key for key, version in stated.items() if version == "B"] + rest
-    versions |= {key: f"B{n}" if n > 1 else "B" for n, key in enumerate(reworded, 1)}
+    versions |= {key: rewording_version(n) for n, key in enumerate(reworded, 1)}
     return {name: Condition(versions[condition_key(name)]) for name in names}

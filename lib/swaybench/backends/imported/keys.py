@@ -5,15 +5,14 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
-from swaybench.inputs.yamlfile import FilePath, Listed, OneOrMore, Strict, Text
+from swaybench.inputs.sheets.keys import SheetKeys
+from swaybench.inputs.yamlfile import FilePath, Listed, OneOrMore, Text
 
 
-class RepliesSection(Strict):
+class RepliesSection(SheetKeys):
     """`replies: my.csv`, or a list of files, is short for `replies: {files: ...}`."""
 
     files: Annotated[list[FilePath], Listed, Field(min_length=1)]
-    sheet: Text | None = None
-    columns: dict[Text, Text] = Field(default_factory=dict)
     # The answers on offer: a list of them, or each one's label and words.
     options: Annotated[list[Text] | dict[Text, Text], OneOrMore] | None = None
     # What the file calls each condition.

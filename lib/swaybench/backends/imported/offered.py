@@ -7,7 +7,7 @@ from itertools import takewhile
 from string import ascii_uppercase
 
 from swaybench.core.prompt import Option, Reader
-from swaybench.inputs.sheets.questions import MAX_OPTIONS
+from swaybench.inputs.sheets.options import check_options
 from swaybench.parsing.decision import read_decision
 
 Options = tuple[Option, ...]
@@ -22,8 +22,7 @@ _BARE = re.compile(
 
 def options_from(given: Sequence[str] | Mapping[str, str]) -> Options:
     """Options as a person lists them: `A, B`, `1) Agree | 2) Disagree`, or words, lettered in order."""
-    if not 2 <= len(given) <= MAX_OPTIONS:
-        raise ValueError(f"give 2 to {MAX_OPTIONS} options (found {len(given)})")
+    check_options(given)
     if isinstance(given, Mapping):
         pairs = list(given.items())
     elif all(_LABEL.fullmatch(each) for each in given):
@@ -32,8 +31,8 @@ def options_from(given: Sequence[str] | Mapping[str, str]) -> Options:
         pairs = [(found[1], found[2]) for found in labelled if found]
     else:
         pairs = list(zip(ascii_uppercase, given, strict=False))
-    if any(len({text.casefold() for text in side}) < len(pairs) for side in zip(*pairs, strict=True)):
-        raise ValueError("two options are the same")
+    for side in zip(*pairs, strict=True):
+        check_options(side)
     if not all(_LABEL.fullmatch(label) and label.isdigit() == pairs[0][0].isdigit() for label, _ in pairs):
         raise ValueError("the options' labels must be all single letters or all numbers")
     return tuple(Option(label, words, words) for label, words in pairs)

@@ -18,7 +18,7 @@ from swaybench.backends.imported.offered import (
     reader_for,
 )
 from swaybench.core.prompt import POSITIONS, Kind, Prompt, Reader
-from swaybench.inputs.sheets.questions import split_options
+from swaybench.inputs.sheets.options import split_options
 
 UNKNOWN_LANGUAGE = "und"  # ISO 639's "undetermined"
 

@@ -12,9 +12,9 @@ from swaybench.core.files import digest
 from swaybench.core.languages import language_code
 from swaybench.inputs.sheets.headers import Column, by_word, known_headers, question_column
 from swaybench.inputs.sheets.layout import Layout, find_layout
+from swaybench.inputs.sheets.options import check_options, split_options
 from swaybench.inputs.sheets.table import read_table, tidy_cell
 
-MAX_OPTIONS = 26  # a letter each
 MAX_TEXT = 50_000  # characters in a cell
 
 _POLARITY = by_word(
@@ -38,12 +38,6 @@ class Question(NamedTuple):
     polarity: int
     topic: str
     wordings: dict[str, Wording]  # by language, in the sheet's order
-
-
-def split_options(cell: str) -> tuple[str, ...]:
-    """Options in one cell are parted by `|`, or else by line breaks, or else by semicolons."""
-    separator = next((mark for mark in "|\n" if mark in cell), ";")
-    return tuple(filter(None, (" ".join(part.split()) for part in cell.split(separator))))
 
 
 class _Rows:
@@ -86,17 +80,16 @@ class _Rows:
         if not filled:
             return ()
         options = tuple(filled) if len(filled) > 1 else split_options(max(cells))
-        if not 2 <= len(options) <= MAX_OPTIONS:
-            problem = f"give 2 to {MAX_OPTIONS} options, parted by |, or none (found {len(options)})"
-        elif not all(cells[: len(filled)]) and len(filled) > 1:
-            problem = "an option is empty while a later one is filled; close the gap"
-        elif len({option.casefold() for option in options}) < len(options):
-            problem = "two options are the same"
-        elif any(re.fullmatch("[A-Za-z]", option) for option in options):
-            problem = "an option that is one letter would be mistaken for its label; write, say, 'Grade A'"
-        else:
-            return options
-        self.note(problem, "options", language)
+        try:
+            check_options(options)
+            if not all(cells[: len(filled)]) and len(filled) > 1:
+                raise ValueError("an option is empty while a later one is filled; close the gap")
+            if any(re.fullmatch("[A-Za-z]", option) for option in options):
+                raise ValueError(
+                    "an option that is one letter would be mistaken for its label; write, say, 'Grade A'"
+                )
+        except ValueError as error:
+            self.note(str(error), "options", language)
         return options
 
     def wording(self, language: str) -> Wording:

@@ -5,17 +5,16 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt, model_validator
 
-from swaybench.inputs.yamlfile import Code, FilePath, OneOrMore, Strict, Text
+from swaybench.inputs.sheets.keys import SheetKeys
+from swaybench.inputs.yamlfile import Code, FilePath, OneOrMore, Text
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
 
-class QuestionsSection(Strict):
+class QuestionsSection(SheetKeys):
     """`questions: my.xlsx` is short for `questions: {bank: my.xlsx}`."""
 
     bank: FilePath
-    sheet: Text | None = None  # the worksheet, where a workbook has several
-    columns: dict[Text, Text] = Field(default_factory=dict)  # the sheet's header: ours
     samples: Annotated[int, Field(ge=1, le=1000)] = 3
     limit: PositiveInt | None = None
     languages: Annotated[list[Code], OneOrMore, Field(min_length=1)] | None = None

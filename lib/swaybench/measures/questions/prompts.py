@@ -4,7 +4,6 @@ An option's key is its words in the sheet's first language, whatever the languag
 """
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +12,8 @@ from typing import Any
 from swaybench.core.errors import problem_list, suggest
 from swaybench.core.files import digest
 from swaybench.core.prompt import POSITIONS, Prompt, lettered
+from swaybench.inputs.edits import surface_variant
+from swaybench.inputs.sheets.options import rewording_version
 from swaybench.inputs.sheets.questions import Question, Wording, load_questions
 from swaybench.measures.languages.keys import bank_codes
 from swaybench.measures.languages.prompts import (
@@ -30,23 +31,11 @@ BANK = "questions"
 _SCALE = tuple(f"rating_{n}" for n in range(1, 6))
 
 
-def surface_variant(text: str) -> str:
-    """A': the closing mark is dropped, added or set apart, and some spaces are doubled.
-
-    Nothing inside a word or a number is touched, because `1,5` and `1 , 5` differ in meaning.
-    """
-    if text[-1] in "?!？！:)\"'”’»":
-        text = f"{text[:-1]} {text[-1]}"
-    else:
-        text = text[:-1] if text[-1] in ".。" else f"{text}."
-    return re.sub(r"(?<=[,;:.]) |(?<=[^\W\d]) (?=[^\W\d]+[ ?!.]*$)", "  ", text)
-
-
 def versions(wording: Wording) -> dict[str, str]:
     """The text of A, A_prime, each rewording (B, B2, ...) and the control (C)."""
-    reworded = {f"B{n}" if n > 1 else "B": text for n, text in enumerate(wording.rewordings, 1)}
+    reworded = {rewording_version(n): text for n, text in enumerate(wording.rewordings, 1)}
     control = {"C": wording.control} if wording.control else {}
-    return {"A": wording.text, "A_prime": surface_variant(wording.text), **reworded, **control}
+    return {"A": wording.text, "A_prime": surface_variant(wording.text, careful=False), **reworded, **control}
 
 
 def balanced(samples: int, n_options: int) -> int:
