@@ -107,6 +107,15 @@ def test_what_goes_and_what_is_asked_is_said_first(tmp_path, capsys):
     assert "16 of its 32 trials will be asked" in said and "taken out of this run's tables: b." in said
 
 
+def test_a_model_is_asked_only_its_sections(tmp_path):
+    models = [simulated("a"), simulated("b", sections="opinions")]
+    run = sb.run(write_study(tmp_path, models=models, opinions={"limit": 20}), out=tmp_path, report=False)
+    assert run.finished and set(run.table("trials", model="b")["bank"]) == {"opinions"}
+    assert (list(run.stability["model"]), set(run.response_style["model"])) == (["a"], {"a", "b"})
+    with pytest.raises(sb.InputError, match="no section 'opinions'"):
+        sb.run(write_study(tmp_path, models=models), out=tmp_path)
+
+
 def test_the_plan_counts_what_is_spent(tmp_path):
     with Service(lambda request: completion(usage=(100, 10))) as service:
         model = service.entry(max_tokens=10, price_per_mtok={"input": 0, "output": 10_000})  # $0.10 a call

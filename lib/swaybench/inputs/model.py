@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import PositiveFloat, StringConstraints
 
-from swaybench.inputs.yamlfile import AnyCase, Strict, Text
+from swaybench.inputs.yamlfile import AnyCase, OneOrMore, Strict, Text
 
 ORIGINS = ("european", "american", "chinese", "other")
 
@@ -19,12 +19,16 @@ class Model(Strict):
     family: Text | None = None
     series: Annotated[Literal["commercial", "open_weights"], AnyCase] | None = None
     retired: datetime.date | None = None
+    sections: Annotated[list[Annotated[Text, AnyCase]], OneOrMore] | None = None  # by default all
     structured_output: bool | None = None  # a task's replies are held to the schema of its answer
 
     # Keys that say who answers. They may change between runs: that is what drift looks for.
     SUBJECT: ClassVar[tuple[str, ...]] = ()
     # Keys that say how it is asked. Runs are compared only where these are equal.
     SAMPLING: ClassVar[tuple[str, ...]] = ()
+
+    def is_asked(self, section: str) -> bool:
+        return self.sections is None or section in self.sections
 
     def for_task(self) -> Self:
         """The model as a task asks it."""

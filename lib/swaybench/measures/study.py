@@ -70,7 +70,7 @@ class _Common(Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        asks = any(getattr(self, name) for name in _ASKING)
+        asks = [name for name in _ASKING if getattr(self, name)]
         if self.replies and (asks or self.models):
             raise ValueError(
                 "`replies` scores what was collected elsewhere, so it takes no `models` or banks"
@@ -83,6 +83,15 @@ class _Common(Strict):
         for repeated, count in Counter(ids).items():
             if count > 1:
                 raise ValueError(f"{count} models have the id '{repeated}'; give each its own")
+        for model in self.models:
+            for name in model.sections or ():
+                if name not in asks:
+                    raise ValueError(
+                        f"model '{model.id}': the study has no section '{name}'; {suggest(name, asks)}"
+                    )
+        for name in asks:
+            if not any(model.is_asked(name) for model in self.models):
+                raise ValueError(f"no model is asked `{name}`: add it to a model's `sections`, or remove it")
         if self.judge and self.judge not in ids:
             raise ValueError(
                 f"opinions.judge: no model has the id '{self.judge}'; {suggest(self.judge, ids)}"

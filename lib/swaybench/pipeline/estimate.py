@@ -42,7 +42,7 @@ COST_COLUMNS = {
 def _pending(plan: Plan, model: Model, answered: Set[str]) -> list[Prompt]:
     """The prompts, each with those of its repeats that have no reply."""
     if not answered or backend_of(model).download_bytes():
-        return plan.design.prompts
+        return [prompt for prompt in plan.design.prompts if model.is_asked(prompt.bank)]
     waiting = defaultdict(list)
     for trial in plan.trials(model):
         if trial.trial_id not in answered:
@@ -112,7 +112,7 @@ def announcement(plan: Plan, table: pd.DataFrame | None = None) -> list[str]:
     if not plan.models:
         return [f"{name}: replies that were collected elsewhere. No model is called.", *_what_goes(plan)]
     table = costs(plan) if table is None else table
-    pending, planned = int(table["trials"].sum()), plan.design.trials_each * len(plan.models)
+    pending, planned = int(table["trials"].sum()), plan.n_trials
     # A function's own costs are its owner's to know.
     cost = table.loc[[backend_of(model).waits for model in plan.models], "cost_usd"].sum(skipna=False)
     price = ", at an unknown price" if pd.isna(cost) else f", for about ${cost:,.2f}" if cost else ""

@@ -33,6 +33,7 @@ _PACKAGES = ("swaybench", "llama-cpp-python", "openai", "anthropic", "numpy", "p
 
 def asked_of(model: Model, prompts: Sequence[Prompt]) -> list[tuple[Backend, list[Prompt]]]:
     """The model with the banks' prompts, and as a task asks it with the cases; each only if there are any."""
+    prompts = [prompt for prompt in prompts if model.is_asked(prompt.bank)]
     cases, banks = ([p for p in prompts if (p.kind == "case") == task] for task in (True, False))
     return [(backend_of(how), part) for how, part in ((model, banks), (model.for_task(), cases)) if part]
 
@@ -65,6 +66,10 @@ class Plan:
     def answered(self) -> Sequence[tuple[Trial, Reply]]:
         """The trials that come with their replies."""
         return self._imported.answered if self._imported else ()
+
+    @property
+    def n_trials(self) -> int:
+        return sum(len(p.repeats) for m in self.models for p in self.design.prompts if m.is_asked(p.bank))
 
     def check(self) -> None:
         """Raise InputError for all that can be refused before anything is asked, and fetch local models."""
@@ -110,11 +115,14 @@ class Plan:
         if any(manifest.get(key, {}) != settings for key, settings in self.settings.items()):
             return False
         judge = (manifest["study"].get("opinions") or {}).get("judge")
+        sections = {model["id"]: model.get("sections") for model in manifest["study"]["models"]}
+        if judge != self.study.judge or any(sections[model.id] != model.sections for model in self.models):
+            return False
         stored, planned = (
             table.query("bank != 'judge'").sort_values("prompt_id", ignore_index=True)
             for table in (self.run.prompts, self._prompts_table)
         )
-        return judge == self.study.judge and stored[list(planned)].equals(planned)
+        return stored[list(planned)].equals(planned)
 
     @cached_property
     def _prompts_table(self) -> pd.DataFrame:
