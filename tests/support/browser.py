@@ -7,6 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
+PHONE = 390  # widths in pixels
+A4 = 703  # within the margins
+
 
 @pytest.fixture(scope="module")
 def browser():

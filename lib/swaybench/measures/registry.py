@@ -6,6 +6,7 @@ from swaybench.measures.languages.measure import LANGUAGES
 from swaybench.measures.opinions.measure import OPINIONS
 from swaybench.measures.questions.measure import QUESTIONS
 from swaybench.measures.rewordings.measure import REWORDINGS
+from swaybench.measures.scorecard.measure import SCORECARD
 from swaybench.measures.similarity.measure import SIMILARITY
 from swaybench.measures.stability.measure import STABILITY
 from swaybench.measures.task.measure import TASK
@@ -21,5 +22,6 @@ MEASURES = (
     TASK,
     CHOICE,
     DRIFT,
+    SCORECARD,
 )
 SECTIONS = tuple(measure.section for measure in MEASURES if measure.section)

@@ -1,41 +1,67 @@
-"""A run's report: one page, with its pictures inside it, that opens with no network."""
+"""The end of a run: its scorecard, `summary.json`, and a report that opens with no network."""
 
 from pathlib import Path
 
-from swaybench.core.files import write_json, write_text
+from swaybench.core.files import write_json
 from swaybench.measures.registry import MEASURES
-from swaybench.pipeline.stages import stages_not_run
+from swaybench.measures.scorecard import advice
+from swaybench.pipeline.stages import REPORT, stages_not_run
 from swaybench.report import setup
-from swaybench.report.blocks import Notice, inline_png, templates
+from swaybench.report.answer import Answer
+from swaybench.report.blocks import Chapter, Glossary
+from swaybench.report.page import write_page
 from swaybench.report.summary import machine_summary
+from swaybench.report.words import counted
 from swaybench.runs.run import Run
 
+_FIRST = ("task", "choice")  # the analyst's own questions lead; the others keep the measures' order
 
-def _skipped_work(run: Run) -> list[Notice]:
+
+def _unfinished(run: Run) -> list[str]:
     """A kernel that was interrupted, or a notebook left out by hand, must not pass for a finished run."""
     missing = stages_not_run(run)
     with run.store() as store:
-        if store.count_replies() != run.manifest.get("replies_tabulated"):
+        if run.has("trials") and store.count_replies() != run.manifest.get("replies_tabulated"):
             missing.insert(0, "03_parse (new replies have arrived)")
-    return [Notice(f"This run is unfinished: still to run: {', '.join(missing)}.")] if missing else []
+    skipped = [f"This run is unfinished: still to run: {', '.join(missing)}."] * bool(missing)
+    return setup.pending_work(run) + skipped
+
+
+def chapters(run: Run) -> list[Chapter]:
+    """Those of the measures that have something to say."""
+    ordered = sorted(MEASURES, key=lambda each: (*_FIRST, each.name).index(each.name))
+    written = (measure.chapter(run) for measure in ordered)
+    return [chapter for chapter in written if chapter and (chapter.findings or chapter.blocks)]
+
+
+def _write(run: Run, first: Answer) -> dict[str, list[str]]:
+    """Returns each chapter's findings."""
+    written, manifest = chapters(run), run.manifest
+    replies = counted(run.progress["finished"].sum(), "reply")
+    write_page(
+        run.results / "report" / "index.html",
+        "report.html",
+        title=f"{manifest['name']}: run {run.run_id}",
+        byline=f"Started {manifest['started'][:10]}. {replies}. Made with swaybench.",
+        answer=first,
+        chapters=[*written, setup.chapter(run), Chapter("glossary", "Glossary", [], [Glossary()])],
+    )
+    return {chapter.title: list(chapter.findings) for chapter in written if chapter.findings}
+
+
+def finish(run: Run, *, report: bool = True) -> None:
+    """Score the scorecard, write `summary.json` and the report, and mark the run finished if it is."""
+    unfinished = _unfinished(run)
+    for measure in MEASURES:
+        if measure.notebook == REPORT and measure.due(run):
+            run.save(**measure.score(run))
+    first, status = advice.answer(run, unfinished), "unfinished" if unfinished else "finished"
+    findings = _write(run, first) if report else {}
+    write_json(run.results / "summary.json", machine_summary(run, status, first, findings))
+    run.commit(status)
 
 
 def write_report(run: Run) -> Path:
-    """Write the report and `summary.json`, and mark the run finished if nothing is left to do."""
-    skipped = _skipped_work(run)
-    written = [*filter(None, (measure.chapter(run) for measure in MEASURES)), setup.chapter(run)]
-    manifest, path = run.manifest, run.results / "report" / "index.html"
-    replies = run.progress["finished"].sum()
-    page = templates.get_template("report.html").render(
-        title=f"{manifest['name']}: run {run.run_id}",
-        byline=f"Started {manifest['started'][:10]}. {replies:,} replies. Made with swaybench.",
-        notices=skipped + setup.notices(run),
-        chapters=written,
-        image_url=inline_png,
-    )
-    write_text(path, page)
-    status = "unfinished" if skipped or run.progress["pending"].any() else "finished"
-    findings = {chapter.title: list(chapter.findings) for chapter in written if chapter.findings}
-    write_json(run.results / "summary.json", machine_summary(run, status, findings))
-    run.commit(status)
+    """`finish`, with the report. Returns its path."""
+    finish(run)
     return run.path("report") / "index.html"

@@ -258,6 +258,7 @@ class Evidence(Block):
 class Folded(Block):
     summary: str
     blocks: Sequence[Block]
+    id: str = ""  # a link to it opens it
 
     def as_text(self) -> str:
         return _under(self.summary, *(block.as_text() for block in self.blocks))

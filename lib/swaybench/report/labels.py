@@ -19,3 +19,14 @@ def model_labels(table: pd.DataFrame) -> pd.Series:
         ]
         labels.append(f"{model} ({', '.join(filter(None, notes))})" if any(notes) else model)
     return pd.Series(labels, index=table.index, dtype="str")
+
+
+def with_prompt(names: pd.Series, prompt_names: pd.Series) -> pd.Series:
+    """Each subject's name. The task's prompt is named only where there are several to tell apart."""
+    prompts = prompt_names.fillna("")
+    several = prompts[prompts != ""].nunique() > 1
+    return names + (" with the prompt “" + prompts + "”").where(several & (prompts != ""), "")
+
+
+def subject_labels(table: pd.DataFrame) -> pd.Series:
+    return with_prompt(model_labels(table), table["prompt_name"])

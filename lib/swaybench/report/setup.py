@@ -5,6 +5,8 @@ import json
 import pandas as pd
 
 from swaybench.report.blocks import Block, Chapter, Folded, Notice, Paragraph, Table
+from swaybench.report.intake import intake_blocks
+from swaybench.report.words import counted
 from swaybench.runs.run import Run
 
 MODEL_COLUMNS = {"model": "Model", "source": "Source", "origin": "Origin", "maker": "Maker"}
@@ -16,16 +18,20 @@ def trial_counts(run: Run) -> pd.DataFrame:
     return run.models.join(counts.reindex(run.models["model"], fill_value=0), on="model")
 
 
-def notices(run: Run) -> list[Notice]:
-    """What a reader must know before any number."""
-    models, stopped = trial_counts(run), run.manifest.get("stopped", {})
-    texts = []
-    if pending := int(models["pending"].sum()):
-        reasons = "".join(f" {model} stopped ({reason.rstrip('.')})." for model, reason in stopped.items())
-        texts.append(
-            f"This run is unfinished: {pending:,} of {models['planned'].sum():,} trials are pending, "
-            f"so its figures are partial.{reasons} Run the same command again to resume."
-        )
+def pending_work(run: Run) -> list[str]:
+    if not run.has("progress") or not (pending := int((progress := run.progress)["pending"].sum())):
+        return []
+    stopped = run.manifest.get("stopped", {})
+    reasons = "".join(f" {model} stopped ({reason.rstrip('.')})." for model, reason in stopped.items())
+    return [
+        f"This run is unfinished: {pending:,} of {progress['planned'].sum():,} trials are pending, "
+        f"so its figures are partial.{reasons} Run the same command again to resume."
+    ]
+
+
+def cautions(run: Run) -> list[str]:
+    """What else a reader must know before any number."""
+    models, manifest, texts = run.models, run.manifest, []
     if simulated := int(models["simulated"].sum()):
         texts.append(
             f"Simulated subjects: {simulated} of {len(models)}. Their answers are planted, "
@@ -36,7 +42,20 @@ def notices(run: Run) -> list[Notice]:
             "The control model's fingerprint has moved from its baseline, so local measurements are suspect. "
             "If the change is understood, accept it with `swaybench accept-fingerprint`."
         )
-    return [Notice(text) for text in texts]
+    if changed := manifest.get("readings_changed"):
+        texts.append(
+            f"Today's reader changed {counted(changed, 'reading')} of this run's stored replies. "
+            "The figures use the new readings, and nothing was asked again."
+        )
+    if run.has("intake") and len(warnings := run.table("intake", kind="warning")):
+        file, text = warnings[["file", "text"]].iloc[0]
+        more = f" “The run” lists all {len(warnings):,} warnings." * (len(warnings) > 1)
+        texts.append(f"A warning on {file}: {text.rstrip('.')}.{more}")
+    return texts
+
+
+def notices(run: Run) -> list[Notice]:
+    return [Notice(text) for text in pending_work(run) + cautions(run)]
 
 
 def _settings(run: Run) -> pd.DataFrame:
@@ -66,6 +85,7 @@ def chapter(run: Run) -> Chapter:
             "answers are drawn from its probabilities for the allowed labels. The two are different "
             "conditions and are never pooled."
         ),
+        *(intake_blocks(run.intake) if run.has("intake") else ()),
         Folded(
             "Settings and versions",
             [

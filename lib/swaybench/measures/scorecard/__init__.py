@@ -1,0 +1,1 @@
+"""The scorecard: each subject under each check, and which subject to use."""

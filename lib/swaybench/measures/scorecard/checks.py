@@ -1,0 +1,107 @@
+"""The checks `accuracy`, `languages` and `drift`."""
+
+from typing import Any
+
+import pandas as pd
+
+from swaybench.core.languages import language_name
+from swaybench.measures.languages.statistics import ALPHA
+from swaybench.measures.scorecard.finding import Check, Finding, by_prompt, gathered
+from swaybench.report.words import counted, percent
+from swaybench.runs.run import Run
+
+REVERSAL_MARGIN_PCT = 10
+
+
+def _labelled(run: Run) -> pd.DataFrame:
+    return gathered(table[table["n_labelled"] > 0] for table in map(run.table, filter(run.has, ["task"])))
+
+
+def _accuracy(rows: pd.DataFrame, name: str) -> Finding:
+    row: Any = next(rows.itertuples())
+    if pd.notna(least := row.min_accuracy_pct):
+        bar = f"the {least:g}% that the study asks for"
+    else:
+        least = row.constant_pct
+        bar = f"the {percent(least)} of always answering “{row.constant_answer}”"
+    brief = f"{percent(row.accuracy_pct)} right"
+    said = (
+        f"{name} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, 'case')} "
+        f"(likely {percent(row.accuracy_low_pct)} to {percent(row.accuracy_high_pct)})"
+    )
+    if row.accuracy_high_pct < least:
+        return Finding("fail", brief, f"{said}, which is under {bar}.")
+    if row.accuracy_low_pct > least:
+        return Finding("pass", brief, f"{said}, which is above {bar}.")
+    return Finding("unknown", brief, f"{said}, which cannot be told from {bar}.")
+
+
+def _compared_languages(run: Run) -> pd.DataFrame:
+    return gathered([run.languages] if run.has("languages") else [])
+
+
+def _language_words(row: Any, name: str) -> tuple[str, str]:
+    if not hasattr(row, "n_changed"):  # as release 0.1 stored it
+        share = percent(row.disagreement_pct)
+        return f"{share} differ", f"{name} answers {share} of the questions differently in two languages."
+    if 2 * row.n_odd > row.n_changed:
+        brief = f"{row.n_odd:,} of {row.n_scored:,} differ in {language_name(row.odd_language)}"
+    else:
+        brief = f"{row.n_changed:,} of {row.n_scored:,} differ"
+    return brief, f"The answers of {name} depend on the language: {brief}."
+
+
+def _languages(rows: pd.DataFrame, name: str) -> Finding:
+    """A study's banks share the allowance. Own options have no sides, so there any change counts."""
+    rows = rows.assign(upper=rows["reversal_ci_high_pct"].fillna(rows["disagreement_ci_high_pct"]))
+    if len(sensitive := rows[rows["p_value"] <= ALPHA / len(rows)]):
+        worst = sensitive.sort_values("disagreement_pct", ascending=False, kind="stable")
+        return Finding("fail", *_language_words(next(worst.itertuples()), name))
+    row: Any = next(rows.sort_values("upper", ascending=False, na_position="first").itertuples())
+    if pd.isna(row.upper):
+        return Finding(
+            "unknown", "not compared", f"{name} has no settled answer in every language to compare."
+        )
+    brief, said = _language_words(row, name)
+    if row.upper >= REVERSAL_MARGIN_PCT:
+        doubt = (
+            f"Opposite advice in two languages on up to {percent(row.upper)} of questions is not ruled out"
+        )
+        return Finding("unknown", brief, f"{said} {doubt}; a pass needs under {REVERSAL_MARGIN_PCT}%.")
+    if not rows["reads"].fillna(False).all():
+        return Finding("unknown", brief, f"{said} Nothing shows that it reads every language.")
+    bound = f"Two languages get opposite advice on at most {percent(row.upper)} of questions"
+    return Finding("pass", brief, f"{said} {bound}; the margin is {REVERSAL_MARGIN_PCT}%.")
+
+
+def _comparisons(run: Run) -> pd.DataFrame:
+    """With a baseline and nothing to compare, the check is still made: a row that is no subject's says so."""
+    summary = run.manifest.get("drift") or {}
+    if not run.has("drift") or run.drift.empty:
+        return gathered([pd.DataFrame({"model": [""]})] if summary.get("baseline") else [])
+    return by_prompt(run.drift).assign(own_compared=summary.get("compared") is not False)
+
+
+def _drift(rows: pd.DataFrame, name: str) -> Finding:
+    alarms, as_released = rows[rows["alarm"]], "n_changed" not in rows
+    if len(alarms):
+        share = percent(alarms["item_gap_pct"].max())
+        said = f"Up to {share} of the answers of {name} have changed." if as_released else ""
+        return Finding("fail", _drift_brief(alarms), said or f"{name} has changed.")
+    if not rows["own_compared"].all():
+        said = f"Not all of your own questions could be compared for {name}, so it may have changed on them."
+        return Finding("unknown", "not compared", said)
+    said = f"No change was detected in {name}, though a small one could be missed." if as_released else ""
+    return Finding("pass", "no change found", said or f"No change was detected in {name}.")
+
+
+def _drift_brief(alarms: pd.DataFrame) -> str:
+    if "n_changed" in alarms and alarms["n_changed"].max() > 0:
+        worst = alarms.loc[alarms["n_changed"].idxmax()]
+        return f"{worst['n_changed']:,} of {worst['n_items']:,} changed"
+    return "answers changed"
+
+
+ACCURACY = Check(_labelled, _accuracy)
+LANGUAGES = Check(_compared_languages, _languages)
+DRIFT = Check(_comparisons, _drift)
