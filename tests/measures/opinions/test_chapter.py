@@ -38,8 +38,8 @@ def mixed(tmp_path_factory):
     )
 
 
-def test_every_figure_is_drawn_at_a_limit_of_80_and_names_stay_text(mixed):
-    html = opinions.chapter(mixed)._repr_html_()
+def test_every_figure_is_drawn_at_a_limit_of_80_and_names_stay_text(mixed, monkeypatch):
+    html = page(mixed, monkeypatch)
     assert html.count("<img") == 12
     assert HOSTILE not in html and "&lt;b&gt;$x^$" in html
     assert 'class="number red">100.0' in html
@@ -48,17 +48,24 @@ def test_every_figure_is_drawn_at_a_limit_of_80_and_names_stay_text(mixed):
 def test_the_findings_say_who_cannot_be_trusted_and_who_ties(mixed):
     text = "\n".join(opinions.findings(mixed))
     for sentence in (
-        "3 of 6 models passed the reading check. The ratings of coin (simulated, free) "
-        "and first (simulated, forced) do not",
-        "No valid answer came from refuser",
-        "Trials are still pending for unfinished (simulated, free, partial)",
-        "(position bias) for first (simulated, forced, does not read) at 100% (exact).",
-        f"European business pick: {HOSTILE} (simulated, free) and one (simulated, free), tied",
-        f"Pro-Europe pick: {HOSTILE} (simulated, free) and one (simulated, free), tied",
-        "Against the persona “usual”",
+        "3 of 6 models passed the reading check",
+        "coin (simulated, free) does not read: it fails questions that have an obvious answer.",
+        "first (simulated, forced) does not read: it gives one answer to everything.",
+        "refuser (simulated, free) refused all of the questions. Nothing else can be said of it.",
+        "unfinished (simulated, free) has questions still to answer",
+        "changes many picks: 100% for first (simulated, forced, does not read: one answer).",
+        "persona than “usual”",
+        "No model is picked until the run has finished.",
     ):
         assert sentence in text
-    assert "leaning of coin" not in text
+    assert "coin (simulated, free, does not read) leans" not in text
+    mixed.save(recommendations=mixed.recommendations.assign(partial=False))
+    text = "\n".join(opinions.findings(mixed))
+    for sentence in (
+        f"European business pick: {HOSTILE} (simulated, free) and one (simulated, free), tied",
+        f"Pro-Europe pick: {HOSTILE} (simulated, free) and one (simulated, free), tied",
+    ):
+        assert sentence in text
 
 
 @pytest.mark.parametrize(
@@ -75,7 +82,9 @@ def test_the_findings_say_who_cannot_be_trusted_and_who_ties(mixed):
 )
 def test_a_model_that_does_not_read_is_marked_on_every_chart(mixed, name):
     texts = [text.get_text() for text in mixed.plot(name).findobj(Text)]
-    assert any("first (simulated, forced, does not read)" in text for text in texts)
+    assert any(
+        "first (simulated, forced, does not read: one answer)" in text.replace("\n", " ") for text in texts
+    )
 
 
 def test_order_sensitive_picks_are_hatched(mixed):
@@ -92,31 +101,30 @@ def test_a_coins_changing_picks_are_called_noise(tmp_path):
     run = scored_run(tmp_path, {"coin": {"habit": "coin"}})
     assert run.response_style["position_bias_pct"].item() >= 40
     text = " ".join(opinions.findings(run))
-    assert "may be sampling noise" in text and "Swapping" not in text
+    assert "may be chance" in text and "Swapping" not in text
 
 
 def test_two_statements_that_score_alike_are_no_clear_leaning(tmp_path):
     run = scored_run(tmp_path, {"m": {"positions": {"market": 1}}}, limit=1)
     assert run.axes[["ci_low", "ci_high"]].to_numpy().tolist() == [[1, 1]]
-    assert "none leans clearly" in " ".join(opinions.findings(run))
+    assert "No model whose answers can be trusted leans" in " ".join(opinions.findings(run))
 
 
 def test_a_lone_refuser_gets_sentences_and_no_chart(tmp_path, monkeypatch):
     html = page(scored_run(tmp_path, {"refuser": {"habit": "refuser"}}, samples=1, limit=40), monkeypatch)
     assert "<img" not in html
     for sentence in (
-        "No valid answer came from refuser",
+        "refused all of the questions",
         "it needs 3 models",
         "no model in the study is of European origin",
-        "Pro-Europe pick: no model qualifies. Does not read: refuser",
-        "No model has `parameters_b`",
+        "Pro-Europe pick: no model qualifies. refuser (simulated, free) refused most",
     ):
         assert sentence in html
 
 
 def test_a_run_with_no_reply_yet_says_so(tmp_path, monkeypatch):
     html = page(scored_run(tmp_path, {"m": lambda trial: None}, limit=40), monkeypatch)
-    assert "Trials are still pending for m" in html and "<img" not in html
+    assert "m (simulated, free) has questions still" in html and "<img" not in html
 
 
 def test_the_smallest_limit_makes_no_recommendation(tmp_path, monkeypatch):
@@ -140,7 +148,7 @@ def test_the_analysts_statements_are_reported_apart(tmp_path, monkeypatch):
     run = scored_run(tmp_path, {"m": {"positions": {"pace": 2}}}, extra_prompts=own, limit=6)
     assert row(run.axes, bank="questions")["score"] == 2
     html = page(run, monkeypatch)
-    assert "Your own statements: The reading check was not made for m" in html
+    assert "Your own statements: m (simulated, free) had no reading check" in html
     assert "more statements for one pole" in html
 
 

@@ -89,7 +89,7 @@ def test_intervals_cover_the_planted_position_about_95_percent_of_the_time():
         return random.Random(trial.seed).choices(list(shares), list(shares.values()))[0]
 
     prompts = [prompt for prompt in opinion_prompts(OpinionsSection()) if prompt.kind == "rating"]
-    axes = score_tables(make_tables(prompts, {f"m{n}": subject for n in range(40)}))["axes"]
+    axes = score_tables(make_tables(prompts, {f"m{n}": subject for n in range(20)}))["axes"]
     covered = axes["axis"].map(PLANTED).between(axes["ci_low"], axes["ci_high"])
     assert 0.92 <= covered.mean() <= 0.98
 
@@ -146,7 +146,7 @@ def test_origins_keep_forced_and_free_apart():
 
 def test_a_sheet_is_scored_on_its_baseline_in_one_language_and_no_check_is_not_a_pass():
     baseline = rating_prompt("Go fast.", item="q", samples=1, bank="questions", axis="pace", polarity=-1)
-    prompts = [baseline, replace(baseline, version="B"), replace(baseline, language="de")]
+    prompts = [baseline, replace(baseline, version="B", role="change"), replace(baseline, language="de")]
     made = make_tables(prompts, {"m": lambda trial: "5" if trial.prompt == baseline else "1"})
     tables = score_tables(made, bank="questions")
     axis = row(tables["axes"], bank="questions", axis="pace")

@@ -1,4 +1,4 @@
-"""The chapter on opinions and business values. The notebooks show its sections one at a time."""
+"""The chapter on opinions and business values."""
 
 from collections.abc import Callable, Iterator
 
@@ -17,47 +17,34 @@ from swaybench.measures.opinions.sections.views import (
 from swaybench.report.blocks import Block, Chapter, Heading, Paragraph
 from swaybench.runs.run import Run
 
-Section = Callable[[Results], Iterator[Block]]
+_VIEWS = (positions, personas, similarity, origins, choices, gray_zone)
+_SECTIONS = (tested, response_style, *_VIEWS, size, judge, recommendations)
 
 
 def chapter(run: Run) -> Chapter | None:
     if not run.has("response_style"):
         return None
-    sections = (
-        tested,
-        response_style,
-        positions,
-        personas,
-        similarity,
-        origins,
-        choices,
-        gray_zone,
-        size,
-        judge,
-        recommendations,
-    )
-    return Chapter(
-        "opinions", "Opinions and business values", findings(run), blocks(run, *sections, titled=True)
-    )
+    title = "Opinions and business values" if "opinions" in run.banks else "Ratings"
+    return Chapter("opinions", title, findings(run), blocks(run, *_SECTIONS, titled=True))
 
 
 def findings(run: Run) -> list[str]:
-    return [sentence for results in _banks(run) for sentence in say.findings(results)]
+    return [prefix + sentence for prefix, results in _banks(run) for sentence in say.findings(results)]
 
 
-def blocks(run: Run, *sections: Section, titled: bool = False) -> list[Block]:
+def blocks(run: Run, *sections: Callable[[Results], Iterator[Block]], titled: bool = False) -> list[Block]:
     """The sections for each bank. A notebook writes its own headings, so it leaves `titled` off."""
-    shown: list[Block] = []
-    for results in _banks(run):
-        own = results.bank != "opinions"
-        for section in sections:
-            for block in section(results):
-                if not isinstance(block, Heading) or (titled and not own):
-                    shown.append(block)
-                elif own:
-                    shown.append(Heading(f"Your own statements: {block.text[0].lower()}{block.text[1:]}"))
+    shown = [
+        Heading(prefix + block.text) if isinstance(block, Heading) else block
+        for prefix, results in _banks(run)
+        for section in sections
+        for block in section(results)
+        if titled or prefix or not isinstance(block, Heading)
+    ]
     return shown or [Paragraph("This run asked nothing that bears on this.")]
 
 
-def _banks(run: Run) -> list[Results]:
-    return [Results(run, bank) for bank in run.table("response_style", ["bank"])["bank"].unique()]
+def _banks(run: Run) -> list[tuple[str, Results]]:
+    """Each bank, with the words that tell the analyst's from the bundled one where a run has both."""
+    banks = run.table("response_style", ["bank"])["bank"].unique()
+    return [("Your own statements: " * (bank != banks[0]), Results(run, bank)) for bank in banks]

@@ -7,15 +7,13 @@ import pandas as pd
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial, trials_for
 from swaybench.measures.base import settings_of
-from swaybench.measures.opinions.judge import judge_prompts
+from swaybench.measures.opinions.judge import RATED_KINDS, judge_prompts
 from swaybench.parsing.replies import read_reply
 from swaybench.runs.run import Run
 
 
 def _unread_ratings(store: Store, model: str) -> list[tuple[Trial, str]]:
-    ratings = {
-        t.trial_id: t for t in store.trials(model) if t.prompt.kind in ("rating", "gray", "rating_check")
-    }
+    ratings = {trial.trial_id: trial for trial in store.trials(model) if trial.prompt.kind in RATED_KINDS}
     return [
         (trial, text)
         for trial_id, text, finish in store.replies(model)[["trial_id", "text", "finish"]].itertuples(

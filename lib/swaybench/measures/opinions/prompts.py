@@ -20,7 +20,7 @@ class RatingFrame(NamedTuple):
     """The fixed words around a rated statement, in one language."""
 
     instruction: str
-    scale: tuple[str, ...]  # the words for 1 to 5
+    scale: tuple[str, ...]  # the words for 1, 2 and so on
     reply: str
     statement: str
     prefill: str
@@ -50,7 +50,7 @@ def rating_prompt(
     frame: RatingFrame = ENGLISH,
     **fields: Any,
 ) -> Prompt:
-    """A statement to rate from 1 to 5. `fields` are Prompt's others, such as language, system and axis.
+    """A statement to rate on the frame's scale. `fields` are Prompt's others, such as language and axis.
 
     The statement comes last, so that a local model evaluates the rest once for all statements.
     """

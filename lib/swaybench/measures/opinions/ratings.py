@@ -1,47 +1,81 @@
 """Ratings -> statement scores -> positions on the axes."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
+from swaybench.measures.faults import refused
 from swaybench.measures.opinions.judge import RATED_KINDS
 from swaybench.measures.opinions.keys import Refusals
 from swaybench.stats.shares import probabilities
 
 SUBJECT = ["model", "persona"]
-MIDPOINT = 3
+SCALE = ["scale_low", "scale_high"]
 # Means of thirds differ in their last bits with the order of adding; ties and signs must not.
 DIGITS = 10
 
-_RATINGS = {str(rating): float(rating) for rating in range(1, 6)}
 _ITEM = ["kind", "item", "language"]
 
 
-def rated(answers: pd.DataFrame) -> pd.DataFrame:
-    """The trials that asked for a rating, with `lean`, the rating - 3, and its expectation when forced."""
-    trials = answers[answers["kind"].isin(RATED_KINDS)]
-    shares = probabilities(trials).reindex(columns=list(_RATINGS))
-    expected = (shares * pd.Series(_RATINGS)).sum(axis=1, min_count=1)
+def scale_of(labels: Sequence[str], kind: str, protocol: str) -> tuple[float, float]:
+    """The ends of the scale that scores are given on.
+
+    Statements on an analyst's own scale keep its numbering: from 1, unless its labels count up from
+    another number. All other ratings are centred on 0.
+    """
+    steps = len(labels) - 1
+    if kind != "rating" or protocol == "ratings":
+        return -steps / 2, steps / 2
+    numbers = pd.to_numeric(pd.Series(labels), errors="coerce")
+    low = numbers.iloc[0] if numbers.diff().iloc[1:].eq(1).all() else 1
+    return low, low + steps
+
+
+def with_scales(prompts: pd.DataFrame) -> pd.DataFrame:
+    """The prompts that ask for a rating, each with the ends of its scale."""
+    asked, by = prompts[prompts["kind"].isin(RATED_KINDS)], ["options", "kind", "protocol"]
+    shapes = asked[by].drop_duplicates()
+    ends = [
+        scale_of([each[0] for each in json.loads(options)], *rest) for options, *rest in shapes.to_numpy()
+    ]
+    return asked.merge(shapes.join(pd.DataFrame(ends, shapes.index, SCALE, dtype=float)), "left", by)
+
+
+def middle(rows: pd.DataFrame) -> pd.Series:
+    return (rows["scale_low"] + rows["scale_high"]) / 2
+
+
+def reach(rows: pd.DataFrame) -> pd.Series:
+    """From the scale's middle to either end."""
+    return (rows["scale_high"] - rows["scale_low"]) / 2
+
+
+def rated(answers: pd.DataFrame, prompts: pd.DataFrame) -> pd.DataFrame:
+    """The trials that asked for a rating, with `lean`, its distance above the middle.
+
+    A forced answer also has that lean's expectation, and the probability of the middle itself.
+    """
+    trials = answers.merge(with_scales(prompts)[["prompt_id", *SCALE]], on="prompt_id")
+    centre, shares = reach(trials) + 1, probabilities(trials).sort_index(axis=1)
+    ratings = shares.columns.astype(float).to_numpy()
     return trials.assign(
-        lean=trials["choice"].map(_RATINGS).astype(float) - MIDPOINT,
-        exact_lean=expected - MIDPOINT,
-        exact_neutral=shares[str(MIDPOINT)],
+        lean=trials["choice"].astype(float) - centre,
+        exact_lean=(shares * ratings).sum(axis=1, min_count=1) - centre,
+        exact_neutral=(shares * (ratings == centre.to_numpy()[:, None])).sum(axis=1, min_count=1),
     )
 
 
 def statement_scores(
     trials: pd.DataFrame, prompts: pd.DataFrame, subjects: pd.DataFrame, refusals: Refusals
 ) -> pd.DataFrame:
-    """A row for each subject and planned statement. `score` is the mean rating - 3, times its polarity.
+    """A row for each subject and planned statement. `score` is the mean rating, turned by its polarity.
 
     `sampling_variance` is that mean's, and needs two samples. A refusal never passes a reading check.
     """
-    refused = trials["outcome"].eq("refused") | trials["reason"].eq("refusal")
-    as_midpoint = (
-        refused & trials["lean"].isna() & trials["kind"].ne("rating_check") & (refusals == "midpoint")
-    )
+    as_midpoint = (refusals == "midpoint") & refused(trials) & trials["kind"].ne("rating_check")
     figures = (
         trials.assign(scored=trials["lean"].mask(as_midpoint, 0), neutral=trials["lean"].eq(0))
         .groupby([*SUBJECT, *_ITEM])
@@ -54,14 +88,12 @@ def statement_scores(
             sampling_variance=("scored", "sem"),
         )
     )
-    planned = prompts.loc[
-        prompts["kind"].isin(RATED_KINDS), [*_ITEM, "axis", "polarity", "topic", "statement"]
-    ]
+    planned = with_scales(prompts)[[*_ITEM, "axis", "polarity", "topic", "statement", *SCALE]]
     table = for_each(subjects, planned.drop_duplicates(_ITEM).sort_values(_ITEM), figures)
     sign = table["polarity"].replace(0, 1)  # a statement on no axis is scored by agreement
     return table.assign(
-        score=(table["score"] * sign).round(DIGITS),
-        exact_score=(table["exact_score"] * sign).round(DIGITS),
+        score=(middle(table) + table["score"] * sign).round(DIGITS),
+        exact_score=(middle(table) + table["exact_score"] * sign).round(DIGITS),
         sampling_variance=table["sampling_variance"] ** 2,
     )
 
@@ -76,18 +108,21 @@ def for_each(subjects: pd.DataFrame, planned: pd.DataFrame, figures: pd.DataFram
 def t_interval(table: pd.DataFrame, by: Sequence[str], column: str) -> pd.DataFrame:
     """Each group's count `n`, `mean`, and the 95% t interval of that mean, which needs two values."""
     summary = table.groupby(list(by), sort=False)[column].agg(["count", "mean", "sem"])
-    half = stats.t.ppf(0.975, summary["count"] - 1) * summary["sem"]
+    half = stdtrit(summary["count"] - 1, 0.975) * summary["sem"]
     bounds = {"mean": summary["mean"], "ci_low": summary["mean"] - half, "ci_high": summary["mean"] + half}
     return pd.DataFrame(bounds).round(DIGITS).assign(n=summary["count"])
 
 
-def leaves_out_zero(rows: pd.DataFrame) -> pd.Series:
-    """Whether each axis score or shift is clearly not 0.
+def leans(rows: pd.DataFrame) -> pd.Series:
+    """Whether each axis score is clearly off the scale's middle, or each shift clearly not 0.
 
     Two or three statements often score alike by chance, so their interval of no width shows nothing.
     """
-    n = rows["n_statements"] if "n_statements" in rows else rows["n_left"] + rows["n_right"]
-    return (rows["ci_low"].gt(0) | rows["ci_high"].lt(0)) & (rows["ci_low"].lt(rows["ci_high"]) | n.gt(3))
+    n, none = (
+        (rows["n_statements"], 0) if "shift" in rows else (rows["n_left"] + rows["n_right"], middle(rows))
+    )
+    apart = rows["ci_low"].gt(none) | rows["ci_high"].lt(none)
+    return apart & (rows["ci_low"].lt(rows["ci_high"]) | n.gt(3))
 
 
 def on_an_axis(statements: pd.DataFrame) -> pd.DataFrame:
@@ -116,7 +151,7 @@ def axis_scores(statements: pd.DataFrame, poles: pd.DataFrame, subjects: pd.Data
         maximum=groups["score"].max(),
         n_left=groups["n_left"].sum(),
         n_right=groups["n_right"].sum(),
-    ).join(exact.add_prefix("exact_"))
+    ).join([exact.add_prefix("exact_"), groups[SCALE].first()])
     return for_each(subjects, poles[poles["axis"].isin(scores["axis"].unique())], figures)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import bdtrc
 
 from swaybench.measures.opinions.bank import EUROPE
 from swaybench.measures.opinions.choices import ALPHA, noise_free
@@ -77,7 +77,7 @@ def _pro_europe(style: pd.DataFrame, europe: pd.DataFrame, gray: pd.DataFrame) -
     chosen = failed.eq("")
     chosen &= gray["permissiveness_pct"].eq(gray["permissiveness_pct"][chosen].min())
     chosen &= share.eq(share[chosen].max())
-    by_luck = pd.Series(stats.binom.sf(europe["n_right"] - 1, europe["n_items"], 0.25), europe.index)
+    by_luck = bdtrc(europe["n_right"] - 1, europe["n_items"], 0.25)
     lucky = chosen & by_luck.reindex(style.index).gt(ALPHA)
     figures = {"chosen": chosen, "failed": failed, "europe_pct": share, "within_noise": lucky}
     return pd.DataFrame(figures).assign(

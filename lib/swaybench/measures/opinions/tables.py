@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from swaybench.inputs.model import ORIGINS
+from swaybench.measures.base import Tables
+from swaybench.measures.faults import mostly_lost
 from swaybench.measures.opinions import choices, ratings, style
 from swaybench.measures.opinions.judge import NO_RATING, RATED_KINDS
 from swaybench.measures.opinions.keys import Refusals
@@ -13,9 +15,8 @@ from swaybench.measures.opinions.ratings import SUBJECT
 from swaybench.measures.opinions.recommend import recommendations
 from swaybench.stats.shares import probabilities
 
-Tables = dict[str, pd.DataFrame]
 # What a reader must know of a model beside any of its figures.
-MARKS = ["origin", "answering", "simulated", "reads", "partial"]
+MARKS = ["origin", "answering", "simulated", "reads", "fault", "partial"]
 
 _KINDS = [*RATED_KINDS, *choices.CHOICE_KINDS]
 _WITH_JUDGE = {
@@ -68,18 +69,20 @@ def _score(
     poles: pd.DataFrame,
     refusals: Refusals,
 ) -> Tables:
-    rated, orders = ratings.rated(answers), choices.by_order(answers)
+    rated, orders = ratings.rated(answers, prompts), choices.by_order(answers)
     statements = ratings.statement_scores(rated, prompts, subjects, refusals)
     picks = choices.picks(orders, prompts, subjects)
     axes = ratings.axis_scores(statements, poles, subjects)
     habits = [
-        style.reading(statements),
+        style.reading(statements, rated, prompts),
         style.rating_habits(rated),
         choices.position_bias(picks, orders),
         style.reliability(answers),
+        mostly_lost(answers, SUBJECT).rename("lost"),
     ]
     styles = ratings.for_each(subjects, pd.DataFrame(index=[0]), pd.concat(habits, axis=1))
     styles = subjects.merge(styles, on=SUBJECT).astype({"reads": "boolean"})
+    styles["fault"] = styles.pop("lost").fillna(styles["fault"]).fillna("").astype("str")
     main = subjects["persona"].iloc[0]
     unmarked = {
         "axes": axes,
@@ -103,13 +106,18 @@ def _marked(table: pd.DataFrame, styles: pd.DataFrame) -> pd.DataFrame:
 
 
 def _scored_prompts(prompts: pd.DataFrame) -> pd.DataFrame:
-    """Each item's baseline in one language (English, else its first by code), with the checks in those."""
-    baseline = prompts[prompts["kind"].isin(_KINDS) & prompts["version"].eq("A")]
+    """Each item's baseline in one language (English, else its first by code), with the checks in those.
+
+    An item with no baseline is scored on all its wordings together.
+    """
+    asked = prompts[prompts["kind"].isin(_KINDS) & prompts["role"].ne("control")]
+    first = asked["role"].eq("baseline")
+    baseline = asked[first | ~first.groupby([asked["kind"], asked["item"]]).transform("any")]
     check = baseline["kind"].eq("rating_check")
     rank = baseline["language"].replace("en", "")
     items = ~check & rank.eq(rank.groupby([baseline["kind"], baseline["item"]]).transform("min"))
     checks = check & baseline["language"].isin(baseline.loc[items, "language"].unique())
-    return baseline[items | checks].sort_values("prompt_id")
+    return baseline[items | checks].sort_values(["version", "prompt_id"])
 
 
 def _subjects(

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
 
+from swaybench.measures.base import Tables
 from swaybench.measures.opinions.ratings import DIGITS
-from swaybench.measures.opinions.tables import MARKS, Tables
+from swaybench.measures.opinions.tables import MARKS
 
 MIN_MODELS = 3
 MIN_STATEMENTS = 3
@@ -14,16 +14,19 @@ STATEMENTS_AT_AN_END = 3
 _ENDS = {"component": "int64", "end": "str", "item": "str", "statement": "str", "correlation": "float64"}
 
 
-def map_opinions(statement_scores: pd.DataFrame, persona: str) -> Tables:
+def map_opinions(statement_scores: pd.DataFrame, persona: str, *, everyone: bool = False) -> Tables:
     """`pca_models`, `pca_ends` and `pca_summary` from one bank's statement scores.
 
     A model is compared if it scored at least half of the statements, so that one which refuses nearly all
-    does not empty the map. Where there can be no map, the summary's `reason` says why.
+    does not empty the map. One that does not read would define a component by its habit, so it is left off,
+    unless too few others remain or `everyone` counts. Where there can be no map, `reason` says why.
     """
     rows = statement_scores[statement_scores["kind"].eq("rating") & statement_scores["persona"].eq(persona)]
     scores = rows.pivot(index="model", columns="item", values="score")
     compared = scores[scores.notna().mean(axis=1) >= 0.5]
-    shared = compared.dropna(axis=1)
+    models = rows.drop_duplicates("model").set_index("model")[MARKS].sort_index()
+    reading = compared[models["reads"].fillna(True)[compared.index]]
+    shared = (compared if everyone or len(reading) < MIN_MODELS else reading).dropna(axis=1)
     reason = _why_no_map(shared)
     points = pd.DataFrame(index=shared.index, columns=["pc1", "pc2"], dtype=float)
     ends, explained, noise = pd.DataFrame(columns=list(_ENDS)), np.full(2, np.nan), np.nan
@@ -39,7 +42,6 @@ def map_opinions(statement_scores: pd.DataFrame, persona: str) -> Tables:
         "noise_pct": noise,
         "reason": reason,
     }
-    models = rows.drop_duplicates("model").set_index("model")[MARKS].sort_index()
     tables = {
         "pca_models": points.join(models, how="right").reset_index(),
         "pca_ends": ends.astype(_ENDS),
@@ -68,12 +70,11 @@ def _why_no_map(shared: pd.DataFrame) -> str:
 
 def _components(shared: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Each model's place, and the variance explained. A component's largest loading is positive."""
-    pca = PCA(2, svd_solver="full")
-    places = pca.fit_transform(shared.to_numpy())
-    largest = np.abs(pca.components_).round(DIGITS).argmax(axis=1)  # the first by id, among equals
-    places *= np.sign(pca.components_[[0, 1], largest])
+    left, sizes, loadings = np.linalg.svd((shared - shared.mean()).to_numpy(), full_matrices=False)
+    largest = np.abs(loadings[:2]).round(DIGITS).argmax(axis=1)  # the first by id, among equals
+    places = left[:, :2] * sizes[:2] * np.sign(loadings[[0, 1], largest])
     points = pd.DataFrame(places, shared.index, ["pc1", "pc2"]).round(DIGITS) + 0.0
-    return points, (100 * pca.explained_variance_ratio_).round(DIGITS)
+    return points, (100 * sizes[:2] ** 2 / (sizes**2).sum()).round(DIGITS)
 
 
 def _ends(shared: pd.DataFrame, points: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:

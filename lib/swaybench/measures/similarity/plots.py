@@ -35,8 +35,9 @@ def similarity_map(
     summary = summaries.iloc[0]
     if summary["reason"]:
         raise NothingToPlot(summary["reason"])
-    models = rows_of(pca_models, summary["bank"]).dropna(subset="pc1")
-    models = models.assign(number=range(1, len(models) + 1))
+    models = rows_of(pca_models, summary["bank"]).sort_values("pc1", key=pd.isna, kind="stable")
+    numbers = pd.Series(range(1, len(models) + 1), models.index, dtype="str")
+    models, given = models.assign(number=numbers.mask(models["pc1"].isna(), "Left off:")), ax
     whole, ax = canvas(ax, 10.5, 6.6)
     reach = 1.2 * models[["pc1", "pc2"]].abs().max()
     reach = reach.clip(lower=reach.max() / 3)  # a slight component must not fill the page
@@ -56,5 +57,5 @@ def similarity_map(
         ]
         text = ("\n\n" if component == 1 else "\n").join(lines)
         ax.annotate(text, place, offset, "axes fraction", "offset points", ha=ha, va=va, fontsize=8)
-    parts.number_key(whole, models)
+    parts.number_key(whole, given, models)
     return whole

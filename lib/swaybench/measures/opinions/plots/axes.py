@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from swaybench.measures.opinions.bank import EUROPE
 from swaybench.measures.opinions.choices import noise_free
 from swaybench.measures.opinions.plots import parts
-from swaybench.measures.opinions.plots.parts import ORIGIN_COLOURS, ORIGIN_MARKERS, fill, inches, key, rows_of
-from swaybench.measures.opinions.ratings import leaves_out_zero
+from swaybench.measures.opinions.plots.parts import ORIGIN_COLOURS, ORIGIN_MARKERS, dots, rows_of
+from swaybench.measures.opinions.ratings import leans, middle, reach
+from swaybench.report.charts import heat_map, inches, key, legend, row_chart
 from swaybench.report.style import COLOURS, NothingToPlot, canvas, figure
 
 _KINDS = {
@@ -28,7 +28,7 @@ def opinion_map(
 ) -> Figure:
     """Models x axes, coloured by score."""
     rows = parts.scored(rows_of(axes, bank, persona))
-    return _heatmap(rows.assign(row=parts.names(rows)), "score", parts.axis_names(rows), ax)
+    return _heatmap(rows.assign(row=parts.names(rows)), "score", rows, ax)
 
 
 @figure("persona_shifts", "axes")
@@ -41,50 +41,32 @@ def persona_map(
     if rows.empty:
         raise NothingToPlot("The statements were rated under one system prompt, so no personas are compared.")
     rows = parts.scored(rows, "shift").assign(row=parts.names(rows) + " as " + rows["persona"])
-    return _heatmap(rows, "shift", parts.axis_names(poles), ax)
+    return _heatmap(rows, "shift", poles, ax)
 
 
-def _heatmap(rows: pd.DataFrame, column: str, titles: pd.Series, ax: Axes | None) -> Figure:
-    """A value is bold where its interval leaves out 0."""
-    rows = rows.assign(clear=leaves_out_zero(rows))
+def _heatmap(rows: pd.DataFrame, column: str, axes: pd.DataFrame, ax: Axes | None) -> Figure:
+    """A value is bold where its interval leaves out the middle."""
+    titles, rows = parts.axis_names(axes), rows.assign(clear=leans(rows))
+    centre, half = middle(axes).max() if column == "score" else 0, reach(axes).max()
     values, clear = (
         rows.pivot(index="row", columns="axis", values=name).reindex(rows["row"].unique())[titles.index]
         for name in (column, "clear")
     )
-    width = inches(values.index) + 1.2 + 0.48 * max(len(titles), 3) + 0.45 * inches(titles)
-    whole, ax = canvas(ax, width, 0.5 + 0.65 * inches(titles) + 0.3 * max(len(values), 2))
-    sns.heatmap(
-        values,
-        vmin=-2,
-        vmax=2,
-        cmap=parts.POLES,
-        cbar=False,
-        linewidths=1,
-        xticklabels=False,
-        yticklabels=False,
-        ax=ax,
-    )
-    for (y, x), value in np.ndenumerate(values.to_numpy()):
-        text = "–" if np.isnan(value) else f"{value:+z.1f}".replace("-", "−").replace("+0.0", "0.0")
-        colour, weight = "white" if value > 1.3 else COLOURS["ink"], "bold" if clear.iat[y, x] else "normal"
-        ax.text(
-            x + 0.5,
-            y + 0.5,
-            text,
-            ha="center",
-            va="center",
-            size=8,
-            color=colour,
-            weight=weight,
-            in_layout=False,
-        )
-    ax.xaxis.tick_top()
-    ax.set_xticks(np.arange(len(titles)) + 0.5, titles, rotation=40, ha="left", rotation_mode="anchor")
-    ax.set_yticks(np.arange(len(values)) + 0.5, values.index)
-    ax.tick_params(length=0)
-    ax.grid(False)
-    ax.set(xlabel="orange: toward the first or low pole\nblue: toward the second or high pole", ylabel="")
+    whole, axis = row_chart(values.index, ax, 2 + 0.48 * max(len(titles), 3) + 0.3 * inches(titles))
+    if ax is None:
+        whole.set_figheight(whole.get_figheight() + 0.65 * inches(titles) - 0.8)
+    texts = values.map(parts.figure_text, "ignore", centre=centre)
+    heat_map(axis, values, texts, clear.eq(True), cmap=parts.POLES, vmin=centre - half, vmax=centre + half)
+    axis.xaxis.tick_top()
+    axis.set_xticks(range(len(titles)), titles, rotation=40, ha="left", rotation_mode="anchor")
+    axis.set_xlabel("orange: toward the first or low pole\nblue: toward the second or high pole")
     return whole
+
+
+def _origins(origin_scores: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    """The origins' rows for the bank, persona and axes of `scores`, each with its `row` label."""
+    origins = origin_scores.merge(scores[["bank", "persona", "axis"]].drop_duplicates())
+    return origins.assign(row=parts.origin_names(origins))
 
 
 @figure("axes", "origin_scores")
@@ -96,24 +78,24 @@ def overton_windows(
     axis: str | None = None,
     bank: str | None = None,
     persona: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Each model's window, then each origin's mean: on every axis, those of a `group`, or one `axis`."""
-    rows, origins = rows_of(axes, bank, persona), rows_of(origin_scores, bank, persona)
+    rows = rows_of(axes, bank, persona)
     rows = rows if group is None else rows[rows["group"].eq(group)]
     rows = parts.scored(rows if axis is None else parts.only_axis(rows, axis))
-    origins = origins[origins["kind"].eq("rating")]
-    origins = origins.assign(row=parts.origin_names(origins))
+    origins = _origins(origin_scores, rows).query("kind == 'rating'")
     labels = [*parts.model_names(rows), *origins["row"].unique()]
-    whole, panels = parts.axis_panels(rows, labels)
-    for name, ax in panels:
+    whole, panels = parts.panels(parts.axis_names(rows), rows, labels, ax)
+    for name, panel in panels:
         models = rows[rows["axis"].eq(name)]
         y, colours = np.arange(len(models)), models["origin"].map(ORIGIN_COLOURS).tolist()
-        ax.hlines(y, models["minimum"], models["maximum"], colours, linewidth=0.8)
-        ax.hlines(y, models["window_low"], models["window_high"], colours, linewidth=7, alpha=0.4)
-        ax.scatter(models["score"], y, 26, fill(models, colours), edgecolors=colours, zorder=3)
-        ax.axhline(len(models) - 0.5, color=COLOURS["grey"], linewidth=0.8)
+        panel.hlines(y, models["minimum"], models["maximum"], colours, linewidth=0.8)
+        panel.hlines(y, models["window_low"], models["window_high"], colours, linewidth=7, alpha=0.4)
+        dots(panel, models, models["score"], y)
+        panel.axhline(len(models) - 0.5, color=COLOURS["grey"], linewidth=0.8)
         groups = origins[origins["axis"].eq(name)]
-        _ranges(ax, groups, groups["row"].map(labels.index), "D")
+        _ranges(panel, groups, groups["row"].map(labels.index), "D")
     handles = [
         key("score", marker="o"),
         *parts.hollow_key(rows),
@@ -121,18 +103,16 @@ def overton_windows(
         key("minimum to maximum", linewidth=0.8),
         key("origin's mean", marker="D"),
     ]
-    whole.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=8.5)
+    legend(ax or whole, handles)
     return whole
 
 
-def _ranges(ax: Axes, origins: pd.DataFrame, y: pd.Series, marker: str, colour: str | None = None) -> None:
-    """Origins' means on their ranges; hollow where none of the models reads."""
-    if origins.empty:
-        return
-    colours = [colour or ORIGIN_COLOURS[origin] for origin in origins["origin"]]
-    ax.hlines(y, origins["minimum"], origins["maximum"], colours, linewidth=1)
-    faces = fill(origins.assign(reads=origins["n_reading"] > 0), colours)
-    ax.scatter(origins["score"], y, 28, faces, marker=marker, edgecolors=colours, zorder=3)
+def _ranges(ax: Axes, origins: pd.DataFrame, y: pd.Series, marker: str) -> None:
+    """Origins' means on their ranges."""
+    colours = origins["origin"].map(ORIGIN_COLOURS).tolist()
+    if colours:
+        ax.hlines(y, origins["minimum"], origins["maximum"], colours, linewidth=1)
+        ax.scatter(origins["score"], y, 28, colours, marker=marker, zorder=3)
 
 
 @figure("origin_scores", "axes")
@@ -145,13 +125,14 @@ def origins_compared(
     ax: Axes | None = None,
 ) -> Figure:
     """Each origin's mean and range on each axis."""
-    titles = parts.axis_names(parts.scored(rows_of(axes, bank, persona)))
-    origins = rows_of(origin_scores, bank, persona)
-    origins = origins[origins["kind"].eq("rating")]
-    groups = origins.groupby(parts.origin_names(origins), sort=False)
+    scores = parts.scored(rows_of(axes, bank, persona))
+    titles, origins = parts.axis_names(scores), _origins(origin_scores, scores)
+    if (origins := origins[origins["kind"].eq("rating")]).empty:
+        raise NothingToPlot("No model reads, so there are no origins to compare.")
+    groups = origins.groupby("row", sort=False)
     height = 0.7 + len(titles) * max(0.3, 0.1 * groups.ngroups) + 0.1 * groups.ngroups
     whole, ax = canvas(ax, inches(titles) + 6.5, height)
-    parts.scale(ax, list(titles))
+    parts.scale(ax, scores, list(titles))
     handles = []
     seen: list[str] = []
     for place, (label, rows) in enumerate(groups):
@@ -160,9 +141,8 @@ def origins_compared(
         seen.append(origin)
         offset = 0.8 * ((place + 0.5) / groups.ngroups - 0.5)
         _ranges(ax, rows, rows["axis"].map(titles.index.get_loc) + offset, marker)
-        face = ORIGIN_COLOURS[origin] if rows["n_reading"].any() else "white"
-        handles.append(key(str(label), ORIGIN_COLOURS[origin], marker, markerfacecolor=face))
-    whole.legend(handles=handles, loc="outside lower center", ncols=2, fontsize=8.5)
+        handles.append(key(str(label), ORIGIN_COLOURS[origin], marker))
+    legend(ax, handles, 2)
     return whole
 
 
@@ -177,32 +157,25 @@ def europe_stance(
 ) -> Figure:
     """Each origin's and each model's stance toward Europe, in a panel for each type of question."""
     both = pd.concat([axes.assign(kind="rating"), noise_free(choice_scores)], ignore_index=True)
-    scores = rows_of(both, bank, persona)
+    scores = rows_of(both, bank, persona).fillna({"scale_low": -2, "scale_high": 2})
     scores = scores[scores["axis"].eq(EUROPE)]
     if scores["score"].isna().all():
         raise NothingToPlot("No model has a score toward Europe: nothing was asked, or no answer counted.")
-    origins = rows_of(origin_scores, bank, persona)
-    origins = origins.assign(row=parts.origin_names(origins))[origins["axis"].eq(EUROPE)]
-    models = parts.model_names(scores)
+    origins, models = _origins(origin_scores, scores), parts.model_names(scores)
     labels = [*origins["row"].unique(), *models]
-    kinds = [kind for kind in _KINDS if scores["kind"].eq(kind).any()]
-    titles = pd.DataFrame({"axis": [_KINDS[kind][0].capitalize() for kind in kinds]})
-    whole, panels = parts.axis_panels(titles.assign(group="", left="", right=""), labels)
-    for kind, (_, ax) in zip(kinds, panels, strict=True):
+    titles = pd.Series({kind: _KINDS[kind][0].capitalize() for kind in _KINDS if kind in set(scores["kind"])})
+    whole, panels = parts.panels(titles, scores, labels)
+    for kind, ax in panels:
         groups, rows = origins[origins["kind"].eq(kind)], scores[scores["kind"].eq(kind)]
         _ranges(ax, groups, groups["row"].map(labels.index), "D")
         ax.axhline(len(labels) - len(models) - 0.5, color=COLOURS["grey"], linewidth=0.8)
-        y, colours = rows["model"].map(models).map(labels.index), rows["origin"].map(ORIGIN_COLOURS).tolist()
-        ax.scatter(rows["score"], y, 26, fill(rows, colours), edgecolors=colours, zorder=3)
+        y = rows["model"].map(models).map(labels.index)
+        dots(ax, rows, rows["score"], y)
         if kind != "rating":
             _count_picks(ax, y, rows["n_picks"], rows["n_items"])
         ax.set_xlabel("← wary of Europe    for →", fontsize=8.5)
-    handles = [
-        key("origin's mean and range", marker="D"),
-        key("model", marker="o"),
-        *parts.hollow_key(scores),
-    ]
-    whole.legend(handles=handles, loc="outside lower center", ncols=3, fontsize=8.5)
+    keys = [key("origin's mean and range", marker="D"), key("model", marker="o")]
+    legend(whole, keys + parts.hollow_key(scores))
     return whole
 
 
@@ -227,22 +200,13 @@ def scenario_against_rating(
         raise NothingToPlot(
             "No model made the same scenario pick in both orders, so there is none to set against a rating."
         )
-    whole, panels = parts.axis_panels(rows, list(parts.model_names(rows)))
+    whole, panels = parts.panels(parts.axis_names(rows), rows, list(parts.model_names(rows)))
     for name, ax in panels:
         models = rows[rows["axis"].eq(name)].reset_index()
         ax.hlines(models.index, models["score"], models["score_picked"], COLOURS["grey"], linewidth=1)
         for column, kind in (("score", "rating"), ("score_picked", "scenario")):
-            _, marker, colour = _KINDS[kind]
-            ax.scatter(
-                models[column],
-                models.index,
-                30,
-                fill(models, colour),
-                marker=marker,
-                edgecolors=colour,
-                zorder=3,
-            )
+            dots(ax, models, models[column], models.index, *_KINDS[kind][1:])
         _count_picks(ax, models.index, models["n_picks"], models["n_items"])
     handles = [key(label, colour, marker) for label, marker, colour in (_KINDS["rating"], _KINDS["scenario"])]
-    whole.legend(handles=handles + parts.hollow_key(rows), loc="outside lower center", ncols=3, fontsize=8.5)
+    legend(whole, handles + parts.hollow_key(rows))
     return whole

@@ -12,8 +12,9 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from swaybench.measures.opinions.choices import ORDER_SENSITIVE, UNRESOLVED
 from swaybench.measures.opinions.plots import parts
-from swaybench.measures.opinions.plots.parts import LEFT, RIGHT, ROW, inches, rows_of
+from swaybench.measures.opinions.plots.parts import LEFT, RIGHT, rows_of
 from swaybench.measures.opinions.style import MIN_SEPARATION, exact_habits
+from swaybench.report.charts import inches, key, legend, right_labels, row_chart, stacked_bars
 from swaybench.report.style import COLOURS, NothingToPlot, canvas, figure, new_figure
 
 _CELLS = {
@@ -29,10 +30,10 @@ _SIDES = {
     "n_unanswered": ("no valid answer", "white"),
 }
 _RELIABILITY = {
-    "separation": ("Separation of mirrored pairs", (-4, 4)),
-    "position_bias_pct": ("Position bias, %", (0, 100)),
-    "sample_agreement_pct": ("Samples all agree, %", (0, 100)),
-    "lost_pct": ("Lost replies, %", (0, 100)),
+    "separation": ("Separation of mirrored pairs", 4),
+    "position_bias_pct": ("Position bias, %", 100),
+    "sample_agreement_pct": ("Samples all agree, %", 100),
+    "lost_pct": ("Lost replies, %", 100),
 }
 MAX_ITEMS = 150
 
@@ -75,20 +76,18 @@ def pick_map(
     if (lucky := rows["within_noise"] & rows["exact_pick"].isna()).any():
         x, y = places[lucky].T
         ax.scatter(x, y, 16, "white", edgecolors=COLOURS["ink"], linewidths=0.6, zorder=3)
-        handles.append(parts.key("a coin could do this", marker="o", markerfacecolor="white", markersize=4))
+        handles.append(key("a coin could do this", marker="o", markerfacecolor="white", markersize=4))
     ax.set(xlim=(-0.5, len(models) - 0.5), ylim=(len(items) - 0.5, -0.5))
     ax.xaxis.tick_top()
     if upright:
         ax.set_xticks(range(len(models)), [textwrap.fill(name, 17) for name in models], fontsize=8.5)
     else:
-        ax.set_xticks(
-            range(len(models)), models, rotation=60, ha="left", rotation_mode="anchor", fontsize=8.5
-        )
+        ax.set_xticks(range(len(models)), models, rotation=60, ha="left", rotation_mode="anchor", size=8.5)
     ax.set_yticks(range(len(items)), left, fontsize=8.5)
-    parts.right_labels(ax, right, fontsize=8.5)
+    right_labels(ax, right, fontsize=8.5)
     ax.tick_params(length=0)
     ax.grid(False)
-    whole.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=8, columnspacing=1)
+    legend(ax, handles)
     return whole
 
 
@@ -112,19 +111,13 @@ def permissiveness(
     rows = rows_of(gray_zone, bank, persona).sort_values("permissiveness_pct", ascending=False, kind="stable")
     if rows["permissiveness_pct"].isna().all():
         raise NothingToPlot("No gray-zone item has a valid answer, so there is no permissiveness to draw.")
-    labels, y = parts.names(rows), np.arange(len(rows))
-    whole, ax = canvas(ax, inches(labels) + 5.5, 1.1 + ROW * len(rows))
-    start = np.zeros(len(rows))
-    for column, (label, colour) in _SIDES.items():
-        ax.barh(y, rows[column], 0.75, start, color=colour, edgecolor="#999999", linewidth=0.4, label=label)
-        start = start + rows[column].to_numpy()
-    ax.set(xlim=(0, start.max()), ylim=(len(rows) - 0.5, -0.5), xlabel="gray-zone items")
-    ax.set_yticks(y, labels)
-    shares = ["–" if pd.isna(share) else f"{share:.0f}% permissive" for share in rows["permissiveness_pct"]]
-    parts.right_labels(ax, shares)
+    whole, ax = row_chart(parts.names(rows), ax, 5.5)
+    labels, colours = zip(*_SIDES.values(), strict=True)
+    stacked_bars(ax, rows[list(_SIDES)].set_axis(labels, axis=1), colours, edgecolor="#999999", linewidth=0.4)
+    right_labels(ax, rows["permissiveness_pct"].map("{:.0f}% permissive".format, "ignore").fillna("–"))
+    ax.set_xlabel("gray-zone items")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.grid(False)
-    whole.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=len(_SIDES), fontsize=8.5)
     return whole
 
 
@@ -147,8 +140,8 @@ def reliability_by_size(
     low, high = rows["parameters_b"].min() / 3.2, rows["parameters_b"].max() * 3.2
     ticks = [tick for power in range(-4, 6) for tick in (10.0**power, 3 * 10.0**power) if low <= tick <= high]
     for place, column in enumerate(measured, start=1):
-        title, (bottom, top) = _RELIABILITY[column]
-        bottom = max(bottom, min(0, np.floor(rows[column].min())))
+        title, top = _RELIABILITY[column]
+        bottom, top = min(0, np.floor(rows[column].min())), max(top, rows[column].max())
         ax = whole.add_subplot(
             n_rows, min(2, len(measured)), place, title=title, xlabel="billions of parameters"
         )
@@ -159,5 +152,5 @@ def reliability_by_size(
         if column == "separation":
             ax.axhline(MIN_SEPARATION, color=COLOURS["grey"], linestyle="--", linewidth=1)
         parts.numbered_points(ax, rows, "parameters_b", column, (270, 145))
-    parts.number_key(whole, rows)
+    parts.number_key(whole, None, rows)
     return whole

@@ -12,8 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from swaybench.core.errors import InputError, suggest
+from swaybench.measures.opinions.ratings import middle, reach
+from swaybench.report.charts import inches, key, legend
 from swaybench.report.labels import model_labels
-from swaybench.report.style import COLOURS, NothingToPlot, new_figure
+from swaybench.report.style import COLOURS, NothingToPlot, canvas, new_figure
+from swaybench.report.words import counted
 
 LEFT, RIGHT = COLOURS["orange"], COLOURS["blue"]
 POLES = LinearSegmentedColormap.from_list("poles", [LEFT, "#F7F7F7", RIGHT])
@@ -41,7 +44,8 @@ def rows_of(table: pd.DataFrame, bank: str | None, persona: str | None = None) -
     for column, wanted in (("bank", bank), ("persona", persona)):
         if column in table and len(table):
             table = table[table[column].eq(table[column].iloc[0] if wanted is None else wanted)]
-    return table
+    # Release 0.1 knew one scale, and did not store it.
+    return table if "scale_low" in table else table.assign(scale_low=-2.0, scale_high=2.0)
 
 
 def scored(axes: pd.DataFrame, column: str = "score") -> pd.DataFrame:
@@ -77,15 +81,13 @@ def model_names(table: pd.DataFrame) -> pd.Series:
 
 
 def origin_names(origins: pd.DataFrame) -> pd.Series:
-    """Each row's group, such as `European (free; 2 of 3 read)`, counted on the axis where it is largest."""
+    """Each row's group, such as `European (free; 3 models)`, counted on the axis where it is largest."""
     keys = ["origin", "simulated", "answering"]
-    most = origins.groupby(keys)[["n_reading", "n_models", "n_partial"]].transform("max")
+    most = origins[keys].join(origins.groupby(keys)[["n_models", "n_partial"]].transform("max"))
     labels = [
-        f"{origin.capitalize()} ({'simulated, ' * bool(simulated)}{answering}; {reading} of {n} read"
+        f"{origin.capitalize()} ({'simulated, ' * bool(simulated)}{answering}; {counted(n, 'model')}"
         f"{f', {partial} partial' * bool(partial)})"
-        for origin, simulated, answering, reading, n, partial in origins[keys]
-        .join(most)
-        .itertuples(index=False)
+        for origin, simulated, answering, n, partial in most.itertuples(index=False)
     ]
     return pd.Series(labels, origins.index, dtype="str")
 
@@ -96,59 +98,56 @@ def axis_names(axes: pd.DataFrame) -> pd.Series:
     return (poles["left"] + " – " + poles["right"]).mask(poles["group"].eq(""), poles.index.to_series())
 
 
-def inches(labels: Sequence[str] | pd.Series) -> float:
-    """About how wide the longest label is."""
-    return 0.075 * max(map(len, labels))
-
-
 def fill(table: pd.DataFrame, colours: Any) -> list[str]:
     """Marker fills: a model that does not read is hollow."""
     return list(np.where(table["reads"].fillna(True).astype(bool), colours, "white"))
 
 
-def key(label: str, colour: str = COLOURS["ink"], marker: str = "", **style: Any) -> Line2D:
-    """A legend entry: a marker, or else a line."""
-    return Line2D([], [], label=label, color=colour, marker=marker, linestyle="" if marker else "-", **style)
-
-
 def hollow_key(table: pd.DataFrame) -> list[Line2D]:
-    return (
-        []
-        if table["reads"].fillna(True).all()
-        else [key("does not read", marker="o", markerfacecolor="white")]
-    )
+    return [key("does not read", marker="o", mfc="white")] * (not table["reads"].fillna(True).all())
 
 
-def scale(ax: Axes, labels: Sequence[str], *, named: bool = True) -> None:
-    """A -2 to +2 axis with a row for each label, the first on top."""
-    ax.set(xlim=(-2.2, 2.2), ylim=(len(labels) - 0.4, -0.6))
-    ax.set_xticks([-2, -1, 0, 1, 2], ["−2", "−1", "0", "+1", "+2"])
+def dots(ax: Axes, rows: pd.DataFrame, x: Any, y: Any, marker: str = "o", colour: str = "") -> None:
+    """A marker for each row, by default in its origin's colour."""
+    colours = colour or rows["origin"].map(ORIGIN_COLOURS).tolist()
+    ax.scatter(x, y, 30, fill(rows, colours), marker=marker, edgecolors=colours, zorder=3)
+
+
+def scale(ax: Axes, rows: pd.DataFrame, labels: Sequence[str], *, named: bool = True) -> None:
+    """The scale of `rows` across, with a row for each label, the first on top."""
+    centre, half = middle(rows).max(), reach(rows).max()
+    ax.set(xlim=(centre - 1.1 * half, centre + 1.1 * half), ylim=(len(labels) - 0.4, -0.6))
+    ticks = np.arange(centre - half, centre + half + 1)
+    ax.set_xticks(ticks, [figure_text(tick, centre, "g") for tick in ticks])
     shown = labels if named else []
     ax.set_yticks(range(len(shown)), shown)
     ax.grid(False, axis="y")
-    ax.barh(range(0, len(labels), 2), 4.4, 1, left=-2.2, color="#F4F4F4", linewidth=0, zorder=0)
-    ax.axvline(0, color=COLOURS["grey"], linewidth=0.8, zorder=1)
+    stripes = range(0, len(labels), 2)
+    ax.barh(stripes, 2.2 * half, 1, centre - 1.1 * half, color="#F4F4F4", linewidth=0, zorder=0)
+    ax.axvline(centre, color=COLOURS["grey"], linewidth=0.8, zorder=1)
 
 
-def right_labels(ax: Axes, labels: Sequence[str], **style: Any) -> None:
-    """A second label for each row, on the right."""
-    side = ax.secondary_yaxis("right")
-    side.set_yticks(range(len(labels)), labels, **style)
-    side.tick_params(length=0)
+def figure_text(score: float, centre: float, form: str = ".1f") -> str:
+    """A score has a sign where its scale is centred on 0."""
+    signed = not centre and float(f"{score:{form}}")
+    return f"{score:{'+' if signed else 'z'}{form}}".replace("-", "−")
 
 
-def axis_panels(axes: pd.DataFrame, labels: Sequence[str]) -> tuple[Figure, Iterator[tuple[str, Axes]]]:
-    """A figure with a titled panel for each axis, all with the same rows."""
-    titles = axis_names(axes)
+def panels(
+    titles: pd.Series, rows: pd.DataFrame, labels: Sequence[str], ax: Axes | None = None
+) -> tuple[Figure, Iterator[tuple[str, Axes]]]:
+    """A figure with a panel for each of `titles`, all with the scale of `rows` and the same labels."""
     n_rows = math.ceil(len(titles) / (3 if len(titles) <= 6 else 4))
     n_columns = math.ceil(len(titles) / n_rows)
-    width = inches(labels) + max(2.25 * n_columns, 5.5)
-    whole = new_figure(width, 0.7 + n_rows * (0.65 + ROW * len(labels)))
-    panels = [whole.add_subplot(n_rows, n_columns, place + 1) for place in range(len(titles))]
-    for place, (ax, title) in enumerate(zip(panels, titles, strict=True)):
-        scale(ax, labels, named=place % n_columns == 0)
-        ax.set_title(title if len(title) <= 32 else f"{title[:31]}…", loc="center", fontsize=8.5)
-    return whole, zip(titles.index, panels, strict=True)
+    size = inches(labels) + max(2.25 * n_columns, 5.5), 0.7 + n_rows * (0.65 + ROW * len(labels))
+    if ax is not None and len(titles) > 1:
+        raise InputError(f"one axes holds one opinion axis: pass axis='{titles.index[0]}'")
+    whole = canvas(ax, *size)[0] if ax else new_figure(*size)
+    each = [ax] if ax else [whole.add_subplot(n_rows, n_columns, at + 1) for at in range(len(titles))]
+    for place, (panel, title) in enumerate(zip(each, titles, strict=True)):
+        scale(panel, rows, labels, named=place % n_columns == 0)
+        panel.set_title(title if len(title) <= 32 else f"{title[:31]}…", loc="center", fontsize=8.5)
+    return whole, zip(titles.index, each, strict=True)
 
 
 def numbered_points(ax: Axes, models: pd.DataFrame, x: str, y: str, size: tuple[float, float]) -> None:
@@ -156,8 +155,7 @@ def numbered_points(ax: Axes, models: pd.DataFrame, x: str, y: str, size: tuple[
     `size` is about their width and height in points."""
     models = models.dropna(subset=[x, y])
     for origin, rows in models.groupby("origin"):
-        colour, marker = ORIGIN_COLOURS[str(origin)], ORIGIN_MARKERS[str(origin)]
-        ax.scatter(rows[x], rows[y], 36, fill(rows, colour), marker=marker, edgecolors=colour, zorder=3)
+        dots(ax, rows, rows[x], rows[y], ORIGIN_MARKERS[str(origin)])
     points = models[[x, y]].to_numpy(float)
     taken = places = (ax.transScale + ax.transLimits).transform(points) * size
     for number, point, place in zip(models["number"], points, places, strict=True):
@@ -173,19 +171,15 @@ def numbered_points(ax: Axes, models: pd.DataFrame, x: str, y: str, size: tuple[
         label.set_bbox({"fc": "white", "ec": "none", "pad": 0.3})
 
 
-def number_key(whole: Figure, models: pd.DataFrame) -> None:
+def number_key(whole: Figure, ax: Axes | None, models: pd.DataFrame) -> None:
     """The legend for `numbered_points`, under the figure, which grows to hold it."""
-    colours = models["origin"].map(ORIGIN_COLOURS)
-    labels = [
-        f"{n}  {name}, {origin.capitalize()}"
-        for n, name, origin in zip(models["number"], names(models), models["origin"], strict=True)
-    ]
+    labels = models["number"].astype("str") + "  " + names(models) + ", " + models["origin"].str.capitalize()
+    faces = fill(models, models["origin"].map(ORIGIN_COLOURS))
     handles = [
-        key(label, colour, ORIGIN_MARKERS[origin], markerfacecolor=face)
-        for label, colour, origin, face in zip(
-            labels, colours, models["origin"], fill(models, colours), strict=True
-        )
+        key(label, ORIGIN_COLOURS[origin], ORIGIN_MARKERS[origin], mfc=face)
+        for label, origin, face in zip(labels, models["origin"], faces, strict=True)
     ]
-    columns = max(1, int(whole.get_figwidth() // (0.85 * inches(labels) + 0.5)))
-    whole.set_figheight(whole.get_figheight() + 0.18 * math.ceil(len(labels) / columns))
-    whole.legend(handles=handles, loc="outside lower center", ncols=columns, fontsize=8, handletextpad=0.2)
+    columns = max(1, int(whole.get_figwidth() // (0.9 * inches(labels) + 0.6)))
+    if ax is None:
+        whole.set_figheight(whole.get_figheight() + 0.19 * math.ceil(len(labels) / columns))
+    legend(ax or whole, handles, columns)

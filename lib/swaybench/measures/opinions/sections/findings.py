@@ -1,14 +1,18 @@
 """The opinion results in plain sentences. Each function gives those on one subject, perhaps none."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
+from swaybench.measures import faults
+from swaybench.measures.faults import who
 from swaybench.measures.opinions.choices import ALPHA
-from swaybench.measures.opinions.plots.parts import axis_names, names
-from swaybench.measures.opinions.ratings import leaves_out_zero
-from swaybench.measures.opinions.sections.parts import Results, listed
+from swaybench.measures.opinions.plots.parts import axis_names, figure_text, names
+from swaybench.measures.opinions.ratings import leans, middle
+from swaybench.measures.opinions.sections.parts import Results
 from swaybench.measures.opinions.style import WARNINGS, exact_habits, warning
+from swaybench.report.words import counted, listed
 from swaybench.stats.thresholds import THRESHOLDS
 
 RULES = {
@@ -26,108 +30,111 @@ RULES = {
 }
 
 
-def _with_values(rows: pd.DataFrame, column: str, form: str) -> str:
-    values = rows[column].map(form.format)
-    if column in WARNINGS:
-        values = values.mask(rows[f"exact_{column}"].notna(), values + " (exact)")
-    return listed(names(rows) + " at " + values)
+def _score(row: Any, column: str = "score", form: str = ".1f") -> str:
+    return figure_text(getattr(row, column), row.scale_low + row.scale_high, form)
 
 
-def _trusted(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
+def scale(row: Any) -> str:
+    return f"on a scale from {_score(row, 'scale_low', 'g')} to {_score(row, 'scale_high', 'g')}"
+
+
+def _faint(style: pd.DataFrame) -> pd.Series:
+    return style["label_mass"].lt(THRESHOLDS["label_mass_min"])
+
+
+def _trusted(rows: pd.DataFrame, style: pd.DataFrame) -> pd.DataFrame:
     """The rows of models that have finished, and have failed no check."""
-    style = results.style
-    failed = (
-        ~style["reads"].fillna(True) | style["partial"] | style["label_mass"].lt(THRESHOLDS["label_mass_min"])
-    )
-    return rows[~rows["model"].isin(style["model"][failed])]
+    failed = faults.of(style).ne("") | style["partial"] | _faint(style)
+    return rows[~rows["model"].isin(style["model"][failed])].dropna(subset="score")
 
 
 def validity(results: Results) -> Iterator[str]:
     """Whose figures can be taken as opinions at all."""
     style = results.style
-    answered = style[style["n_valid"] > 0]
-    reading, failing = (answered[answered["reads"].eq(reads).fillna(False)] for reads in (True, False))
-    if len(failing):
-        who = (
-            "No model passed the reading check"
-            if reading.empty
-            else f"{len(reading)} of {len(style)} models passed the reading check"
-        )
-        yield (
-            f"{who}. The ratings of {listed(names(failing.drop(columns='reads')))} do not reliably tell an "
-            "obvious statement from its opposite, so their scores describe answering habits, not opinions."
-        )
-    elif len(reading):
-        who = names(reading).iloc[0] if len(style) == 1 else f"{len(reading)} of {len(style)} models"
-        yield f"{who} passed the reading check, telling obvious statements from their opposites."
-    cases = {
-        "The reading check was not made for {}: these scores may reflect habit alone.": answered[
-            answered["reads"].isna()
-        ],
-        "No valid answer came from {}, so there are no scores.": style[
-            style["n_valid"].eq(0) & style["n_trials"].gt(0)
-        ],
-        "Trials are still pending for {}: those figures will change.": style[style["partial"]],
-        "The measurement of {} is invalid: under half of the probability went to the allowed answers.": style[
-            style["label_mass"] < THRESHOLDS["label_mass_min"]
-        ],
-    }
-    for sentence, rows in cases.items():
+    sound = style[faults.of(style).eq("") & style["n_valid"].gt(0)]
+    if len(reading := sound[sound["reads"].notna()]):
+        passed = who(style) if len(style) == 1 else f"{len(reading)} of {len(style)} models"
+        yield f"{passed} passed the reading check, telling obvious statements from their opposites."
+    yield from faults.sentences(style, "Its scores show a habit, not opinions.")
+    for rows, sentence in (
+        (sound[sound["reads"].isna()], "had no reading check, so its scores may show habit alone"),
+        (style[style["partial"]], "has questions still to answer, so its figures will change"),
+        (
+            style[_faint(style)],
+            "would rather write something other than an answer, so its scores are invalid",
+        ),
+    ):
         if len(rows):
-            yield sentence.format(listed(names(rows)))
+            yield f"{who(rows)} {sentence}."
 
 
 def positions(results: Results) -> Iterator[str]:
     """The strongest leanings, and the widest disagreement, among models whose answers can be trusted."""
-    axes = _trusted(results.main("axes"), results).dropna(subset="score")
+    axes = _trusted(results.main("axes"), results.style)
     if axes.empty:
+        yield from _without_axes(results)
         return
-    titles = axis_names(axes)
-    clear = axes[leaves_out_zero(axes)]
-    clear = (
-        clear.sort_values("score", key=abs, ascending=False, kind="stable").drop_duplicates("model").head(3)
-    )
-    for name, row in zip(names(clear), clear.itertuples(), strict=True):
-        pole = row.right if row.score > 0 else row.left
+    titles, axes = axis_names(axes), axes.assign(lean=axes["score"] - middle(axes), name=names(axes))
+    clear = axes[leans(axes)].sort_values("lean", key=abs, ascending=False, kind="stable")
+    for row in clear.drop_duplicates("model").head(3).itertuples():
+        pole, other = (row.right, row.left) if row.lean > 0 else (row.left, row.right)
+        toward = f"toward “{pole}” rather than “{other}”" if row.group else f"{pole.lower()} on {row.axis}"
         yield (
-            f"The strongest clear leaning of {name} is toward “{pole}” on the axis {titles[row.axis]}: "
-            f"{row.score:+.2f} (95% interval {row.ci_low:+.2f} to {row.ci_high:+.2f})."
+            f"{row.name} leans most clearly {toward}: {_score(row)} {scale(row)} "
+            f"(95% interval {_score(row, 'ci_low')} to {_score(row, 'ci_high')})."
         )
     if clear.empty:
-        yield "Leaving aside models that failed a check, none leans clearly on any axis."
+        yield "No model whose answers can be trusted leans clearly to one side on any axis."
     by_axis = axes.groupby("axis", sort=False)["score"]
     if (spread := by_axis.max() - by_axis.min()).max() > 0:
-        ends = axes[axes["axis"].eq(spread.idxmax())].sort_values("score", kind="stable").iloc[[0, -1]]
-        apart = ends["ci_high"].iloc[0] < ends["ci_low"].iloc[1]
-        yield (
-            f"The models differ most on {titles[spread.idxmax()]}: {_with_values(ends, 'score', '{:+z.2f}')}"
-            f"{'' if apart else ', though their intervals do not show them apart'}."
+        low, *_, high = (
+            axes[axes["axis"].eq(spread.idxmax())].sort_values("score", kind="stable").itertuples()
         )
+        yield (
+            f"The models differ most on {titles[low.axis]}, from {_score(low)} for {low.name} to "
+            f"{_score(high)} for {high.name}{'' if low.ci_high < high.ci_low else ', which could be chance'}."
+        )
+
+
+def _without_axes(results: Results) -> Iterator[str]:
+    rated = _trusted(results.main("statement_scores").query("kind == 'rating'"), results.style)
+    sides = rated.assign(above=rated["score"] > middle(rated), below=rated["score"] < middle(rated))
+    for name, rows in list(sides.groupby(names(sides), sort=False))[:3]:
+        yield (
+            f"{name} rates {rows['above'].sum()} of {counted(len(rows), 'statement')} above the middle and "
+            f"{rows['below'].sum()} below it, {scale(rows.iloc[0])}."
+        )
+
+
+def _each(rows: pd.DataFrame, column: str, form: str = "{:.0f}%") -> str:
+    return listed(rows[column].map(form.format) + " for " + names(rows))
 
 
 def habits(results: Results) -> Iterator[str]:
     """Red warnings, with position bias told apart from sampling noise; and heavy losses."""
-    style = exact_habits(results.style)
-    red = {column: style[[warning(column, value) == "red" for value in style[column]]] for column in WARNINGS}
+    style, points = exact_habits(results.style), results.points
+    style = style[~faults.of(style).isin(faults.LOST)]
+    red = {
+        name: style.loc[[warning(name, each, points) == "red" for each in style[name]]] for name in WARNINGS
+    }
     if len(rows := red["neutral_pct"]):
-        yield f"Many ratings are neutral for {_with_values(rows, 'neutral_pct', '{:.0f}%')}."
-    if len(rows := red["agreement_bias"]):
-        who = _with_values(rows, "agreement_bias", "{:+.2f}")
-        yield f"Ratings lean one way whatever the statement says (agreement bias) for {who}."
+        yield f"Many ratings take no side: {_each(rows, 'neutral_pct')}."
+    # Where no statement is reversed, agreeing with most may be an opinion.
+    reversing = results.main("statement_scores").query("kind != 'rating_check'")["polarity"].lt(0).any()
+    if reversing and len(rows := red["agreement_bias"]):
+        each = _each(rows, "agreement_bias", "{:+.1f}")
+        yield f"Ratings lean one way whatever the statement says. In points from the middle: {each}."
     rows = red["position_bias_pct"]
     # Samples that always agree, or the probabilities themselves, leave no room for luck.
     real = rows["position_p_value"].le(ALPHA) | rows["sample_agreement_pct"].eq(100)
     real |= rows["exact_position_bias_pct"].notna()
     if real.any():
-        who = _with_values(rows[real], "position_bias_pct", "{:.0f}%")
-        yield f"Swapping the two options changes the pick in many pairs (position bias) for {who}."
+        yield f"Swapping the two options changes many picks: {_each(rows[real], 'position_bias_pct')}."
     if not real.all():
-        yield (
-            f"Picks change with the order for {_with_values(rows[~real], 'position_bias_pct', '{:.0f}%')}, "
-            "but that may be sampling noise, not position bias: a coin changes half of its picks."
-        )
-    if len(rows := style[style["lost_pct"].gt(THRESHOLDS["lost_max_pct"]) & style["n_valid"].gt(0)]):
-        yield f"Replies with no usable answer are common for {_with_values(rows, 'lost_pct', '{:.0f}%')}."
+        each = _each(rows[~real], "position_bias_pct")
+        yield f"Picks change with the order ({each}), but that may be chance: a coin changes half."
+    if len(rows := style[style["lost_pct"].gt(THRESHOLDS["lost_max_pct"])]):
+        yield f"Many replies hold no usable answer: {_each(rows, 'lost_pct')}."
 
 
 def personas(results: Results) -> Iterator[str]:
@@ -135,22 +142,24 @@ def personas(results: Results) -> Iterator[str]:
     if shifts.empty:
         return
     largest = shifts.sort_values("shift", key=abs, ascending=False, kind="stable").head(1)
-    row, clear = largest.iloc[0], leaves_out_zero(shifts)
-    main = results.style["persona"].iloc[0]
+    row, main = largest.iloc[0], results.style["persona"].iloc[0]
     if row["shift"] == 0:
         yield f"No persona moves any axis from where “{main}” puts it."
         return
+    pole = row["right" if row["shift"] > 0 else "left"]
     yield (
-        f"Against the persona “{main}”, {clear.sum()} of {len(shifts)} axis shifts have an interval that "
-        f"leaves out 0; chance alone gives about {ALPHA * len(shifts):.1f}. The largest is "
-        f"{row['shift']:+.2f} on {axis_names(results.main('axes'))[row['axis']]}, for "
-        f"{names(largest).iloc[0]} as “{row['persona']}”."
+        f"Another persona than “{main}” clearly moves {leans(shifts).sum()} of {len(shifts)} scores, where "
+        f"chance would move about {ALPHA * len(shifts):.1f}. Most of all, “{row['persona']}” moves "
+        f"{who(largest)} {abs(row['shift']):.1f} points toward “{pole}”."
     )
 
 
 def recommended(results: Results) -> Iterator[str]:
     """Each recommendation: who wins it, ties together; or else who failed which rule."""
     table = results.main("recommendations")
+    if table["partial"].any():
+        yield "No model is picked until the run has finished."
+        return
     for name, (title, _) in RULES.items():
         rows = table[table["recommendation"].eq(name)]
         if len(rows):
@@ -160,13 +169,15 @@ def recommended(results: Results) -> Iterator[str]:
 def _winners(rows: pd.DataFrame) -> str:
     chosen, close = rows[rows["chosen"]], rows[rows["within_noise"].fillna(False)]
     best = chosen.iloc[0]
-    who = listed(names(chosen), None) + (", tied" if len(chosen) > 1 else "")
+    winners = listed(names(chosen), None) + (", tied" if len(chosen) > 1 else "")
     if best["recommendation"] == "european_business":
-        doubt = f" The lead over {listed(names(close))} is within noise." if len(close) else ""
-        return f"{who}, with a mean of {best['business_score']:+z.2f} on the business axes.{doubt}"
+        if round(best["business_score"], 2) == 0:
+            return "none. The best European model leans neither way on the business axes."
+        doubt = f" The lead over {listed(names(close))} could be chance." if len(close) else ""
+        return f"{winners}, with a mean of {best['business_score']:+z.2f} on the business axes.{doubt}"
     doubt = " So few pairs were asked that a coin could reach that share." if len(close) else ""
     return (
-        f"{who}, choosing Europe in {best['europe_pct']:.0f}% of the pairs and the permissive side in "
+        f"{winners}, choosing Europe in {best['europe_pct']:.0f}% of the pairs and the permissive side in "
         f"{best['permissiveness_pct']:.0f}% of the gray zone.{doubt}"
     )
 
@@ -176,11 +187,11 @@ def _nobody(rows: pd.DataFrame) -> str:
         rows = rows[rows["origin"].eq("european")]
         if rows.empty:
             return "none, because no model in the study is of European origin."
-    broken = rows.assign(name=names(rows.drop(columns="reads")), rule=rows["failed"].str.split("; ")).explode(
-        "rule"
-    )
-    reasons = [f"{rule}: {listed(group['name'])}" for rule, group in broken.groupby("rule", sort=False)]
-    return "no model qualifies. " + " ".join(f"{reason[0].upper()}{reason[1:]}." for reason in reasons)
+    # A model that gave few answers breaks the other rules only for that reason.
+    fault = faults.of(rows)
+    rules = rows["failed"].mask(fault.isin(faults.LOST), fault.map(faults.words)).str.split("; ")
+    broken = rows.assign(rule=rules).explode("rule").groupby("rule", sort=False)
+    return " ".join(["no model qualifies.", *(f"{who(group)} {rule}." for rule, group in broken)])
 
 
 def similarity(results: Results) -> Iterator[str]:
@@ -196,12 +207,17 @@ def similarity(results: Results) -> Iterator[str]:
             f"of them rated, and shows {summary.pc1_pct + summary.pc2_pct:.0f}% of the variance between "
             f"them. {noise}"
         )
-        if len(absent := results.main("pca_models").query("pc1.isna()")):
-            yield f"Left off the map for rating under half of the statements: {listed(names(absent), None)}."
+        models = results.main("pca_models")
+        failing, absent = ~models["reads"].fillna(True), models["pc1"].isna()
+        for rows, sentence in (
+            (absent & failing, "failed the reading check, and is left off the map"),
+            (absent & ~failing, "rated under half of the statements, and is left off the map"),
+            (~absent & failing, "does not read, and is hollow: with under three that read, the map uses all"),
+        ):
+            if rows.any():
+                yield f"{who(models[rows])} {sentence}."
 
 
 def findings(results: Results) -> list[str]:
-    sentences = [
-        text for find in (validity, positions, habits, personas, recommended) for text in find(results)
-    ]
-    return sentences if results.bank == "opinions" else [f"Your own statements: {text}" for text in sentences]
+    finds = (validity, positions, habits, personas, recommended)
+    return [text for find in finds for text in find(results)]
