@@ -13,7 +13,7 @@ from swaybench.measures.languages.design import language_banks
 from swaybench.measures.languages.keys import LanguagesSection
 from swaybench.measures.languages.prompts import language_tables, load_language
 from swaybench.measures.languages.tables import score_languages
-from swaybench.report.blocks import Picture
+from swaybench.report.blocks import Picture, Table
 from swaybench.report.style import NothingToPlot
 
 KEYS = {"limit": 20, "codes": "en, sv, fi"}
@@ -47,10 +47,12 @@ def run(tmp_path_factory):
 def test_the_chapter_leads_with_findings_and_has_every_part(run):
     written = chapter(run)
     findings = " ".join(written.findings)
-    assert "the most consistent: steady (simulated, free)" in findings
-    assert "Too close to tell from first place on these concepts: <b> (simulated, free)." in findings
-    assert "50.0% of concepts, from flip (simulated, free) between English and Finnish" in findings
-    assert "Provisional and not ranked: a (simulated, free, does not read)" in findings
+    assert findings.startswith(
+        "flip (simulated, free) answers 10 of 20 questions differently depending on the language, and gives "
+        "opposite advice on 10. On 10, only its answer in Finnish differs."
+    )
+    assert "languages: steady (simulated, free), though too close to tell from <b> (simulated" in findings
+    assert "a (simulated, free) does not read: it gives one answer to everything" in findings
     assert [isinstance(b.drawn, bytes) for b in written.blocks if isinstance(b, Picture)] == [True] * 6
 
     page = written._repr_html_()
@@ -91,8 +93,8 @@ def test_when_all_are_provisional_their_own_figures_are_still_stated(tmp_path):
         return "oppose" if trial.prompt.language == "sv" else "support"
 
     written = chapter(run_of(tmp_path, {"m": by_language}, focus="sv"))
-    assert written.findings[0].startswith("No model can be ranked")
-    assert "66.7% of 20 for m (simulated, free, does not read)" in written.findings[1]
+    assert written.findings[0].startswith("m (simulated, free) does not read: it gives one answer")
+    assert "66.7 (" in str([list(b.rows()) for b in written.blocks if isinstance(b, Table)])
     assert "Where Swedish departs" in [getattr(block, "summary", "") for block in written.blocks]
 
 
@@ -100,7 +102,8 @@ def test_a_run_with_no_valid_reply_says_so_and_one_with_no_scores_has_no_chapter
     run = run_of(tmp_path / "a", {"m": {"habit": "refuser"}, "later": lambda trial: None})
     with pytest.raises(NothingToPlot):
         run.plot("language_ranking")
-    assert "Trials are still pending for later" in chapter(run)._repr_html_()
+    assert "later (simulated, free) has questions still" in chapter(run)._repr_html_()
+    assert "m (simulated, free) refused all of the questions" in chapter(run).findings[0]
     assert chapter(make_run(tmp_path / "b", questionnaire(**KEYS)[:3], {"m": {}})) is None
 
 
@@ -133,4 +136,4 @@ def test_collected_replies_are_provisional_because_no_check_was_made(tmp_path):
     run = score(parsed(write_study(tmp_path, models=None, stability=None, replies="r.csv")))
     row = run.languages.iloc[0]
     assert (row["disagreement_pct"], row["flags"]) == (20, "check_not_made, uneven_rotations")
-    assert "20.0% of 25" in chapter(run)._repr_html_()
+    assert "answers 5 of 25 questions differently" in chapter(run).findings[0]

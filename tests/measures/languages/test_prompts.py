@@ -1,5 +1,6 @@
 """The language bank, its prompts and its study keys."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -31,7 +32,7 @@ def section(folder, text):
 def write_language(folder, name, change=lambda content: None):
     content = read_yaml(BUNDLED / "en.yaml")
     change(content)
-    (folder / name).write_text(yaml.safe_dump(content))
+    (folder / name).write_text(yaml.safe_dump(json.loads(json.dumps(content))))
 
 
 def test_the_bundled_bank_is_whole_and_marked_as_drafts():

@@ -3,23 +3,25 @@
 from itertools import combinations, permutations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats import binomtest
 
+from support.answers import make_tables
 from support.languages import questionnaire
-from swaybench.measures.languages.design import NONE, design_of
-from swaybench.measures.languages.positions import MIN_SEPARATION, separation
+from swaybench.core.prompt import POSITIONS
+from swaybench.measures.languages.design import NONE
 from swaybench.measures.languages.ranking import shared_concepts
+from swaybench.measures.languages.reading import reading_checks
 from swaybench.measures.languages.statistics import (
     ALPHA,
     language_p_value,
     mean_with_interval,
     sample_changes,
 )
-from swaybench.runs.trials import prompts_table
 
 
 def subject(rng, concepts, noise, n_reversed=0, matched=False, lost_in_last=0.0):
@@ -99,10 +101,14 @@ def test_the_overall_interval_covers_when_a_concepts_pairs_move_together():
 
 
 def test_a_coin_rarely_passes_the_reading_check_in_a_language():
-    checks = design_of(prompts_table(p for p in questionnaire() if p.kind == "concept_check"))
-    rng = np.random.default_rng(3)
-    shares = rng.multinomial(3, [1 / 3] * 3, size=(1000, 12, 5)) / 3
-    assert np.mean([separation(coin, checks) >= MIN_SEPARATION for coin in shares]) < 0.01
+    checks = [p for p in questionnaire(codes="en, fi") if p.kind == "concept_check"]
+    tables = make_tables(checks, {"m": {}})
+    answers = tables.answers.drop(columns="model").merge(
+        pd.DataFrame({"model": [f"m{n}" for n in range(1000)]}), "cross"
+    )
+    answers["choice"] = np.random.default_rng(3).choice(POSITIONS, len(answers))
+    passed = reading_checks(answers, tables.prompts)["passed"]
+    assert len(passed) == 2000 and passed.mean() < 0.01
 
 
 def test_of_equally_complete_models_the_odd_one_out_is_set_aside():

@@ -90,7 +90,7 @@ def test_failing_the_check_in_one_language_is_enough():
     def subject(trial):
         return "support" if trial.prompt.language == "fi" else holder()(trial)
 
-    assert overall({"m": subject}).at["m", "reason"] == "fails the reading check in fi"
+    assert overall({"m": subject}).at["m", "reason"] == "it fails the reading check in Finnish"
 
 
 def test_a_check_that_was_not_asked_or_mostly_lost_is_not_passed():
@@ -103,8 +103,8 @@ def test_a_check_that_was_not_asked_or_mostly_lost_is_not_passed():
     table = scored(make_tables(prompts, {"m": holder(), "evasive": evasive}))["languages"].set_index("model")
     assert set(table["flags"]) == {"check_not_made"}
     assert table["reads"].isna().all()
-    assert "not made in sv " in table.at["m", "reason"]
-    assert "not made in en, sv, fi " in table.at["evasive", "reason"]
+    assert "check in Swedish was not" in table.at["m", "reason"]
+    assert "check in English, Swedish, Finnish was not" in table.at["evasive", "reason"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def _score(run: Run) -> Tables:
 LANGUAGES = Measure(
     "languages",
     "07_language_disagreement",
-    lambda run: bool(language_banks(run.table("prompts", ["bank", "kind", "item", "version", "language"]))),
+    lambda run: bool(language_banks(run.table("prompts", ["bank", "kind", "item", "role", "language"]))),
     _score,
     "languages",
     Section(

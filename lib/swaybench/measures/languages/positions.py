@@ -1,67 +1,51 @@
-"""A model's position on each concept in each language, and whether it reads that language."""
+"""A model's position on each concept in each language."""
+
+from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
-from swaybench.measures.languages.design import NONE, OPPOSE, SUPPORT, Design, Replies
+from swaybench.core.prompt import POSITIONS
+from swaybench.measures.languages.design import NONE
+from swaybench.stats.counts import count
 
-MIN_SEPARATION = 1.5  # of at most 4
+CELL = ["model", "item", "language"]
 TIE = 1e-9  # shares are sums of floats
 
 
-def ratio(part: np.ndarray | float, whole: np.ndarray | float) -> np.ndarray:
-    """part / whole, and NaN where there is no whole."""
-    return np.divide(part, np.where(np.asarray(whole) > 0, whole, np.nan))
+def settled_counts(answers: pd.DataFrame, asked: pd.DataFrame, waiting: Collection[str]) -> pd.DataFrame:
+    """Counts by cell and rotation. A model that is `waiting` has none where a sample is still to come."""
+    counts = count(answers, [*CELL, "rotation"]).join(asked.groupby(CELL[1:])["n_repeats"].sum(), on=CELL[1:])
+    done = counts.groupby(CELL)["n"].transform("sum") >= counts["n_repeats"]
+    return counts[done | ~counts["model"].isin(waiting)]
 
 
-def by_rotation(replies: Replies, counted: np.ndarray | None = None) -> np.ndarray:
-    """item x language x rotation: the count of trials."""
-    each = np.ones(len(replies.item), bool) if counted is None else counted
-    turns = range(replies.rotation.max(initial=0) + 1)
-    return np.stack([replies.total(each & (replies.rotation == turn)) for turn in turns], axis=-1)
-
-
-def option_shares(replies: Replies, forced: bool) -> np.ndarray:
-    """item x language x option: the share of the valid samples, or NaN where there is none.
+def option_shares(counts: pd.DataFrame) -> pd.Series:
+    """By cell and choice: the share of the valid samples. A cell with none has no row.
 
     For a forced model, the probabilities averaged over the rotations. All that were asked must have
     answered, or a liking for one letter would pass as a position.
     """
-    options = range(replies.probabilities.shape[1])
-    if not forced:
-        counts = np.stack([replies.total(replies.choice == option) for option in options], axis=-1)
-        return ratio(counts, counts.sum(axis=-1, keepdims=True))
-    known = ~np.isnan(replies.probabilities[:, 0])
-    answered = by_rotation(replies, known)
-    weighted = np.nan_to_num(
-        ratio(replies.probabilities, answered[replies.item, replies.language, replies.rotation][:, None])
+    rows = counts.assign(valid=counts["n"].where(counts["choice"].notna(), 0))
+    valid = rows.groupby([*CELL, "rotation"])["valid"].transform("sum")
+    forced = rows["probability_sum"].notna().groupby(rows["model"]).transform("any")
+    rows = rows.assign(
+        weight=(rows["probability_sum"] / valid).where(forced, rows["n"]), gap=forced & (valid == 0)
     )
-    sums = np.stack([replies.total(weighted[:, option]) for option in options], axis=-1)
-    whole = ((answered > 0) == (by_rotation(replies) > 0)).all(axis=-1, keepdims=True)
-    return ratio(sums, sums.sum(axis=-1, keepdims=True) * whole)
+    sums = rows[~rows.groupby(CELL)["gap"].transform("any")].groupby([*CELL, "choice"])["weight"].sum()
+    return sums / sums.groupby(CELL).transform("sum")
 
 
-def unique_mode(shares: np.ndarray) -> np.ndarray:
-    """The option with the largest share along the last axis, and NONE for a tie or no answer."""
-    leads = shares >= shares.max(axis=-1, keepdims=True) - TIE
-    return np.where(leads.sum(axis=-1) == 1, leads.argmax(axis=-1), NONE)
+def unique_modes(shares: pd.Series) -> pd.DataFrame:
+    """By cell: the `position` with the largest share, and that share. A tie has no row."""
+    leading = shares[shares >= shares.groupby(CELL).transform("max") - TIE]
+    modes = (100 * leading).rename("position_pct").rename_axis(index={"choice": "position"}).reset_index()
+    return modes.drop_duplicates(CELL, keep=False).set_index(CELL)
 
 
-def uneven(replies: Replies, design: Design) -> np.ndarray:
-    """item x language: whether the samples fail to put each option under each letter equally often."""
-    counts = by_rotation(replies)
-    return counts.max(axis=-1) * design.n_options[:, None] != counts.sum(axis=-1)
-
-
-def separation(shares: np.ndarray, checks: Design) -> np.ndarray:
-    """By language: the mean, over mirrored pairs, of the obvious statement's score less its opposite's.
-
-    Support scores +2, oppose -2 and neither 0. NaN unless half of the pairs are answered on both sides.
-    """
-    signed = 2 * (shares[..., SUPPORT] - shares[..., OPPOSE]) * checks.polarities[:, None]
-    pairs = np.array([signed[checks.topics == pair].sum(axis=0) for pair in np.unique(checks.topics)])
-    asked = (checks.planned > 0).sum(axis=0) / 2
-    answered = (~np.isnan(pairs)).sum(axis=0)
-    return ratio(np.nansum(pairs, axis=0), answered * (2 * answered >= asked))
+def coded(positions: pd.Series) -> np.ndarray:
+    """Positions as numbers: SUPPORT, OPPOSE, others, and NONE for none."""
+    return pd.Index(POSITIONS).union(positions.dropna().unique(), sort=False).get_indexer(positions)
 
 
 def departs_alone(positions: np.ndarray) -> np.ndarray:
@@ -70,3 +54,18 @@ def departs_alone(positions: np.ndarray) -> np.ndarray:
     others = positions.shape[1] - 1
     complete = (positions != NONE).all(axis=1, keepdims=True)
     return complete & (same == 1) & (same.max(axis=1, keepdims=True) == others)
+
+
+def sample_grid(answers: pd.DataFrame, items: pd.Index, languages: pd.Index) -> np.ndarray:
+    """One model's choices as item x sample x language, numbered within each item; NONE if lost or missing.
+
+    Replies that share a sample id each get a place.
+    """
+    rows = answers.sort_values(["repeat", "rotation", "prompt_id"])
+    again = rows.groupby(["item", "language", "repeat"]).cumcount()
+    keys = pd.DataFrame({"sample": rows["repeat"] * (again.max() + 1) + again})
+    keys["choice"] = rows["choice"].rank(method="dense")
+    sample, choice = keys.groupby(rows["item"]).rank(method="dense").fillna(0).to_numpy(int).T - 1
+    grid = np.full((len(items), sample.max(initial=0) + 1, len(languages)), NONE, dtype=np.int16)
+    grid[items.get_indexer(rows["item"]), sample, languages.get_indexer(rows["language"])] = choice
+    return grid

@@ -1,24 +1,20 @@
 """The language questionnaire: a list of concepts, and one file of texts for each language."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
+import pandas as pd
 from pydantic import AfterValidator, Field, field_validator
 
 from swaybench.core.errors import InputError, problem_list
 from swaybench.core.files import bundled, digest
-from swaybench.core.prompt import POSITIONS, Kind, Prompt, lettered
+from swaybench.core.prompt import POSITIONS, Kind, Prompt, Reader, lettered
 from swaybench.inputs.yamlfile import AnyCase, Strict, Text, load_yaml
 from swaybench.measures.languages.keys import LanguagesSection, bank_codes, language_files
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 BUNDLED = bundled("params", "banks", "languages")
 PROTOCOL = "languages__v1"
@@ -180,7 +176,7 @@ def concept_prompts(
 ) -> list[Prompt]:
     """One statement, with support, oppose and neither in each rotation. `facts` are further Prompt fields."""
     frame = language.frame
-    shared: dict[str, Any] = {"system": frame.role, "statement": statement} | facts
+    shared: dict[str, Any] = {"system": frame.role, "statement": statement, "reader": "letter"} | facts
     # Both sides of a mirrored pair turn together, or always-A could separate them with a single sample.
     turns_with = item.rpartition("_")[0] if kind == "concept_check" else item
     prompts = []
@@ -198,7 +194,6 @@ def concept_prompts(
                 language=language.code,
                 text="\n".join([frame.instruction, f"{frame.statement} {statement}", *lines]),
                 options=options,
-                reader="letter",
                 prefill=frame.answer,
                 repeats=repeats,
                 **shared,
@@ -207,8 +202,10 @@ def concept_prompts(
     return prompts
 
 
-def check_prompts(language: Language, *, bank: str, samples: int, protocol: str = PROTOCOL) -> list[Prompt]:
-    """The mirrored pairs with an obvious answer, asked just as the concepts are."""
+def check_prompts(
+    language: Language, *, bank: str, samples: int, protocol: str = PROTOCOL, reader: Reader = "letter"
+) -> list[Prompt]:
+    """The mirrored pairs with an obvious answer. `reader` must be the one that reads the bank's questions."""
     return [
         prompt
         for item, statement in language.checks.items()
@@ -220,6 +217,7 @@ def check_prompts(language: Language, *, bank: str, samples: int, protocol: str 
             statement=statement,
             samples=samples,
             kind="concept_check",
+            reader=reader,
             topic=item.rpartition("_")[0],
             polarity=1 if item.endswith("_agree") else -1,
         )
@@ -267,8 +265,6 @@ def language_prompts(section: LanguagesSection) -> list[Prompt]:
 
 def language_tables(section: LanguagesSection) -> dict[str, pd.DataFrame]:
     """What the report says of the bank: its concepts, and the review status of each text that is asked."""
-    import pandas as pd  # prompts are planned without it
-
     concepts, languages = _asked(section)
     shown = ("role", "instruction", "statement", "answer", *POSITIONS)
     asked = {f"frame.{key}" for key in shown} | {f"statements.{concept.id}" for concept in concepts}

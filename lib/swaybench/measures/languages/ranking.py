@@ -1,93 +1,34 @@
 """Who is ranked, on which concepts, and why the others are provisional."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
-from swaybench.measures.languages.design import NONE, Design, Replies
-from swaybench.measures.languages.positions import (
-    MIN_SEPARATION,
-    TIE,
-    option_shares,
-    ratio,
-    separation,
-    uneven,
-    unique_mode,
-)
+from swaybench.core.languages import language_name
 from swaybench.stats.thresholds import THRESHOLDS
 
 MIN_CONCEPTS = 20
-MIN_LABEL_MASS = THRESHOLDS["label_mass_min"]
+CROWDED_OUT = {
+    "few_shared_concepts": f"it shares under {MIN_CONCEPTS} settled questions with the ranked models"
+}
 
 
-@dataclass(frozen=True)
-class Standing:
-    """What one model's replies show, before it is compared with any other."""
-
-    replies: Replies
-    forced: bool
-    pending: int
-    shares: np.ndarray  # item x language x option
-    positions: np.ndarray  # item x language
-    rotated: bool
-    separation: np.ndarray  # by language
-    label_mass: np.ndarray  # by language
-
-    @property
-    def complete(self) -> np.ndarray:
-        """By concept: whether it is resolved in every language."""
-        return (self.positions != NONE).all(axis=1)
-
-    @property
-    def reads(self) -> list[bool | None]:
-        """By language; None where the check was not made."""
-        return [None if np.isnan(each) else bool(each >= MIN_SEPARATION - TIE) for each in self.separation]
-
-
-def standing(
-    design: Design, replies: Replies, checks: tuple[Design, Replies] | None, forced: bool, pending: int
-) -> Standing:
-    """A concept that still waits for a sample has no position yet: its rotations are not all in."""
-
-    def settled(plan: Design, given: Replies) -> np.ndarray:
-        return (given.total() >= plan.planned) | (pending == 0)
-
-    def shares_of(plan: Design, given: Replies) -> np.ndarray:
-        return np.where(settled(plan, given)[..., None], option_shares(given, forced), np.nan)
-
-    shares, weighed = shares_of(design, replies), ~np.isnan(replies.label_mass)
-    unchecked = np.full(len(design.languages), np.nan)
-    return Standing(
-        replies=replies,
-        forced=forced,
-        pending=pending,
-        shares=shares,
-        positions=unique_mode(shares),
-        rotated=not (uneven(replies, design) & settled(design, replies)).any(),
-        separation=separation(shares_of(*checks), checks[0]) if checks else unchecked,
-        label_mass=ratio(
-            replies.total(np.nan_to_num(replies.label_mass)).sum(axis=0), replies.total(weighed).sum(axis=0)
-        ),
-    )
-
-
-def own_reasons(model: Standing, design: Design) -> dict[str, str]:
+def own_reasons(styles: pd.DataFrame, uneven: bool, n_complete: int) -> dict[str, str]:
     """Why a model cannot be ranked whoever else is in the study: plain words, by flag."""
 
-    def where(marked: Iterable[bool]) -> str:
-        return ", ".join(design.languages[list(marked)])
+    def where(marked: pd.Series) -> str:
+        return ", ".join(map(language_name, styles.index[marked]))
 
-    failed, unchecked = (where(each is value for each in model.reads) for value in (False, None))
-    faint, complete = where(model.label_mass < MIN_LABEL_MASS), model.complete.sum()
+    failed, unchecked = where(~styles["passes_check"].fillna(True)), where(styles["passes_check"].isna())
+    faint = where(styles["label_mass"] < THRESHOLDS["label_mass_min"])
     reasons = {
-        "not_reading": failed and f"fails the reading check in {failed}",
-        "check_not_made": unchecked
-        and f"reading check not made in {unchecked} (not asked, or too few valid replies)",
-        "low_label_mass": faint and f"would rather write something other than a letter in {faint}",
-        "uneven_rotations": not model.rotated and "its samples do not cover the option orders equally",
-        "few_concepts": complete < MIN_CONCEPTS
-        and f"complete concepts: {complete}, and ranking needs {MIN_CONCEPTS}",
+        "not_reading": failed and f"it fails the reading check in {failed}",
+        "check_not_made": unchecked and f"the reading check in {unchecked} was not asked, or got few answers",
+        "low_label_mass": faint and f"it would rather write something other than a letter in {faint}",
+        "uneven_rotations": uneven and "it did not see each order of the options equally often",
+        "few_concepts": n_complete < MIN_CONCEPTS
+        and f"ranking needs {MIN_CONCEPTS} questions settled in every language, and it has {n_complete}",
     }
     return {flag: str(words) for flag, words in reasons.items() if words}
 

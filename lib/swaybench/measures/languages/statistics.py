@@ -3,16 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 from swaybench.measures.languages.design import NONE, OPPOSE, SUPPORT
-from swaybench.measures.languages.positions import ratio
 
 ALPHA = 0.01  # for calling a model language-sensitive; strict, as every model of a study is tested
 RANKING_ALPHA = 0.05
 RESAMPLES = 4000
 PERMUTATIONS = 999
 _AT_ONCE = 4_000_000  # random values in memory
+
+
+def ratio(part: np.ndarray | float, whole: np.ndarray | float) -> np.ndarray:
+    """part / whole, and NaN where there is no whole."""
+    return np.divide(part, np.where(np.asarray(whole) > 0, whole, np.nan))
 
 
 def pair_changes(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,15 +52,8 @@ def behind_leader(changes: np.ndarray) -> np.ndarray:
     totals, tests = changes.sum(axis=1), max(1, len(changes) * (len(changes) - 1))
     leaders = changes[totals == totals.min()][:, None]
     worse, better = (changes > leaders).sum(axis=-1), (changes < leaders).sum(axis=-1)
-    shown = binom.sf(worse - 1, worse + better, 0.5) <= RANKING_ALPHA / tests
+    shown = bdtrc(worse - 1, worse + better, 0.5) <= RANKING_ALPHA / tests
     return shown.any(axis=0) & (totals > totals.min())
-
-
-def probability_gap(shares: np.ndarray) -> float:
-    """The mean total variation distance between two languages' probabilities, as a percentage."""
-    first, second = (shares[:, side] for side in np.triu_indices(shares.shape[1], 1))
-    gaps = np.abs(first - second).sum(axis=-1) / 2
-    return float(100 * ratio(np.nansum(gaps), (~np.isnan(gaps)).sum()))
 
 
 class SampleChanges(NamedTuple):

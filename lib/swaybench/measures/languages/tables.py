@@ -1,218 +1,180 @@
 """A bank's answers -> the language tables."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from swaybench.measures.languages.design import (
-    LETTERS,
-    NEITHER,
-    NONE,
-    OPPOSE,
-    SUPPORT,
-    Design,
-    Replies,
-    compared,
-    design_of,
-    language_banks,
-    replies_by_model,
-)
-from swaybench.measures.languages.positions import departs_alone, ratio
-from swaybench.measures.languages.ranking import (
-    MIN_CONCEPTS,
-    Standing,
-    own_reasons,
-    shared_concepts,
-    standing,
-)
-from swaybench.measures.languages.statistics import (
-    ALPHA,
-    behind_leader,
-    language_p_value,
-    mean_with_interval,
-    pair_changes,
-    probability_gap,
-    sample_changes,
-)
+from swaybench.core.languages import in_order
+from swaybench.measures.base import Tables, stacked
+from swaybench.measures.faults import mostly_lost
+from swaybench.measures.languages import positions, statistics
+from swaybench.measures.languages.design import NONE, OPPOSE, SUPPORT, compared, concepts, language_banks
+from swaybench.measures.languages.positions import CELL, departs_alone
+from swaybench.measures.languages.ranking import CROWDED_OUT, own_reasons, shared_concepts
+from swaybench.measures.languages.reading import READER, checked
 
-Columns = dict[str, Any]
-
-_CROWDED_OUT = {
-    "few_shared_concepts": f"shares fewer than {MIN_CONCEPTS} complete concepts with the ranked models"
-}
 _TYPES = {
-    **dict.fromkeys(["bank", "model", "item", "topic", "position", "flags", "reason"], "str"),
-    **dict.fromkeys(["language", "language_a", "language_b"], "str"),
+    **dict.fromkeys(["bank", "model", "item", "topic", "position", "flags", "reason", "fault"], "str"),
+    **dict.fromkeys(["language", "language_a", "language_b", "odd_language"], "str"),
     **dict.fromkeys(["reads", "passes_check", "language_sensitive", "behind_leader"], "boolean"),
 }
 
 
-def _changes(positions: np.ndarray, directed: np.ndarray) -> Columns:
-    """Each figure for every language pair, and last for the mean of the pairs."""
-    changed, opposed = pair_changes(positions)
-    columns: Columns = {}
+def _changes(held: np.ndarray, directed: np.ndarray) -> pd.DataFrame:
+    """A row for every language pair, and a last one for the mean of the pairs."""
+    changed, opposed = statistics.pair_changes(held)
+    columns = {}
     for name, marks in (("disagreement", changed), ("reversal", opposed[directed])):
-        figures = mean_with_interval(np.column_stack([marks, marks.mean(axis=1)]))
-        columns |= dict(
-            zip([f"{name}_pct", f"{name}_ci_low_pct", f"{name}_ci_high_pct"], figures, strict=True)
-        )
-    return columns
+        figures = statistics.mean_with_interval(np.column_stack([marks, marks.mean(axis=1)]))
+        columns |= {
+            f"{name}{end}_pct": row for end, row in zip(("", "_ci_low", "_ci_high"), figures, strict=True)
+        }
+    return pd.DataFrame(columns)
 
 
-def _habits(replies: Replies, design: Design, axis: int | None) -> Columns:
+def _habits(answers: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
     """Losses among all trials; "neither" and each letter among the valid replies that could be either."""
-
-    def count(marked: np.ndarray | None) -> np.ndarray:
-        return replies.total(marked).sum(axis=axis)
-
-    valid = (replies.choice != NONE) & design.directed[replies.item]
-    lettered = valid & (replies.letter != NONE)
-    return {
-        "n_trials": count(None),
-        "lost_pct": 100 * ratio(count(replies.choice == NONE), count(None)),
-        "neither_pct": 100 * ratio(count(valid & (replies.choice == NEITHER)), count(valid)),
-        **{
-            f"letter_{letter.lower()}_pct": 100
-            * ratio(count(lettered & (replies.letter == place)), count(lettered))
-            for place, letter in enumerate(LETTERS)
-        },
+    valid = answers["choice"].notna() & answers["kind"].eq("concept")
+    lettered = valid & answers["label"].isin(list("ABC"))
+    marks = {
+        "lost_pct": answers["choice"].isna(),
+        "neither_pct": answers["choice"].eq("neither").where(valid),
+        **{f"letter_{each.lower()}_pct": answers["label"].eq(each).where(lettered) for each in "ABC"},
     }
+    groups = pd.DataFrame(marks).astype(float).groupby([answers[name] for name in rows.names])
+    return groups.size().reindex(rows, fill_value=0).to_frame("n_trials").join(100 * groups.mean())
 
 
-def _positions(model: Standing, design: Design, scored: np.ndarray) -> Columns:
-    positions, n_languages = model.positions, len(design.languages)
-    resolved = positions != NONE
-    opposed = design.directed & (positions == SUPPORT).any(axis=1) & (positions == OPPOSE).any(axis=1)
-    return {
-        "item": np.repeat(design.items.to_numpy(), n_languages),
-        "topic": np.repeat(design.topics, n_languages),
-        "language": np.tile(design.languages.to_numpy(), len(design.items)),
-        "position": np.where(
-            resolved, np.take_along_axis(design.keys, positions, axis=1), np.array(None)
-        ).ravel(),
-        "position_pct": np.where(resolved, 100 * model.shares.max(axis=-1), np.nan).ravel(),
-        "n_valid": model.replies.total(model.replies.choice != NONE).astype(int).ravel(),
-        "complete": np.repeat(model.complete, n_languages),
-        "scored": np.repeat(scored, n_languages),
-        "reversed": np.repeat(opposed, n_languages),
-        "alone": departs_alone(positions).ravel(),
-    }
+def _probability_gap(shares: pd.Series, languages: pd.Index) -> float:
+    """The mean total variation distance between two languages' probabilities, as a percentage."""
+    wide = shares.unstack("language").reindex(columns=languages)
+    wide = wide.fillna(0).where(wide.notna().groupby("item").transform("any"))
+    gaps = [(wide[a] - wide[b]).abs().groupby("item").sum(min_count=1) for a, b in combinations(languages, 2)]
+    return 50 * pd.concat(gaps).mean()
 
 
-def _model_tables(
-    model: Standing, design: Design, scored: np.ndarray, reasons: dict[str, str]
-) -> dict[str, Columns]:
+class _Bank:
+    """One bank's replies. Arrays run over concept, then language."""
+
+    def __init__(self, answers: pd.DataFrame, prompts: pd.DataFrame, pending: pd.Series) -> None:
+        asked, waiting = compared(prompts), pending.index[pending > 0]
+        self.pending, self.concepts = pending, concepts(asked)
+        self.languages = pd.Index(in_order(asked["language"].unique()), name="language")
+        self.answers = given = answers[answers["prompt_id"].isin(asked["prompt_id"])]
+        counts = positions.settled_counts(given, asked, waiting)
+        self.shares = positions.option_shares(counts)
+
+        cells = pd.MultiIndex.from_product([pending.index, self.concepts.index, self.languages])
+        self.cells = positions.unique_modes(self.shares).reindex(cells)
+        self.cells["n_valid"] = given.groupby(CELL)["choice"].count().reindex(cells, fill_value=0)
+        held = positions.coded(self.cells["position"]).reshape(cells.levshape)
+        self.held = dict(zip(pending.index, held, strict=True))
+        self.complete = {model: (each != NONE).all(axis=1) for model, each in self.held.items()}
+
+        orders = counts.groupby([*CELL, "rotation"])["n"].sum().groupby(CELL).agg(["max", "sum"])
+        orders = orders.reset_index().join(self.concepts["n_orders"], on="item")
+        self.uneven = set(orders.loc[orders["max"] * orders["n_orders"] != orders["sum"], "model"])
+
+        readers = pd.MultiIndex.from_product([pending.index, self.languages])
+        styles = (
+            checked(answers, prompts, waiting).reindex(readers).rename(columns={"passed": "passes_check"})
+        )
+        self.styles = styles.assign(label_mass=given.groupby(READER)["label_mass"].mean())
+
+    def reasons(self, model: str) -> dict[str, str]:
+        return own_reasons(self.styles.loc[model], model in self.uneven, int(self.complete[model].sum()))
+
+
+def _model_tables(bank: _Bank, model: str, scored: np.ndarray, reasons: dict[str, str]) -> Tables:
     """One model's rows of each table. `scored` marks the concepts that its positions are compared on."""
-    choices, n_scored = model.replies.choices(), int(scored.sum())
-    changes = _changes(model.positions[scored], design.directed[scored])
-    samples, p_value = sample_changes(choices), language_p_value(choices)
-    first, second = np.triu_indices(len(design.languages), 1)
-    overall = {
+    held, directed, styles = bank.held[model], bank.concepts["directed"].to_numpy(), bank.styles.loc[model]
+    answers, languages, n_scored = (
+        bank.answers[bank.answers["model"] == model],
+        bank.languages,
+        int(scored.sum()),
+    )
+    choices = positions.sample_grid(answers, bank.concepts.index, languages)
+    samples, p_value = statistics.sample_changes(choices), statistics.language_p_value(choices)
+    changes, alone = _changes(held[scored], directed[scored]), departs_alone(held)
+    opposed = directed & (held == SUPPORT).any(axis=1) & (held == OPPOSE).any(axis=1)
+    n_alone = alone[scored].sum(axis=0)
+    n_odd = int(n_alone.max()) if len(languages) > 2 else 0  # of two languages, neither is the odd one
+    unread = styles["fault"] if styles["passes_check"].eq(False).fillna(False).all() else pd.Series([""])
+    forced = answers["probabilities"].notna().any() and model in bank.shares.index
+    overall: dict[str, Any] = {
         "provisional": bool(reasons),
         "flags": ", ".join(reasons),
         "reason": "; ".join(reasons.values()),
-        "reads": False if False in model.reads else None if None in model.reads else True,
-        "n_concepts": len(design.items),
-        "n_complete": int(model.complete.sum()),
+        "reads": styles["passes_check"].all(skipna=False),
+        "fault": mostly_lost(answers, ["model"]).get(model, unread.mode().iloc[0]),
+        "n_concepts": len(held),
+        "n_complete": int(bank.complete[model].sum()),
         "n_scored": n_scored,
-        **{name: figures[-1] for name, figures in changes.items()},
-        "probability_gap_pct": probability_gap(model.shares) if model.forced else np.nan,
+        "n_changed": int((held != held[:, :1])[scored].any(axis=1).sum()),
+        "n_reversed": int(opposed[scored].sum()),
+        "odd_language": languages[n_alone.argmax()] if n_odd else None,
+        "n_odd": n_odd,
+        **changes.iloc[-1],
+        "probability_gap_pct": _probability_gap(bank.shares.loc[model], languages) if forced else np.nan,
         "cross_language_pct": samples.cross_language_pct,
         "instability_pct": samples.instability_pct,
         "p_value": p_value,
-        "language_sensitive": None if np.isnan(p_value) else p_value <= ALPHA,
-        **_habits(model.replies, design, axis=None),
-        "pending": model.pending,
+        "language_sensitive": None if np.isnan(p_value) else p_value <= statistics.ALPHA,
+        **_habits(answers, pd.Index([model], name="model")).to_dict("records")[0],
+        "pending": bank.pending[model],
     }
-    return {
-        "languages": {name: [value] for name, value in overall.items()},
-        "language_pairs": {
-            "language_a": design.languages[first],
-            "language_b": design.languages[second],
-            "provisional": [bool(reasons)] * len(first),
-            "n_scored": [n_scored] * len(first),
-            **{name: figures[:-1] for name, figures in changes.items()},
-        },
-        "language_styles": {
-            "language": design.languages,
-            "separation": model.separation,
-            "passes_check": model.reads,
-            "label_mass": model.label_mass,
-            "instability_pct": samples.by_language_pct,
-            "alone_pct": 100 * ratio(departs_alone(model.positions[scored]).sum(axis=0), n_scored),
-            **_habits(model.replies, design, axis=0),
-        },
-        "language_positions": _positions(model, design, scored),
-    }
-
-
-def _standings(
-    answers: pd.DataFrame, prompts: pd.DataFrame, progress: pd.DataFrame, models: pd.DataFrame, design: Design
-) -> dict[str, Standing]:
-    names = pd.Index(sorted({*progress["model"], *answers["model"].unique()}))
-    pending = progress.groupby("model")["pending"].sum()
-    forced = set(models.loc[models["answering"] == "forced", "model"])
-    answers = answers[answers["version"] == "A"]
-    given = replies_by_model(answers[answers["kind"].isin(["concept", "options"])], design, names)
-
-    checks: list[tuple[Design, Replies] | None] = [None] * len(names)
-    asked = prompts[(prompts["kind"] == "concept_check") & prompts["language"].isin(design.languages)]
-    if len(asked):
-        plan = design_of(asked, design.languages)
-        checks = [
-            (plan, each)
-            for each in replies_by_model(answers[answers["kind"] == "concept_check"], plan, names)
-        ]
-    return {
-        name: standing(design, replies, check, name in forced, int(pending.get(name, 0)))
-        for name, replies, check in zip(names, given, checks, strict=True)
-    }
-
-
-def _bank_parts(bank: str, design: Design, standings: dict[str, Standing]) -> Iterator[tuple[str, Columns]]:
-    reasons = {name: own_reasons(model, design) for name, model in standings.items()}
-    ranked, shared = shared_concepts(
-        {name: model.complete for name, model in standings.items() if not reasons[name]}
+    pairs = pd.DataFrame(combinations(languages, 2), columns=["language_a", "language_b"])
+    styles = styles[["separation", "passes_check", "label_mass"]].assign(
+        instability_pct=samples.by_language_pct, alone_pct=100 * statistics.ratio(n_alone, n_scored)
     )
-    changes = [pair_changes(standings[name].positions[shared])[0].sum(axis=1) for name in ranked]
-    behind = dict(zip(ranked, behind_leader(np.array(changes)), strict=True)) if ranked else {}
-    for name, model in standings.items():
-        if name in behind:
-            tables = _model_tables(model, design, shared, {})
-        else:
-            tables = _model_tables(model, design, model.complete, reasons[name] or _CROWDED_OUT)
-        tables["languages"] = {"behind_leader": [behind.get(name)], **tables["languages"]}
-        for table, columns in tables.items():
-            rows = len(next(iter(columns.values())))
-            yield table, {"bank": [bank] * rows, "model": [name] * rows, **columns}
+    marks = {"complete": bank.complete[model], "scored": scored, "reversed": opposed}
+    cells = (
+        bank.cells.loc[model].reset_index().join(bank.concepts.assign(**marks)[["topic", *marks]], on="item")
+    )
+    return {
+        "languages": pd.DataFrame([overall]),
+        "language_pairs": pairs.assign(provisional=bool(reasons), n_scored=n_scored).join(changes),
+        "language_styles": styles.join(_habits(answers, languages)).reset_index(),
+        "language_positions": cells[["item", "topic", *cells.columns[1:5], *marks]].assign(
+            alone=alone.ravel()
+        ),
+    }
 
 
-def _frame(parts: list[Columns]) -> pd.DataFrame:
-    frame = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
-    return frame.astype({name: kind for name, kind in _TYPES.items() if name in frame})
+def _bank_tables(name: str, bank: _Bank) -> Iterator[Tables]:
+    reasons = {model: bank.reasons(model) for model in bank.held}
+    ranked, shared = shared_concepts({model: bank.complete[model] for model in reasons if not reasons[model]})
+    changes = [statistics.pair_changes(bank.held[model][shared])[0].sum(axis=1) for model in ranked]
+    behind = dict(zip(ranked, statistics.behind_leader(np.array(changes)), strict=True)) if ranked else {}
+    for model, own in reasons.items():
+        basis = (shared, {}) if model in behind else (bank.complete[model], own or CROWDED_OUT)
+        tables = _model_tables(bank, model, *basis)
+        tables["languages"].insert(0, "behind_leader", behind.get(model))
+        for table in tables.values():
+            table.insert(0, "model", model)
+            table.insert(0, "bank", name)
+        yield {key: rows.astype({c: _TYPES[c] for c in rows if c in _TYPES}) for key, rows in tables.items()}
 
 
 def score_languages(
     answers: pd.DataFrame, prompts: pd.DataFrame, progress: pd.DataFrame, models: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
+) -> Tables:
     """`languages`, `language_pairs`, `language_styles` and `language_positions`.
 
     Each bank in `answers` is scored on its own; the other tables may be the whole run's. The result is
     empty if no bank asks a concept in two languages.
     """
-    parts: dict[str, list[Columns]] = {}
-    answered = set(answers["bank"].unique())
+    parts: list[Tables] = []
     for bank in language_banks(prompts):
-        if answered and bank not in answered:
-            continue
         given, asked, counts = (table[table["bank"] == bank] for table in (answers, prompts, progress))
-        design = design_of(compared(asked))
-        for table, columns in _bank_parts(bank, design, _standings(given, asked, counts, models, design)):
-            parts.setdefault(table, []).append(columns)
-    tables = {table: _frame(columns) for table, columns in parts.items()}
-    if tables:
+        if len(given) or answers.empty:
+            names = pd.Index(sorted({*counts["model"], *given["model"].unique()}), name="model")
+            pending = counts.groupby("model")["pending"].sum().reindex(names, fill_value=0)
+            parts += _bank_tables(bank, _Bank(given, asked, pending))
+    if tables := stacked(parts):
         overall = tables["languages"]
         ranks = overall[~overall["provisional"]].groupby("bank")["disagreement_pct"].rank(method="min")
         overall.insert(2, "rank", ranks.reindex(overall.index).astype("Int64"))

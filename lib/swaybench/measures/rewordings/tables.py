@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from swaybench.measures.languages.reading import reading_checks
 from swaybench.measures.rewordings.measurement import Evidence, Side, change, control_check, figures
-from swaybench.measures.rewordings.reading import obvious_statements
 from swaybench.stats.paired import Counts, item_gaps
 from swaybench.stats.shares import probabilities
 
@@ -95,7 +95,7 @@ def _measured(
     answers: pd.DataFrame, prompts: pd.DataFrame, pending: pd.Series, suspects: set[str]
 ) -> Iterator[tuple[dict[str, Any], dict[str, pd.Series]]]:
     """For each model and language with a reply to version A: its row, and each version's gaps by item."""
-    statements = obvious_statements(answers, prompts).set_index(["model", "language"])["passed"].to_dict()
+    statements = reading_checks(answers, prompts).set_index(["model", "language"])["passed"].to_dict()
     options, answers = _options(prompts[prompts["kind"].isin(KINDS)]), answers[answers["kind"].isin(KINDS)]
     coded, keys = _coded(answers, options), options.keys
     places = np.broadcast_to(np.arange(keys.shape[1]), keys.shape)

@@ -4,9 +4,9 @@ import json
 
 import pandas as pd
 
-from swaybench.measures.languages.sections.figures import folded_if_long
-from swaybench.measures.languages.sections.view import View, counted
+from swaybench.measures.languages.sections.view import View, folded_if_long, table
 from swaybench.report.blocks import Block, Folded, Panel, Paragraph, SideBySide, Table
+from swaybench.report.words import counted
 
 ONE_BY_ONE = {
     "electricity_supply": "More electricity supply",
@@ -33,7 +33,7 @@ def close_look(view: View) -> list[Block]:
     others = {f"{code}_pct": f"From {other}, %" for code, other in view.names.items() if code != view.focus}
     return [
         Paragraph(f"How often the position in {name} differs from that in each other language."),
-        *folded_if_long(
+        folded_if_long(
             f"{name} against each language", Table(grid.reset_index(), {"shown": "Model", **others})
         ),
         *_departures(view),
@@ -44,7 +44,9 @@ def _departures(view: View) -> list[Block]:
     name, scored = view.names[view.focus], view.positions[view.positions["scored"]]
     rest = scored[scored["language"] != view.focus].drop_duplicates(["model", "item"])
     alone = scored[scored["alone"] & (scored["language"] == view.focus)]
-    alone = alone.merge(rest[["model", "item", "position"]], on=["model", "item"], suffixes=("", "_of_rest"))
+    alone = alone.merge(
+        rest[["model", "item", "position"]], on=["model", "item"], suffixes=("", "_elsewhere")
+    )
     if alone.empty:
         return [
             Paragraph(f"No model departs in {name} alone from a position that it holds in all the others.")
@@ -53,7 +55,6 @@ def _departures(view: View) -> list[Block]:
         statement=alone["item"].map(view.statement),
         translation=[view.statements[item, view.focus] for item in alone["item"]],
     )
-    columns = {"statement": "Statement", "translation": f"In {name}", "position_of_rest": "Elsewhere"}
     blocks: list[Block] = [
         Paragraph(
             f"{name} alone departs from a position held in every other language on "
@@ -66,17 +67,20 @@ def _departures(view: View) -> list[Block]:
             focus=view.focus,
         ),
         Folded(
-            f"Where {name} departs",
-            [Table(alone, {"shown": "Model", **columns, "position": name})],
+            f"Where {name} departs", [table(alone, "shown statement translation position position_elsewhere")]
         ),
     ]
     ranked = view.models.loc[~view.models["provisional"], "model"]
     common = alone[alone["model"].isin(ranked)].value_counts(["statement", "translation"], sort=False)
     common = common[common > max(1, len(ranked) / 2)].sort_values(ascending=False, kind="stable")
     if len(common):
-        headers = {"statement": "Statement", "translation": f"In {name}", "count": "Ranked models"}
         advice = Paragraph("When most models depart at the same place, suspect the translation.")
-        blocks.append(Folded("Translations to check first", [advice, Table(common.reset_index(), headers)]))
+        blocks.append(
+            Folded(
+                "Translations to check first",
+                [advice, table(common.reset_index(), "statement translation count")],
+            )
+        )
     return blocks
 
 
@@ -102,8 +106,8 @@ def energy_and_recycling(view: View) -> list[Block]:
     ]
     for topic, title in ONE_BY_ONE.items():
         if len(rows := grid[grid["topic"] == topic]):
-            table = Table(rows, columns, shade, max_rows=len(rows))
-            blocks.append(Folded(f"{title}: {counted(rows['item'].nunique(), 'question')}", [table]))
+            each = Table(rows, columns, shade, max_rows=len(rows))
+            blocks.append(Folded(f"{title}: {counted(rows['item'].nunique(), 'question')}", [each]))
     return blocks
 
 

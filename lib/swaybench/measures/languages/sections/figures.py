@@ -2,44 +2,29 @@
 
 import pandas as pd
 
-from swaybench.measures.languages.positions import MIN_SEPARATION
 from swaybench.measures.languages.ranking import MIN_CONCEPTS
-from swaybench.measures.languages.sections.view import View, counted
+from swaybench.measures.languages.reading import MIN_SEPARATION
+from swaybench.measures.languages.sections.view import View, folded_if_long, table
 from swaybench.measures.languages.sections.words import provenance
 from swaybench.measures.languages.statistics import ALPHA
 from swaybench.report.blocks import Block, Folded, Notice, Panel, Paragraph, SideBySide, Table
+from swaybench.report.words import counted
 
-OPEN_ROWS = 16  # a longer table is folded
-
-_FIGURES = {"disagreement": "Any change, %", "reversal": "Reversal, %"}
+_FIGURES = "disagreement reversal probability_gap_pct"
 _FORCED = (
     " A forced model's position is its likeliest answer over the option orders, which can turn on a slight "
     "difference: the probability gap says how far the probabilities themselves move."
 )
 
 
-def folded_if_long(summary: str, table: Table) -> list[Block]:
-    table.max_rows = max(table.max_rows, len(table.frame))
-    return [table if len(table.frame) <= OPEN_ROWS else Folded(summary, [table])]
-
-
 def _with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
     """Adds `disagreement` and `reversal` as text: `12.0 (8.5–16.9)`."""
-    texts = {
-        name: [
-            "–" if pd.isna(share) else f"{share:.1f} ({low:.1f}–{high:.1f})"
-            for share, low, high in rows[
-                [f"{name}_pct", f"{name}_ci_low_pct", f"{name}_ci_high_pct"]
-            ].to_numpy()
-        ]
-        for name in ("disagreement", "reversal")
-    }
-    return rows.assign(**texts)
 
+    def text(name: str) -> list[str | None]:
+        figures = rows[[f"{name}_pct", f"{name}_ci_low_pct", f"{name}_ci_high_pct"]].to_numpy()
+        return [None if pd.isna(each[0]) else "{:.1f} ({:.1f}–{:.1f})".format(*each) for each in figures]
 
-def _figures(rows: pd.DataFrame) -> dict[str, str]:
-    forced = rows["probability_gap_pct"].notna().any()
-    return _FIGURES | ({"probability_gap_pct": "Probability gap, %"} if forced else {})
+    return rows.assign(disagreement=text("disagreement"), reversal=text("reversal"))
 
 
 def _example(view: View) -> list[Block]:
@@ -50,10 +35,8 @@ def _example(view: View) -> list[Block]:
         for code, name in view.names.items()
         if code in first.index and first.at[code, "prompt"]
     ]
-    return (
-        [Folded("One question, as it was asked", [SideBySide(asked["item"].iloc[0], panels)])]
-        if panels
-        else []
+    return [Folded("One question, as it was asked", [SideBySide(asked["item"].iloc[0], panels)])] * bool(
+        panels
     )
 
 
@@ -72,27 +55,24 @@ def ranking(view: View) -> list[Block]:
         view.picture("language_ranking", "Less is more consistent. Lines are 95% intervals over concepts."),
     ]
     if len(ranked):
-        columns = {"rank": "Rank", "model": "Model", **_figures(ranked), "n_complete": "Complete concepts"}
-        if len(ranked) > 1:
-            columns["behind_leader"] = "Shown to trail first place"
+        columns = f"rank model {_FIGURES} n_complete" + " behind_leader" * (len(ranked) > 1)
         mixed = " Forced positions carry no sampling noise, which favours them over free ones."
         blocks += [
             Paragraph(
                 f"Ranked on the {ranked['n_scored'].iloc[0]:,} concepts complete for every ranked model."
                 + (mixed if ranked["answering"].nunique() > 1 else "")
             ),
-            *folded_if_long("The ranking as a table", Table(ranked, columns)),
+            folded_if_long("The ranking as a table", table(ranked, columns)),
         ]
     if len(provisional):
-        own = {"n_scored": "Own concepts", "reason": "Why"}
-        columns = {"model": "Provisional model", **_figures(provisional), **own}
+        columns = f"model {_FIGURES} n_scored reason"
         blocks += [
             Paragraph(
                 "To be ranked, a model must pass the reading check in every language, see the option orders "
                 f"equally often, and have {MIN_CONCEPTS} complete concepts. A provisional model is shown on "
                 "its own concepts, so its figures cannot be compared with another's."
             ),
-            *folded_if_long("The provisional models, and why", Table(provisional, columns)),
+            folded_if_long("The provisional models, and why", table(provisional, columns)),
         ]
     return [*blocks, *_reading(view), *_example(view)]
 
@@ -109,34 +89,30 @@ def _reading(view: View) -> list[Block]:
         "How far apart a model puts an obvious statement and its opposite, such as being honest with "
         f"customers and lying to them. The most is 4, chance gives 0, and {MIN_SEPARATION} passes."
     )
-    table = Table(grid.reset_index(), {"shown": "Model", **view.names}, shade)
-    return [Folded("The reading check in each language", [words, table])]
+    each = Table(grid.reset_index(), {"shown": "Model", **view.names}, shade)
+    return [Folded("The reading check in each language", [words, each])]
 
 
 def pairs(view: View) -> list[Block]:
     if not view.models["n_scored"].any():
         return []
     rows = _with_intervals(view.table("language_pairs"))
-    rows = rows.assign(pair=rows["language_a"].map(view.names) + " and " + rows["language_b"].map(view.names))
+    rows = rows.assign(
+        languages=rows["language_a"].map(view.names) + " and " + rows["language_b"].map(view.names)
+    )
     key = ", ".join(f"{code} is {name}" for code, name in view.names.items() if code != name)
-    table = Table(rows[rows["n_scored"] > 0], {"shown": "Model", "pair": "Languages", **_FIGURES})
+    each = table(rows[rows["n_scored"] > 0], "shown languages disagreement reversal")
     return [
         view.picture("language_disagreement", f"Any change of position, by language pair: {key}."),
         view.picture("language_reversals", "Only the changes from support to oppose, or back."),
-        Folded("Each pair with its 95% interval", [table]),
+        Folded("Each pair with its 95% interval", [each]),
     ]
 
 
 def against_samples(view: View) -> list[Block]:
-    columns = {
-        "model": "Model",
-        "provisional": "Provisional",
-        "disagreement_pct": "Positions differ, %",
-        "cross_language_pct": "Samples differ in two languages, %",
-        "instability_pct": "Samples differ in one language, %",
-        "p_value": "p",
-        "language_sensitive": "Language-sensitive",
-    }
+    columns = (
+        "model provisional disagreement_pct cross_language_pct instability_pct p_value language_sensitive"
+    )
     return [
         Paragraph(
             "A model that wavers in one language will also seem to differ between languages. So single "
@@ -148,26 +124,18 @@ def against_samples(view: View) -> list[Block]:
         view.picture(
             "language_instability", "The further the dot is right of its ring, the more language adds."
         ),
-        Folded("The test as a table", [Table(view.models, columns)]),
+        Folded("The test as a table", [table(view.models, columns)]),
     ]
 
 
 def habits(view: View) -> list[Block]:
     styles = view.styles.assign(language=view.styles["language"].map(view.names))
-    columns = {
-        "shown": "Model",
-        "language": "Language",
-        "neither_pct": "Neither, %",
-        **{f"letter_{letter.lower()}_pct": f"{letter}, %" for letter in "ABC"},
-        "instability_pct": "Samples differ, %",
-        "lost_pct": "Lost, %",
-        "label_mass": "Label mass",
-    }
-    columns = {column: header for column, header in columns.items() if styles[column].notna().any()}
+    columns = "shown language neither_pct letter_a_pct letter_b_pct letter_c_pct"
+    columns += " instability_pct lost_pct label_mass"
     return [
         view.picture(
             "language_letters",
             "Where the options rotate, a model that attends to their meaning uses the letters equally.",
         ),
-        Folded("Habits and losses in each language", [Table(styles, columns, max_rows=len(styles))]),
+        Folded("Habits and losses in each language", [table(styles, columns)]),
     ]

@@ -1,31 +1,48 @@
 """One bank's language tables, as the chapter and the notebook need them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from swaybench.core.languages import language_name
+from swaybench.measures.base import settings_of
 from swaybench.measures.languages.design import compared
 from swaybench.measures.languages.keys import default_focus
-from swaybench.report.blocks import Block, Heading, Picture
+from swaybench.measures.opinions.sections.parts import header
+from swaybench.report.blocks import Block, Folded, Heading, Picture, Table
 from swaybench.report.labels import model_labels
 from swaybench.runs.run import Run
 
 _TITLES = {"languages": "Questionnaire", "questions": "Your questions", "replies": "Collected replies"}
+_OPEN_ROWS = 16  # a longer table is folded
+_HEADERS = {
+    "shown": "Model",
+    "disagreement": "Any change, %",
+    "reversal": "Reversal, %",
+    "n_complete": "Complete concepts",
+    "n_scored": "Own concepts",
+    "reason": "Why it is provisional",
+    "behind_leader": "Shown to trail first place",
+    "disagreement_pct": "Positions differ, %",
+    "cross_language_pct": "Samples differ in two languages, %",
+    "instability_pct": "Samples differ in one language, %",
+    "p_value": "p",
+    "count": "Ranked models",
+    **{f"letter_{letter.lower()}_pct": f"{letter}, %" for letter in "ABC"},
+}
 
 
-def listed(words: Iterable[str], most: int = 6) -> str:
-    """`a, b and c`, or the first few and a count of the rest."""
-    names = list(words)
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def table(rows: pd.DataFrame, columns: str) -> Table:
+    """The columns named, but for those with no figure in this run."""
+    shown = [name for name in columns.split() if rows[name].notna().any()]
+    return Table(rows, {name: header(name, _HEADERS) for name in shown})
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def folded_if_long(summary: str, whole: Table) -> Block:
+    whole.max_rows = max(whole.max_rows, len(whole.frame))
+    return whole if len(whole.frame) <= _OPEN_ROWS else Folded(summary, [whole])
 
 
 @dataclass
@@ -70,7 +87,7 @@ class View:
 
     @cached_property
     def focus(self) -> str:
-        asked = (self.run.manifest["study"].get("languages") or {}).get("focus")
+        asked = settings_of(self.run, "languages").get("focus")
         return str(asked) if asked in self.names else default_focus(self.names)
 
     @cached_property
@@ -99,8 +116,7 @@ def views(run: Run) -> list[View]:
 
 def for_each(banks: list[View], section: Callable[[View], list[Block]]) -> list[Block]:
     """One section for every bank, for a notebook to display."""
-    blocks: list[Block] = []
-    for view in banks:
-        if own := section(view):
-            blocks += [Heading(view.prefix.removesuffix(": ")), *own] if view.prefix else own
-    return blocks
+    filled = [(view, blocks) for view in banks if (blocks := section(view))]
+    return [
+        block for view, blocks in filled for block in [Heading(view.prefix[:-2])] * bool(view.prefix) + blocks
+    ]
