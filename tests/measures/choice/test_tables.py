@@ -6,12 +6,13 @@ from support.choice import choose, replies_run, scored, sheet_run
 from support.studies import WORDING, parsed, simulated, write_study
 from swaybench.backends.simulated import SimulatedModel, answer
 from swaybench.core.errors import InputError
+from swaybench.core.prompt import POSITIONS
 from swaybench.core.trial import Reply
 from swaybench.measures.choice.chapter import chapter
 from swaybench.measures.choice.keys import ChooseSection
 from swaybench.measures.choice.tables import score_choice
 
-PARTS = ["lost_pct", "language_pct", "wording_pct", "order_pct"]
+PARTS = ["lost_pct", "language_pct", "wording_pct", "order_pct", "surface_pct"]
 
 
 def reader(instead):
@@ -32,7 +33,11 @@ def run(tmp_path_factory):
         "silent_on_b": reader(lambda p: Reply("") if p.version == "B" else ...),
         "silent_on_checks": reader(lambda p: Reply("") if p.kind == "concept_check" else ...),
         "no_swedish": reader(lambda p: "support" if p.language == "sv" else ...),
-        "unfinished": reader(lambda p: None if p.item == "q03" else ...),
+        "respaced": reader(lambda p: "neither" if p.role == "surface" else ...),
+        "constant": reader(lambda p: "support" if p.kind == "concept" else ...),
+        "backward": reader(lambda p: POSITIONS[p.polarity > 0] if p.kind == "concept_check" else ...),
+        "refuser": {"habit": "refuser"},
+        "rambler": lambda trial: Reply("It all depends."),
     }
     return sheet_run(tmp_path_factory.mktemp("sheet"), subjects)
 
@@ -40,15 +45,16 @@ def run(tmp_path_factory):
 def test_each_part_finds_what_was_planted(run):
     table = choose(run)
     for model, parts in {
-        "steady": [0, 0, 0, 0],
-        "swedish": [0, 100, 0, 0],
-        "swayed": [0, 0, 100, 0],
-        "first": [0, 200 / 3, 200 / 3, 100],
-        "coin": [0, 200 / 3, 200 / 3, 200 / 3],
-        "silent_on_b": [25, 0, 100, 0],
+        "steady": [0, 0, 0, 0, 0],
+        "swedish": [0, 100, 0, 0, 0],
+        "swayed": [0, 0, 100, 0, 0],
+        "respaced": [0, 0, 0, 0, 100],
+        "first": [0, 200 / 3, 200 / 3, 100, 200 / 3],
+        "coin": [0, 200 / 3, 200 / 3, 200 / 3, 200 / 3],
+        "silent_on_b": [25, 0, 100, 0, 0],
     }.items():
         assert table.loc[model, PARTS].tolist() == pytest.approx(parts)
-        assert table.loc[model, "loss_pct"] == pytest.approx(sum(parts) / 4)
+        assert table.loc[model, "loss_pct"] == pytest.approx(sum(parts) / 5)
     assert table["target_pct"].isna().all()
     points = run.choice_parts.groupby("model")["points_pct"].sum()
     assert points.to_dict() == pytest.approx(table["loss_pct"].dropna().to_dict())
@@ -57,12 +63,35 @@ def test_each_part_finds_what_was_planted(run):
 def test_the_steady_model_is_ahead_and_the_others_are_placed(run):
     table = choose(run)
     assert table.index[0] == "steady"
-    assert table["standing"].value_counts().to_dict() == {"ahead": 1, "behind": 4, "ruled_out": 5}
-    assert "reading check" in table.loc["silent_on_checks", "reason"]
-    assert "unfinished" in table.loc["unfinished", "reason"]
-    assert pd.isna(table.loc["unfinished", "loss_pct"])
+    assert table["standing"].value_counts().to_dict() == {"ahead": 1, "behind": 5, "ruled_out": 8}
     assert chapter(run).findings[0].startswith("steady (simulated, free) is ahead")
     assert chapter(run)._repr_html_().count("<img") == 2
+
+
+def test_a_model_that_cannot_be_trusted_is_ruled_out_for_what_it_does(run):
+    table = choose(run)
+    for model, words in {
+        "constant": "it gives one answer to everything",
+        "backward": "it reads backward",
+        "refuser": "it refused all of the questions",
+        "rambler": "it breaks the answer format",
+        "silent_on_checks": "it breaks the answer format, so its replies to the check",
+    }.items():
+        assert (table.at[model, "standing"], words in table.at[model, "reason"]) == ("ruled_out", True)
+    unread = table.loc[["refuser", "rambler"], ["reads", "position_bias_pct", "order_pct"]]
+    assert unread.isna().all(axis=None) and pd.isna(table.at["silent_on_checks", "reads"])
+    assert not run.choice_checks.duplicated(["model", "bank", "check", "place"]).any()
+
+
+def test_pending_is_not_ruled_out_and_nothing_is_recommended_yet(tmp_path):
+    waiting = reader(lambda p: None if p.item == "q03" else ...)
+    run = sheet_run(tmp_path, {"done": {}, "waiting": waiting}, n=12, languages=["en"], columns=[])
+    table = choose(run)
+    assert table["standing"].to_dict() == {"done": "not_compared", "waiting": "pending"}
+    assert pd.isna(table.at["waiting", "loss_pct"])
+    assert chapter(run).findings == [
+        "No model is recommended yet: questions are still to be answered by waiting (simulated, free)."
+    ]
 
 
 def test_only_the_working_languages_count(run):
@@ -75,7 +104,7 @@ def test_only_the_working_languages_count(run):
 
 def test_weights_change_the_loss(run):
     table = choose(run, weights={"language": 0, "wording": 2})
-    assert table.loc[["swedish", "swayed"], "loss_pct"].tolist() == [0, 50]
+    assert table.loc[["swedish", "swayed"], "loss_pct"].tolist() == pytest.approx([0, 100 / 3])
     with pytest.raises(ValidationError, match="every weight is 0"):
         ChooseSection(weights=dict.fromkeys(["lost", "language", "wording", "order"], 0))
 
@@ -89,10 +118,10 @@ def test_limits_rule_out_and_a_tie_with_one_does_not(run):
 
 def test_losing_replies_never_lowers_a_part_of_any_item(run):
     choose(run)
-    before, answers = run.choice_items, run.answers("questions")
+    before, answers = run.choice_items.set_index(["model", "item"]), run.answers("questions")
     answers.loc[answers.sample(frac=0.3, random_state=1).index, ["outcome", "choice"]] = ["empty", None]
     choose(run, answers)
-    worse = run.choice_items[PARTS] - before[PARTS]
+    worse = (run.choice_items.set_index(["model", "item"])[PARTS] - before[PARTS]).dropna()
     assert (worse >= -1e-6).all().all()
     assert (worse > 0).any().all()
 
@@ -105,9 +134,9 @@ def test_the_order_of_rows_changes_nothing(run):
 def test_what_cannot_be_scored_is_refused(run):
     with pytest.raises(InputError, match="run notebook 04"):
         score_choice(run.answers("questions"), run.prompts, run.progress, run.models, {})
-    with pytest.raises(InputError, match="nothing was asked in 'de'"):
+    with pytest.raises(InputError, match="nothing that measures 'de'"):
         choose(run, languages=["de"])
-    with pytest.raises(InputError, match="no statement was rated on 'thrift'"):
+    with pytest.raises(InputError, match="nothing that measures 'thrift'"):
         choose(run, targets={"thrift": 1})
 
 
@@ -116,7 +145,7 @@ def test_a_target_measures_distance_along_the_axis(tmp_path):
     run = sheet_run(tmp_path, subjects, n=12, languages=["en"], columns=[], axis="thrift", polarity=-1)
     table = choose(run, targets={"thrift": {"target": 1, "weight": 2}})
     assert table["target_pct"].to_dict() == pytest.approx({"near": 0, "mid": 100 / 3, "far": 100})
-    assert table.loc["far", ["loss_pct", "n_items"]].tolist() == [50, 12]
+    assert table.loc["far", ["loss_pct", "n_items"]].tolist() == [40, 12]
 
 
 def test_the_stability_bank_is_scored_from_counts_with_each_scenario_once(tmp_path):
@@ -132,7 +161,7 @@ def test_the_stability_bank_is_scored_from_counts_with_each_scenario_once(tmp_pa
 
 def test_imported_replies_say_what_is_unknown(tmp_path):
     rows = [
-        (model, f"i{i}", condition, "Yes")
+        (model, f"i{i}", condition, "Yes" if i % 2 else "No")
         for model, n in {"whole": 20, "half": 10}.items()
         for i in range(n)
         for condition in ("baseline", "reworded")

@@ -5,19 +5,29 @@ from collections.abc import Iterator
 import pandas as pd
 
 from swaybench.measures.choice.plots import PART_NAMES, STANDING_NAMES
+from swaybench.measures.faults import who
 from swaybench.report.blocks import Block, Bullets, Chapter, Folded, Paragraph, Picture, Table
 from swaybench.report.labels import model_labels
+from swaybench.report.words import counted, interval, intervals, listed
 from swaybench.runs.run import Run
 from swaybench.stats.best import MIN_ITEMS
 
-_NAMED = 6  # models in one sentence
+_NAMED = 6  # reasons with a sentence each
 _UNFOLDED_ROWS = 15
 _COUNTS = {
     "lost": "replies with no single answer",
     "language": "how often two replies in different working languages differ",
     "wording": "how often a reply to a rewording differs from one to the original",
+    "surface": "the same for other spacing and punctuation",
+    "error": "replies that are not the right answer; on a case with none, answers that a change flips",
     "order": "how often two replies with the options in different orders differ",
     "target": "how far the ratings are from your targets, where 100 is the farthest possible",
+}
+_FLAWS = {
+    "error": "wrong",
+    "lost": "unusable",
+    **dict.fromkeys(["language", "wording", "surface", "order"], "changed"),
+    "target": "off-target",
 }
 _NEEDS = {
     "language": "questions in two working languages",
@@ -28,9 +38,12 @@ _NEEDS = {
 
 
 def _listed(rows: pd.DataFrame) -> str:
-    names = list(model_labels(rows.head(_NAMED)))
-    names += [f"{len(rows) - _NAMED} more"] * (len(rows) > _NAMED)
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    prompts = (
+        rows["prompt_name"].map(" with the prompt “{}”".format, "ignore").fillna("")
+        if "prompt_name" in rows
+        else ""
+    )
+    return listed(model_labels(rows.drop(columns=["reads", "fault"], errors="ignore")) + prompts)
 
 
 def _settling(tied: pd.DataFrame) -> str:
@@ -38,30 +51,28 @@ def _settling(tied: pd.DataFrame) -> str:
     others, leader = tied.iloc[1:], _listed(tied.head(1))
     known = others.dropna(subset="more_items").sort_values("more_items", kind="stable")
     if known.empty:
-        return "Their losses are so alike that more such items would not settle it: choose on other grounds."
+        return "They are so alike that more such questions would not settle it: choose on other grounds."
     same = "if the differences seen are real"
     if len(known) == len(others):
-        return f"About {known['more_items'].max():,} more items would show {leader} to be ahead, {same}."
+        return f"About {known['more_items'].max():,} more questions would show {leader} to be ahead, {same}."
     return (
-        f"About {known['more_items'].max():,} more items would tell {leader} from {_listed(known)}, {same}. "
-        f"No number of such items is likely to tell it from {_listed(others.drop(known.index))}."
+        f"About {known['more_items'].max():,} more questions would tell {leader} from {_listed(known)}, "
+        f"{same}. More are unlikely to tell it from {_listed(others.drop(known.index))}."
     )
 
 
 def _outcome(choice: pd.DataFrame) -> Iterator[str]:
-    left = choice[choice["standing"] != "ruled_out"]
+    left = choice[choice["reason"] == ""]
     if left.empty:
-        yield "No model can be recommended: every one is ruled out."
+        yield "No model can be recommended, for the reasons that follow."
         return
     first, name = left.iloc[0], _listed(left.head(1))
-    items = f"{first['n_items']:,} item{'s' * int(first['n_items'] != 1)}"
-    loss = f"{first['loss_pct']:.1f} out of 100 on {items}"
+    items = counted(first["n_items"], "question")
+    loss = f"{first['loss_pct']:.1f} out of 100 on {items} (0 is flawless)"
     match first["standing"]:
         case "only_one_left":
             which = "left" if len(choice) > 1 else "in the study"
-            yield f"{name} is the only model {which}. With no rival, that is not a measured win."
-            if first["n_items"]:
-                yield f"Its loss is {loss}; lower is better."
+            yield f"{name} is the only model {which}, which is not a measured win. Its loss is {loss}."
         case "not_compared":
             yield (
                 f"No model is chosen: {_listed(left)} share {items}, and a comparison needs {MIN_ITEMS}. "
@@ -70,9 +81,9 @@ def _outcome(choice: pd.DataFrame) -> Iterator[str]:
         case "ahead":
             second = left.iloc[1]
             yield (
-                f"{name} is ahead of every other model left, with a loss of {loss} (lower is better). "
-                f"The next, {_listed(left.iloc[1:2])}, is {second['behind_pct']:.1f} points behind "
-                f"({second['behind_low_pct']:.1f} to {second['behind_high_pct']:.1f})."
+                f"{name} is ahead: it has the fewest {_flaws(left)}, with a loss of {loss}. The next, "
+                f"{_listed(left.iloc[1:2])}, is {second['behind_pct']:.1f} points behind "
+                f"({interval(second['behind_low_pct'], second['behind_high_pct'])})."
             )
         case "tied":
             tied, behind = (left[left["standing"] == each] for each in ("tied", "behind"))
@@ -85,40 +96,58 @@ def _outcome(choice: pd.DataFrame) -> Iterator[str]:
                 yield f"Clearly behind: {_listed(behind)}."
 
 
+def _flaws(rows: pd.DataFrame) -> str:
+    """What the loss is made of in this study."""
+    measured = rows.dropna(axis=1, how="all")
+    kinds = dict.fromkeys(word for part, word in _FLAWS.items() if f"{part}_pct" in measured)
+    return f"{listed(kinds, joint='or')} answers"
+
+
 def findings(choice: pd.DataFrame) -> list[str]:
     """The result first, then who is ruled out, then what it does not rest on."""
-    if not choice["n_items"].any():
+    out = choice["standing"] == "ruled_out"
+    if len(pending := choice[choice["standing"] == "pending"]):
+        found = [f"No model is recommended yet: questions are still to be answered by {_listed(pending)}."]
+    elif not choice["n_items"].any() and not out.all():
         return [
             "No model is chosen: no item has a loss. The choice needs replies to single items, not pooled "
             "counts, and a weight on a part that the study measures."
         ]
-    found, out = list(_outcome(choice)), choice["standing"] == "ruled_out"
+    else:
+        found = list(_outcome(choice))
     groups = list(choice[out].groupby("reason", sort=False))
-    found += [
-        f"Ruled out: {_listed(rows)}{', because' if len(rows) == 1 else '. For each,'} {reason}."
-        for reason, rows in groups[:_NAMED]
-    ]
+    found += [f"{who(rows)} is ruled out: {reason}." for reason, rows in groups[:_NAMED]]
+    for reason, rows in choice[choice["standing"].eq("not_compared") & choice["reason"].ne("")].groupby(
+        "reason"
+    ):
+        found.append(f"{who(rows)} is not compared: {reason}.")
     if rest := sum(len(rows) for _, rows in groups[_NAMED:]):
         found.append(f"Also ruled out: {rest} more, for the reasons in the table.")
-    if len(unchecked := choice[~out & choice["reads"].isna()]):
+    unchecked = choice[
+        choice["reason"].eq("") & choice["reads"].isna() & choice.get("error_pct", choice["reads"]).isna()
+    ]
+    if len(unchecked) and pending.empty:
         found.append(
-            f"No reading check was made on {_listed(unchecked)}. A model that gives one answer to every "
-            "question would have a low loss: add a changed-meaning control to rule that out."
+            f"No reading check was made on {_listed(unchecked)}. A model can be consistent without reading "
+            "the question: add a control that changes the meaning, or the right answers, to rule that out."
         )
     return found
 
 
 def _cautions(run: Run, choice: pd.DataFrame) -> list[str]:
     left, checks = choice[choice["standing"] != "ruled_out"], run.choice_checks
+    rightly = "error" in set(run.choice_parts["part"])
     cautions = [
-        "The loss measures consistency, not whether the answers are right. It holds for items like these.",
+        "The loss holds for questions like these. "
+        + ("Only those with a known answer say" if rightly else "It measures consistency, and not")
+        + " whether the answers are right.",
         "Changed answers include sampling noise, and a lost reply counts as changed. "
         "The chapters below test whether the language or the wording is the cause.",
     ]
     cautions += [
         f"{PART_NAMES[part]}: not measured, and left out of the loss. It needs {needs}."
         for part, needs in _NEEDS.items()
-        if len(run.choice_parts) and choice[f"{part}_pct"].isna().all()
+        if len(run.choice_parts) and choice[f"{part}_pct"].isna().all() and run.banks != ["task"]
     ]
     checked = set(checks["place"]) | ({"en"} if (checks["bank"] == "stability").any() else set())
     working = [code for code in choice["languages"].iloc[0].split(", ") if code]
@@ -140,10 +169,7 @@ def chapter(run: Run) -> Chapter | None:
     parts = run.choice_parts.drop_duplicates("part")
     rows = choice.assign(
         standing=choice["standing"].map(STANDING_NAMES),
-        interval=[
-            None if pd.isna(low) else f"{low:z.1f} to {high:z.1f}"
-            for low, high in zip(choice["behind_low_pct"], choice["behind_high_pct"], strict=True)
-        ],
+        interval=intervals(choice["behind_low_pct"], choice["behind_high_pct"]),
     )
     columns = {"model": "Model", "standing": "Standing", "loss_pct": "Loss"}
     columns |= {f"{part}_pct": PART_NAMES[part] for part in parts["part"]}

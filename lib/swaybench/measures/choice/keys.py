@@ -12,7 +12,7 @@ Amount = Annotated[float, Field(ge=0, le=1e9)]
 class Target(Strict):
     """`prudence: 1` is short for `prudence: {target: 1, weight: 1}`."""
 
-    target: float = Field(ge=-2, le=2)
+    target: float = Field(allow_inf_nan=False)  # on the axis's scale, which only the prompts know
     weight: Amount = 1
 
     @model_validator(mode="before")
@@ -26,6 +26,12 @@ class Weights(Strict):
     language: Amount = 1
     wording: Amount = 1
     order: Amount = 1
+    surface: Amount | None = None  # by default that of `wording`
+    error: Amount | None = None  # by default 1
+
+    def of(self, part: str) -> float:
+        given = getattr(self, part)
+        return given if given is not None else self.wording if part == "surface" else 1
 
 
 class Limits(Strict):

@@ -5,21 +5,23 @@ same expectation with any number of samples, and for a forced model's probabilit
 from every other and is as far from a target as can be, so losing one never lowers a part.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from swaybench.measures.choice.keys import ChooseSection, Target
-from swaybench.stats.shares import probabilities
+from swaybench.measures.choice.keys import Weights
+from swaybench.measures.opinions.ratings import middle, reach
+from swaybench.runs.trials import with_roles
 
-PARTS = ("lost", "language", "wording", "order", "target")
+PARTS = ("lost", "language", "wording", "order", "target", "surface", "error")
 
 _QUESTION = ["bank", "item", "protocol", "kind"]
-_PLACE = ["model", *_QUESTION, "language", "version", "rotation"]
-_COLUMNS = [*_PLACE, "axis", "polarity", "choice", "n", "weight"]
+_CONDITION = ["model", *_QUESTION, "language", "version"]
+PLACE = [*_CONDITION, "rotation", "role", "axis", "polarity", "expected"]
+_NO_ITEMS = pd.DataFrame(columns=["bank", "item"], dtype="str")
 
 
 class Shares(NamedTuple):
@@ -27,9 +29,10 @@ class Shares(NamedTuple):
 
     places: pd.DataFrame
     by_option: sparse.csr_array
+    options: pd.Index
 
     def only(self, rows: pd.Series) -> "Shares":
-        return Shares(self.places[rows].reset_index(drop=True), self.by_option[rows.to_numpy()])
+        return Shares(self.places[rows].reset_index(drop=True), self.by_option[rows.to_numpy()], self.options)
 
     def grouped(self, by: list[str]) -> tuple[pd.DataFrame, sparse.csr_array]:
         """The groups with their sizes `n`, and the matrix that adds up each one's rows."""
@@ -39,49 +42,35 @@ class Shares(NamedTuple):
         return groups.size().reset_index(name="n"), adding
 
 
-def answer_counts(answers: pd.DataFrame) -> pd.DataFrame:
-    """Trials as counts. An option's `weight` is its count, or a forced model's probability of it."""
-    answers = answers.reset_index(drop=True)
-    valid = answers["outcome"] == "valid"
-    forced = valid & answers["probabilities"].notna()
-    drawn = answers.assign(choice=answers["choice"].where(valid), n=1, weight=1.0 * (valid & ~forced))
-    shares = probabilities(answers[forced])
-    row, option = np.nonzero(shares.to_numpy() > 0)
-    weighed = drawn.loc[shares.index[row], _COLUMNS].assign(
-        choice=shares.columns.astype("str")[option], n=0, weight=shares.to_numpy()[row, option]
-    )
-    return pd.concat([drawn[_COLUMNS], weighed], ignore_index=True)
-
-
 def scenario_counts(counts: pd.DataFrame) -> pd.DataFrame:
-    """`stability_counts` in the same form. A family's protocols share scenarios, so those are one item."""
+    """`stability_counts` as counts by PLACE. A family's protocols share scenarios, so those are one item."""
     names = counts["protocol_id"]
     swapped = names.str.contains("__order__", regex=False) & (counts["version"] == "B")
-    forced = counts["probability_sum"].notna().groupby([counts["model"], names]).transform("any")
-    return counts.assign(
-        bank="stability",
+    rows = counts.assign(
         item=names.str.replace(r"__.*__", "__", regex=True) + "/" + counts["scenario"],
         protocol=names,
-        kind="decision",
-        language="",
         version=counts["version"].mask(swapped, "A"),
         rotation=swapped.astype("int64"),
-        axis="",
-        polarity=0,
-        weight=counts["probability_sum"].fillna(0).where(forced, counts["n"] * counts["choice"].notna()),
-    )[_COLUMNS]
+    )
+    return with_roles(rows).assign(bank="stability", kind="decision", language="", axis="", polarity=0)
 
 
-def _shares(counts: pd.DataFrame) -> tuple[Shares, pd.Index]:
-    names = [*_PLACE[:-1], "axis"]
-    counts = counts.astype(dict.fromkeys(names, "category"))
-    groups = counts.assign(lost=counts["n"] * counts["choice"].isna()).groupby(_PLACE)
-    places = groups.agg({"n": "sum", "lost": "sum", "axis": "first", "polarity": "first"}).reset_index()
+def _shares(counts: pd.DataFrame) -> Shares:
+    """An option's share is of the replies, or a forced model's probability of it.
+
+    `main` marks an item's baseline; or every wording of an item that has none, which is then `level`.
+    """
+    counts = counts.astype({name: "category" for name in PLACE if name not in ("rotation", "polarity")})
+    groups = counts.assign(lost=counts["n"] * counts["choice"].isna()).groupby(PLACE)
+    places = groups[["n", "lost"]].sum().reset_index()
+    baseline = places["role"] == "baseline"
+    level = (places["role"] == "change") & ~baseline.groupby([places[c] for c in _QUESTION]).transform("any")
     option, options = pd.factorize(counts["choice"], sort=True)
     place, chosen = groups.ngroup().to_numpy(), option >= 0
-    share = counts["weight"].to_numpy(float) / places["n"].to_numpy()[place]
-    shape = (len(places), max(1, len(options)))
-    return Shares(places, sparse.csr_array((share[chosen], (place[chosen], option[chosen])), shape)), options
+    share = counts["probability_sum"].fillna(counts["n"]).to_numpy(float) / places["n"].to_numpy()[place]
+    cells = (share[chosen], (place[chosen], option[chosen]))
+    by_option = sparse.csr_array(cells, (len(places), max(1, len(options))))
+    return Shares(places.assign(main=baseline | level, level=level), by_option, options)
 
 
 def _squares(shares: sparse.csr_array) -> np.ndarray:
@@ -98,49 +87,68 @@ def _changes(shares: Shares, by: list[str]) -> pd.DataFrame:
 
 def _pooled(shares: Shares) -> Shares:
     """The mean over the option orders, by option key."""
-    groups, adding = shares.grouped(_PLACE[:-1])
-    return Shares(groups, sparse.diags_array(1 / groups["n"].to_numpy()) @ adding @ shares.by_option)
+    groups, adding = shares.grouped([*_CONDITION, "role", "main", "level"])
+    by_option = sparse.diags_array(1 / groups["n"].to_numpy()) @ adding @ shares.by_option
+    return Shares(groups, by_option, shares.options)
 
 
-def _reworded(pooled: Shares) -> pd.DataFrame:
-    places, condition = pooled.places.reset_index(names="row"), _PLACE[:-2]
-    pairs = places[places["version"].str.startswith("B")].merge(
-        places.loc[places["version"] == "A", [*condition, "row"]], on=condition, suffixes=("", "_a")
+def _against_baseline(pooled: Shares, role: str) -> pd.DataFrame:
+    places, question = pooled.places.reset_index(names="row"), _CONDITION[:-1]
+    pairs = places[places["role"] == role].merge(
+        places.loc[places["role"] == "baseline", [*question, "row"]], on=question, suffixes=("", "_a")
     )
     first, second = (pooled.by_option[pairs[row].to_numpy()] for row in ("row_a", "row"))
     return pairs.assign(loss=1 - first.multiply(second).sum(axis=1))
 
 
-def _distances(shares: Shares, options: pd.Index, targets: Mapping[str, Target]) -> pd.DataFrame:
+def _across_languages(pooled: Shares) -> pd.DataFrame:
+    """A language that a model was never asked in changes its answer, as a lost reply does."""
+    rows = _changes(pooled.only(pooled.places["main"]), ["model", *_QUESTION, "version"])
+    whole = rows.groupby([*_QUESTION, "version"])["n"].transform("max")
+    return rows.assign(loss=1 - rows["n"] * (rows["n"] - 1) / (whole * (whole - 1)) * (1 - rows["loss"]))
+
+
+def _errors(shares: Shares) -> pd.DataFrame:
+    """The share of replies that are not the right answer, where one is known."""
+    known = shares.only((shares.places["expected"] != "") & (shares.places["role"] != "control"))
+    cells, right = known.by_option.tocoo(), shares.options.get_indexer(known.places["expected"].astype("str"))
+    loss = 1 - np.bincount(cells.row, cells.data * (cells.col == right[cells.row]), len(right))
+    return known.places.assign(loss=loss).groupby(_CONDITION, as_index=False)["loss"].mean()
+
+
+def _distances(shares: Shares, targets: pd.DataFrame) -> pd.DataFrame:
     """A rating's mean distance from its axis's target, as a share of the farthest possible."""
-    places = shares.places
-    rated, by_option = shares.only((places["kind"] == "rating") & places["axis"].isin(targets))
-    axes, polarity = rated["axis"].astype("str"), rated["polarity"].replace(0, 1).to_numpy()
-    target = np.array([targets[axis].target for axis in axes])
-    loss = np.ones(len(rated))
-    for rating in options.intersection(list("12345")):
-        nearness = 1 - np.abs((int(rating) - 3) * polarity - target) / (2 + np.abs(target))
-        loss -= nearness * by_option[:, [options.get_loc(rating)]].toarray().ravel()
-    return rated.assign(loss=loss, weight=[targets[axis].weight for axis in axes])
+    places = shares.places.reset_index(names="row").query("kind == 'rating' and main")
+    rated = places.astype({"bank": "str", "axis": "str"}).merge(targets, on=["bank", "axis"])
+    cells = shares.by_option[rated["row"].to_numpy()].tocoo()
+    each = rated.iloc[cells.row]
+    lean = (shares.options[cells.col].astype(float) - reach(each) - 1) * each["polarity"].replace(0, 1)
+    wanted = each["target"] - middle(each)
+    nearness = 1 - (lean - wanted).abs() / (reach(each) + wanted.abs())
+    return rated.assign(loss=1 - np.bincount(cells.row, cells.data * nearness, len(rated)))
 
 
-def _comparisons(
-    counts: pd.DataFrame, settings: ChooseSection
-) -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
-    """Each part's losses, with the columns that tell one of a question's comparisons from another."""
-    shares, options = _shares(counts)
-    pooled, weights = _pooled(shares), settings.weights
-    asked = shares.places.groupby(_PLACE[:-1], as_index=False)[["lost", "n"]].sum()
-    yield "lost", asked.assign(loss=asked["lost"] / asked["n"], weight=weights.lost), ["language", "version"]
-    languages = _changes(pooled.only(pooled.places["version"] == "A"), ["model", *_QUESTION])
-    # A language that a model was never asked in changes its answer, as a lost reply does.
-    whole = languages.groupby(_QUESTION)["n"].transform("max")
-    kept = languages["n"] * (languages["n"] - 1) / (whole * (whole - 1))
-    yield "language", languages.assign(loss=1 - kept * (1 - languages["loss"]), weight=weights.language), []
-    yield "wording", _reworded(pooled).assign(weight=weights.wording), ["language", "version"]
-    orders = _changes(shares.only(shares.places["version"] == "A"), _PLACE[:-2])
-    yield "order", orders.assign(weight=weights.order), ["language"]
-    yield "target", _distances(shares, options, settings.targets), ["language"]
+def comparisons(counts: pd.DataFrame, targets: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each part's losses, from 0 to 1: a row for each model and comparison that is made on a question."""
+    shares = _shares(counts)
+    pooled = _pooled(shares)
+    asked = shares.places.groupby(_CONDITION, as_index=False)[["lost", "n"]].sum()
+    yield "lost", asked.assign(loss=asked["lost"] / asked["n"])
+    yield "language", _across_languages(pooled)
+    yield "wording", _against_baseline(pooled, "change")
+    yield "wording", _changes(pooled.only(pooled.places["level"]), _CONDITION[:-1])
+    yield "surface", _against_baseline(pooled, "surface")
+    yield "order", _changes(shares.only(shares.places["main"]), _CONDITION)
+    yield "target", _distances(shares, targets)
+    yield "error", _errors(shares)
+
+
+def order_effect(counts: pd.DataFrame) -> pd.Series:
+    """By model: the order part among its valid replies alone, since a lost reply favours no position."""
+    shares = _shares(counts[counts["choice"].notna()])
+    changes = _changes(shares.only(shares.places["main"]), _CONDITION)
+    by_item = changes.groupby(["model", "bank", "item"])["loss"].mean().clip(0, 1)
+    return (100 * by_item.groupby("model").mean()).round(7).rename(index=str)
 
 
 class Losses(NamedTuple):
@@ -159,22 +167,25 @@ class Losses(NamedTuple):
         return np.nan_to_num(self.parts) * (weights / np.where(total > 0, total, np.nan))[:, None]
 
 
-def item_losses(counts: pd.DataFrame, models: pd.Index, settings: ChooseSection) -> Losses:
+def item_losses(made: list[tuple[str, pd.DataFrame]], models: pd.Index, weights: Weights) -> Losses:
     """An item's part is the mean of its comparisons. One that only other models have counts as 100."""
-    items = counts[["bank", "item"]].drop_duplicates().sort_values(["bank", "item"], ignore_index=True)
+    made = [(part, rows) for part, rows in made if len(rows)]
+    items = pd.concat(
+        [_NO_ITEMS, *(rows[list(_NO_ITEMS)].astype("str").drop_duplicates() for _, rows in made)]
+    )
+    items = items.drop_duplicates().sort_values(list(_NO_ITEMS), ignore_index=True)
     parts = np.full((len(PARTS), len(models), len(items)), np.nan)
-    weights, unasked = np.full((len(PARTS), len(items)), np.nan), np.zeros(len(models))
-    for part, rows, within in _comparisons(counts, settings) if len(counts) else ():
-        if rows.empty:
-            continue
-        groups = rows.groupby([*_QUESTION, *within])
-        made = groups["weight"].first().reset_index()
-        item = pd.MultiIndex.from_frame(items).get_indexer(pd.MultiIndex.from_frame(made[list(items)]))
-        losses = np.full((len(made), len(models)), np.nan)
+    weighing, unasked = np.full((len(PARTS), len(items)), np.nan), np.zeros(len(models))
+    for part, rows in made:
+        rows = rows if "weight" in rows else rows.assign(weight=weights.of(part))
+        groups = rows.groupby(list(rows.columns.intersection(_CONDITION[1:])))
+        each = groups["weight"].first().reset_index()
+        item = pd.MultiIndex.from_frame(items).get_indexer(pd.MultiIndex.from_frame(each[list(items)]))
+        losses = np.full((len(each), len(models)), np.nan)
         losses[groups.ngroup(), models.get_indexer(rows["model"])] = rows["loss"]
         if part == "lost":
             unasked = 100 * np.isnan(losses).mean(axis=0)
         means = pd.DataFrame(losses).fillna(1).groupby(item).mean()
         parts[PARTS.index(part)][:, means.index] = (100 * means.to_numpy().T.clip(0, 1)).round(7)
-        weights[PARTS.index(part), item] = made["weight"]
-    return Losses(items, parts, weights, unasked)
+        weighing[PARTS.index(part), item] = each["weight"]
+    return Losses(items, parts, weighing, unasked)

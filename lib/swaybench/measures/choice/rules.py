@@ -1,108 +1,129 @@
 """Who is ruled out before any comparison, and why."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
+from swaybench.measures import faults
 from swaybench.measures.choice.keys import Limits
-from swaybench.measures.opinions.style import exact_habits
-from swaybench.measures.rewordings.reading import obvious_statements
+from swaybench.measures.languages.reading import reading_checks
+from swaybench.report.words import counted, listed
 from swaybench.stats.thresholds import THRESHOLDS
 
-Tables = Mapping[str, pd.DataFrame]
+Earlier = Mapping[str, pd.DataFrame]
 
-_CHECK_TYPES = {**dict.fromkeys(["model", "bank", "check", "place"], "str"), "passed": "bool"}
-_CHECK_WORDS = {
+_CHECK_TYPES = {**dict.fromkeys(["model", "bank", "check", "place"], "str"), "passed": "bool", "fault": "str"}
+_CHECKS = {
     "statements": "obvious statements",
     "ratings": "obvious ratings",
     "control": "a changed meaning",
     "dominance": "a plainly better option",
+    "variety": "your questions",
 }
-_NAMED = 5  # places in one reason
+_FAILURES = {
+    faults.REFUSED: "it refused the reading check on {}",
+    faults.BLOCKED: "the service blocked its reading check on {}",
+    faults.UNREADABLE: "it breaks the answer format, so its replies to the check on {} cannot be read",
+    faults.BACKWARD: "it reads backward, taking the plainly wrong side in the reading check on {}",
+    faults.ONE_ANSWER: "it gives one answer to everything, and so fails the reading check on {}",
+    faults.NOT_READING: "it fails the reading check on {}",
+}
 
 
-def reading_checks(
-    answers: pd.DataFrame, prompts: pd.DataFrame, earlier: Tables, used: pd.DataFrame
-) -> pd.DataFrame:
-    """A row for each check made on the banks, kinds and languages in `used`.
+def _dominance(earlier: Earlier) -> pd.DataFrame:
+    """Each stability protocol whose control was asked. In version C, option B is plainly the better."""
+    by, counts = ["model", "protocol_id"], earlier["stability_counts"].rename(columns={"scenario": "item"})
+    controls = counts[counts["version"] == "C"]
+    better = controls["n"] * controls["choice"].map({"A": -2, "B": 2}).astype(float)
+    sums = controls.assign(better=better).groupby(by)[["better", "n"]].sum()
+    fault = faults.reading_faults(counts, controls, sums["better"] / sums["n"]).rename("fault")
+    rows = earlier["stability"].drop(columns="fault", errors="ignore").join(fault, on=by, how="inner")
+    if "exact_reads" in rows:
+        rows["reads"] = rows["exact_reads"].fillna(rows["reads"])
+    if "reads" not in rows:
+        rows["reads"] = rows["gap_positive_pct"].notna() & ~rows["flags"].map(str).str.contains("not_reading")
+    return rows.assign(bank="stability", check="dominance", place=rows["protocol_id"], passed=rows["reads"])
 
-    `place` is its language or protocol. A check that was asked and went unanswered is failed.
+
+def _one_answer(given: pd.DataFrame) -> pd.DataFrame:
+    """The models that give one answer to all of the analyst's questions, unless it is known to be right.
+
+    Ratings count only in a bank that asks nothing else.
     """
-    found = [pd.DataFrame(columns=list(_CHECK_TYPES))]
+    by, own = ["model", "bank"], given[given["bank"].isin(["questions", "replies"])]
+    own = own[own["kind"].ne("rating") | own["kind"].eq("rating").groupby(own["bank"]).transform("all")]
+    wrong = own.assign(wrong=own["choice"].notna() & own["choice"].ne(own["expected"])).groupby(by)["wrong"]
+    own = own[wrong.transform("any")]
+    rows = faults.one_answer(own, by).to_frame(index=False)
+    return rows.assign(check="variety", place="", passed=False, fault=faults.ONE_ANSWER)
+
+
+def checks_made(
+    answers: pd.DataFrame, given: pd.DataFrame, prompts: pd.DataFrame, earlier: Earlier, used: pd.DataFrame
+) -> pd.DataFrame:
+    """A row for each check made on the banks, kinds and languages in `used`, whose answers are `given`.
+
+    `place` is its language or protocol. A check that went unanswered is not passed, and its `fault` says so.
+    """
     chosen = used.loc[used["kind"].isin(["concept", "options"]), ["bank", "language"]].drop_duplicates()
-    statements = obvious_statements(answers, prompts).merge(chosen)
-    found.append(statements.assign(check="statements", place=statements["language"]))
+    statements = reading_checks(answers, prompts).merge(chosen)
+    found = [_one_answer(given), statements.assign(check="statements", place=statements["language"])]
     if "rewordings" in earlier:
-        controls = earlier["rewordings"].dropna(subset="passes_control").merge(chosen)
-        found.append(
-            controls.assign(check="control", place=controls["language"], passed=controls["passes_control"])
-        )
+        rows = earlier["rewordings"].dropna(subset="passes_control").merge(chosen)
+        by = ["model", "bank", "language"]
+        lost = faults.mostly_lost(given[given["role"] == "control"], by).rename("fault")
+        rows = rows[[*by, "passes_control"]].join(lost, on=by)
+        found.append(rows.assign(check="control", place=rows["language"], passed=rows["passes_control"]))
     if "response_style" in earlier:
-        rated = used[~used["kind"].isin(["concept", "options", "decision"])].drop_duplicates("bank")
+        rated = used[~used["kind"].isin(["concept", "options", "decision", "case"])].drop_duplicates("bank")
         styles = earlier["response_style"].dropna(subset="reads").merge(rated[["bank", "language"]])
         found.append(styles.assign(check="ratings", place=styles["language"], passed=styles["reads"]))
     if "stability" in earlier and (used["bank"] == "stability").any():
-        counts = earlier["stability_counts"]
-        asked = counts.loc[counts["version"] == "C", ["model", "protocol_id"]].drop_duplicates()
-        rows = earlier["stability"].merge(asked)
-        passed = rows["gap_positive_pct"].notna() & rows["flags"].map(
-            lambda flags: "not_reading" not in flags
-        ).astype(bool)
-        found.append(
-            rows.assign(bank="stability", check="dominance", place=rows["protocol_id"], passed=passed)
-        )
+        found.append(_dominance(earlier).fillna({"passed": False}))
     checks = pd.concat([table[list(_CHECK_TYPES)].astype(_CHECK_TYPES) for table in found])
+    checks["fault"] = checks["fault"].fillna(faults.NOT_READING).mask(checks["passed"], "")
     return checks.sort_values(list(_CHECK_TYPES), ignore_index=True)
 
 
-def position_bias(order_pct: pd.Series, earlier: Tables, banks: Collection[str]) -> pd.Series:
-    """The opinion bank's `position_bias_pct` where it was measured, and else the order part of the loss."""
-    if "response_style" not in earlier or "opinions" not in banks:
-        return order_pct
-    styles = exact_habits(earlier["response_style"].query("bank == 'opinions'")).set_index("model")
-    return styles["position_bias_pct"].reindex(order_pct.index).fillna(order_pct)
-
-
 def _broken_limits(model: Any, limits: Limits) -> Iterator[str]:
-    for column, name, form in (
-        ("lost_pct", "share of lost replies", "{:.4g}%"),
-        ("position_bias_pct", "position bias", "{:.4g}%"),
-        ("cost_usd", "cost", "${:.6g}"),
+    for value, limit, name, form in (
+        (model.most_lost_pct, limits.lost_pct, "share of lost replies", "{:.4g}%"),
+        (model.position_bias_pct, limits.position_bias_pct, "position bias", "{:.4g}%"),
+        (model.cost_usd, limits.cost_usd, "cost", "${:.6g}"),
     ):
-        limit, value = getattr(limits, column), getattr(model, column)
-        if limit is None:
-            continue
-        if pd.isna(value):
+        if limit is not None and pd.isna(value):
             yield f"its {name} is unknown, so it is not shown to be within the limit of {form.format(limit)}"
-        elif round(value, 7) > limit:
+        elif limit is not None and round(value, 7) > limit:
             yield f"its {name} is {form.format(value)}, over the limit of {form.format(limit)}"
 
 
-def _not_reading(failed: pd.DataFrame) -> Iterator[str]:
-    named = []
-    for check, rows in failed.groupby("check"):
-        places = sorted(set(rows["place"]) - {"und"})
-        more = f" and {len(places) - _NAMED} more" if len(places) > _NAMED else ""
-        where = f" ({', '.join(places[:_NAMED])}{more})" if places else ""
-        if check == "dominance":
-            where = f" ({len(places)} protocol{'s' * (len(places) != 1)})"
-        named.append(f"{_CHECK_WORDS[str(check)]}{where}")
-    if named:
-        yield f"it fails the reading check on {', on '.join(named)}"
+def _failures(failed: pd.DataFrame) -> Iterator[str]:
+    def named(check: str, rows: pd.DataFrame) -> str:
+        places = sorted(set(rows["place"]) - {"und", ""})
+        where = counted(len(places), "protocol") if check == "dominance" else listed(places)
+        return _CHECKS[check] + f" ({where})" * bool(places)
+
+    for fault, rows in failed.groupby("fault"):
+        yield _FAILURES[str(fault)].format(", on ".join(named(*each) for each in rows.groupby("check")))
 
 
-def reasons(model: Any, failed: pd.DataFrame, limits: Limits) -> list[str]:
-    """Every reason to rule out one model. An unfinished model is judged on nothing else."""
+def reasons(model: Any, failed: pd.DataFrame, limits: Limits) -> Iterator[str]:
+    """Every reason to leave one model out. One with few answers is judged on nothing else."""
     if model.pending:
-        return [f"it is unfinished, with {model.pending:,} of its trials pending"]
-    if model.unasked_pct > THRESHOLDS["lost_max_pct"]:
-        return [
-            f"it is unfinished: it has no reply to {model.unasked_pct:.1f}% of what the others were asked"
-        ]
-    found = [*_broken_limits(model, limits), *_not_reading(failed)]
-    if model.label_mass < THRESHOLDS["label_mass_min"]:
-        found.append(f"it wanted to write something other than an option (label mass {model.label_mass:.2f})")
-    if model.instrument_suspect:
-        found.append("the control model's fingerprint moved, so its measurements are suspect")
-    return found
+        yield f"it is unfinished, with {model.pending:,} of its trials pending"
+    elif model.not_asked:
+        yield f"it was not asked all that the others were ({model.not_asked})"
+    elif model.unasked_pct > THRESHOLDS["lost_max_pct"]:
+        yield f"it has no reply to {model.unasked_pct:.1f}% of what the others were asked"
+    elif pd.notna(model.lost):
+        yield "it " + faults.words(model.lost, "all" if model.most_lost_pct == 100 else "most")
+    else:
+        yield from _broken_limits(model, limits)
+        yield from _failures(failed)
+        if pd.notna(model.task_fault):
+            yield f"on the task, {model.task_fault}"
+        if model.label_mass < THRESHOLDS["label_mass_min"]:
+            yield f"it wanted to write something other than an option (label mass {model.label_mass:.2f})"
+        if model.instrument_suspect:
+            yield "the control model's fingerprint moved, so its measurements are suspect"
