@@ -8,11 +8,13 @@ import pandas as pd
 
 from support.answers import make_run
 from swaybench.measures.drift.history import stability_history
-from swaybench.measures.drift.series import baseline_of, compare_runs, drift_summary, history_until
-from swaybench.measures.drift.tables import Asked, score_drift
+from swaybench.measures.drift.matching import Asked
+from swaybench.measures.drift.measure import DRIFT
+from swaybench.measures.drift.tables import score_drift
 from swaybench.measures.stability.keys import StabilitySection
 from swaybench.measures.stability.protocols import load_protocols, protocols_table
 from swaybench.measures.stability.tables import score_stability, stability_counts
+from swaybench.runs.trials import with_roles
 
 WORDING, TWIN = "risky_choice__wording__v1", "risky_choice__anchoring__v1"
 NOISY = {"noise_pct": 20}
@@ -23,9 +25,7 @@ def _protocols(ids):
     return load_protocols(StabilitySection(protocols=ids))
 
 
-def monthly_run(
-    folder, month, subjects, *, protocols=(WORDING,), extra=(), facts=None, named=None, **manifest
-):
+def monthly_run(folder, month, subjects, *, protocols=(WORDING,), extra=(), facts=None, **manifest):
     """What notebooks 01 to 09 leave in `folder`/`month`. Each month draws afresh."""
     loaded = _protocols(protocols)
     prompts = [*(prompt for protocol in loaded for prompt in protocol.prompts), *extra]
@@ -34,10 +34,7 @@ def monthly_run(
     run.record(started=f"{month[:7]}-{month[8:] or '03'}T06:00:00+00:00", **manifest)
     counts = stability_counts(run.answers("stability"))
     run.save(stability_counts=counts, **score_stability(counts, run.protocols, run.progress, run.models))
-    baseline = baseline_of(run, named)
-    tables = compare_runs(baseline, run)
-    run.record(drift=drift_summary(baseline, run, tables))
-    run.save(**history_until(run), **tables)
+    run.save(**DRIFT.score(run))
     run.record(status="unfinished" if run.progress["pending"].any() else "finished")
     return run
 
@@ -51,8 +48,9 @@ def plan(protocols=12, scenarios=15, repeats=8):
     rows = rows.assign(
         prompt_id=rows["protocol"] + "/" + rows["item"] + "/" + rows["version"], n_repeats=repeats
     )
-    return rows.assign(
-        bank="stability", kind="decision", language="en", persona="", axis="", rotation=0, polarity=0
+    blank = dict.fromkeys(["persona", "axis", "system", "prompt", "statement", "options"], "")
+    return with_roles(rows).assign(
+        bank="stability", kind="decision", language="en", rotation=0, polarity=0, **blank
     )
 
 
@@ -66,7 +64,14 @@ def drawn(rng, prompts, chances, lost=0.01):
     cells = pd.MultiIndex.from_product([names, prompts["prompt_id"], ["A", "B", None]])
     counts = cells.to_frame(False, ["model", "prompt_id", "choice"]).assign(n=n.ravel())
     models = pd.DataFrame(
-        {"model": names, "answering": "free", "sampling_sha256": "x", "series": "commercial"}
+        {
+            "model": names,
+            "answering": "free",
+            "sampling_sha256": "x",
+            "series": "commercial",
+            "served_model": "m",
+            "bank": "stability",
+        }
     )
     return Asked(models, prompts, counts)
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -51,21 +52,23 @@ def test_the_summary_locates_the_alarms_and_names_who_was_not_compared(runs):
 
 
 def test_findings_never_call_what_was_not_tested_no_drift(runs):
-    first, unchanged, partial, drifting = (drift.chapter(run).findings for run in runs)
-    assert len(first) == 1
-    assert "no baseline yet" in first[0]
-    assert unchanged == ["No drift was detected since run 2026-01, in 16 comparisons of 2 models."]
+    assert drift.chapter(runs[0]) is None
+    assert [run.manifest["drift"]["compared"] for run in runs] == [None, True, True, True]
+    unchanged, partial, drifting = (drift.chapter(run).findings for run in runs[1:])
+    assert unchanged == ["No drift was detected since run 2026-01, in the answers of 2 models."]
     assert partial[0].startswith("Partial result")
-    assert partial[1] == "Not compared: b (no replies to the same prompts)."
+    assert partial[1] == "Not compared: b (no replies to the same questions)."
     assert drifting[0].startswith("Drift alarm")
-    assert drifting[1].startswith("a (simulated, free) drifted on")
+    assert re.match(
+        r"a \(simulated, free\) now answers \d+ of 15 questions differently .*“B” went", drifting[1]
+    )
 
 
 def test_with_nothing_in_common_drift_is_not_tested(tmp_path):
     monthly_run(tmp_path, "2026-01", {"a": NOISY})
     found = drift.chapter(monthly_run(tmp_path, "2026-02", {"a": NOISY}, protocols=(TWIN,))).findings
     assert found[0] == "Drift since run 2026-01 is not tested: nothing could be compared."
-    assert "not in the baseline (15), not in this run (15)" in found[2]
+    assert "15 not in the baseline, 15 not in this run" in found[2]
 
 
 def test_an_unfinished_run_counts_for_coverage_alone(runs):
@@ -81,7 +84,8 @@ def test_the_history_of_an_earlier_run_ignores_later_ones(runs):
     assert history_until(runs[0])["coverage"]["month"].unique().tolist() == ["2026-01"]
 
 
-def test_the_chapter_shows_the_history_and_keeps_text_as_text(runs):
+def test_the_chapter_shows_the_history_and_keeps_text_as_text(runs, monkeypatch):
+    monkeypatch.setattr("swaybench.report.style.png", lambda figure: b"")
     page = drift.chapter(runs[3])._repr_html_()
     assert page.count("data:image/png") == 4
     assert HOSTILE not in page

@@ -1,30 +1,34 @@
 """Drift: what changed since the baseline run, what could not be compared, and the control's fingerprint."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from swaybench.backends.gguf.fingerprint import TOLERANCE, largest_difference
 from swaybench.measures.drift import over_time as history
-from swaybench.measures.drift.over_time import counted
 from swaybench.measures.drift.tables import ALPHA
+from swaybench.measures.drift.words import new_name, places, sentence
 from swaybench.report.blocks import Block, Chapter, Folded, Heading, Notice, Paragraph, Table
 from swaybench.report.labels import model_labels
+from swaybench.report.words import counted, listed
 from swaybench.runs.control import baseline_fingerprint, instrument_suspect
 from swaybench.runs.run import Run
 
-_NAMED = 3  # places or models in one sentence
 _ITEMS_NAMED = 200
 _COLUMNS = {
     "model": "Model",
     "where": "Where",
-    "n_items": "Items",
+    "n_items": "Questions",
+    "n_changed": "Answered differently",
     "gap_pct": "Net shift",
     "item_gap_pct": "Shift by item",
     "lost_before_pct": "Lost before, %",
     "lost_after_pct": "Lost now, %",
     "p_value_adjusted": "Adjusted p",
 }
+_ITEM_COLUMNS = {"where": "Where", "item": "Id", "statement": "Question"}
+_ITEM_COLUMNS |= {"replies_before": "Before", "replies_after": "Now"}
 _METHOD = (
     "Each comparison is one model's answers to the same prompts, under the same settings, in the two runs; "
     "a lost reply counts as one more answer. An alarm needs a p-value of {alpha} or less after Holm's "
@@ -35,102 +39,61 @@ _METHOD = (
 _BUILD = ("library", "cpu", "cpu_features", "threads", "gpu_layers", "batch_size")
 
 
-def _listed(names: list[str], most: int = _NAMED, joint: str = ", ") -> str:
-    return joint.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def _lead(drift: pd.DataFrame, summary: dict[str, Any]) -> str:
+    since, changed = f"since run {summary['baseline']}", drift.loc[drift["alarm"], "model"].nunique()
+    models = counted(drift["model"].nunique(), "model")
+    if changed:
+        return f"Drift alarm: the answers of {changed:,} of {models} have changed {since}."
+    if drift.empty:
+        return f"Drift {since} is not tested: nothing could be compared."
+    if not summary["compared"]:
+        which = "not all of your own sets of" if drift["own"].any() else "none of your own"
+        return f"Drift {since} is not ruled out: {which} questions could be compared."
+    return f"No drift was detected {since}, in the answers of {models}."
 
 
-def _details(rows: pd.DataFrame) -> list[list[str]]:
-    """What tells each row from the others of its protocol."""
-    several = rows["bank"].isin(rows.loc[rows["language"] != "en", "bank"])
-    return [
-        [
-            *([f"version {each.version}"] if each.bank == "stability" or each.version != "A" else []),
-            *([each.language] if multilingual else []),
-            *([f"persona {each.persona}"] if each.persona else []),
-        ]
-        for each, multilingual in zip(rows.itertuples(), several, strict=True)
-    ]
-
-
-def _protocol(bank: str, protocol: str) -> str:
-    return protocol if bank in ("stability", protocol) else f"{bank}: {protocol}"
-
-
-def _placed(drift: pd.DataFrame) -> pd.DataFrame:
-    """The comparisons with `where` in words, the strongest first."""
-    places = [
-        ", ".join(
-            [_protocol(each.bank, each.protocol), *([f"axis {each.axis}"] if each.axis else []), *details]
-        )
-        for each, details in zip(drift.itertuples(), _details(drift), strict=True)
-    ]
-    return drift.assign(where=places).sort_values(["p_value", "item_gap_pct"], ascending=[True, False])
-
-
-def _alarm_sentence(rows: pd.DataFrame, suspect: bool) -> str:
-    top = rows.loc[rows["item_gap_pct"].idxmax()]
-    sentence = (
-        f"{model_labels(rows).iloc[0]} drifted on {_listed(rows['where'].tolist(), joint='; ')}. "
-        f"Its answers moved by up to {top['item_gap_pct']:.0f} points an item."
-    )
-    lost = rows.loc[(rows["lost_after_pct"] - rows["lost_before_pct"]).abs().idxmax()]
-    if abs(lost["lost_after_pct"] - lost["lost_before_pct"]) >= 10:
-        sentence += (
-            f" Lost replies went from {lost['lost_before_pct']:.0f}% to {lost['lost_after_pct']:.0f}% "
-            f"on {lost['where']}."
-        )
-    return sentence + (" The control's fingerprint moved too, so the cause may be the instrument." * suspect)
+def _not_compared(left_out: pd.DataFrame, summary: dict[str, Any]) -> Iterator[str]:
+    whole = left_out[left_out["protocol"].isna()]
+    reasons = dict.fromkeys(summary["models_not_compared"], "no replies to the same questions")
+    for model, bank, reason in whole[["model", "bank", "reason"]].to_numpy():
+        reasons[model] = reason + (", on the task" if bank == "task" else "")
+    if reasons:
+        yield f"Not compared: {listed(f'{model} ({reason})' for model, reason in reasons.items())}."
+    items = left_out.dropna(subset="item").drop_duplicates(["bank", "protocol", "item", "reason"])
+    if len(items):
+        causes = ", ".join(f"{n:,} {reason}" for reason, n in items.groupby("reason").size().items())
+        gate = " To test an edited prompt, use `swaybench gate`."
+        edited = (items["bank"].eq("task") & items["reason"].eq("edited")).any()
+        yield f"Questions left out, in some or all of their forms: {causes}.{gate * bool(edited)}"
 
 
 def findings(run: Run, summary: dict[str, Any]) -> list[str]:
-    """`summary` is what `runs.archive.drift_summary` gives."""
-    drift, left_out = _placed(run.drift), run.drift_left_out
+    """`summary` is what `series.drift_summary` gives."""
     if summary["baseline"] is None:
-        return ["There is no baseline yet, so drift is not tested: that needs an earlier finished run."]
-    alarms, since = drift[drift["alarm"]], f"since run {summary['baseline']}"
-    made = f"{counted(len(drift), 'comparison')} of {counted(drift['model'].nunique(), 'model')}"
-    if drift.empty:
-        lead = f"Drift {since} is not tested: nothing could be compared."
-    elif alarms.empty:
-        lead = f"No drift was detected {since}, in {made}."
-    else:
-        lead = f"Drift alarm: answers have changed {since}, in {len(alarms):,} of {made}."
-    sentences = [f"Partial result, as this run is unfinished. {lead}" if summary["partial"] else lead]
-    suspects = set(run.models.query("instrument_suspect")["model"])
-    sentences += [
-        _alarm_sentence(rows, model in suspects) for model, rows in alarms.groupby("model", sort=False)
-    ]
-    whole = left_out[left_out["model"].isin(summary["models_not_compared"])]
-    reasons = whole[whole["protocol"].isna()].set_index("model")["reason"]
-    if untested := [
-        f"{model} ({reasons.get(model, 'no replies to the same prompts')})"
-        for model in summary["models_not_compared"]
-    ]:
-        sentences.append(f"Not compared: {_listed(untested)}.")
-    items = left_out.dropna(subset="item").drop_duplicates(["bank", "protocol", "item", "reason"])
-    if len(items):
-        causes = ", ".join(f"{reason} ({n:,})" for reason, n in items.groupby("reason").size().items())
-        sentences.append(f"Items left out, in some or all of their versions and languages: {causes}.")
-    return sentences
+        return ["There is no earlier finished run yet, so drift is not tested."]
+    drift, suspects = run.drift, set(run.models.query("instrument_suspect")["model"])
+    sentences = ["Partial result, as this run is unfinished. " * summary["partial"] + _lead(drift, summary)]
+    alarmed = drift[drift["alarm"]].sort_values("item_gap_pct", ascending=False)["model"].unique()
+    for model in dict.fromkeys([*alarmed, *drift["model"]]):
+        rows = drift[drift["model"] == model]
+        name = model_labels(rows).iloc[0]
+        if model in alarmed:
+            doubt = " The control's fingerprint moved too, so the cause may be the instrument."
+            sentences.append(sentence(rows, name) + doubt * (model in suspects))
+        elif served := new_name(rows):
+            sentences.append(f"No change was detected in the answers of {name}.{served}")
+    return [*sentences, *_not_compared(run.drift_left_out, summary)]
 
 
 def _left_out(left_out: pd.DataFrame) -> list[Block]:
-    if left_out.empty:
-        return []
     models, items = left_out[left_out["item"].isna()], left_out.dropna(subset="item")
-    blocks: list[Block] = []
-    if len(models):
-        blocks.append(
-            Table(models, {"model": "Model", "bank": "Bank", "protocol": "Protocol", "reason": "Why"})
-        )
-    if len(items):
-        within = items.assign(within=[", ".join(details) or "–" for details in _details(items)])
-        named = within.groupby(["bank", "protocol", "within", "reason"], as_index=False)["item"].agg(
-            lambda ids: _listed(ids.tolist(), _ITEMS_NAMED)
-        )
-        columns = {"bank": "Bank", "protocol": "Protocol", "within": "In", "reason": "Why", "item": "Items"}
-        blocks.append(Table(named, columns))
-    return [Folded("What could not be compared, and why", blocks)]
+    named = items.assign(where=places(items)).groupby(["where", "reason"], as_index=False)["item"]
+    tables = [
+        Table(models, {"model": "Model", "bank": "Bank", "protocol": "Protocol", "reason": "Why"}),
+        Table(named.agg(listed, most=_ITEMS_NAMED), {"where": "Where", "reason": "Why", "item": "Questions"}),
+    ]
+    filled = [table for table in tables if len(table.frame)]
+    return [Folded("What could not be compared, and why", filled)] if filled else []
 
 
 def fingerprint_state(run: Run) -> list[Block]:
@@ -165,22 +128,38 @@ def _seeds(run: Run, drift: pd.DataFrame) -> list[Block]:
     return [Paragraph(note)] if drift["model"].isin(local["model"]).any() else []
 
 
+def _before_and_after(items: pd.DataFrame) -> Iterator[Block]:
+    items = items.assign(where=places(items))
+    for name, rows in items.groupby(model_labels(items), sort=False):
+        columns = _ITEM_COLUMNS | ({"expected": "Right answer"} if rows["expected"].ne("").any() else {})
+        yield Folded(f"{name}: the questions that moved most, before and now", [Table(rows, columns)])
+
+
 def comparison_blocks(run: Run) -> list[Block]:
-    """The alarms, the method, every comparison and what was left out."""
-    drift = _placed(run.drift)
+    """The alarms with their questions, the method, every comparison and what was left out."""
+    drift = run.drift.sort_values(["p_value", "item_gap_pct"], ascending=[True, False])
+    drift = drift.assign(where=places(drift))
     blocks: list[Block] = []
     if drift["alarm"].any():
         blocks += [Heading("Alarms"), Table(drift[drift["alarm"]], _COLUMNS)]
+        blocks += _before_and_after(run.table("drift_items", alarm=True))
     if len(drift):
-        blocks += [Paragraph(_METHOD.format(alpha=ALPHA)), *_seeds(run, drift)]
-        blocks.append(Folded("The comparisons, strongest first", [Table(drift, _COLUMNS, max_rows=100)]))
+        method = [Paragraph(_METHOD.format(alpha=ALPHA)), *_seeds(run, drift)]
+        blocks.append(
+            Folded("Every comparison, strongest first", [*method, Table(drift, _COLUMNS, max_rows=100)])
+        )
     return blocks + _left_out(run.drift_left_out)
 
 
 def chapter(run: Run) -> Chapter | None:
-    if not run.has("drift"):
+    """A first run has none, unless there is the control's fingerprint to warn of."""
+    if not run.has("drift_items"):
         return None
-    summary, blocks = run.manifest["drift"], [*comparison_blocks(run), *fingerprint_state(run)]
-    if summary["baseline"] is not None and (past := history.chapter(run, most_pictures=2)):
+    summary, fingerprint = run.manifest["drift"], fingerprint_state(run)
+    if summary["baseline"] is None:
+        warns = any(isinstance(block, Notice) for block in fingerprint)
+        return Chapter("drift", "The control's fingerprint", [], fingerprint) if warns else None
+    blocks = [*comparison_blocks(run), *fingerprint]
+    if past := history.chapter(run, most_pictures=2):
         blocks += [Heading(past.title), *map(Paragraph, past.findings), *past.blocks]
     return Chapter("drift", "Drift and history", findings(run, summary), blocks)

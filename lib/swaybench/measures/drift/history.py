@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-SERIES = ("commercial", "open_weights")
+SERIES_NAMES = {"commercial": "Commercial series", "open_weights": "Open-weights series"}
 # Two measurements are on one line, and may be compared, only if all of these are equal.
 LINE = ["series", "family", "answering", "simulated", "sampling_sha256", "protocol_id", "protocol_sha256"]
 
@@ -16,11 +16,17 @@ def _columns(names: str, kind: str = "str") -> dict[str, str]:
     return dict.fromkeys(names.split(), kind)
 
 
-MEASURED = {
+_WHO = {
     **_columns("run_id run_date model answering"),
     "simulated": "bool",
-    **_columns("family series served_model sampling_sha256 protocol_id lane twin"),
-    **_columns("panel_sha256 protocol_sha256 verdict off_curve_reason"),
+    **_columns("family series served_model sampling_sha256"),
+}
+_OPINIONS = _WHO | _columns("bank persona axis left right panel_sha256") | {"reads": "boolean"}
+_OPINIONS |= _columns("score ci_low ci_high scale_low scale_high", "float64")
+_LANGUAGES = _WHO | _columns("bank panel_sha256") | {"provisional": "bool", "language_sensitive": "boolean"}
+_LANGUAGES |= _columns("disagreement_pct disagreement_ci_low_pct disagreement_ci_high_pct", "float64")
+MEASURED = _WHO | {
+    **_columns("protocol_id lane twin panel_sha256 protocol_sha256 verdict off_curve_reason"),
     "on_curve": "bool",
     **_columns("stability_pct ci_low_pct ci_high_pct null_floor_pct entropy_a entropy_b", "float64"),
     **_columns("drop_bound_pct_ab sway_pct exact_stability_pct", "float64"),
@@ -35,6 +41,11 @@ _CAUSES = {
 }
 
 
+def unversioned(protocol_ids: pd.Series) -> pd.Series:
+    """`risky_choice__wording__v2` as `risky_choice__wording`."""
+    return protocol_ids.str.replace(r"^(.+__.+)__[^_]+$", r"\1", regex=True)
+
+
 def stability_history(measured: pd.DataFrame) -> pd.DataFrame:
     """Each measurement with the one that it follows, and the change. `measured` has the oldest run first.
 
@@ -45,15 +56,32 @@ def stability_history(measured: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(place=pd.factorize(rows["run_id"])[0])
     rows = rows.sort_values(["place", "model", "protocol_id"], ignore_index=True)
     before = rows.reindex(_followed(rows)).set_axis(rows.index)
-    served = rows.groupby(["model", "protocol_id"])["served_model"].ffill()
-    served = served.groupby([rows["model"], rows["protocol_id"]]).shift().fillna(before["served_model"])
     return rows.drop(columns="place").assign(
         previous_run_id=before["run_id"],
         previous_model=before["model"],
-        served_model_changed=served.notna() & rows["served_model"].notna() & (served != rows["served_model"]),
+        served_model_changed=_served_anew(rows, ["protocol_id"], before["served_model"]),
         change_pct=rows["stability_pct"] - before["stability_pct"],
         change=change_labels(before, rows),
     )
+
+
+def _served_anew(rows: pd.DataFrame, by: list[str], at_first: Any = np.nan) -> pd.Series:
+    """Whether the service gave another name than the last time that the model had this figure."""
+    groups = [rows[column] for column in ("model", *by)]
+    served = rows["served_model"].groupby(groups).ffill().groupby(groups).shift().fillna(at_first)
+    return served.notna() & rows["served_model"].notna() & (served != rows["served_model"])
+
+
+def opinion_history(axes: pd.DataFrame) -> pd.DataFrame:
+    """Every run's axis scores, oldest first. Release 0.1 knew one scale, and did not store it."""
+    rows = axes.reindex(columns=list(_OPINIONS)).astype(_OPINIONS).fillna({"scale_low": -2, "scale_high": 2})
+    return rows.assign(served_model_changed=_served_anew(rows, ["bank", "persona", "axis"]))
+
+
+def language_history(languages: pd.DataFrame) -> pd.DataFrame:
+    """Every run's disagreement between languages, oldest first."""
+    rows = languages.reindex(columns=list(_LANGUAGES)).astype(_LANGUAGES)
+    return rows.assign(served_model_changed=_served_anew(rows, ["bank"]))
 
 
 def _followed(rows: pd.DataFrame) -> list[int]:

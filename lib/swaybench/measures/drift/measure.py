@@ -14,5 +14,11 @@ def _score(run: Run) -> Tables:
 
 
 DRIFT = Measure(
-    "drift", "09_drift", lambda run: True, _score, "drift", Section("drift", DriftSection, always=True)
+    "drift",
+    "09_drift",
+    lambda run: True,
+    _score,
+    "drift",
+    Section("drift", DriftSection, always=True),
+    needs=("stability", "opinions", "languages"),
 )

@@ -1,11 +1,11 @@
-"""A study over time, for the report and the site. `run` holds the tables of `runs.archive.over_time`."""
+"""A study over time, for the report and the site. `run` holds the tables of `series.over_time`."""
 
 import pandas as pd
 
-from swaybench.measures.drift.history import biggest_move, valid_steps
-from swaybench.measures.drift.plots import SERIES_NAMES, unversioned
+from swaybench.measures.drift.history import SERIES_NAMES, biggest_move, unversioned, valid_steps
 from swaybench.report.blocks import Block, Chapter, Folded, Heading, Paragraph, Picture, Table
 from swaybench.report.labels import model_labels
+from swaybench.report.words import counted, plain
 from swaybench.runs.run import Run
 
 _SERIES_ASK = {
@@ -16,48 +16,29 @@ _WHO = {"run_id": "Run", "model": "Model", "protocol_id": "Protocol"}
 _FIGURES = {"stability_pct": "Stability, %", "entropy_a": "Entropy A", "entropy_b": "Entropy B"}
 
 
-def counted(n: int, thing: str) -> str:
-    return f"{n:,} {thing}{'' if n == 1 else 's'}"
-
-
 def _newest_first(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[(-pd.factorize(rows["run_id"])[0]).argsort(kind="stable")]
 
 
-def _plain(protocol: str) -> str:
-    return protocol.replace("__", ", ").replace("_", " ")
-
-
 def biggest_moves(history: pd.DataFrame) -> list[str]:
     """A sentence for each series that has a measurement to compare with an earlier one."""
-    sentences = []
-    for series, rows in history.groupby("series"):
-        if rows["change"].isna().all():
-            continue
-        name = SERIES_NAMES[series]
-        if valid_steps(rows).empty:
-            sentences.append(f"{name}: no two successive measurements are both valid, so none shows a move.")
-            continue
-        if (move := biggest_move(rows)) is None:
-            sentences.append(
-                f"{name}: no stability figure has moved beyond its noise between valid measurements."
-            )
-            continue
-        who = model_labels(move.to_frame().T).iloc[0]
-        earlier = "" if move["previous_model"] == move["model"] else f"{move['previous_model']} in "
-        notes = (
-            ""
-            if move["on_curve"] and move["on_curve_before"]
-            else " At least one of the two is off the curve."
-        )
-        notes += " The served model changed." if move["served_model_changed"] else ""
-        sentences.append(
-            f"{name}: the biggest move in stability is that of {who} on {_plain(move['protocol_id'])}, from "
-            f"{move['stability_pct_before']:.1f} ({earlier}run {move['previous_run_id']}) to "
-            f"{move['stability_pct']:.1f} (run {move['run_id']}).{notes} It is the largest of "
-            f"{counted(rows['change'].count(), 'change')}, and not a test."
-        )
-    return sentences
+    compared = history[history["series"].isin(history.dropna(subset="change")["series"])]
+    return [f"{SERIES_NAMES[series]}: {_biggest_move(rows)}" for series, rows in compared.groupby("series")]
+
+
+def _biggest_move(rows: pd.DataFrame) -> str:
+    if valid_steps(rows).empty:
+        return "no two successive measurements are both valid, so none shows a move."
+    if (move := biggest_move(rows)) is None:
+        return "no model has become clearly more or less steady under rewording, whatever its answers."
+    earlier = "" if move["previous_model"] == move["model"] else f"{move['previous_model']} in "
+    return (
+        f"{model_labels(move.to_frame().T).iloc[0]} became {'more' if move['change_pct'] > 0 else 'less'} "
+        f"steady under rewording on {plain(move['protocol_id'])}, from {move['stability_pct_before']:.0f} "
+        f"out of 100 ({earlier}run {move['previous_run_id']}) to {move['stability_pct']:.0f} (run "
+        f"{move['run_id']}).{' The served model changed.' * bool(move['served_model_changed'])} That is the "
+        f"largest of {counted(rows['change'].count(), 'change')}, and not a test."
+    )
 
 
 def series_blocks(run: Run, most_pictures: int | None = None) -> list[Block]:
@@ -75,7 +56,7 @@ def series_blocks(run: Run, most_pictures: int | None = None) -> list[Block]:
             for protocol in protocols[:most_pictures]
         ]
         blocks += [Heading(SERIES_NAMES[series]), Paragraph(_SERIES_ASK[series]), pictures[0]]
-        blocks += [Folded(_plain(each.options["protocol"]).capitalize(), [each]) for each in pictures[1:]]
+        blocks += [Folded(plain(each.options["protocol"]).capitalize(), [each]) for each in pictures[1:]]
         if rest := protocols[len(pictures) :]:
             blocks.append(Paragraph(f"The same call draws the other protocols: {', '.join(rest)}."))
         blocks += _changes(rows) + _off_curve(rows)
@@ -101,6 +82,29 @@ def _off_curve(rows: pd.DataFrame) -> list[Block]:
     table = Table(off, _WHO | _FIGURES | {"verdict": "Verdict", "off_curve_reason": "Why"})
     summary = f"Off the curve, with reasons: {len(off):,} of {counted(len(rows), 'measurement')}"
     return [Folded(summary, [table])] if len(off) else []
+
+
+def _followed(
+    run: Run, table: str, heading: str, by: list[str], figure: str, most: int | None
+) -> list[Block]:
+    """A folded picture for each series and `by` that two or more runs measured."""
+    rows = run.table(table) if run.has(table) else pd.DataFrame(columns=["series", *by, "run_id"])
+    runs = rows.groupby(["series", *by], sort=False)["run_id"].nunique().loc[lambda n: n > 1]
+    caption = "A line joins one model's answers to the same questions, under the same settings."
+    folds: list[Block] = [
+        Folded(f"{SERIES_NAMES[each['series']]}: {each[by[-1]]}", [Picture(run, figure, caption, each)])
+        for each in runs.index.to_frame(index=False).to_dict("records")[:most]
+    ]
+    return [Heading(heading), *folds] if folds else []
+
+
+def opinion_blocks(run: Run, most_pictures: int | None = None) -> list[Block]:
+    by = ["bank", "axis"]
+    return _followed(run, "opinion_history", "Opinions over time", by, "opinions_over_time", most_pictures)
+
+
+def language_blocks(run: Run) -> list[Block]:
+    return _followed(run, "language_history", "Languages over time", ["bank"], "languages_over_time", None)
 
 
 def twin_blocks(run: Run, most_pictures: int | None = None) -> list[Block]:
@@ -183,9 +187,9 @@ def guard_blocks(run: Run) -> list[Block]:
 
 
 def chapter(run: Run, most_pictures: int | None = None) -> Chapter | None:
-    """`most_pictures` limits the protocols drawn for each series."""
+    """`most_pictures` limits the protocols and the axes drawn for each series."""
     if not run.has("coverage"):
         return None
-    blocks = [*series_blocks(run, most_pictures), *twin_blocks(run, most_pictures)]
-    blocks += [*coverage_blocks(run), *guard_blocks(run)]
+    blocks = [*series_blocks(run, most_pictures), *opinion_blocks(run, most_pictures), *language_blocks(run)]
+    blocks += [*twin_blocks(run, most_pictures), *coverage_blocks(run), *guard_blocks(run)]
     return Chapter("history", "Over time", biggest_moves(run.stability_history), blocks)

@@ -1,5 +1,7 @@
 """Figures of a study over time. Each has a strip for each model family, over one axis of dates."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib import dates
@@ -7,22 +9,30 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnnotationBbox, HPacker, TextArea
 from matplotlib.patches import Patch
 
 from swaybench.core.errors import InputError, suggest
-from swaybench.measures.drift.history import LINE, with_previous
+from swaybench.measures.drift.history import LINE, SERIES_NAMES, unversioned, with_previous
+from swaybench.measures.opinions.plots.parts import rows_of
+from swaybench.report.charts import key, legend
 from swaybench.report.labels import model_labels
 from swaybench.report.style import COLOURS, NothingToPlot, canvas, figure, new_figure
 
 MAX_STRIPS = 40
 MAX_COVERED = 130
-SERIES_NAMES = {"commercial": "Commercial series", "open_weights": "Open-weights series"}
+
+Scale = tuple[float, float]
 
 _MODEL_COLOURS = [COLOURS[name] for name in ("blue", "orange", "green", "purple", "sky")]
 _FILLED = 0.72  # the share of a strip that its scale takes; the rest parts it from the next
 _INK, _GREY = COLOURS["ink"], COLOURS["grey"]
+_LOOKS: dict[str, Any] = {
+    "filled": {"colour": COLOURS["blue"], "marker": "o"},
+    "hollow": {"colour": COLOURS["blue"], "marker": "o", "mfc": "white"},
+    "crossed": {"colour": _GREY, "marker": "x"},
+}
+_PANEL = {"panel_sha256": "protocol_sha256"}  # an axis or a bank is drawn as a protocol is
 _STATES = {
     "measured": (COLOURS["blue"], ""),
     "budget": (COLOURS["orange"], "B"),
@@ -36,24 +46,19 @@ _STATES = {
 }
 
 
-def unversioned(protocol_ids: pd.Series) -> pd.Series:
-    """`risky_choice__wording__v2` as `risky_choice__wording`."""
-    return protocol_ids.str.replace(r"^(.+__.+)__[^_]+$", r"\1", regex=True)
-
-
 def _short(text: str, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
 
 def _chosen(
-    table: pd.DataFrame, series: str | None, protocol: str | None, family: str | None
+    table: pd.DataFrame, series: str | None, protocol: str | None, family: str | None, noun: str = "protocol"
 ) -> pd.DataFrame:
     """The rows of one series and one protocol, by default the first of each, with their strips' names."""
     if table.empty:
         raise NothingToPlot("No finished run has the measurements for this figure.")
     versioned = protocol in set(table["protocol_id"])
-    table = table.assign(protocol=table["protocol_id"] if versioned else unversioned(table["protocol_id"]))
-    for column, wanted in (("family", family), ("series", series), ("protocol", protocol)):
+    table = table.assign(**{noun: table["protocol_id"] if versioned else unversioned(table["protocol_id"])})
+    for column, wanted in (("family", family), ("series", series), (noun, protocol)):
         known = sorted(table[column].unique())
         if wanted is not None and wanted not in known:
             raise InputError(f"nothing is measured for the {column} '{wanted}'; {suggest(wanted, known)}")
@@ -76,13 +81,11 @@ def _days(rows: pd.DataFrame) -> pd.Series:
     return order.astype(float) + dates.date2num(pd.to_datetime(rows["run_date"]).to_numpy())
 
 
-def _y(rows: pd.DataFrame, values: pd.Series | float, scale: tuple[float, float]) -> pd.Series:
+def _y(rows: pd.DataFrame, values: pd.Series | float, scale: Scale) -> pd.Series:
     return _FILLED * (values - scale[0]) / (scale[1] - scale[0]) - rows["strip"]
 
 
-def _panels(
-    rows: pd.DataFrame, ax: Axes | None, scale: tuple[int, int], what: str
-) -> tuple[Figure, dict[str, Axes]]:
+def _panels(rows: pd.DataFrame, ax: Axes | None, scale: Scale, what: str) -> tuple[Figure, dict[str, Axes]]:
     """A panel for each version of the protocol, side by side, with the strips and dates drawn."""
     versions, strips = (
         sorted(rows["protocol_id"].unique()),
@@ -116,7 +119,7 @@ def _panels(
     return drawn, dict(zip(versions, panels, strict=True))
 
 
-def _name_strips(rows: pd.DataFrame, first: Axes, last: Axes, scale: tuple[int, int]) -> None:
+def _name_strips(rows: pd.DataFrame, first: Axes, last: Axes, scale: Scale) -> None:
     """Each family on the left, its scale on the right, and its latest models beneath, in their colours."""
     strips = rows.drop_duplicates("strip")
     names = model_labels(strips.assign(model=strips["family"].map(_short))).str.replace(" (", "\n(")
@@ -124,7 +127,7 @@ def _name_strips(rows: pd.DataFrame, first: Axes, last: Axes, scale: tuple[int, 
     for strip, models in rows.drop_duplicates(["strip", "model"]).groupby("strip"):
         for tick, level in zip(np.linspace(*scale, 3), np.linspace(0, _FILLED, 3) - strip, strict=True):
             where = last.get_yaxis_transform()
-            last.text(1.006, level, f"{tick:.0f}", transform=where, va="center", fontsize=7, color="#555555")
+            last.text(1.006, level, f"{tick:g}", transform=where, va="center", fontsize=7, color="#555555")
         if (models["model"] != models["family"]).any():
             keys: list = [
                 TextArea(f"● {_short(each.model, 22)}", textprops={"color": each.colour, "fontsize": 7})
@@ -135,8 +138,8 @@ def _name_strips(rows: pd.DataFrame, first: Axes, last: Axes, scale: tuple[int, 
                 "box_alignment": (0, 1.2),
                 "frameon": False,
             }
-            key = AnnotationBbox(HPacker(children=keys, pad=0, sep=6), (0, -strip), **beneath)
-            first.add_artist(key).set_in_layout(False)
+            box = AnnotationBbox(HPacker(children=keys, pad=0, sep=6), (0, -strip), **beneath)
+            first.add_artist(box).set_in_layout(False)
 
 
 def _date_axis(panel: Axes, rows: pd.DataFrame, most: int) -> None:
@@ -153,9 +156,36 @@ def _date_axis(panel: Axes, rows: pd.DataFrame, most: int) -> None:
     panel.set_xlim(rows["x"].min() - margin, rows["x"].max() + margin)
 
 
-def _points(panel: Axes, rows: pd.DataFrame, low: pd.Series, high: pd.Series) -> None:
-    """`rows` have x, y, colour and `look`: filled, hollow or crossed."""
-    panel.vlines(rows["x"], low, high, colors=rows["colour"].tolist(), linewidth=1)
+def _lines(
+    rows: pd.DataFrame, ax: Axes | None, figures: list[str], scale: Scale, what: str, looks: dict[str, str]
+) -> Figure:
+    """`figures` names a value and its interval's ends. Each row has a `look`, and the row that it `follows`.
+
+    A line is solid between two filled points. `looks` says what each look means.
+    """
+    if rows[figures[0]].isna().all():
+        raise NothingToPlot("No run has a valid reply to draw this figure from.")
+    y, low, high = (_y(rows, rows[name].clip(*scale), scale) for name in figures)
+    rows = rows.assign(y=y, low=low, high=high)
+    rows = rows.join(rows[["x", "y", "look"]].add_suffix("_before"), on="follows")
+    drawn, panels = _panels(rows, ax, scale, f"{what}, with its 95% interval")
+    for version, panel in panels.items():
+        mine = rows[rows["protocol_id"] == version]
+        steps = mine.dropna(subset=["y", "y_before"])
+        solid = steps["look"].eq("filled") & steps["look_before"].eq("filled")
+        for ends, style in ((steps[solid], "solid"), (steps[~solid], "dotted")):
+            corners = ends[["x_before", "y_before", "x", "y"]].to_numpy(float).reshape(-1, 2, 2)
+            joins = LineCollection(list(corners), colors=list(ends["colour"]), linestyles=style, lw=1.2)
+            panel.add_collection(joins, autolim=False).set_gid("joins")
+        _points(panel, mine)
+    keys = [key(words, **_LOOKS[look]) for look, words in looks.items()]
+    keys += [key("served model changed", COLOURS["red"], "v")] * ("served_model_changed" in rows)
+    legend(ax or drawn, keys)
+    return drawn
+
+
+def _points(panel: Axes, rows: pd.DataFrame) -> None:
+    panel.vlines(rows["x"], rows["low"], rows["high"], colors=rows["colour"].tolist(), linewidth=1)
     for look, mine in rows.groupby("look"):
         colours = mine["colour"].tolist()
         if look == "crossed":
@@ -163,28 +193,15 @@ def _points(panel: Axes, rows: pd.DataFrame, low: pd.Series, high: pd.Series) ->
         else:
             inside = colours if look == "filled" else "white"
             panel.scatter(mine["x"], mine["y"], 14, facecolors=inside, edgecolors=colours, zorder=3)
+    if "served_model_changed" in rows:
+        changed = rows[rows["served_model_changed"]]
+        panel.scatter(changed["x"], _y(changed, 1.08, (0, 1)), 26, COLOURS["red"], marker="v", linewidths=0)
 
 
-def _segments(panel: Axes, ends: pd.DataFrame, solid: pd.Series) -> None:
-    """Lines from (x_before, y_before) to (x, y)."""
-    for chosen, style in ((solid, "solid"), (~solid, "dotted")):
-        mine = ends[chosen].dropna(subset=["y", "y_before"])
-        corners = mine[["x_before", "y_before", "x", "y"]].to_numpy(float).reshape(-1, 2, 2)
-        lines = LineCollection(
-            list(corners), colors=mine["colour"].tolist(), linestyles=style, linewidths=1.2
-        )
-        panel.add_collection(lines, autolim=False).set_gid("joins")
-
-
-def _key(label: str, marker: str, colour: str = COLOURS["blue"], **look: str) -> Line2D:
-    return Line2D([], [], label=label, marker=marker, color=colour, linestyle="", **look)  # type: ignore[arg-type]
-
-
-def _legend(drawn: Figure, ax: Axes | None, handles: list) -> None:
-    if ax is None:
-        drawn.legend(handles=handles, loc="outside lower center", ncols=5, fontsize=8.5)
-    else:
-        ax.legend(handles=handles, fontsize=8)
+def _in_turn(rows: pd.DataFrame, valid: pd.Series, *line: str) -> pd.DataFrame:
+    """Each row follows its model's last on the same line, and is crossed out unless it is `valid`."""
+    earlier = rows.assign(row=rows.index).groupby([*LINE, "model", *line], dropna=False)["row"].shift()
+    return rows.assign(follows=earlier.fillna(-1).astype(int), look=np.where(valid, "filled", "crossed"))
 
 
 @figure("stability_history")
@@ -197,24 +214,12 @@ def stability_over_time(
     family: str | None = None,
 ) -> Figure:
     """One series on one protocol, by default the first of each. A `protocol` with no version shows all."""
-    rows, scale = _chosen(history, series, protocol, family), (0, 100)
-    if rows["stability_pct"].isna().all():
-        raise NothingToPlot(
-            "No measurement of this protocol has a valid reply in both version A and version B."
-        )
+    rows = _chosen(history, series, protocol, family)
+    steps = with_previous(rows.assign(row=rows.index)).set_index("row")["row_before"]
     looks = np.select([rows["verdict"] == "invalid", rows["on_curve"]], ["crossed", "filled"], "hollow")
-    rows = rows.assign(y=_y(rows, rows["stability_pct"], scale), look=looks)
-    drawn, panels = _panels(rows, ax, scale, "stability in %, with its 95% interval")
-    for version, panel in panels.items():
-        mine = rows[rows["protocol_id"] == version]
-        steps = with_previous(mine)
-        _segments(panel, steps, steps["on_curve"] & steps["on_curve_before"])
-        _points(panel, mine, _y(mine, mine["ci_low_pct"], scale), _y(mine, mine["ci_high_pct"], scale))
-        changed = mine[mine["served_model_changed"]]
-        panel.scatter(changed["x"], _y(changed, 108, scale), 26, COLOURS["red"], marker="v", linewidths=0)
-    keys = [_key("on the curve", "o"), _key("off the curve", "o", mfc="white"), _key("invalid", "x", _GREY)]
-    _legend(drawn, ax, [*keys, _key("served model changed", "v", COLOURS["red"])])
-    return drawn
+    rows = rows.assign(follows=steps.reindex(rows.index, fill_value=-1), look=looks)
+    words = {"filled": "on the curve", "hollow": "off the curve", "crossed": "invalid"}
+    return _lines(rows, ax, ["stability_pct", "ci_low_pct", "ci_high_pct"], (0, 100), "stability in %", words)
 
 
 @figure("twins")
@@ -228,22 +233,48 @@ def twins_over_time(
 ) -> Figure:
     """An open protocol's stability minus its twin's, for one series."""
     rows = _chosen(twins, series, protocol, family)
-    if rows["difference_pct"].isna().all():
-        raise NothingToPlot("No run has a stability figure for both twins.")
-    reach = 25 * int(rows[["difference_low_pct", "difference_high_pct"]].abs().max().max() // 25 + 1)
-    scale = (-reach, reach)
-    rows = rows.assign(
-        y=_y(rows, rows["difference_pct"], scale), look=np.where(rows["valid"], "filled", "crossed")
-    )
-    drawn, panels = _panels(rows, ax, scale, "open minus twin, in points, with its 95% interval")
-    for version, panel in panels.items():
-        mine = rows[rows["protocol_id"] == version]
-        line = mine.groupby([*LINE, "model", "twin", "twin_protocol_sha256"], dropna=False)
-        steps = mine.join(line[["x", "y"]].shift().add_suffix("_before"))
-        _segments(panel, steps, steps["valid"] & line["valid"].shift(fill_value=False))
-        _points(panel, mine, *(_y(mine, mine[f"difference_{end}_pct"], scale) for end in ("low", "high")))
-    _legend(drawn, ax, [_key("both valid", "o"), _key("either invalid", "x", _GREY)])
-    return drawn
+    figures = ["difference_pct", "difference_low_pct", "difference_high_pct"]
+    reach = 25 * (rows[figures].abs().max(axis=None) // 25 + 1)
+    rows = _in_turn(rows, rows["valid"], "twin", "twin_protocol_sha256")
+    words = {"filled": "both valid", "crossed": "either invalid"}
+    return _lines(rows, ax, figures, (-reach, reach), "open minus twin, in points", words)
+
+
+@figure("opinion_history")
+def opinions_over_time(
+    history: pd.DataFrame,
+    *,
+    ax: Axes | None = None,
+    series: str | None = None,
+    axis: str | None = None,
+    bank: str | None = None,
+    persona: str | None = None,
+    family: str | None = None,
+) -> Figure:
+    """One series on one opinion axis, by default the first of each."""
+    rows = rows_of(history, bank, persona).rename(columns={"axis": "protocol_id", **_PANEL})
+    rows = _chosen(rows, series, axis, family, "axis")
+    last = rows.iloc[-1]
+    rows, scale = _in_turn(rows, rows["reads"].fillna(True)), (last["scale_low"], last["scale_high"])
+    what = f"score from {last['left']} (bottom) to {last['right']} (top)"
+    words = {"filled": "score", "crossed": "does not read"}
+    return _lines(rows, ax, ["score", "ci_low", "ci_high"], scale, what, words)
+
+
+@figure("language_history")
+def languages_over_time(
+    history: pd.DataFrame,
+    *,
+    ax: Axes | None = None,
+    series: str | None = None,
+    bank: str | None = None,
+    family: str | None = None,
+) -> Figure:
+    """Disagreement between languages, for one series and bank, by default the first of each."""
+    rows = _chosen(history.rename(columns={"bank": "protocol_id", **_PANEL}), series, bank, family, "bank")
+    figures = ["disagreement_pct", "disagreement_ci_low_pct", "disagreement_ci_high_pct"]
+    rows, words = _in_turn(rows, ~rows["provisional"]), {"filled": "ranked", "crossed": "provisional"}
+    return _lines(rows, ax, figures, (0, 100), "disagreement between languages in %", words)
 
 
 @figure("coverage")
@@ -253,7 +284,7 @@ def coverage_by_month(coverage: pd.DataFrame, *, ax: Axes | None = None) -> Figu
         raise NothingToPlot(f"The figure shows 1 to {MAX_COVERED} models; the coverage table has them all.")
     states = list(_STATES)
     rows = coverage.assign(state=coverage["cause"].fillna("measured").map(states.index))
-    grid, own = rows.pivot(index="model", columns="month", values="state"), ax is None
+    grid = rows.pivot(index="model", columns="month", values="state")
     last = rows.drop_duplicates("model", keep="last").sort_values("model")
     drawn, ax = canvas(ax, min(9.5, 5.5 + 0.25 * grid.shape[1]), 1.7 + 0.22 * max(len(grid), 2))
     colours = ListedColormap([colour for colour, _ in _STATES.values()])
@@ -270,5 +301,5 @@ def coverage_by_month(coverage: pd.DataFrame, *, ax: Axes | None = None) -> Figu
     keys = [
         Patch(color=colour, label=f"{letter}: {name}" if letter else name) for name, colour, letter in seen
     ]
-    _legend(drawn, None if own else ax, keys)
+    legend(ax, keys)
     return drawn
