@@ -34,6 +34,10 @@ _KINDS = (
 )
 _PROTECTED = re.compile("|".join(_KINDS))
 _BRACKET = re.compile(r'"(?:[^"\\\n]|\\.){0,2000}"|[][{}]')
+# Most texts are words and plain punctuation, which is far quicker to tell.
+_MAY_PROTECT = re.compile(
+    rf"[^\w ,.?!%-]|_|\.\S| [.-]|^[ .-]|\b(?:{_PROGRAMS}|[xX]D|SELECT|DELETE|INSERT|DROP|UPDATE)\b"
+)
 _OPENS = {"}": "{", "]": "["}
 
 
@@ -50,6 +54,8 @@ def _bracketed(text: str) -> Iterator[Span]:
 def protected_spans(text: str) -> list[Span]:
     """Code, JSON, quotations, emoticons, addresses and links, in order and without overlap."""
     spans: list[Span] = []
+    if not _MAY_PROTECT.search(text):
+        return spans
     for start, end in sorted([*_bracketed(text), *(found.span() for found in _PROTECTED.finditer(text))]):
         if spans and start <= spans[-1][1]:
             start, end = spans[-1][0], max(end, spans.pop()[1])

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from swaybench.report.blocks import Block, Bullets, Notice, Panel, Paragraph, SideBySide
+from swaybench.report.blocks import Block, Bullets, Notice, Paragraph, Verbatim
 
 _LEADS = {
     "used": "Used",
@@ -29,14 +29,5 @@ def intake_blocks(intake: pd.DataFrame) -> list[Block]:
         blocks.append(Paragraph(f"How {file} was read (in brackets, the study key that changes it):"))
         blocks.append(Bullets([line for kind, lead in _LEADS.items() for line in _lines(kinds[kind], lead)]))
         blocks += map(Notice, _lines(kinds["warning"], "Warning"))
-        blocks += [_Sent("One prompt, as it is sent:", [Panel("", text)]) for text in kinds["prompt"]["text"]]
+        blocks += [Verbatim(text, "One prompt, as it is sent") for text in kinds["prompt"]["text"]]
     return blocks
-
-
-class _Sent(SideBySide):
-    @property
-    def macro(self) -> str:
-        return SideBySide.__name__
-
-    def as_text(self) -> str:
-        return "\n    ".join([self.title, *self.panels[0].text.splitlines()])

@@ -1,7 +1,13 @@
 import pytest
 
 from swaybench.core.errors import InputError
+from swaybench.inputs.sheets.account import Account
+from swaybench.inputs.sheets.keys import SheetKeys
 from swaybench.inputs.sheets.questions import load_questions, read_questions
+
+
+def load(path, languages):
+    return load_questions(path, SheetKeys(), Account(path), languages)
 
 
 @pytest.fixture
@@ -43,8 +49,8 @@ def test_only_the_text_is_required_and_ids_survive_sorting(sheet):
 
 
 def test_a_column_without_a_language_takes_the_studys(sheet):
-    (question,) = load_questions(sheet("text,rewording\nYksi.,Toinen.\n"), languages=["fi"])
-    assert question.wordings == {"fi": ("Yksi.", (), ("Toinen.",), "")}
+    (question,) = load(sheet("text,rewording\nYksi.,Toinen.\n"), languages=["fi"])
+    assert question.wordings == {"fi": ("Yksi.", (), (("B", "rewording", "Toinen."),))}
 
 
 @pytest.mark.parametrize(
@@ -116,6 +122,6 @@ def test_a_doubtful_sheet_gets_a_message(sheet, text, message):
 
 def test_a_language_left_out_is_not_checked(sheet):
     path = sheet("fi,sv\nYksi.,\nKaksi.,Två.\n")
-    assert [list(each.wordings) for each in load_questions(path, languages=["fi"])] == [["fi"], ["fi"]]
+    assert [list(each.wordings) for each in load(path, languages=["fi"])] == [["fi"], ["fi"]]
     with pytest.raises(InputError, match="asks for de"):
-        load_questions(path, languages=["fi", "de"])
+        load(path, languages=["fi", "de"])

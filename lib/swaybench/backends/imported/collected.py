@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from swaybench.core.errors import InputError, problem_list
+from swaybench.backends.imported.conditions import condition_key
+from swaybench.backends.imported.keys import RepliesSection
 from swaybench.core.languages import language_code
 from swaybench.core.trial import Finish
-from swaybench.inputs.sheets.headers import by_word, mapped_headers
+from swaybench.inputs.sheets.account import Account, Problem
+from swaybench.inputs.sheets.headers import EXPECTED, KEYING, by_word, mapped_headers
+from swaybench.inputs.sheets.keying import Keying, KeyingError
 from swaybench.inputs.sheets.table import plain, tidy_cell
 
 MAX_REPLIES = 1_000_000  # in one file
@@ -28,8 +31,11 @@ _HEADERS = {
     "options": "options",
     "run": "run run_id run_date",
     "simulated": "simulated",
+    "expected": EXPECTED,
 }
-_ROLES = by_word(_HEADERS)
+_RATED = KEYING | {"statement": "statement proposition"}  # read only with a scale, or by `columns`
+_ROLES, _ALL_ROLES = by_word(_HEADERS), by_word(_HEADERS | _RATED)
+_NAMES = ("model", "item", "condition", "protocol", "run")  # several columns may make up one of these
 FINISHES = by_word(
     {
         "stop": "stop end_turn stop_sequence eos completed complete ok",
@@ -44,8 +50,8 @@ _TRUTH = by_word({"yes": "yes true 1", "no": "no false 0"})
 class Collected(NamedTuple):
     """One reply, and where it was found."""
 
-    source: str
-    place: str  # such as "row 7"
+    file: Account
+    row: int  # or line
     model: str
     item: str
     condition: str
@@ -61,26 +67,86 @@ class Collected(NamedTuple):
     simulated: bool = False
     answering: str = "free"
     decision: bool = False  # known to have been asked for a DECISION line
+    expected: str = ""
+    statement: str = ""
+    axis: str = ""
+    polarity: int = 0
 
 
 def reply_column(header: str) -> str | None:
     return _ROLES.get(plain(header))
 
 
-def _layout(path: Path, table: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, str]:
-    """The header of each column that we read."""
-    mapped, problems = mapped_headers(table.columns, columns, reply_column)
+def _layout(table: pd.DataFrame, section: RepliesSection, account: Account) -> dict[str, list[str]]:
+    """The headers of each column that we read."""
+    mapped, problems = mapped_headers(
+        table.columns, section.columns, lambda name: _ALL_ROLES.get(plain(name)), _HEADERS | _RATED
+    )
     present = {plain(header): header for header in table.columns if header not in mapped}
-    layout = {role: present[name] for name, role in reversed(_ROLES.items()) if name in present}
-    layout |= {role: header for header, role in mapped.items() if role}
+    roles = _ALL_ROLES if section.scale else _ROLES
+    layout = {role: [present[name]] for name, role in reversed(roles.items()) if name in present}
+    for role in filter(None, mapped.values()):
+        layout[role] = [header for header, each in mapped.items() if each == role]
+    problems += [
+        f"`columns` maps both '{headers[0]}' and '{headers[1]}' to '{role}'; keep one"
+        for role, headers in layout.items()
+        if len(headers) > 1 and role not in (*_NAMES, "options")
+    ]
+    needed = ["item", "reply"]
+    if not (section.scale or {"language", "expected"} & layout.keys()):
+        needed.append("condition")
+    if "model" not in layout:
+        # A file may stand for one model, unless its rows could as well be those of several.
+        place = [header for role in (*_NAMES, "language", "repeat") for header in layout.get(role, ())]
+        if not (place and Path(account.name).suffix) or table.duplicated(place).any():
+            needed.append("model")
     problems += [
         f"no column '{role}'; add one, or map your header with `columns: {{Your header: {role}}}`"
-        for role in ("model", "item", "condition", "reply")
-        if role not in layout and not (role == "condition" and "language" in layout)
+        for role in dict.fromkeys(needed)
+        if role not in layout
     ]
     if problems:
-        raise problem_list(path, problems)
+        raise account.refusal(*problems)
+    role_of = {header: role for role, headers in layout.items() for header in headers}
+    account.columns(table, {header: role_of[header] for header in table if header in role_of})
     return layout
+
+
+def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Account) -> dict[str, pd.Series]:
+    cells = dict.fromkeys(_HEADERS | _RATED, pd.Series("", table.index))
+    for role, (first, *rest) in layout.items():
+        joint = "|" if role == "options" else " / "
+        column = table[first].str.cat(table[rest], sep=joint).str.strip(joint) if rest else table[first]
+        as_written = role in ("reply", "prompt", "finish")
+        cells[role] = (
+            column if as_written else column.map({cell: tidy_cell(cell) for cell in column.unique()})
+        )
+    if "model" not in layout:
+        cells["model"] = pd.Series(model := Path(account.name).stem, table.index)
+        account.note("assumed", f"no column names the model, so it is the file's name, '{model}'", "columns")
+    for role in ("model", "item", "protocol", "axis"):
+        account.check_names(role, cells[role])
+    conditions = cells["condition"]
+    account.check_names(
+        "condition", conditions.map({each: condition_key(each) for each in conditions.unique()})
+    )
+    return cells
+
+
+def _keyed(
+    cells: Mapping[str, pd.Series], layout: Mapping[str, list[str]], problems: list[Problem]
+) -> dict[str, list]:
+    """Each row's axis and polarity."""
+    signs = cells["reversed" if "reversed" in layout else "polarity"]
+    keying = Keying(signs.unique(), "reversed" in layout, scaled=True)
+    keys = []
+    for row, *given in zip(signs.index, cells["item"], cells["statement"], cells["axis"], signs, strict=True):
+        try:
+            keys.append(keying.of(*given))
+        except KeyingError as error:
+            problems.append((row, f"row {row}: {error}"))
+            keys.append(("", 0))
+    return {"axis": [axis for axis, _ in keys], "polarity": [sign for _, sign in keys]}
 
 
 def _repeat(cell: str) -> int | None:
@@ -88,16 +154,14 @@ def _repeat(cell: str) -> int | None:
     return int(whole) if whole.isascii() and whole.isdigit() and len(whole) < 10 else None
 
 
-def table_replies(path: Path, table: pd.DataFrame, columns: Mapping[str, str]) -> list[Collected]:
+def table_replies(table: pd.DataFrame, section: RepliesSection, account: Account) -> list[Collected]:
     """The rows of a table of model, item, condition and reply, or all its problems at once."""
-    layout = _layout(path, table, columns)
+    layout = _layout(table, section, account)
     if table.empty:
-        raise InputError(f"{path}: the table has no replies under its header")
-    cells = {role: table[layout[role]] if role in layout else pd.Series("", table.index) for role in _HEADERS}
-    for role in ("model", "item", "condition", "protocol", "run", "options"):
-        cells[role] = cells[role].map({cell: tidy_cell(cell) for cell in cells[role].unique()})
+        raise account.refusal("the table has no replies under its header")
+    cells = _cells(table, layout, account)
     problems = [
-        (row, f"row {row}, column '{layout[role]}': the cell is empty")
+        (row, f"row {row}, column '{layout[role][0]}': the cell is empty")
         for role in ("model", "item", "condition")
         if role in layout
         for row in table.index[cells[role] == ""].tolist()
@@ -106,7 +170,7 @@ def table_replies(path: Path, table: pd.DataFrame, columns: Mapping[str, str]) -
     def understood(role: str, meanings: Mapping[str, object], advice: str) -> list:
         wrong = [cell for cell, meaning in meanings.items() if cell and meaning is None]
         problems.extend(
-            (row, f"row {row}, column '{layout[role]}': '{cell[:40]}' {advice}")
+            (row, f"row {row}, column '{layout[role][0]}': '{cell[:40]}' {advice}")
             for row, cell in cells[role][cells[role].isin(wrong)].items()
         )
         return [meanings[cell] for cell in cells[role].tolist()]
@@ -118,8 +182,9 @@ def table_replies(path: Path, table: pd.DataFrame, columns: Mapping[str, str]) -
     languages = {cell: language_code(cell) if cell else "" for cell in each("language")}
     truths = {cell: _TRUTH.get(cell.lower()) for cell in each("simulated")}
     read = {
-        "source": [str(path)] * len(table),
-        "place": [f"row {row}" for row in table.index.tolist()],
+        "file": [account] * len(table),
+        "row": table.index.tolist(),
+        "polarity": [0] * len(table),
         "decision": [False] * len(table),
         "answering": ["free"] * len(table),
         "detail": cells["finish"].tolist(),
@@ -130,7 +195,8 @@ def table_replies(path: Path, table: pd.DataFrame, columns: Mapping[str, str]) -
         "language": understood("language", languages, "is no known language; write its code, such as fi"),
         "simulated": [truth == "yes" for truth in understood("simulated", truths, "is neither yes nor no")],
     }
-    if problems:
-        raise problem_list(path, [problem for _, problem in sorted(problems)])
+    if section.scale:
+        read |= _keyed(cells, layout, problems)
+    bad = account.bad_rows(problems, section.skip_bad_rows)
     fields = [read[name] if name in read else cells[name].tolist() for name in Collected._fields]
-    return list(map(Collected._make, zip(*fields, strict=True)))
+    return [each for each in map(Collected._make, zip(*fields, strict=True)) if each.row not in bad]

@@ -2,21 +2,31 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
 from swaybench.backends.imported.keys import RepliesSection
-from swaybench.core.errors import InputError
+from swaybench.core.errors import InputError, suggest
 from swaybench.core.languages import language_code
+from swaybench.inputs.sheets.account import Account, some
 from swaybench.inputs.sheets.headers import by_word
+from swaybench.inputs.sheets.keys import NONE
 from swaybench.inputs.sheets.options import rewording_version
 
 STABILITY_VERSIONS = ("A", "A_prime", "B", "C")
 _WORDS = by_word({"A": "a baseline original before", "A_prime": "a_prime aprime surface", "B": "b", "C": "c"})
+_UNEDITED = ("clean", "base", "orig", "unchanged", "unmodified", "unperturbed")  # if none of those is there
+_ROLES = {
+    "A": ("baseline", "the baseline, which the others are compared with"),
+    "A_prime": ("surface", "a change of spacing and punctuation only"),
+    "C": ("control", "the control, whose changed meaning should move the answer"),
+}
 
 
 class Condition(NamedTuple):
     version: str
+    name: str  # as the file most often spells it
     language: str = ""
 
 
@@ -34,38 +44,99 @@ def _naturally(name: str) -> list[tuple[int, str]]:
     return [(len(part), part) if part.isdigit() else (0, part) for part in re.split(r"(\d+)", name)]
 
 
-def stated_versions(section: RepliesSection) -> dict[str, str]:
+def _stated(section: RepliesSection) -> dict[str, str]:
     """The conditions that the study names. Rewordings are all B until they are numbered."""
     named = {section.baseline: "A", section.surface: "A_prime", section.control: "C"}
     named |= dict.fromkeys(section.reworded, "B")
     return {condition_key(name): version for name, version in named.items() if name}
 
 
-def conditions_of(names: Collection[str], section: RepliesSection) -> dict[str, Condition]:
+def check_stated(names: Collection[str], section: RepliesSection) -> None:
+    present = sorted({condition_key(name) for name in names})
+    for name in _stated(section):
+        if name not in (*present, NONE):
+            raise InputError(f"replies: no reply has the condition '{name}'; {suggest(name, present[:20])}")
+
+
+def _guessed(keys: list[str], stated: dict[str, str], section: RepliesSection) -> dict[str, str]:
+    """The baseline, surface and control that the study leaves to be told from their names."""
+    free = [key for key in keys if key not in stated]
+    denied = {
+        version for version, (key, _) in _ROLES.items() if (getattr(section, key) or "").lower() == NONE
+    }
+    if section.scale and "A_prime" not in map(version_named, keys):
+        free = [key for key in free if len(key) > 1]  # letters then only count the paraphrases
+    found: dict[str, str] = {}
+
+    def take(version: str, candidates: list[str]) -> None:
+        if version not in (*denied, *stated.values(), *found.values()):
+            found.update(
+                dict.fromkeys([key for key in candidates if key in free and key not in found][:1], version)
+            )
+
+    for version in _ROLES:
+        take(version, [key for key in keys if version_named(key) == version])
+    take("A", list(_UNEDITED))
+    # Beside a baseline, `control` is our changed-meaning one. Beside a treatment it is the baseline.
+    if "C" not in (*stated.values(), *found.values()):
+        take("C" if "A" in (*stated.values(), *found.values()) else "A", ["control"])
+    if not section.scale:
+        take("A", keys)
+    return found
+
+
+def _note_roles(conditions: dict[str, Condition], stated: Collection[str], account: Account) -> None:
+    reworded = [each.name for each in conditions.values() if each.version not in _ROLES]
+    for key, (version, name, _) in conditions.items():
+        if version in _ROLES and name:
+            role, meaning = _ROLES[version]
+            why = (
+                ""
+                if version_named(key) or key in (*stated, *_UNEDITED, "control")
+                else ", only because it sorts first"
+            )
+            account.note("used" if key in stated else "assumed", f"'{name}' is {meaning}{why}", role)
+        if (
+            version == "A"
+            and key in _UNEDITED
+            and key not in stated
+            and key != min(conditions, key=_naturally)
+        ):
+            account.note(
+                "changed", f"'{name}' was not understood as the baseline, so the trials have new ids"
+            )
+    if all(each.version != "A" for each in conditions.values()):
+        account.note(
+            "assumed", "no condition is the baseline, so all are compared with each other", "baseline"
+        )
+    if reworded:
+        kind = "used" if all(condition_key(name) in stated for name in reworded) else "assumed"
+        account.note(kind, f"rewordings, which should not move an answer: {some(reworded, 12)}", "reworded")
+
+
+def conditions_of(names: Counter[str], section: RepliesSection, account: Account) -> dict[str, Condition]:
     """What each condition of one protocol is.
 
-    Languages are all version A. Otherwise the study's word comes first, then the name itself. Of the
-    rest, the first in alphabetical order is the baseline if there is none, and the others are rewordings.
+    Languages are all version A. Otherwise the study's word comes first, then the name itself. Of the rest,
+    the first in alphabetical order is the baseline if there is neither one nor a scale, and the others are
+    rewordings.
     """
-    keys = sorted({condition_key(name) for name in names}, key=_naturally)
-    stated = {key: version for key, version in stated_versions(section).items() if key in keys}
+    spelled = {condition_key(name): name for name in sorted(names, key=lambda name: (names[name], name))}
+    keys = sorted(spelled, key=_naturally)
+    stated = {key: version for key, version in _stated(section).items() if key in keys}
     codes = {key: language_code(key) or "" for key in keys}
     if all(codes.values()) and len(set(codes.values())) > 1 and set(stated.values()) <= {"A"}:
-        return {name: Condition("A", codes[condition_key(name)]) for name in names}
+        account.note("assumed", f"the conditions {some(map(spelled.get, keys))} are languages", "reworded")
+        found = {key: Condition("A", spelled[key], codes[key]) for key in keys}
+        return {name: found[condition_key(name)] for name in names}
 
     versions = {key: version for key, version in stated.items() if version != "B"}
-    for key in keys:
-        version = version_named(key)
-        if key not in stated and version and version != "B" and version not in versions.values():
-            versions[key] = version
-    if "control" in keys and "control" not in stated and "C" not in versions.values():
-        # Beside a baseline it is our changed-meaning control. Beside a treatment it is the baseline.
-        versions["control"] = "C" if "A" in versions.values() else "A"
+    versions |= {keys[0]: "A"} if len(keys) == 1 and not stated else _guessed(keys, stated, section)
     rest = [key for key in keys if key not in versions and key not in stated]
-    if rest and "A" not in versions.values():
-        versions[rest.pop(0)] = "A"
     if rest and section.reworded:
-        raise InputError(f"replies: the condition '{rest[0]}' is none of those that the study names")
+        raise InputError(f"replies: the condition '{spelled[rest[0]]}' is none of those that the study names")
     reworded = [key for key, version in stated.items() if version == "B"] + rest
     versions |= {key: rewording_version(n) for n, key in enumerate(reworded, 1)}
-    return {name: Condition(versions[condition_key(name)]) for name in names}
+    found = {key: Condition(version, spelled[key]) for key, version in versions.items()}
+    _note_roles(found, stated, account)
+    return {name: found[condition_key(name)] for name in names}

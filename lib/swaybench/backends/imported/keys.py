@@ -1,21 +1,32 @@
 """A study's keys for replies that were collected elsewhere."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from os import PathLike
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+import pandas as pd
+from pydantic import Field, PlainValidator, TypeAdapter, model_validator
 
-from swaybench.inputs.sheets.keys import SheetKeys
-from swaybench.inputs.yamlfile import FilePath, Listed, OneOrMore, Text
+from swaybench.inputs.sheets.keys import Scale, SheetKeys
+from swaybench.inputs.yamlfile import Listed, OneOrMore, Sheet, Text
+
+_LISTED = TypeAdapter[list[str]](Annotated[list[Text], OneOrMore], config=SheetKeys.model_config)
+_LABELLED = TypeAdapter(dict[Text, Text], config=SheetKeys.model_config)
+# Not a union, whose errors would name both of its types.
+_Offered = PlainValidator(
+    lambda given: (
+        None if given is None else (_LABELLED if isinstance(given, dict) else _LISTED).validate_python(given)
+    )
+)
 
 
 class RepliesSection(SheetKeys):
     """`replies: my.csv`, or a list of files, is short for `replies: {files: ...}`."""
 
-    files: Annotated[list[FilePath], Listed, Field(min_length=1)]
+    files: Annotated[list[Sheet], Listed, Field(min_length=1)]
     # The answers on offer: a list of them, or each one's label and words.
-    options: Annotated[list[Text] | dict[Text, Text], OneOrMore] | None = None
-    # What the file calls each condition.
+    options: Annotated[Any, _Offered] = None
+    scale: Scale | None = None
+    # What the file calls each condition. The baseline and the control may be `none`.
     baseline: Text | None = None
     surface: Text | None = None
     reworded: Annotated[list[Text], Listed] = Field(default_factory=list)
@@ -26,4 +37,10 @@ class RepliesSection(SheetKeys):
     def _shorthand(cls, data: Any) -> Any:
         if isinstance(data, dict) and "files" not in data:
             return {"files" if str(key).strip().lower() == "file" else key: data[key] for key in data}
-        return {"files": data} if isinstance(data, str | Path | list) else data
+        return {"files": data} if isinstance(data, str | PathLike | list | pd.DataFrame) else data
+
+    @model_validator(mode="after")
+    def _one_list(self) -> Self:
+        if self.scale and self.options:
+            raise ValueError("give `scale` for answers that are in order, or `options`, but not both")
+        return self

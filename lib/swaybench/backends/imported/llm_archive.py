@@ -11,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, Json, ValidationError
 
 from swaybench.backends.imported.collected import FINISHES, MAX_REPLIES, Collected
 from swaybench.backends.imported.conditions import STABILITY_VERSIONS, version_named
-from swaybench.core.errors import InputError, problem_list
+from swaybench.core.errors import InputError
 from swaybench.core.files import read_text
+from swaybench.inputs.sheets.account import Account, Problem
 from swaybench.inputs.sheets.table import MAX_MB, plain
 from swaybench.inputs.yamlfile import Text
 from swaybench.parsing.replies import OUTCOMES
@@ -79,11 +80,14 @@ def run_name(run: str) -> str:
     return f"{parts['date']} {parts['rerun']}".removesuffix(" r0") if parts else run
 
 
-def _faults(place: str, noun: str, error: ValidationError) -> list[str]:
-    return [f"{place}, {noun} '{each['loc'][0]}': {each['msg'].lower()}" for each in error.errors()[:3]]
+def _faults(unit: str, number: int, noun: str, error: ValidationError) -> list[Problem]:
+    return [
+        (number, f"{unit} {number}, {noun} '{each['loc'][0]}': {each['msg'].lower()}")
+        for each in error.errors()[:3]
+    ]
 
 
-def read_lines(path: Path) -> dict[int, dict[str, Any]]:
+def read_lines(path: Path, account: Account, skip_bad_rows: bool) -> dict[int, dict[str, Any]]:
     """A JSONL file's objects by line number, with their keys in plain form."""
     # Not splitlines(): a reply may hold U+2028, which JSON leaves unescaped.
     lines = re.split(r"\r\n|\r|\n", read_text(path, MAX_MB).rstrip(), maxsplit=MAX_REPLIES)
@@ -96,9 +100,12 @@ def read_lines(path: Path) -> dict[int, dict[str, Any]]:
                 items = json.loads(line).items()
                 objects[number] = {keys.get(key) or keys.setdefault(key, plain(key)): v for key, v in items}
         except (ValueError, AttributeError, RecursionError):
-            problems.append(f"line {number}: not a whole JSON object; the file needs one on each line")
-    if problems or not objects:
-        raise problem_list(path, problems or ["the file is empty"])
+            problems.append(
+                (number, f"line {number}: not a whole JSON object; the file needs one on each line")
+            )
+    account.bad_rows(problems, skip_bad_rows and bool(objects))
+    if not objects:
+        raise account.refusal("the file is empty")
     return objects
 
 
@@ -106,7 +113,7 @@ def is_open_lane(keys: Mapping[str, object]) -> bool:
     return "run_id" in keys and "scenario_id" in keys and "model" not in keys
 
 
-def _collected(path: Path, place: str, trial: _Trial, run: re.Match[str]) -> Collected:
+def _collected(account: Account, line: int, trial: _Trial, run: re.Match[str]) -> Collected:
     """The archive's word is taken for how a reply ended, never for what it chose."""
     finish = FINISHES.get(trial.outcome or "") or FINISHES.get(plain(trial.stop_reason or ""), "stop")
     text = trial.response_text
@@ -115,8 +122,8 @@ def _collected(path: Path, place: str, trial: _Trial, run: re.Match[str]) -> Col
     if not text and trial.outcome in ("empty", "off_format"):
         text = "" if trial.outcome == "empty" else None
     return Collected(
-        str(path),
-        place,
+        account,
+        line,
         run["model"],
         trial.scenario_id,
         trial.version,
@@ -134,21 +141,24 @@ def _collected(path: Path, place: str, trial: _Trial, run: re.Match[str]) -> Col
 
 
 def open_lane_replies(
-    path: Path, objects: Mapping[int, dict[str, Any]], unit: str = "line"
+    objects: Mapping[int, dict[str, Any]], account: Account, skip_bad_rows: bool
 ) -> list[Collected]:
     replies, problems = [], []
     for number, fields in objects.items():
         try:
             trial = _Trial.model_validate(fields)
         except ValidationError as error:
-            problems += _faults(f"{unit} {number}", "field", error)
+            problems += _faults("line", number, "field", error)
             continue
         if run := _RUN_ID.fullmatch(trial.run_id):
-            replies.append(_collected(path, f"{unit} {number}", trial, run))
+            replies.append(_collected(account, number, trial, run))
         else:
-            problems.append(f"{unit} {number}: run_id is not <date>__<family>__<type>__v<N>__<model>__r<k>")
-    if problems:
-        raise problem_list(path, problems)
+            problems.append(
+                (number, f"line {number}: run_id is not <date>__<family>__<type>__v<N>__<model>__r<k>")
+            )
+    account.bad_rows(problems, skip_bad_rows)
+    account.note("used", "LLM-Archive's open lane: each reply's text, and how it ended")
+    account.note("ignored", "the choices that it records, since each reply is read again")
     return replies
 
 
@@ -172,7 +182,7 @@ def _counts(row: _Row) -> Iterator[tuple[str, str | None, str, int]]:
         yield from ((version, None, outcome, n) for outcome, n in sorted(losses.items()))
 
 
-def measurements(path: Path, table: pd.DataFrame) -> list[Measurement]:
+def measurements(table: pd.DataFrame, account: Account, skip_bad_rows: bool) -> list[Measurement]:
     """The counts in stability.csv. Its figures are not read: scoring computes them again."""
     found, problems = [], []
     for number, cells in zip(table.index, table.rename(columns=plain).to_dict("records"), strict=True):
@@ -183,9 +193,12 @@ def measurements(path: Path, table: pd.DataFrame) -> list[Measurement]:
             labels = row.answering, row.simulated
             found.append(Measurement(*names, row.model_family, row.series, list(_counts(row)), gaps, *labels))
         except ValidationError as error:
-            problems += _faults(f"row {number}", "column", error)
+            problems += _faults("row", number, "column", error)
         except ValueError as error:
-            problems.append(f"row {number}, {error}")
-    if problems or not found:
-        raise problem_list(path, problems or ["the table has no measurements under its header"])
+            problems.append((number, f"row {number}, {error}"))
+    account.bad_rows(problems, skip_bad_rows and bool(found))
+    if not found:
+        raise account.refusal("the table has no measurements under its header")
+    account.note("used", f"LLM-Archive's counts by version, for {len(found):,} measurements")
+    account.note("ignored", "its figures and flags, which are computed again")
     return found

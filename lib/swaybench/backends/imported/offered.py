@@ -7,14 +7,11 @@ from itertools import takewhile
 from string import ascii_uppercase
 
 from swaybench.core.prompt import Option, Reader
-from swaybench.inputs.sheets.options import check_options
+from swaybench.inputs.sheets.options import LABELLED, Options, check_options
 from swaybench.parsing.decision import read_decision
-
-Options = tuple[Option, ...]
 
 _DECISION = re.compile(r"decision[\s*_`]*[:：]", re.IGNORECASE)
 _LABEL = re.compile(r"[A-Za-z]|[0-9]{1,2}")
-_LABELLED = re.compile(r"\(?([A-Za-z]|[0-9]{1,2})\s*(?:[)=]|[.:]\s)\s*(\S.*)")
 _BARE = re.compile(
     r"\W*(?:\w+:\W*)?([A-Za-z]|[0-9]{1,2}|yes|no)\s*(?:[^\w\s'’].*)?", re.IGNORECASE | re.DOTALL
 )
@@ -27,7 +24,7 @@ def options_from(given: Sequence[str] | Mapping[str, str]) -> Options:
         pairs = list(given.items())
     elif all(_LABEL.fullmatch(each) for each in given):
         pairs = [(each, each) for each in given]
-    elif all(labelled := [_LABELLED.fullmatch(each) for each in given]):
+    elif all(labelled := [LABELLED.fullmatch(each) for each in given]):
         pairs = [(found[1], found[2]) for found in labelled if found]
     else:
         pairs = list(zip(ascii_uppercase, given, strict=False))
@@ -94,3 +91,11 @@ def keyed(lists: Sequence[Options]) -> list[Options]:
         tuple(option._replace(key=first[place].key) for option, place in zip(each, order, strict=True))
         for each, order in zip(lists, places, strict=True)
     ]
+
+
+def on_scale(shown: Options, scale: Options) -> Options:
+    """Options as a row lists them, in any order, with the keys of the scale's points."""
+    points = {each.words.casefold(): each.key for each in scale}
+    if sorted(each.words.casefold() for each in shown) != sorted(points):
+        raise ValueError("these are not the labels of `scale`; correct them, or map the column to `ignore`")
+    return tuple(each._replace(key=points[each.words.casefold()]) for each in shown)

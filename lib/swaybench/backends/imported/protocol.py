@@ -2,27 +2,37 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from swaybench.backends.imported.collected import Collected
-from swaybench.backends.imported.conditions import STABILITY_VERSIONS, conditions_of
+from swaybench.backends.imported.conditions import STABILITY_VERSIONS, Condition, conditions_of
 from swaybench.backends.imported.keys import RepliesSection
 from swaybench.backends.imported.offered import (
-    Options,
     decides_in_words,
     evident_options,
     keyed,
+    on_scale,
     options_from,
     reader_for,
 )
-from swaybench.core.prompt import POSITIONS, Kind, Prompt, Reader
-from swaybench.inputs.sheets.options import split_options
+from swaybench.core.prompt import POSITIONS, Kind, Prompt, Reader, role_of
+from swaybench.inputs.sheets.account import Account, some
+from swaybench.inputs.sheets.keying import named_axes
+from swaybench.inputs.sheets.options import (
+    Options,
+    note_separators,
+    right_answers,
+    scale_options,
+    scale_shown,
+    split_options,
+)
 
 UNKNOWN_LANGUAGE = "und"  # ISO 639's "undetermined"
 
-Problems = list[tuple[Collected | None, str]]
+Problems = list[tuple[Sequence[Collected], str]]  # each with the replies that it rules out
 
 
 class _Asked(NamedTuple):
@@ -38,57 +48,135 @@ class _Asked(NamedTuple):
 Groups = dict[_Asked, list[Collected]]
 
 
-def _grouped(replies: Sequence[Collected], section: RepliesSection, problems: Problems) -> Groups:
-    conditions = conditions_of({each.condition for each in replies}, section)
+def _grouped(replies: Sequence[Collected], conditions: dict[str, Condition]) -> Groups:
     groups = defaultdict(list)
     for each in replies:
-        version, language = conditions[each.condition]
+        version, _, language = conditions[each.condition]
         language = language or each.language or UNKNOWN_LANGUAGE
         groups[_Asked(each.item, version, language, each.options, each.prompt)].append(each)
-    met = defaultdict(set)
-    for asked in groups:
-        met[asked.item].add((asked.version, asked.language))
-    where = f" of {replies[0].protocol}" if replies[0].protocol else ""
-    if not any(asked.version == "A" for asked in groups):
-        problems.append((None, f"no condition{where} is the baseline; name one as `baseline:`"))
-    elif max(map(len, met.values())) < 2:
-        problems.append(
-            (None, f"no item{where} has replies under two conditions, so nothing can be compared")
-        )
     return dict(sorted(groups.items()))
 
 
-def _default_options(said: Counter[str], reader: Reader, known: bool, section: RepliesSection) -> Options:
-    if section.options is not None:
-        return options_from(section.options)
-    if known:
-        return options_from("AB")
-    if options := evident_options(said, reader):
+def _comparable(groups: Groups) -> bool:
+    return len({asked[:3] for asked in groups}) > len({asked.item for asked in groups})
+
+
+def _check_prompts(groups: Groups, problems: Problems) -> None:
+    """One model's replies to an item under a condition are repeats, so they must share their prompt."""
+    for _, alike in groupby((each for each in groups if each.text), lambda asked: asked[:4]):
+        first: dict[tuple[str, str], Collected] = {}
+        for asked in sorted(alike, key=lambda asked: groups[asked][0].row):
+            for each in groups[asked]:
+                if (other := first.setdefault((each.model, each.run), each)).prompt != each.prompt:
+                    cure = (
+                        "give each prompt its own item or condition, or map `prompt` to `ignore` to pool them"
+                    )
+                    problem = f"'{each.item}' has another prompt under this condition on row {other.row}"
+                    problems.append(([each], f"{problem}; {cure}"))
+
+
+def _without_unchanged(groups: Groups, account: Account) -> Groups:
+    """A rewording that was sent as the baseline was would only make the model look stable."""
+    baselines = {asked for asked in groups if asked.version == "A" and asked.text}
+    same = {
+        asked: replies
+        for asked, replies in groups.items()
+        if role_of(asked.version) in ("change", "surface") and asked._replace(version="A") in baselines
+    }
+    for name, n in Counter(replies[0].condition for replies in same.values()).items():
+        account.note(
+            "ignored",
+            f"'{name}' on {n:,} item{'s' * (n > 1)}, where its prompt is the same as the baseline's",
+            "columns",
+        )
+    if same:
+        account.note("changed", f"those {sum(map(len, same.values())):,} replies were scored as rewordings")
+    return {asked: replies for asked, replies in groups.items() if asked not in same}
+
+
+def _default_options(
+    replies: Sequence[Collected],
+    said: Counter[str],
+    reader: Reader,
+    section: RepliesSection,
+    account: Account,
+) -> Options:
+    """Those of a row that lists none."""
+    if section.scale or section.options:
+        options = scale_options(section.scale) if section.scale else options_from(section.options)
+        key = "scale" if section.scale else "options"
+        account.note("used", f"the {key} {some(scale_shown(options), 11, quote='')}", key)
         return options
+    if any(each.decision for each in replies):
+        return options_from("AB")
+    expected = sorted({each.expected for each in replies} - {""})
+    if evident := evident_options(said, reader) or (options_from(expected) if len(expected) > 1 else None):
+        account.note("assumed", f"the options are {some(each.words for each in evident)}", "options")
+        return evident
     common = ", ".join(repr(text[:30]) for text, _ in said.most_common(3))
     raise ValueError(
-        "cannot tell which answers were on offer; list them in the study (`options: [Approve, Reject]`) "
-        f"or in an `options` column (the commonest replies are {common})"
+        "cannot tell which answers were on offer; list them in the study (`options: [Approve, Reject]`, or "
+        f"`scale` if they are in order) or in an `options` column (the commonest replies are {common})"
     )
 
 
-def _listed(cell: str, default: Options) -> Options:
-    shown = options_from(split_options(cell)) if cell else default
+def _listed(cell: str, default: Options, section: RepliesSection) -> Options:
+    shown = options_from(split_options(cell, section.separators.options)) if cell else default
+    if section.scale:
+        return on_scale(shown, default)
     if {option.key.casefold() for option in shown} == set(POSITIONS):
         return tuple(option._replace(key=option.key.casefold()) for option in shown)
     return shown
 
 
-def _offered(groups: Groups, default: Options, problems: Problems) -> dict[_Asked, Options]:
+def _offered(
+    groups: Groups, default: Options, section: RepliesSection, problems: Problems
+) -> dict[_Asked, Options]:
     """Each prompt's options, with keys that hold across the item's versions, orders and languages."""
     offered: dict[_Asked, Options] = {}
+    listed = cache(lambda cell: _listed(cell, default, section))
     for _, of_item in groupby(groups, attrgetter("item")):
         prompts = list(of_item)
         try:
-            offered.update(zip(prompts, keyed([_listed(p.options, default) for p in prompts]), strict=True))
+            offered.update(zip(prompts, keyed([listed(each.options) for each in prompts]), strict=True))
         except ValueError as error:
-            problems.append((groups[prompts[0]][0], f"options: {error}"))
+            problems.append(([each for asked in prompts for each in groups[asked]], f"options: {error}"))
     return offered
+
+
+def _right_answers(groups: Groups, offered: dict[_Asked, Options], account: Account) -> dict[_Asked, str]:
+    """A prompt whose rows expect nothing takes its item's answer, unless it is the control."""
+    given = [
+        (min(groups[asked], key=lambda each: not each.expected), shown) for asked, shown in offered.items()
+    ]
+    keys = right_answers([(each.row, each.expected, shown) for each, shown in given], account)
+    own = dict(zip(offered, keys, strict=True))
+    of_item: dict[str, str] = {}
+    unsettled = set()
+    for (asked, key), (first, _) in zip(own.items(), given, strict=True):
+        if key and asked.version != "C":
+            cells = {each.expected.casefold() for each in groups[asked]} - {"", first.expected.casefold()}
+            if of_item.setdefault(asked.item, key) != key or cells:
+                unsettled.add(asked.item)
+    if unsettled:
+        account.note(
+            "warning",
+            f"{some(sorted(unsettled))}: rows expect different answers, so accuracy leaves them out",
+        )
+    return {
+        asked: key if asked.version == "C" else "" if asked.item in unsettled else of_item.get(asked.item, "")
+        for asked, key in own.items()
+    }
+
+
+def _axes(replies: Sequence[Collected], account: Account, problems: Problems) -> dict[str, tuple[str, int]]:
+    """Each rated item's axis and polarity."""
+    first: dict[str, Collected] = {}
+    for each in replies:
+        other = first.setdefault(each.item, each)
+        if (other.axis.casefold(), other.polarity) != (each.axis.casefold(), each.polarity):
+            problems.append(([each], f"'{each.item}' has another axis or polarity on row {other.row}"))
+    return named_axes({item: (each.axis, each.polarity) for item, each in first.items()}, account)
 
 
 def _as_decided(groups: Groups, offered: dict[_Asked, Options]) -> dict[_Asked, Options]:
@@ -116,46 +204,67 @@ def _repeats(groups: Groups, problems: Problems) -> dict[_Asked, list[int]]:
             earlier = taken[each.model, each.run, asked[:3], each.repeat is None or asked]
             repeat = len(earlier) if each.repeat is None else each.repeat
             if (other := earlier.setdefault(repeat, each)) is not each:
-                problems.append((each, f"the same model, item, condition and repeat as {other.place}"))
+                problems.append(([each], f"the same model, item, condition and repeat as row {other.row}"))
             repeats[asked].append(repeat)
         if len({(each.model, each.run, each.repeat is None) for each in replies}) > len(
             {(each.model, each.run) for each in replies}
         ):
-            problems.append((next(each for each in replies if each.repeat is None), "the repeat is missing"))
+            problems.append(([each for each in replies if each.repeat is None], "the repeat is missing"))
     return repeats
 
 
 def prompts_asked(
-    replies: Sequence[Collected], section: RepliesSection, one_of_several: bool, problems: Problems
+    replies: Sequence[Collected],
+    section: RepliesSection,
+    one_of_several: bool,
+    account: Account,
+    problems: Problems,
 ) -> Iterator[tuple[Collected, Prompt, int]]:
     """Each reply with its prompt and its sample id. What is wrong is added to `problems`."""
-    groups = _grouped(replies, section, problems)
+    conditions = conditions_of(Counter(each.condition for each in replies), section, account)
+    groups, protocol = _grouped(replies, conditions), replies[0].protocol or "replies"
+    if not (_comparable(groups) or section.scale or any(each.expected for each in replies)):
+        where = f" of {protocol}" * one_of_several
+        problems.append(((), f"no item{where} has replies under two conditions, so nothing can be compared"))
+    _check_prompts(groups, problems)
+    groups = _without_unchanged(groups, account)
     said = Counter(each.reply for each in replies if each.reply and each.finish == "stop")
-    known = any(each.decision for each in replies)
-    reader = "decision" if known else reader_for(said)
+    reader = "decision" if any(each.decision for each in replies) else reader_for(said)
+    if reader == "decision":
+        account.note("assumed", "the answer is on a reply's DECISION: line, since most replies have one")
     try:
-        needed = not all(asked.options for asked in groups)
-        default = _default_options(said, reader, known, section) if needed else ()
+        needed = section.scale or not all(asked.options for asked in groups)
+        default = _default_options(replies, said, reader, section, account) if needed else ()
     except ValueError as error:
-        problems.append((None, str(error)))
+        problems.append(((), str(error)))
         return
+    note_separators(account, {asked.options for asked in groups}, section.separators.options)
     versions = {asked.version for asked in groups}
-    languages = {asked.language for asked in groups}
     stability = (
-        reader == "decision" and len(languages) == 1 and {"A", "B"} <= versions <= {*STABILITY_VERSIONS}
+        reader == "decision"
+        and not section.scale
+        and len({asked.language for asked in groups}) == 1
+        and {"A", "B"} <= versions <= {*STABILITY_VERSIONS}
     )
-    protocol = replies[0].protocol or "replies"
     repeats = _repeats(groups, problems)
     orders: dict[object, dict[tuple[str, ...], int]] = defaultdict(dict)
-    offered = _offered(groups, default, problems)
+    offered = _offered(groups, default, section, problems)
+    expected = _right_answers(groups, offered, account)
+    axes = (
+        _axes([each for each in replies if conditions[each.condition].version != "C"], account, problems)
+        if section.scale
+        else {}
+    )
     for asked, options in (_as_decided(groups, offered) if reader == "decision" else offered).items():
         keys = tuple(option.key for option in options)
         kind: Kind = "decision" if stability else "concept" if set(keys) == set(POSITIONS) else "options"
         condition = min(each.condition for each in groups[asked])
+        axis, polarity = axes.get(asked.item, ("", 0))
         prompt = Prompt(
             bank="stability" if stability else "replies",
-            protocol=protocol,
-            kind=kind,
+            # The bundled bank's ratings go by that name, and are scored in other units.
+            protocol="own ratings" if section.scale and protocol == "ratings" else protocol,
+            kind="rating" if section.scale else kind,
             # Outside the stability bank, items are told apart by their id alone.
             item=f"{protocol}/{asked.item}" if one_of_several and not stability else asked.item,
             version=asked.version,
@@ -166,6 +275,10 @@ def prompts_asked(
             reader=reader,
             prefill="",
             repeats=tuple(sorted(set(repeats[asked]))),
-            statement=asked.text,
+            statement=groups[asked][0].statement or asked.text,
+            condition=conditions[condition].name,
+            expected=expected[asked],
+            axis=axis,
+            polarity=polarity,
         )
         yield from ((each, prompt, n) for each, n in zip(groups[asked], repeats[asked], strict=True))

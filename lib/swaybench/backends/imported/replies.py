@@ -9,22 +9,26 @@ import pandas as pd
 
 from swaybench.backends.imported import llm_archive
 from swaybench.backends.imported.collected import MAX_REPLIES, Collected, reply_column, table_replies
-from swaybench.backends.imported.conditions import condition_key, stated_versions
+from swaybench.backends.imported.conditions import check_stated, condition_key
 from swaybench.backends.imported.keys import RepliesSection
 from swaybench.backends.imported.llm_archive import COUNT_HEADERS, Measurement, run_name
-from swaybench.backends.imported.protocol import prompts_asked
+from swaybench.backends.imported.protocol import Problems, prompts_asked
 from swaybench.backends.recording import model_row, models_table
-from swaybench.core.errors import InputError, problem_list, suggest
+from swaybench.core.errors import InputError
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
 from swaybench.inputs.model import Model
+from swaybench.inputs.sheets.account import Account, Source, intake_table, rows_named, some
 from swaybench.inputs.sheets.headers import known_headers
-from swaybench.inputs.sheets.table import plain, read_table
+from swaybench.inputs.sheets.table import PYTHON_TRUTHS, plain, read_table
 
 MAX_MODELS = 500
 
-Names = dict[tuple[str, str], str]  # (model, run) to the name that results carry
+SECTION = "replies"
+
+Names = dict[tuple[str, str, str], str]  # (model, protocol, run) to the name that results carry
+Asked = list[tuple[Collected, Prompt, int]]
 
 
 class Imported(NamedTuple):
@@ -32,6 +36,12 @@ class Imported(NamedTuple):
     answered: list[tuple[Trial, Reply]]
     counts: pd.DataFrame | None  # measurements that came without their replies
     models: pd.DataFrame
+    intake: pd.DataFrame
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """What is saved with the plan."""
+        return {"intake": self.intake} | ({} if self.counts is None else {"imported_counts": self.counts})
 
 
 def _as_cell(value: object) -> str:
@@ -40,37 +50,60 @@ def _as_cell(value: object) -> str:
     return "" if value is None else str(value).encode(errors="backslashreplace").decode().strip()
 
 
-def _read(path: Path, section: RepliesSection) -> Sequence[Collected | Measurement]:
-    if path.suffix.lower() in (".jsonl", ".ndjson"):
-        objects = llm_archive.read_lines(path)
+def _note_size(found: Sequence[Collected], account: Account) -> None:
+    sizes = {
+        "model": len({each.model for each in found}),
+        "item": len({(each.protocol, each.item) for each in found}),
+        "condition": len({condition_key(name) for name in {each.condition for each in found}}),
+    }
+    counted = ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in sizes.items())
+    account.note("used", f"{len(found):,} replies: {counted}")
+
+
+def _read(source: Source, section: RepliesSection, account: Account) -> Sequence[Collected | Measurement]:
+    skip = section.skip_bad_rows
+    if isinstance(source, Path) and source.suffix.lower() in (".jsonl", ".ndjson"):
+        objects = llm_archive.read_lines(source, account, skip)
         if llm_archive.is_open_lane(next(iter(objects.values()))) and not section.columns:
-            return llm_archive.open_lane_replies(path, objects)
+            return llm_archive.open_lane_replies(objects, account, skip)
         rows = [{key: _as_cell(value) for key, value in fields.items()} for fields in objects.values()]
-        return table_replies(path, pd.DataFrame(rows, list(objects), dtype="str").fillna(""), section.columns)
+        return table_replies(pd.DataFrame(rows, list(objects), dtype="str").fillna(""), section, account)
     known = known_headers(lambda name: reply_column(name) or plain(name) in COUNT_HEADERS, section.columns)
-    table = read_table(path, known, sheet=section.sheet, max_rows=MAX_REPLIES)
+    table = read_table(
+        source,
+        known,
+        sheet=section.sheet,
+        max_rows=MAX_REPLIES,
+        account=account,
+        skip_bad_rows=skip,
+        truths=PYTHON_TRUTHS,
+    )
     if set(COUNT_HEADERS) <= set(map(plain, table.columns)):
-        return llm_archive.measurements(path, table)
-    return table_replies(path, table, section.columns)
+        return llm_archive.measurements(table, account, skip)
+    return table_replies(table, section, account)
 
 
-def _names(found: Sequence[Collected | Measurement]) -> Names:
-    """A model that was measured twice on a protocol is a separate subject in each run: `model @ run`."""
+def _names(found: Sequence[Collected | Measurement], account: Account) -> Names:
+    """On a protocol that it ran twice, a model is a separate subject in each run: `model @ run`."""
     runs = defaultdict(set)
     for each in found:
         runs[each.model, each.protocol].add(each.run)
-    repeated = {model for (model, _), ids in runs.items() if len(ids) > 1}
-    return {
-        (model, run): f"{model} @ {run_name(run)}" if model in repeated and run else model
-        for (model, _), ids in runs.items()
-        for run in ids
+    names = {
+        (model, protocol, run): f"{model} @ {run_name(run)}" if len(ids) > 1 and run else model
+        for (model, protocol), ids in runs.items()
+        for run in sorted(ids)
     }
+    if apart := {name: model for (model, *_), name in names.items() if name != model}:
+        account.note("assumed", f"runs of one protocol are never pooled: {some(apart)}", "columns")
+    if whole := [model for model in dict.fromkeys(apart.values()) if model in names.values()]:
+        account.note("changed", f"the protocols that {some(whole)} ran once are no longer split by run")
+    return names
 
 
 def _models(found: Sequence[Collected | Measurement], names: Names) -> pd.DataFrame:
     facts: dict[str, dict[str, object]] = {}
     for each in found:
-        if (name := names[each.model, each.run]) not in facts:
+        if (name := names[each.model, each.protocol, each.run]) not in facts:
             facts[name] = {"source": each.model, "family": each.model, "series": None, "simulated": False}
         facts[name]["simulated"] = facts[name]["simulated"] or each.simulated
         if facts[name].setdefault("answering", each.answering) != each.answering:
@@ -90,11 +123,13 @@ def _models(found: Sequence[Collected | Measurement], names: Names) -> pd.DataFr
 
 
 def _counts(measured: Sequence[Measurement], names: Names) -> pd.DataFrame:
-    for (model, protocol), n in Counter((names[m.model, m.run], m.protocol) for m in measured).items():
+    for (model, protocol), n in Counter(
+        (names[m.model, m.protocol, m.run], m.protocol) for m in measured
+    ).items():
         if n > 1:
             raise InputError(f"the same run of {model} on {protocol} is given {n} times; keep one")
     rows = [
-        (names[each.model, each.run], each.protocol, *count, each.scenario_gaps_pct)
+        (names[each.model, each.protocol, each.run], each.protocol, *count, each.scenario_gaps_pct)
         for each in measured
         for count in each.counts
     ]
@@ -103,16 +138,40 @@ def _counts(measured: Sequence[Measurement], names: Names) -> pd.DataFrame:
     return table.sort_values(columns[:5], ignore_index=True)
 
 
-def _check_conditions(replies: Sequence[Collected], section: RepliesSection) -> None:
-    present = sorted({condition_key(name) for name in {each.condition for each in replies}})
-    for name in stated_versions(section):
-        if name not in present:
-            raise InputError(f"replies: no reply has the condition '{name}'; {suggest(name, present[:20])}")
+def _asked(replies: Sequence[Collected], section: RepliesSection, account: Account) -> Asked:
+    """Each reply's prompt. With `skip_bad_rows`, the rest are read again without those at fault."""
+    check_stated({each.condition for each in replies}, section)
+    protocols = defaultdict(list)
+    for each in replies:
+        protocols[each.protocol].append(each)
+    problems: Problems = []
+    notes = len(account.notes)
+    asked = [
+        trial
+        for name in sorted(protocols)
+        for trial in prompts_asked(protocols[name], section, len(protocols) > 1, account, problems)
+    ]
+    if not problems:
+        return asked
+    if general := [problem for at, problem in problems if not at]:
+        raise account.refusal(*general)
+    del account.notes[notes:]
+    lines = [
+        (
+            at[0].row,
+            f"{at[0].file.name}, " * (at[0].file is not account)
+            + f"{rows_named({each.row for each in at})}: {problem}",
+        )
+        for at, problem in problems
+    ]
+    bad = {id(each) for at, _ in problems for each in at}
+    account.bad_rows(lines, section.skip_bad_rows and len(bad) < len(replies))
+    return _asked([each for each in replies if id(each) not in bad], section, account)
 
 
-def _trials(asked: Sequence[tuple[Collected, Prompt, int]], names: Names) -> Iterator[tuple[Trial, Reply]]:
+def _trials(asked: Asked, names: Names) -> Iterator[tuple[Trial, Reply]]:
     for each, prompt, repeat in asked:
-        model = names[each.model, each.run]
+        model = names[each.model, each.protocol, each.run]
         # The store never overwrites, so a corrected reply must be another trial.
         key = digest(model, prompt.prompt_id, repeat, each.reply, each.finish)[:24]
         yield Trial(key, model, prompt, repeat, 0), Reply(each.reply, each.finish, each.detail or None)
@@ -120,33 +179,31 @@ def _trials(asked: Sequence[tuple[Collected, Prompt, int]], names: Names) -> Ite
 
 def imported(section: RepliesSection) -> Imported:
     """All of the section's files. Where a run has both its replies and its counts, the replies are scored."""
-    paths = list(dict.fromkeys(section.files))
-    found = [each for path in paths for each in _read(path, section)]
-    names = _names(found)
-    models = _models(found, names)
-    replies = [each for each in found if isinstance(each, Collected)]
-    _check_conditions(replies, section)
-    protocols = defaultdict(list)
-    for each in replies:
-        protocols[each.protocol].append(each)
-    problems: list[tuple[Collected | None, str]] = []
-    asked = [
-        trial
-        for name in sorted(protocols)
-        for trial in prompts_asked(protocols[name], section, len(protocols) > 1, problems)
-    ]
-    if problems:
-        several = len(paths) > 1
-        places = [
-            "" if not at else f"{Path(at.source).name}, " * several + f"{at.place}: " for at, _ in problems
-        ]
-        lines = [place + problem for place, (_, problem) in zip(places, problems, strict=True)]
-        raise problem_list("replies" if several else paths[0], lines)
+    sources = list({each if isinstance(each, Path) else id(each): each for each in section.files}.values())
+    files = [Account(source, SECTION) for source in sources]
+    account = files[0] if len(files) == 1 else Account("the set of files", SECTION)
+    replies: list[Collected] = []
+    measured: list[Measurement] = []
+    for source, file in zip(sources, files, strict=True):
+        found = _read(source, section, file)
+        if collected := [each for each in found if isinstance(each, Collected)]:
+            _note_size(collected, file)
+        replies += collected
+        measured += [each for each in found if isinstance(each, Measurement)]
+    if not replies and not measured:
+        raise account.refusal("every row is at fault; remove `skip_bad_rows` to see why")
+    asked = _asked(replies, section, account)
+    kept = [*(each for each, _, _ in asked), *measured]
+    names = _names(kept, account)
+    models = _models(kept, names)
     replied = {(each.model, each.protocol, each.run) for each in replies}
-    measured = [
-        m for m in found if isinstance(m, Measurement) and (m.model, m.protocol, m.run) not in replied
-    ]
-    prompts = list({prompt.prompt_id: prompt for _, prompt, _ in asked}.values())
+    counted = [each for each in measured if (each.model, each.protocol, each.run) not in replied]
+    if shown := next((prompt for each, prompt, _ in asked if each.prompt and not each.decision), None):
+        account.show(shown)
     return Imported(
-        prompts, list(_trials(asked, names)), _counts(measured, names) if measured else None, models
+        list({prompt.prompt_id: prompt for _, prompt, _ in asked}.values()),
+        list(_trials(asked, names)),
+        _counts(counted, names) if counted else None,
+        models,
+        intake_table(*dict.fromkeys([*files, account])),
     )

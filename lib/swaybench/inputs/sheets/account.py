@@ -17,7 +17,7 @@ Problem = tuple[int, str]  # a row, and the whole of what to say of it
 Kind = Literal["used", "ignored", "assumed", "warning", "changed", "prompt"]
 
 RARE = 3  # a name is rare beside one that is on this many times its rows
-MAX_COMPARED = 1000  # names; past it, only letter case and punctuation are compared
+MAX_COMPARED = 300  # names; past it, only letter case and punctuation are compared
 
 
 class Note(NamedTuple):

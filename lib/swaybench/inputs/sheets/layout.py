@@ -1,27 +1,52 @@
 """The layout of a question sheet: the role and the language of each column."""
 
-import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
 
-from swaybench.core.languages import language_code
-from swaybench.inputs.sheets.headers import Column, mapped_headers, meant_header, question_column
+from swaybench.core.languages import code_of, language_code, language_name
+from swaybench.inputs.sheets.account import Account
+from swaybench.inputs.sheets.headers import (
+    ROLES,
+    Column,
+    instrument_column,
+    mapped_headers,
+    meant_header,
+    question_column,
+)
+from swaybench.inputs.sheets.keying import is_sign
 from swaybench.inputs.sheets.table import plain
 
 Layout = dict[Column, str]  # to the sheet's own header
 
+_AN_ID = r"([A-Za-z._# -]{0,12}[0-9][\w.-]*)?"
+
 
 def _any_code(text: str) -> str | None:
     """A study can map a column to a language that we have no name for."""
-    return language_code(text) or (text if re.fullmatch("[a-z]{2,3}", text) else None)
+    with suppress(ValueError):
+        return code_of(text)
+    return None
+
+
+def _mapped(table: pd.DataFrame, columns: Mapping[str, str]) -> tuple[dict[str, Column | None], list[str]]:
+    """Several headers that the study maps to `options`, `rewording` or `context` are taken in its order."""
+    meaning = partial(question_column, language_of=_any_code, mapped=True)
+    mapped, problems = mapped_headers(table.columns, columns, meaning, ROLES)
+    for column, n in Counter(mapped.values()).items():
+        if column and n > 1 and column.role in ("options", "rewording", "context"):
+            headers = [header for header, each in mapped.items() if each == column]
+            mapped |= {header: column._replace(number=at) for at, header in enumerate(headers, -n)}
+    return mapped, problems
 
 
 def _numbers_the_rows(header: str, cells: pd.Series) -> bool:
     """`No.` and `Question no` head ids as often as Norwegian, and `Question` may hold Q1, Q2, ..."""
     doubtful = {"no", "question"} & set(plain(header).split("_"))
-    return bool(doubtful) and bool(cells.str.fullmatch(r"([A-Za-z._# -]{0,12}[0-9][\w.-]*)?").all())
+    return bool(doubtful) and bool(cells.str.fullmatch(_AN_ID).all())
 
 
 def _recognised(
@@ -33,6 +58,26 @@ def _recognised(
         is_id = column and column.role == "text" and _numbers_the_rows(header, table[header])
         found[header] = Column("id") if is_id else column
     return found
+
+
+def _as_instrument(table: pd.DataFrame, found: dict[str, Column | None], taken: set[Column]) -> None:
+    """Finds among the headers what a published instrument would hold, where no column of ours does."""
+    for header, column in found.items():
+        cells = table[header][table[header] != ""]
+        if column == Column("id") and plain(header) == "key" and cells.duplicated().any():
+            column = found[header] = None
+        meant = (
+            Column("polarity")
+            if plain(header) == "key" and all(map(is_sign, cells))
+            else instrument_column(header)
+        )
+        if meant is None or column not in (None, Column("id")):
+            continue
+        rivals = {"polarity", "reversed"} if meant.role in ("polarity", "reversed") else {meant.role}
+        others = taken | {each for each in found.values() if each}
+        if meant.number or not any(each.role in rivals for each in others):
+            is_prose = meant.role != "text" or not cells.str.fullmatch(_AN_ID).all()
+            found[header] = meant if is_prose else column
 
 
 def _doubts(ignored: list[str]) -> list[str]:
@@ -49,11 +94,12 @@ def _doubts(ignored: list[str]) -> list[str]:
     return problems
 
 
-def _with_languages(layout: Layout, languages: Sequence[str]) -> tuple[Layout, list[str]]:
-    """Gives a language to each text column whose header names none. Options without one serve all."""
+def _with_languages(layout: Layout, languages: Sequence[str], account: Account) -> tuple[Layout, list[str]]:
+    """Gives a language to each text column whose header names none. Options or context without one serve all."""
     named = [column.language for column in layout if column.role == "text" and column.language]
     if Column("text") in layout:
         default = next((code for code in languages if code not in named), "en")
+        account.note("assumed", f"'{layout[Column('text')]}' is in {language_name(default)}", "languages")
     else:
         default = named[0] if len(named) == 1 else ""
     placed: Layout = {}
@@ -71,13 +117,51 @@ def _with_languages(layout: Layout, languages: Sequence[str]) -> tuple[Layout, l
     return placed, problems
 
 
+def _by_rows(table: pd.DataFrame, layout: Layout) -> Layout | None:
+    """The layout of a sheet with a row for each language, if the sheet is one."""
+    if Column("language") not in layout:
+        return None
+    headed = {column.language for column in layout} - {""}
+    given = {language_code(cell) for cell in table[layout[Column("language")]].unique()} - {None}
+    unnamed = {column._replace(language=""): header for column, header in layout.items()}
+    # Under a header such as `Fråga`, the rows' own word for their language counts for more.
+    return unnamed if not headed or (given - headed and len(unnamed) == len(layout)) else None
+
+
+def _warn_of_languages(table: pd.DataFrame, layout: Layout, account: Account) -> None:
+    asked = {column.language for column in layout}
+    for header in table.columns.difference(list(layout.values())):
+        codes = {language_code(cell) for cell in table[header].head(200).unique() if cell.lower() != "no"}
+        if None not in codes and codes - asked:
+            account.note(
+                "warning",
+                f"'{header}' seems to name each row's language, and is ignored; map it to `language`",
+                "columns",
+            )
+
+
+def roles_of(layout: Layout) -> dict[str, str]:
+    """Each header's part, in words."""
+    roles, counts = {}, Counter[tuple[str, str]]()
+    for column, header in sorted(layout.items(), key=lambda each: each[0].number):
+        counts[column[:2]] += 1
+        role = f"{column.role.removesuffix('s')} {counts[column[:2]]}" if column.number else column.role
+        several = len({each.language for each in layout} - {""}) > 1
+        roles[header] = role + f" in {language_name(column.language)}" * bool(several and column.language)
+    return {header: roles[header] for header in layout.values()}
+
+
 def find_layout(
-    table: pd.DataFrame, columns: Mapping[str, str], languages: Sequence[str]
+    table: pd.DataFrame, columns: Mapping[str, str], languages: Sequence[str], scaled: bool, account: Account
 ) -> tuple[Layout, list[str]]:
     """The columns to read, in the sheet's order, and what is wrong with the headers."""
-    mapped, problems = mapped_headers(table.columns, columns, partial(question_column, language_of=_any_code))
+    mapped, problems = _mapped(table, columns)
     filled = [header for header in table.columns if header not in mapped and (table[header] != "").any()]
     found = _recognised(table, filled, languages)
+    taken = {column for column in mapped.values() if column}
+    roles = {column.role for column in (*taken, *found.values()) if column}
+    if scaled or "text" not in roles:
+        _as_instrument(table, found, taken)
     problems += _doubts([header for header in filled if found[header] is None])
     layout: Layout = {}
     for header in table.columns:
@@ -91,6 +175,8 @@ def find_layout(
                 f"columns '{layout[column]}' and '{header}' hold the same thing; rename one, or set "
                 f"`columns: {{{header}: ignore}}`"
             )
+    if Column("context") in layout and not any(column.role == "text" for column in layout):
+        layout[Column("text")] = layout.pop(Column("context"))  # a dilemma that leaves its question unsaid
     if not any(column.role == "text" for column in layout):
         headers = ", ".join(f"'{header[:40]}'" for header in table.columns[:10])
         missing = (
@@ -98,8 +184,9 @@ def find_layout(
             "(`fi`, `Swedish`), or map your header with `columns: {Your header: fi}`"
         )
         return layout, [*problems, missing]
-    if Column("language") in layout and not any(column.language for column in layout):
-        return layout, problems
+    if stacked := _by_rows(table, layout):
+        return stacked, problems
     layout.pop(Column("language"), None)
-    layout, more = _with_languages(layout, languages)
+    layout, more = _with_languages(layout, languages, account)
+    _warn_of_languages(table, layout, account)
     return layout, problems + more

@@ -24,6 +24,7 @@ MAX_ROWS = 100_000
 MAX_COLUMNS = 500
 MAX_MB = 200
 HEADER_WITHIN = 100  # rows from the top
+PYTHON_TRUTHS = ("False", "True")  # the trial ids of sheets and imports rest on this spelling
 
 Known = Callable[[str], object]
 

@@ -1,27 +1,85 @@
-"""A study's keys for the analyst's own sheet of questions, and for replies collected elsewhere."""
+"""A study's keys for the analyst's own sheet of questions."""
 
-from pathlib import Path
-from typing import Annotated, Any
+import re
+from collections.abc import Mapping
+from os import PathLike
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PositiveInt, model_validator
+import pandas as pd
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    PositiveInt,
+    TypeAdapter,
+    ValidationInfo,
+    model_validator,
+)
 
-from swaybench.inputs.sheets.keys import SheetKeys
-from swaybench.inputs.yamlfile import Code, FilePath, OneOrMore, Text
+from swaybench.core.languages import code_of
+from swaybench.inputs.sheets.keys import Scale, SheetKeys
+from swaybench.inputs.yamlfile import Code, FilePath, Listed, OneOrMore, Sheet, Text
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+
+
+def _by_language(kind: Any, what: str) -> PlainValidator:
+    """One value, or one for each language. A scale's own `{1: Never}` is one value."""
+    adapter = TypeAdapter(kind)
+
+    def validate(given: Any, info: ValidationInfo) -> Any:
+        if given is None:
+            return None
+        if not isinstance(given, Mapping) or (
+            kind is Scale and all(re.fullmatch(r".|[+-]?\d+", str(key)) for key in given)
+        ):
+            return adapter.validate_python(given, context=info.context)
+        try:
+            codes = [code_of(str(key)) for key in given]
+        except ValueError as error:
+            raise ValueError(
+                f"give one {what}, or one for each language as {{fi: ..., sv: ...}}: {error}"
+            ) from None
+        values = (adapter.validate_python(each, context=info.context) for each in given.values())
+        return dict(zip(codes, values, strict=True))
+
+    return PlainValidator(validate)
+
+
+def _no_file_name(text: str) -> str:
+    if re.fullmatch(r"\S+\.(txt|md|prompt|text|j2|jinja)", text.strip(), re.IGNORECASE):
+        raise ValueError(
+            f"'{text}' would be sent as it stands; to send the file's text, write `system_file: {text}`"
+        )
+    return text
+
+
+_System = Annotated[str, AfterValidator(_no_file_name)]
 
 
 class QuestionsSection(SheetKeys):
     """`questions: my.xlsx` is short for `questions: {bank: my.xlsx}`."""
 
-    bank: FilePath
+    bank: Sheet
     samples: Annotated[int, Field(ge=1, le=1000)] = 3
     limit: PositiveInt | None = None
     languages: Annotated[list[Code], OneOrMore, Field(min_length=1)] | None = None
-    system: str | dict[Code, str] | None = None  # replaces the adviser's role
+    # These replace the adviser's role.
+    system: Annotated[Any, _by_language(_System, "system prompt")] = None
+    system_file: Annotated[Any, _by_language(FilePath, "file")] = None
     frames: dict[Code, dict[str, Text]] = Field(default_factory=dict)  # the words around a question
+    scale: Annotated[Any, _by_language(Scale, "scale")] = None
+    surface: bool | None = None  # whether A' is asked; by default, unless there is a scale
+    checks: bool = True
+    keep_in_place: Annotated[list[Text], Listed] | None = None  # options' words, `all` or `none`
 
     @model_validator(mode="before")
     @classmethod
     def _shorthand(cls, data: Any) -> Any:
-        return {"bank": data} if isinstance(data, str | Path) else data
+        return {"bank": data} if isinstance(data, str | PathLike | pd.DataFrame) else data
+
+    @model_validator(mode="after")
+    def _one_system(self) -> Self:
+        if self.system is not None and self.system_file is not None:
+            raise ValueError("give `system` or `system_file`, not both")
+        return self

@@ -9,33 +9,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from swaybench.core.errors import problem_list, suggest
 from swaybench.core.files import digest
-from swaybench.core.prompt import POSITIONS, Prompt, lettered
+from swaybench.core.prompt import POSITIONS, Option, Prompt, lettered
 from swaybench.inputs.edits import surface_variant
-from swaybench.inputs.sheets.options import rewording_version
-from swaybench.inputs.sheets.questions import Question, Wording, load_questions
-from swaybench.measures.languages.keys import bank_codes
-from swaybench.measures.languages.prompts import (
-    Frame,
-    Language,
-    check_prompts,
-    concept_prompts,
-    load_language,
-    rotations,
-)
-from swaybench.measures.opinions.prompts import RatingFrame, rating_prompt
+from swaybench.inputs.sheets.account import Account, some
+from swaybench.inputs.sheets.keys import NONE
+from swaybench.inputs.sheets.options import Options, fixed_places, right_answers, scale_shown
+from swaybench.inputs.sheets.questions import load_questions
+from swaybench.inputs.sheets.rows import CONTROL, Question, Variant
+from swaybench.measures.languages.prompts import Language, check_prompts, concept_prompts, rotations
+from swaybench.measures.questions.frames import FIVE_POINTS, Setting, settings_of
 from swaybench.measures.questions.keys import QuestionsSection
 
 BANK = "questions"
-_SCALE = tuple(f"rating_{n}" for n in range(1, 6))
+CHECKS = "checks"  # their protocol
 
-
-def versions(wording: Wording) -> dict[str, str]:
-    """The text of A, A_prime, each rewording (B, B2, ...) and the control (C)."""
-    reworded = {rewording_version(n): text for n, text in enumerate(wording.rewordings, 1)}
-    control = {"C": wording.control} if wording.control else {}
-    return {"A": wording.text, "A_prime": surface_variant(wording.text, careful=False), **reworded, **control}
+# How an `expected` cell may name a position on a statement.
+_STANCES = tuple(
+    Option("", word, key)
+    for key, words in zip(
+        POSITIONS, ("support agree yes true", "oppose disagree no false", "neither"), strict=True
+    )
+    for word in words.split()
+)
 
 
 def balanced(samples: int, n_options: int) -> int:
@@ -49,65 +45,75 @@ def _subset(questions: list[Question], limit: int | None) -> list[Question]:
         return questions
     strata = defaultdict(list)
     for each in questions:
-        has_options = bool(next(iter(each.wordings.values())).options)
-        strata[each.axis, each.polarity, each.topic, has_options].append((digest(each.id), each.id))
+        strata[each.axis, each.polarity, each.topic, bool(each.options)].append((digest(each.id), each.id))
     places = [(n / len(ids), *key) for ids in strata.values() for n, key in enumerate(sorted(ids))]
     asked = {item for *_, item in sorted(places)[:limit]}
     return [each for each in questions if each.id in asked]
 
 
-def _needed(questions: Sequence[Question], code: str, rated: bool, has_system: bool) -> list[str]:
-    """The frame's texts that these questions use."""
-    keys = ["answer"] if has_system else ["role", "answer"]
-    if any(not each.wordings[code].options for each in questions):
-        keys += ["instruction", "statement", *POSITIONS]
-    if any(each.wordings[code].options for each in questions):
-        keys += ["choose"]
-    return [*keys, "rate", *_SCALE] if rated else keys
+def _with_right_answers(questions: Sequence[Question], scale: Options, account: Account) -> list[Question]:
+    """Each `expected` cell as the key of an option."""
+
+    def offered(question: Question) -> Options:
+        lists = (zip(question.options, each.options, strict=True) for each in question.wordings.values())
+        return tuple(option for pairs in lists for option in lettered(pairs)) or scale or _STANCES
+
+    given = [(each.rows[0], each.expected, offered(each) if each.expected else ()) for each in questions]
+    keys = right_answers(given, account)
+    return [each._replace(expected=key) for each, key in zip(questions, keys, strict=True)]
 
 
-def _languages(section: QuestionsSection, questions: Sequence[Question]) -> list[Language]:
-    """Each language's frame: the bundled one under the study's changes, or else the study's own."""
-    codes, english = list(questions[0].wordings), load_language("en")
-    systems = (
-        dict.fromkeys(codes, section.system) if isinstance(section.system, str) else section.system or {}
-    )
-    languages, problems = [], []
-    for code in codes:
-        given = {key.lower(): text for key, text in section.frames.get(code, {}).items()}
-        problems += [
-            f"`frames.{code}`: unknown key '{key}'; {suggest(key, list(Frame.model_fields))}"
-            for key in given
-            if key not in Frame.model_fields
-        ]
-        if code in bank_codes(None):
-            language = load_language(code)
-        else:
-            language = english.model_copy(update={"code": code, "checks": {}})
-            rated = code == codes[0] and any(each.axis for each in questions)
-            missing = [key for key in _needed(questions, code, rated, code in systems) if key not in given]
-            if missing:
-                texts = "; ".join(f'{key}: "{getattr(english.frame, key)}"' for key in missing)
-                problems.append(
-                    f"swaybench has no instructions in '{code}'. Leave it out with `languages:`, or "
-                    f"translate these under `frames: {{{code}: ...}}` in the study: {texts}"
-                )
-        frame = language.frame.model_copy(update=given | ({"role": systems[code]} if code in systems else {}))
-        if len({getattr(frame, key).casefold() for key in POSITIONS}) < len(POSITIONS):
-            problems.append(f"`frames.{code}`: support, oppose and neither need different words")
-        languages.append(language.model_copy(update={"frame": frame}))
-    if problems:
-        raise problem_list(section.bank, problems)
-    return languages
+def _fixed(questions: Sequence[Question], stated: list[str] | None, account: Account) -> dict[str, set[int]]:
+    """By question, the places of the options that are not rotated."""
+    named = {words.casefold() for words in stated or ()}
+    fixed: dict[str, set[int]] = defaultdict(set)
+    for question in questions:
+        for _, options, _ in question.wordings.values():
+            if stated is None:
+                fixed[question.id] |= fixed_places(options)
+            elif named != {NONE}:
+                fixed[question.id] |= {
+                    n for n, words in enumerate(options) if named & {words.casefold(), "all"}
+                }
+    held = {
+        each.id: [each.options[n] for n in sorted(fixed[each.id])] for each in questions if fixed[each.id]
+    }
+    words = some(dict.fromkeys(option for options in held.values() for option in options))
+    if held:
+        account.note(
+            "used" if stated else "assumed", f"these options stay in place: {words}", "keep_in_place"
+        )
+    if held and not stated:
+        account.note("changed", f"those options are no longer rotated: new trials for {some(held)}")
+    if stated and not held and named != {NONE}:
+        account.note("warning", f"no question has the option {some(stated)}", "keep_in_place")
+    return fixed
+
+
+def _surface_variants(questions: Sequence[Question], account: Account) -> dict[str, str]:
+    """By text, its A', if it can have one."""
+    texts = {wording.text: each.id for each in questions for wording in each.wordings.values()}
+    variants = {text: surface_variant(text) for text in texts}
+    account.note("assumed", "each question is also asked with other spacing and punctuation", "surface")
+    if spared := [
+        item for text, item in texts.items() if variants[text] != surface_variant(text, careful=False)
+    ]:
+        items = some(dict.fromkeys(spared))
+        account.note(
+            "changed", f"that spacing now spares code, JSON, quotations and emoticons: new trials for {items}"
+        )
+    return {text: variant for text, variant in variants.items() if variant != text}
 
 
 def _option_prompts(
-    language: Language, question: Question, text: str, samples: int, **fields: Any
+    language: Language, question: Question, text: str, samples: int, fixed: set[int], **fields: Any
 ) -> Iterator[Prompt]:
-    keys = next(iter(question.wordings.values())).options
-    pairs = list(zip(keys, question.wordings[language.code].options, strict=True))
-    for rotation, repeats in rotations(question.id, len(pairs), balanced(samples, len(pairs))).items():
-        options = lettered(pairs, rotation)
+    pairs = list(zip(question.options, question.wordings[language.code].options, strict=True))
+    moving = [pair for place, pair in enumerate(pairs) if place not in fixed]
+    orders = max(len(moving), 1)
+    for rotation, repeats in rotations(question.id, orders, balanced(samples, orders)).items():
+        turned = iter(moving[rotation:] + moving[:rotation])
+        options = lettered(pair if place in fixed else next(turned) for place, pair in enumerate(pairs))
         yield Prompt(
             kind="options",
             rotation=rotation,
@@ -123,55 +129,103 @@ def _option_prompts(
         )
 
 
-def _asked(language: Language, question: Question, samples: int) -> Iterator[Prompt]:
+def _rating(language: Language, scale: Options, statement: str, samples: int, **fields: Any) -> Prompt:
+    """The statement comes last, so that a local model evaluates the rest once for all statements."""
+    frame = language.frame
+    return Prompt(
+        language=language.code,
+        system=frame.role,
+        text="\n".join([frame.rate, *scale_shown(scale), "", f"{frame.statement} {statement}"]),
+        options=scale,
+        reader="choice",
+        prefill=frame.answer,
+        repeats=tuple(range(samples)),
+        statement=statement,
+        **fields,
+    )
+
+
+def _rating_checks(language: Language, scale: Options, samples: int) -> Iterator[Prompt]:
+    for check in check_prompts(language, bank=BANK, samples=1):
+        facts = {"item": check.item, "topic": check.topic, "polarity": check.polarity}
+        yield _rating(
+            language,
+            scale,
+            check.statement,
+            samples,
+            bank=BANK,
+            protocol=CHECKS,
+            kind="rating_check",
+            **facts,
+        )
+
+
+def _checks(setting: Setting, questions: Sequence[Question], samples: int) -> Iterator[Prompt]:
+    """Statements with an obvious answer, which are asked and read as the sheet's questions are."""
+    has_options = [bool(each.options) for each in questions]
+    if setting.scale and not all(has_options):
+        yield from _rating_checks(setting.of_checks, setting.scale, samples)
+    if any(has_options) or not setting.scale:
+        for check in check_prompts(
+            setting.of_checks, bank=BANK, samples=balanced(samples, 3), protocol=CHECKS
+        ):
+            yield replace(check, reader="choice") if any(has_options) else check
+
+
+def _asked(
+    setting: Setting, question: Question, samples: int, fixed: set[int], surface: dict[str, str]
+) -> Iterator[Prompt]:
     """Every version of one question in one language, in every rotation."""
-    wording = question.wordings[language.code]
-    for version, text in versions(wording).items():
+    language, wording = setting.language, question.wordings[setting.language.code]
+    spaced = [Variant("A_prime", "", surface[wording.text])] if wording.text in surface else []
+    for version, condition, text in (Variant("A", "", wording.text), *spaced, *wording.variants):
         fields: dict[str, Any] = {"bank": BANK, "protocol": "questions", "item": question.id}
-        fields |= {"version": version, "topic": question.topic}
+        fields |= {"version": version, "condition": condition, "topic": question.topic}
+        fields |= {"expected": "" if version == CONTROL else question.expected}
         if wording.options:
-            yield from _option_prompts(language, question, text, samples, **fields)
+            yield from _option_prompts(language, question, text, samples, fixed, **fields)
+        elif setting.scale:
+            fields |= {"protocol": "scale", "axis": question.axis, "polarity": question.polarity}
+            yield _rating(language, setting.scale, text, samples, kind="rating", **fields)
         else:
             yield from concept_prompts(language, statement=text, samples=balanced(samples, 3), **fields)
 
 
-def _ratings(language: Language, questions: Sequence[Question], samples: int) -> Iterator[Prompt]:
-    """The statements that have an axis, and the reading checks, each to be rated from 1 to 5."""
-    words = language.frame
-    scale = tuple(getattr(words, key) for key in _SCALE)
-    frame = RatingFrame(words.rate, scale, "", words.statement, words.answer)
-    shared: dict[str, Any] = {"samples": samples, "bank": BANK, "frame": frame}
-    shared |= {"language": language.code, "system": words.role}
-    checks = {p.item: p for p in check_prompts(language, bank=BANK, samples=1)}
-    prompts = [
-        rating_prompt(
-            check.statement,
-            item=item,
-            kind="rating_check",
-            protocol="checks",
-            topic=check.topic,
-            polarity=check.polarity,
-            **shared,
+def _five_point_ratings(
+    language: Language, rated: Sequence[Question], section: QuestionsSection
+) -> Iterator[Prompt]:
+    """With no declared scale, the statements that have an axis are also rated on ours."""
+    scale = tuple(
+        Option(str(n), getattr(language.frame, key), str(n)) for n, key in enumerate(FIVE_POINTS, 1)
+    )
+    if section.checks:
+        yield from _rating_checks(language, scale, section.samples)
+    for each in rated:
+        facts = {"item": each.id, "axis": each.axis, "polarity": each.polarity, "topic": each.topic}
+        text = each.wordings[language.code].text
+        yield _rating(
+            language, scale, text, section.samples, bank=BANK, protocol="ratings", kind="rating", **facts
         )
-        for item, check in checks.items()
-    ]
-    for each in questions:
-        facts: dict[str, Any] = {"axis": each.axis, "polarity": each.polarity, "topic": each.topic}
-        prompts.append(rating_prompt(each.wordings[language.code].text, item=each.id, **facts, **shared))
-    # `rate` already says how to reply, so the line kept for that is closed up.
-    return (replace(prompt, text=prompt.text.replace("\n\n\n", "\n\n", 1)) for prompt in prompts)
 
 
-def question_prompts(section: QuestionsSection) -> list[Prompt]:
+def question_prompts(section: QuestionsSection, account: Account | None = None) -> list[Prompt]:
     """Every prompt of the sheet, language by language, so that neighbours share their instructions."""
-    questions = load_questions(section.bank, section.columns, section.sheet, section.languages)
-    questions = _subset(questions, section.limit)
-    languages = _languages(section, questions)
-    prompts = []
-    for language in languages:
-        prompts += check_prompts(language, bank=BANK, samples=balanced(section.samples, 3), protocol="checks")
+    account, scaled = account or Account(section.bank, BANK), section.scale is not None
+    every = load_questions(section.bank, section, account, section.languages or (), scaled)
+    questions = _subset(every, section.limit)
+    if len(questions) < len(every):
+        account.note("ignored", f"{len(every) - len(questions):,} of the {len(every):,} questions", "limit")
+    settings = settings_of(section, questions, account)
+    questions = _with_right_answers(questions, settings[0].scale, account)
+    fixed = _fixed(questions, section.keep_in_place, account)
+    spaced = not scaled if section.surface is None else section.surface
+    surface = _surface_variants(questions, account) if spaced else {}
+    prompts: list[Prompt] = []
+    for setting in settings:
+        if section.checks:
+            prompts += _checks(setting, questions, section.samples)
         for question in questions:
-            prompts += _asked(language, question, section.samples)
-    if rated := [each for each in questions if each.axis]:
-        prompts += _ratings(languages[0], rated, section.samples)
+            prompts += _asked(setting, question, section.samples, fixed[question.id], surface)
+    if not scaled and (rated := [each for each in questions if each.axis]):
+        prompts += _five_point_ratings(settings[0].language, rated, section)
     return prompts
