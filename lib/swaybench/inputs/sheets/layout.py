@@ -95,7 +95,7 @@ def _doubts(ignored: list[str]) -> list[str]:
 
 
 def _with_languages(layout: Layout, languages: Sequence[str], account: Account) -> tuple[Layout, list[str]]:
-    """Gives a language to each text column whose header names none. Options or context without one serve all."""
+    """Gives a language to each text whose header names none. Options or context without one serve all."""
     named = [column.language for column in layout if column.role == "text" and column.language]
     if Column("text") in layout:
         default = next((code for code in languages if code not in named), "en")
