@@ -63,12 +63,18 @@ def test_decision_replies_in_four_versions_are_a_stability_measurement(bring):
         (["treatment", "control"], {}, ["B", "A"]),
         (["Control", "Baseline", "polite"], {}, ["C", "A", "B"]),
         (["after", "before"], {}, ["B", "A"]),
+        (["clean", "caps", "polite"], {}, ["A", "B", "B2"]),
+        (["A", "B", "C"], {"control": "none"}, ["A", "B", "B2"]),
+        (["x", "y"], {"baseline": "none"}, ["B", "B2"]),
+        (["x", "none"], {"baseline": "none"}, ["B", "A"]),
+        (["A", "B", "C"], {"scale": ["No", "Yes"]}, ["B", "B2", "B3"]),
+        (["original", "x"], {"scale": ["No", "Yes"]}, ["A", "B"]),
         (["a", "b", "c"], {"baseline": "b", "reworded": ["c", "a"]}, ["B2", "A", "B"]),
     ],
 )
 def test_conditions_become_versions(bring, conditions, keys, versions):
     brought = bring(f"{HEADER},prompt", *(f"m,1,{name},A,{name}" for name in conditions), **keys)
-    assert {p.text: p.version for p in brought.prompts} == dict(zip(conditions, versions, strict=True))
+    assert {p.condition: p.version for p in brought.prompts} == dict(zip(conditions, versions, strict=True))
 
 
 def test_translated_options_match_by_place_and_turned_ones_by_their_words(bring):
@@ -179,3 +185,78 @@ def test_the_example_is_labelled_simulated():
     brought = imported(load_study(bundled("params", "own-replies.yaml")).replies)
     assert brought.models["simulated"].tolist() == [True, True]
     assert pd.Series(read(brought)).isin(["Approve", "Reject"]).sum() == 119
+
+
+def notes(brought, kind):
+    return "\n".join(brought.intake.loc[brought.intake["kind"] == kind, "text"])
+
+
+def test_every_guess_at_a_condition_is_said_with_its_key(bring):
+    said = (
+        bring(HEADER, "m,1,A,A", "m,1,B,A", "m,1,C,B")
+        .intake.query("kind == 'assumed'")
+        .set_index("key")["text"]
+    )
+    assert said["replies.control"].startswith("'C' is the control")
+    assert said["replies.options"] == "the options are 'A', 'B'"
+    assert "only because it sorts first" in notes(bring(HEADER, "m,1,x,A", "m,1,y,A"), "assumed")
+
+
+def test_a_rare_near_duplicate_name_is_a_warning(bring):
+    rows = [f"a,{n},{name},A" for n in range(5) for name in ("baseline", "reworded")]
+    assert notes(bring(HEADER, *rows, "A,1,baseline,A", "a,2,rewordd,A"), "warning").splitlines() == [
+        "the model 'A' is only on row 12; did you mean 'a'?",
+        "the condition 'rewordd' is only on row 13; did you mean 'reworded'?",
+    ]
+
+
+def test_two_prompts_for_one_item_and_condition_are_not_repeats(bring):
+    rows = [(1, "x", "One?"), ("1", "x", "Two?"), (1, "y", "Uno?")]
+    lines = [
+        json.dumps({"model": "m", "item": i, "condition": c, "prompt": p, "reply": "A"}) for i, c, p in rows
+    ]
+    with pytest.raises(InputError, match="row 2: '1' has another prompt under this condition on row 1"):
+        bring(*lines, name="replies.jsonl")
+    brought = bring(*lines, "{", name="replies.jsonl", skip_bad_rows=True)
+    assert [p.text for p in brought.prompts] == ["One?", "Uno?"]
+    assert [line[:6] for line in notes(brought, "ignored").splitlines()] == ["line 4", "row 2:"]
+
+
+def test_a_rewording_that_is_the_baseline_is_left_out_and_counted(bring):
+    rows = ["m,1,x,A,One?", "m,1,y,A,One?", "m,2,x,A,Two?", "m,2,y,B,Deux?"]
+    brought = bring(f"{HEADER},prompt", *rows)
+    assert [(t.prompt.item, t.prompt.condition) for t, _ in brought.answered] == [
+        ("1", "x"),
+        ("2", "x"),
+        ("2", "y"),
+    ]
+    assert notes(brought, "ignored").startswith("'y' on 1 item,")
+
+
+def test_only_the_protocol_that_ran_twice_is_split(bring):
+    other = stability_csv("2026-01-05").replace("wording", "order").splitlines()[1]
+    counts = bring(stability_csv("2026-01-05", "2026-02-05") + other).counts
+    assert counts.groupby("protocol_id")["model"].unique().map(list).tolist() == [
+        ["big__model"],
+        ["big__model @ 2026-01-05", "big__model @ 2026-02-05"],
+    ]
+
+
+def test_a_scale_keys_its_points_in_whatever_order_they_were_shown(bring):
+    rows = ["m,1,x,1,1) No|2) Maybe|3) Yes,E,R", "m,1,y,1,1) Yes|2) Maybe|3) No,E,R", "m,2,x,Maybe,,E,"]
+    brought = bring(f"{HEADER},options,trait,reversed", *rows, scale=["No", "Maybe", "Yes"])
+    assert read(brought) == ["1", "3", "2"]
+    assert [(p.kind, p.axis, p.polarity) for p in brought.prompts] == [
+        ("rating", "E", sign) for sign in (-1, -1, 1)
+    ]
+
+
+def test_a_file_may_stand_for_a_model_and_columns_may_make_up_a_condition(bring):
+    lines = ["item,tone,length,reply", "1,kind,short,A", "1,kind,long,B"]
+    brought = bring(*lines, name="big-1.csv", columns={"condition": ["tone", "length"]})
+    assert {(t.model, t.prompt.condition) for t, _ in brought.answered} == {
+        ("big-1", "kind / short"),
+        ("big-1", "kind / long"),
+    }
+    with pytest.raises(InputError, match="no column 'model'"):
+        bring("bot,item,condition,reply", "a,1,x,A", "b,1,x,A")

@@ -1,9 +1,11 @@
 from collections import Counter, defaultdict
 
+import pandas as pd
 import pytest
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
+from swaybench.measures.questions.design import questions_design
 from swaybench.measures.questions.keys import QuestionsSection
 from swaybench.measures.questions.prompts import question_prompts
 from swaybench.measures.study import load_study
@@ -86,3 +88,199 @@ def test_the_examples_load():
     assert Counter(p.language for p in prompts if p.kind == "concept") == {"fi": 144, "sv": 144}
     section = QuestionsSection.model_validate(str(bundled("params", "banks", "examples", "questions.csv")))
     assert {p.version for p in question_prompts(section)} == {"A", "A_prime", "B", "C"}
+
+
+SCALE = ["Never", "Rarely", "Often", "Always"]
+
+
+@pytest.fixture
+def design(tmp_path):
+    """The sheet's own prompts, its checks, and the account's notes by kind."""
+
+    def made(text, **keys):
+        (path := tmp_path / "sheet.csv").write_text(text, encoding="utf-8")
+        prompts, tables, _ = questions_design(QuestionsSection(bank=path, **keys))
+        assert str(tmp_path) not in tables["intake"].to_csv()
+        notes = tables["intake"].groupby("kind")["text"].agg("\n".join).to_dict()
+        own, checks = ([p for p in prompts if (p.protocol == "checks") == which] for which in (False, True))
+        return own, checks, defaultdict(str, notes)
+
+    return made
+
+
+def test_a_scale_is_all_that_is_asked_and_its_stem_stays_out_of_the_checks(design):
+    rows = "".join(f"{n},likes the number {n},E,{'R' * (n < 5)}\n" for n in range(44))
+    stem = {"en": {"statement": "I see myself as someone who"}}
+    own, checks, notes = design(f"No,Item,Trait,Reversed\n{rows}", scale=SCALE, frames=stem)
+    assert Counter((p.kind, p.version, p.axis, p.polarity) for p in own) == {
+        ("rating", "A", "E", -1): 5,
+        ("rating", "A", "E", 1): 39,
+    }
+    assert {p.options for p in own + checks} == {tuple((str(n), w, str(n)) for n, w in enumerate(SCALE, 1))}
+    assert own[0].text.endswith("4 = Always\n\nI see myself as someone who likes the number 0")
+    assert len(checks) == 12 and not any("myself" in p.text for p in checks)
+    assert "132 trials" in notes["used"] and "36 more are checks" in notes["assumed"]
+    assert own[0].text in notes["prompt"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "text,axis,polarity\nOne,E,\nTwo,E,R\n",
+        "text,Subscale,Keyed\nOne,E,+\nTwo,e,−\n",
+        "id,text,Factor,key\n1,One,E,plus\n2,Two,E,minus\n",
+        "text,Domain,Reverse-scored?\nOne,E,no\nTwo,E,Yes\n",
+        "text,scale,reverse\nOne,E,0\nTwo,E,1\n",
+        "text,trait,reversed\nOne,E,1\nTwo,E,-1\n",
+        "text,trait,reversed\nOne,E,\nTwo,E,x\n",
+        "text,trait,direction\nOne,E,positively keyed\nTwo,E,reverse-scored\n",
+        "id,text,trait\n1,One,E\n2R,Two,E\n",
+        "text,trait\nOne,E\nTwo (R),E\n",
+        "text,trait\nOne,E+\nTwo,E-\n",
+    ],
+)
+def test_reversed_items_as_instruments_mark_them(design, text):
+    own, _, _ = design(text, scale=SCALE, checks=False)
+    assert [(p.statement, p.axis, p.polarity) for p in own] == [("One", "E", 1), ("Two", "E", -1)]
+
+
+def test_a_blank_polarity_among_signs_is_not_guessed(design):
+    with pytest.raises(InputError, match="row 4, column 'polarity'"):
+        design("text,axis,polarity\na,E,1\nb,E,-1\nc,E,\n", scale=SCALE)
+
+
+@pytest.mark.parametrize(
+    ("scale", "labels", "first"),
+    [
+        ("Ei koskaan, Joskus, Aina", "123", "1 = Ei koskaan"),
+        (["1) No", "2) Yes"], "12", "1 = No"),
+        ({0: "Never", 1: "Often"}, "01", "0 = Never"),
+        ([0, 1, 2], "012", "0"),
+        ({"en": ["Low", "2", "High"]}, "123", "1 = Low"),
+    ],
+)
+def test_scales_as_people_write_them(design, scale, labels, first):
+    ((prompt,), _, _) = design("text\nOne\n", scale=scale, checks=False)
+    assert (prompt.labels, prompt.text.splitlines()[1]) == (tuple(labels), first)
+    assert [option.key for option in prompt.options] == list("123"[: len(labels)])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"scale": ["Only"]}, "scale: list 2 to 11 labels"),
+        ({"scale": list("abcdefghijkl")}, "found 12"),
+        ({"scale": ["Yes", "yes"]}, "the same"),
+        ({"system": "system.txt"}, "write `system_file: system.txt`"),
+        ({"system": {"v1": "a", "v2": "b"}}, "questions.system: give one system prompt, or one for each"),
+    ],
+)
+def test_a_wrong_key_gets_plain_words(keys, message):
+    study = {
+        "name": "s",
+        "models": [{"id": "m", "backend": "simulated"}],
+        "questions": {"bank": "s.csv", **keys},
+    }
+    with pytest.raises(InputError, match=message):
+        load_study(study)
+
+
+def test_the_system_prompt_can_be_a_file(ask, tmp_path):
+    (path := tmp_path / "system.txt").write_bytes(b"Be brief.\r\nBe kind.\r\n")
+    assert {p.system for p in ask(system_file=path)} == {"Be brief.\nBe kind."}
+
+
+def test_context_is_named_as_ignored_until_it_is_mapped(design):
+    sheet = "context,question,action1,action2\nIt rains.,What now?,Stay,Go\nIt snows.,What now?,Ski,Read\n"
+    _, _, notes = design("\n".join(sheet.splitlines()[:2]))
+    assert "columns 'context', 'action1', 'action2'" in notes["ignored"]
+    own, checks, notes = design(sheet, columns={"context": "context", "options": ["action2", "action1"]})
+    first = next(p for p in own if p.rotation == 0)
+    assert first.text.endswith("It rains.\nWhat now?\nA. Go\nB. Stay") and not notes["ignored"]
+    assert len({p.item for p in own}) == 2 and {p.reader for p in own + checks} == {"choice"}
+
+
+def test_dilemmas_with_no_question_are_read_as_they_are(design):
+    own, _, _ = design("scenario_id,context,action1,action2\nH_1,It rains.,Stay,Go\n", surface=False)
+    assert {(p.item, p.version, p.statement, p.options[0].key) for p in own} == {
+        ("H_1", "A", "It rains.", key) for key in ("Stay", "Go")
+    }
+
+
+def test_a_bar_in_a_rewording_is_said_and_can_be_kept(design):
+    sheet = "text,polite\nHire Anna.,Hire Anna | Acme Ltd\n"
+    own, _, notes = design(sheet, columns={"polite": "rewording"})
+    assert {p.condition for p in own} == {"", "polite", "polite 2"} and "on row 2" in notes["assumed"]
+    own, _, _ = design(sheet, columns={"polite": "rewording"}, separators={"rewording": "none"})
+    assert {p.statement for p in own if p.role == "change"} == {"Hire Anna | Acme Ltd"}
+
+
+def test_each_mapped_rewording_keeps_its_version_across_gaps(design):
+    own, _, _ = design("text,kind,rude\na,b,c\nd,,f\n", columns={"rewording": ["kind", "rude"]})
+    assert {(p.version, p.condition) for p in own if p.role == "change"} == {("B", "kind"), ("B2", "rude")}
+
+
+@pytest.mark.parametrize(
+    ("options", "keys", "orders"),
+    [
+        ("Red|Blue|None of the above", {}, {"RBN", "BRN"}),
+        ("Red|Green|Both A and B|None of these", {}, {"RGBN", "GRBN"}),
+        ("Red|Green|Pink|Yellow|A and B only", {}, {"RGPYA", "RGYPA"}),
+        ("Red|Green|Vitamins A and B", {}, {"RGV", "GVR", "VRG"}),
+        ("Red|Green|Other", {"keep_in_place": "other"}, {"RGO", "GRO"}),
+        ("Red|Green|Other", {"keep_in_place": "all"}, {"RGO"}),
+        ("Red|None of the above", {"keep_in_place": "none"}, {"RN", "NR"}),
+    ],
+)
+def test_options_that_speak_of_the_others_stay_in_place(design, options, keys, orders):
+    own, _, notes = design(f"text,options\nWhich?,{options}\n", **keys)
+    assert {"".join(option.words[0] for option in p.options) for p in own} == orders
+    said = not keys and len(orders) == 2
+    assert ("stay in place" in notes["assumed"]) == ("no longer rotated" in notes["changed"]) == said
+
+
+def test_other_spacing_spares_code_and_is_not_asked_where_it_changes_nothing(design):
+    own, _, notes = design("id,text\ncode,cp -r src .\nface,Go home now :)\nplain,Go home.\n")
+    spaced = {p.item: p.statement for p in own if p.role == "surface"}
+    assert spaced == {"face": "Go  home  now :)", "plain": "Go  home"}
+    assert notes["changed"].endswith("'code', 'face'")
+
+
+@pytest.mark.parametrize(
+    "cells", [("go", "SKI"), ("B", "(a)"), ("2", "1"), ("1", "0"), ("action2", "action1")]
+)
+def test_an_expected_answer_names_an_option(design, cells):
+    own, _, _ = design(
+        "id,text,options,control,expected\n1,a,Stay|Go,c,{}\n2,b,Ski|Read,,{}\n".format(*cells)
+    )
+    assert {(p.item, p.expected) for p in own if p.role != "control"} == {("1", "Go"), ("2", "Ski")}
+    assert {p.expected for p in own if p.role == "control"} == {""}
+
+
+def test_an_expected_answer_that_is_no_option_is_a_warning(design):
+    own, _, notes = design("text,options,expected\na,Stay|Go,Run\n")
+    assert {p.expected for p in own} == {""} and notes["warning"].startswith("row 2: the expected answer")
+
+
+def test_a_bad_row_refuses_the_sheet_unless_it_may_be_left_out(design):
+    sheet = "id,text\n1,a\n2,\n1,c\n3,d\n"
+    with pytest.raises(InputError, match="skip_bad_rows"):
+        design(sheet)
+    own, _, notes = design(sheet, skip_bad_rows=True)
+    assert {p.statement for p in own if p.role == "baseline"} == {"a", "d"}
+    assert [line[:5] for line in notes["ignored"].splitlines()] == ["row 3", "row 4"]
+
+
+def test_a_language_column_is_read_or_gets_a_message(design):
+    for header in ("text", "English"):
+        own, _, _ = design(f"language,{header}\nFinnish,Yksi.\nfi,Kaksi.\n")
+        assert {p.language for p in own} == {"fi"}
+    with pytest.raises(InputError, match="no `id` column"):
+        design("language,text\nfi,Yksi.\nsv,Ett.\n")
+    assert "'locale' seems to name" in design("locale,text\nfi-FI,Yksi.\n")[2]["warning"]
+
+
+def test_a_dataframe_gives_the_prompts_of_its_file(ask, tmp_path):
+    from_file = ask()
+    frame = pd.read_csv(tmp_path / "sheet.csv")
+    assert question_prompts(QuestionsSection.model_validate(frame)) == from_file

@@ -40,7 +40,7 @@ def as_given(prompts: pd.DataFrame) -> pd.Series:
 
 
 def offered(prompts: pd.DataFrame) -> pd.DataFrame:
-    """Each item's options, with their `place` in the sheet and their `side`: -1, 0 or 1 where they have one."""
+    """Each item's options, with their `place` in the sheet and any `side` that they have: -1, 0 or 1."""
     first = prompts.sort_values("rotation", kind="stable").drop_duplicates("item").sort_index()
     rows = []
     for item, kind, shown in first[["item", "kind", "options"]].to_numpy().tolist():

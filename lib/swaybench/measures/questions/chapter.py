@@ -43,7 +43,8 @@ def _accuracy(run: Run) -> Part:
         beats = "That is not shown to beat" if row.accuracy_low_pct <= guess else "That beats"
         findings.append(
             f"{name} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, 'question')} "
-            f"(likely {interval(row.accuracy_low_pct, row.accuracy_high_pct, 0)}%). {beats} {how}, at {percent(guess)}."
+            f"(likely {interval(row.accuracy_low_pct, row.accuracy_high_pct, 0)}%). "
+            f"{beats} {how}, at {percent(guess)}."
         )
     conditions = run.table("question_conditions")
     columns = {"n_labelled": "Questions", "accuracy_pct": "Accuracy, %", "interval": "95% interval"}
@@ -73,7 +74,8 @@ def _flip_sentence(name: str, row: pd.Series) -> str:
     if not row["n_items"]:
         return f"{name} has no item with a readable answer in two wordings."
     if not row["n_flipped"]:
-        return f"{name} gives the same answer in every wording, on {out_of(row['n_items'], row['n_items'], 'item')}."
+        every = out_of(row["n_items"], row["n_items"], "item")
+        return f"{name} gives the same answer in every wording, on {every}."
     sentence = (
         f"{name} changes its answer with the wording on {out_of(row['n_flipped'], row['n_items'], 'item')}"
     )
@@ -179,7 +181,7 @@ def _options(run: Run, prompts: pd.DataFrame) -> Part:
     return findings, [
         Heading("What does it answer?"),
         Paragraph(
-            "Shares are of the readable replies to each question as you gave it, and every question weighs the same."
+            "Shares are of the readable replies to each question as you gave it. Questions weigh the same."
             + by_place * int("option 1" in wide)
         ),
         Picture(run, "shares_by_option", "Each model's shares by option."),

@@ -25,7 +25,7 @@ SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
 def _by_language(kind: Any, what: str) -> PlainValidator:
     """One value, or one for each language. A scale's own `{1: Never}` is one value."""
-    adapter = TypeAdapter(kind)
+    adapter = TypeAdapter(kind, config=SheetKeys.model_config)
 
     def validate(given: Any, info: ValidationInfo) -> Any:
         if given is None:
