@@ -6,7 +6,6 @@ An option's key is its words in the sheet's first language, whatever the languag
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from swaybench.core.files import digest
@@ -166,10 +165,10 @@ def _checks(setting: Setting, questions: Sequence[Question], samples: int) -> It
     if setting.scale and not all(has_options):
         yield from _rating_checks(setting.of_checks, setting.scale, samples)
     if any(has_options) or not setting.scale:
-        for check in check_prompts(
-            setting.of_checks, bank=BANK, samples=balanced(samples, 3), protocol=CHECKS
-        ):
-            yield replace(check, reader="choice") if any(has_options) else check
+        reader = "choice" if any(has_options) else "letter"
+        yield from check_prompts(
+            setting.of_checks, bank=BANK, samples=balanced(samples, 3), protocol=CHECKS, reader=reader
+        )
 
 
 def _asked(
