@@ -11,7 +11,7 @@ from swaybench.measures.study import load_study
 from swaybench.pipeline.asking import ask_planned
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.planning import Plan
-from swaybench.pipeline.reporting import write_report
+from swaybench.pipeline.reporting import finish
 from swaybench.pipeline.results import Results
 from swaybench.pipeline.stages import run_of, score
 from swaybench.pipeline.tabulating import tabulate
@@ -41,7 +41,7 @@ def run(
         ask_planned(plan)
         tabulate(checked, results)
         score(results)
-        write_report(results)
+        finish(results, report=report)
     for model, reason in results.manifest["stopped"].items():
         print(f"The run is unfinished: {model} stopped ({reason}).", file=sys.stderr)
     return results

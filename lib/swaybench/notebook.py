@@ -25,7 +25,7 @@ from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.reporting import write_report
 from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
-from swaybench.report.blocks import Block, Bullets, Heading, Paragraph
+from swaybench.report.blocks import Block, Bullets, Heading, Paragraph, Picture
 from swaybench.report.labels import model_labels
 from swaybench.report.style import use_style
 
@@ -37,6 +37,7 @@ __all__ = [
     "labelled",
     "latest_run",
     "parse",
+    "picture",
     "plan",
     "report",
     "say",
@@ -159,6 +160,11 @@ def findings(run: Results, *measures: str) -> Block:
     """What the report says of these measures."""
     chapters = [each.chapter(run) for each in MEASURES if each.name in measures]
     return say(sentence for chapter in chapters if chapter for sentence in chapter.findings)
+
+
+def picture(run: Results, name: str, **options: Any) -> Block:
+    """`run.plot(name, **options)`, or the sentence that says why there is nothing to draw."""
+    return Picture(run, name, "", options)
 
 
 def labelled(table: pd.DataFrame) -> pd.DataFrame:

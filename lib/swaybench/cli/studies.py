@@ -12,31 +12,16 @@ if TYPE_CHECKING:
     from swaybench.runs.run import Run
 
 app = typer.Typer()
-_FINDINGS_SHOWN = 8
-
-
-def _say(text: str, bullet: str = "") -> None:
-    print(textwrap.fill(text, 100, initial_indent=bullet, subsequent_indent=" " * len(bullet)))
 
 
 def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
-    from swaybench.report.setup import notices
-    from swaybench.report.summary import read_summary
+    from swaybench.report.summary import last_lines, read_summary
 
-    summary = read_summary(run)
-    for title, findings in summary.get("findings", {}).items():
-        print(f"\n{title}")
-        for finding in findings[:_FINDINGS_SHOWN]:
-            _say(finding, "  - ")
-        if len(findings) > _FINDINGS_SHOWN:
-            print(f"  ... and {len(findings) - _FINDINGS_SHOWN} more in the report")
-    for notice in notices(run):
-        print()
-        _say(notice.text)
+    print(f"\n{last_lines(run)}")
     print(f"\nReport: {run.path('report') / 'index.html'}")
     if not run.finished:
         raise typer.Exit(UNFINISHED)
-    drift = summary["drift"] or {}
+    drift = read_summary(run)["drift"] or {}
     if fail_on_drift and (drift.get("alarm") or (drift.get("baseline") and drift.get("compared") is False)):
         raise typer.Exit(DRIFT)
 
@@ -49,6 +34,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     written, kept = init_workspace(folder)
     print(f"Wrote {written} files in {folder}" + (f", and left {kept} as they were." if kept else "."))
     print("Next, in that folder: swaybench run params/smoke.yaml")
+    print("To test a prompt of your own on your own cases, start from params/task.yaml.")
 
 
 @app.command()
@@ -63,7 +49,7 @@ def plan(study: StudyFile, run_id: NextRun = None, out: Out = OUT) -> None:
     checked = load_study(study)
     for block in plan_blocks(Plan(checked, run_of(checked, run_id, out))):
         if isinstance(block, Paragraph):
-            _say(block.text)
+            print(textwrap.fill(block.text, 100))
         else:
             print(f"\n{block.as_text()}\n")
 
@@ -102,8 +88,6 @@ def report(study: StudyFile, run_id: EarlierRun = None, out: Out = OUT) -> None:
         from swaybench.pipeline.notebooks import rebuild_report
 
         done = rebuild_report(kernel, study, run_id, out)
-    if changed := done.manifest.get("readings_changed"):
-        _say(f"Today's reader reads {changed:,} of the stored replies differently. None was asked again.")
     _conclude(done)
 
 

@@ -23,6 +23,7 @@ from swaybench.measures.base import Design
 from swaybench.measures.design import design_of
 from swaybench.measures.registry import SECTIONS
 from swaybench.measures.study import Study
+from swaybench.report.intake import intake_blocks
 from swaybench.runs.run import Run, study_runs
 from swaybench.runs.trials import prompts_table
 
@@ -49,8 +50,7 @@ class Plan:
         self.models = [model for model in study.models if model.retired is None or model.retired > day]
         self._imported = imported(study.replies) if study.replies else None
         if brought := self._imported:
-            counts = {} if brought.counts is None else {"imported_counts": brought.counts}
-            self.design = Design(brought.prompts, counts)
+            self.design = Design(brought.prompts, brought.tables, intake_blocks(brought.intake))
         else:
             self.design = design_of(study)
             if not self.models:
