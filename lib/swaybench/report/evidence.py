@@ -27,13 +27,16 @@ def loss_name(outcome: str, reason: str | None) -> str:
     return "refused" if reason == "refusal" else _LOSSES.get(outcome, "unreadable")
 
 
+def _option_name(words: str, key: str) -> str:
+    """A key that says little by itself gets its option's words."""
+    if key in ("left", "right") and words:
+        return clipped(words, 2 * _OPTION_LENGTH)
+    return f"{key} ({words})" if len(key) <= 2 < len(words) <= _OPTION_LENGTH else key
+
+
 @lru_cache(maxsize=1024)
 def _option_names(options: str) -> dict[str, str]:
-    """A key that is only a letter or a number gets its option's words, if they are short."""
-    return {
-        key: f"{key} ({words})" if len(key) <= 2 < len(words) <= _OPTION_LENGTH else key
-        for _, words, key in json.loads(options or "[]")
-    }
+    return {key: _option_name(words, key) for _, words, key in json.loads(options or "[]")}
 
 
 class Transcript:

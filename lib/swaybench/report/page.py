@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,7 @@ class Later:
 
 def write_page(path: Path, template: str, **content: Any) -> None:
     """With its pictures inside it, and links to its own evidence and glossary."""
+    shutil.rmtree(path.parent / FOLDER, ignore_errors=True)
     later = Later(path.parent / FOLDER)
     links = {"image_url": inline_png, "glossary_url": "", "evidence_url": "", "later": later}
     write_text(path, later.settle(templates.get_template(template).render(content | links)))

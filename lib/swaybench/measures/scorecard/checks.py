@@ -5,6 +5,8 @@ from typing import Any
 import pandas as pd
 
 from swaybench.core.languages import language_name
+from swaybench.measures.drift import words as drift_words
+from swaybench.measures.languages import words as language_words
 from swaybench.measures.languages.statistics import ALPHA
 from swaybench.measures.scorecard.finding import Check, Finding, by_prompt, gathered
 from swaybench.report.words import counted, percent
@@ -14,19 +16,33 @@ REVERSAL_MARGIN_PCT = 10
 
 
 def _labelled(run: Run) -> pd.DataFrame:
-    return gathered(table[table["n_labelled"] > 0] for table in map(run.table, filter(run.has, ["task"])))
+    """The task, and a sheet with right answers."""
+    parts = []
+    if run.has("task"):
+        parts.append(run.task.assign(thing="case", chance_pct=0.0))
+    if run.has("question_accuracy"):
+        parts.append(run.question_accuracy.assign(thing="question", min_accuracy_pct=float("nan")))
+    return gathered(part[part["n_labelled"] > 0] for part in parts)
+
+
+def _bar(row: Any) -> tuple[float, str]:
+    if pd.notna(row.min_accuracy_pct):
+        return row.min_accuracy_pct, f"the {row.min_accuracy_pct:g}% that the study asks for"
+    if row.chance_pct > row.constant_pct:
+        return row.chance_pct, f"the {percent(row.chance_pct)} of guessing"
+    return row.constant_pct, f"the {percent(row.constant_pct)} of always answering “{row.constant_answer}”"
 
 
 def _accuracy(rows: pd.DataFrame, name: str) -> Finding:
-    row: Any = next(rows.itertuples())
-    if pd.notna(least := row.min_accuracy_pct):
-        bar = f"the {least:g}% that the study asks for"
-    else:
-        least = row.constant_pct
-        bar = f"the {percent(least)} of always answering “{row.constant_answer}”"
+    findings = [_against_bar(row, name) for row in rows.itertuples()]
+    return min(findings, key=lambda found: ("fail", "unknown", "pass").index(found.result))
+
+
+def _against_bar(row: Any, name: str) -> Finding:
+    least, bar = _bar(row)
     brief = f"{percent(row.accuracy_pct)} right"
     said = (
-        f"{name} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, 'case')} "
+        f"{name} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, row.thing)} "
         f"(likely {percent(row.accuracy_low_pct)} to {percent(row.accuracy_high_pct)})"
     )
     if row.accuracy_high_pct < least:
@@ -48,7 +64,7 @@ def _language_words(row: Any, name: str) -> tuple[str, str]:
         brief = f"{row.n_odd:,} of {row.n_scored:,} differ in {language_name(row.odd_language)}"
     else:
         brief = f"{row.n_changed:,} of {row.n_scored:,} differ"
-    return brief, f"The answers of {name} depend on the language: {brief}."
+    return brief, language_words.sentence(row, name)
 
 
 def _languages(rows: pd.DataFrame, name: str) -> Finding:
@@ -87,12 +103,12 @@ def _drift(rows: pd.DataFrame, name: str) -> Finding:
     if len(alarms):
         share = percent(alarms["item_gap_pct"].max())
         said = f"Up to {share} of the answers of {name} have changed." if as_released else ""
-        return Finding("fail", _drift_brief(alarms), said or f"{name} has changed.")
+        return Finding("fail", _drift_brief(alarms), said or drift_words.sentence(rows, name))
     if not rows["own_compared"].all():
         said = f"Not all of your own questions could be compared for {name}, so it may have changed on them."
         return Finding("unknown", "not compared", said)
     said = f"No change was detected in {name}, though a small one could be missed." if as_released else ""
-    return Finding("pass", "no change found", said or f"No change was detected in {name}.")
+    return Finding("pass", "no change found", said or drift_words.sentence(rows, name))
 
 
 def _drift_brief(alarms: pd.DataFrame) -> str:
