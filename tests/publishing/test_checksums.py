@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import zipfile
 from hashlib import sha256
 from pathlib import Path
 
@@ -60,6 +61,20 @@ def test_nothing_outside_the_folder_is_opened(folder):
         ("added", "loop"),
         ("changed", "tables/a.csv"),
     ]
+
+
+@pytest.mark.parametrize("name", ["index.html", "extra.html", "../outside"])
+def test_the_zip_must_hold_just_what_the_site_does(folder, name):
+    checksums.write_zip(folder)
+    assert checksums.faults(folder) == [] and checksums.ZIP not in (folder / checksums.SUMS).read_text()
+    with zipfile.ZipFile(folder / checksums.ZIP) as archive:
+        entries = {each: archive.read(each) for each in archive.namelist()} | {name: b"INDEX.HTML"}
+    with zipfile.ZipFile(folder / checksums.ZIP, "w") as archive:
+        for each, content in entries.items():
+            archive.writestr(each, content)
+    assert checksums.faults(folder) == [("changed", checksums.ZIP)]
+    (folder / checksums.ZIP).write_text("no archive")
+    assert checksums.faults(folder) == [("changed", checksums.ZIP)]
 
 
 @pytest.mark.parametrize("text", ["", "not a checksum\n"])

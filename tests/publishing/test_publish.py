@@ -1,4 +1,7 @@
 import shutil
+import signal
+import subprocess
+import sys
 from dataclasses import replace
 
 import pandas as pd
@@ -12,7 +15,7 @@ from swaybench.backends.imported.replies import imported
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.trial import Reply
 from swaybench.pipeline.results import open_run
-from swaybench.publishing.checksums import faults, top_hash
+from swaybench.publishing.checksums import WORK, faults, top_hash
 from swaybench.publishing.verify import verify
 
 
@@ -25,7 +28,8 @@ def _quickly():
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     """One published run, in which the model's instrument is suspect and some replies are lost."""
-    citation = {"title": "R&D {100%}", "authors": ["Åberg, Eva", "Risk and Audit"], "doi": "10.1234/a_b"}
+    authors = ["Åberg, Eva", "Risk and Audit", "Åberg,Eva", "Acme, Inc."]
+    citation = {"title": "R&D {100%}", "authors": authors, "doi": "10.1234/a_b"}
     path = small_study(tmp_path_factory.mktemp("publish"), citation=citation)
     lost = {"s02": Reply(None, "blocked", "HTTP 400"), "s03": Reply("DECISION: A", "length")}
     run = finished(path, edit=lambda t, r: lost.get(t.prompt.item, r) if t.repeat else r)
@@ -72,6 +76,18 @@ def test_a_published_reply_is_never_altered(study):
     with pytest.raises(SwaybenchError, match=r"(?s)a published number would change.*outcomes\.csv"):
         published(study)
     assert top_hash(site) == before and faults(site) == []
+
+
+def test_a_killed_publish_leaves_the_old_site_whole(study):
+    site = study.parent / "site"
+    before = top_hash(site)
+    finished(study, "r2", "2026-02-05")
+    kill = "lambda *_: os.kill(os.getpid(), signal.SIGKILL)"
+    code = f"import os, signal, swaybench.cli, swaybench.publishing.publish as p; p.write_site = {kill}"
+    command = [sys.executable, "-c", f"{code}; swaybench.cli.main()", "publish", study.name, "--to", "site"]
+    assert subprocess.run(command, cwd=study.parent, check=False).returncode == -signal.SIGKILL
+    assert (site / WORK).is_dir() and top_hash(site) == before and faults(site) == []
+    assert published(study).runs == ["r1", "r2"] and not (site / WORK).exists()
 
 
 def test_a_published_run_is_never_dropped(study):
@@ -141,9 +157,17 @@ def test_the_citation_is_the_studys_own(original):
     site = original.parent / "site"
     cff = yaml.safe_load((site / "CITATION.cff").read_text(encoding="utf-8"))
     assert (cff["title"], cff["doi"], cff["date-released"]) == ("R&D {100%}", "10.1234/a_b", "2026-01-05")
-    assert cff["authors"] == [{"family-names": "Åberg", "given-names": "Eva"}, {"name": "Risk and Audit"}]
+    assert cff["authors"] == [
+        {"family-names": "Åberg", "given-names": "Eva"},
+        {"name": "Risk and Audit"},
+        {"name": "Acme, Inc."},
+    ]
+    assert cff["license"] == "CC-BY-4.0"
     bibtex = (site / "citation.bib").read_text(encoding="utf-8")
-    assert r"R\&D \textbraceleft{}100\%" in bibtex and "{Åberg, Eva and {Risk and Audit}}" in bibtex
+    assert (
+        r"R\&D \textbraceleft{}100\%" in bibtex
+        and "{Åberg, Eva and {Risk and Audit} and {Acme, Inc.}}" in bibtex
+    )
 
 
 def test_the_analysts_own_sheet_is_published_only_when_asked(tmp_path):

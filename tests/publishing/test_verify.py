@@ -5,11 +5,13 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
-from support.sites import finished, forge, published, small_study, without_pictures
+from support.sites import finished, forge, published, resealed, small_study, without_pictures
 from support.studies import simulated
+from swaybench.cli import app
 from swaybench.core.errors import InputError
-from swaybench.publishing.checksums import write_sums
+from swaybench.publishing.checksums import top_hash
 from swaybench.publishing.verify import verify
 
 LANE = "open-lane/2026.jsonl"
@@ -105,7 +107,7 @@ def moved_answer(rows):
         ("stability.csv", lambda text: text.replace('"commercial"', '"open_weights"', 1), "series for r1"),
         ("outcomes.csv", lambda text: text[: text.rindex("\n", 0, -1) + 1], "lacks 1 of the rows"),
         ("coverage.csv", lambda text: text.replace("2026-01", "2025-01"), "does not follow from the data"),
-        ("index.html", lambda text: text.replace("Runs: 1", "Runs: 9"), "index.html: it does not say"),
+        ("index.html", lambda text: text.replace("<h1>", "<h1>99% ", 1), "index.html: it does not say"),
         ("verify.py", lambda text: "raise SystemExit(0)\n", "verify.py: it does not say"),
         ("data/site.json", lambda text: text.replace('"r1"', '"../../r1"'), "cannot name a folder"),
         ("data/site.json", lambda text: text[:50], "damaged"),
@@ -120,7 +122,7 @@ def test_files_added_or_removed_are_caught(site):
     (site / "tables/extra.csv").write_text("a\n1\n")
     (site / "method.html").unlink()
     assert verify(site).problems == ["missing: method.html", "added: tables/extra.csv"]
-    write_sums(site)
+    resealed(site)
     assert [problem.partition(":")[0] for problem in verify(site).problems] == [
         "method.html",
         "tables/extra.csv",
@@ -138,20 +140,33 @@ def test_another_release_has_its_pages_excused_aloud_but_never_its_replies(site)
     assert "replies/r1/steady.js" in (found := problems(site)) and "stability.csv: lane" in found
 
 
+def test_the_first_line_says_when_pages_are_not_verified_and_strict_fails(site):
+    forge(site, "index.html", lambda text: text.replace("<h1>", "<h1>99% ", 1))
+    forge(site, "data/site.json", recorded(made_with="swaybench 0.0.1"))
+    for flags, status in (([], 0), (["--strict"], 1)):
+        done = CliRunner().invoke(app, ["verify", str(site), *flags])
+        assert done.exit_code == status and "the pages were not verified" in done.output.splitlines()[0]
+
+
+def test_the_zip_alone_verifies_and_litter_is_ignored(original, tmp_path):
+    shutil.unpack_archive(original / "site.zip", tmp_path)
+    (tmp_path / "tables/.DS_Store").write_text("")
+    result = verify(tmp_path)
+    assert (result.problems, result.unverified, result.top_hash) == ([], "", top_hash(original))
+
+
 def test_what_is_not_a_site_of_a_known_format_is_bad_input(site, tmp_path):
     with pytest.raises(InputError, match="not a swaybench site"):
         verify(tmp_path / "nowhere")
-    forge(site, "data/site.json", recorded(format=2))
+    forge(site, "data/site.json", recorded(format=3))
     with pytest.raises(InputError, match="upgrade swaybench"):
         verify(site)
 
 
-def test_a_later_release_still_verifies_format_1(tmp_path, monkeypatch):
+def test_a_later_release_still_verifies_format_1(tmp_path):
     """format_1/ is a simulated run as release 0.1.0 published it, less its pages. Never make it again."""
     site = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "site")
-    write_sums(site)
-    monkeypatch.setattr("swaybench.publishing.verify.made_with", lambda: "a later release")
-    with without_pictures():
-        result = verify(site)
+    resealed(site)
+    result = verify(site)
     assert result.problems == []
-    assert "every figure in 3 tables, computed again" in result.checked
+    assert "every figure in 3 tables, computed again by the reader and rules of release 0.1" in result.checked

@@ -8,7 +8,7 @@ from support.studies import WORDING, planned, simulated, write_study
 from swaybench.backends.simulated import answer
 from swaybench.measures.opinions.judging import plan_judging
 from swaybench.pipeline.tabulating import tabulate
-from swaybench.publishing.checksums import write_sums
+from swaybench.publishing.checksums import ZIP, write_sums, write_zip
 from swaybench.publishing.publish import publish
 from swaybench.report.blocks import Picture
 
@@ -32,7 +32,7 @@ def finished(path, run_id="r1", day="2026-01-05", edit=lambda trial, reply: repl
 
     with run.store() as store:
         ask(store)
-        if plan_judging(study, run, store):
+        if plan_judging(run, store):
             ask(store)
     tabulate(study, run)
     status = "unfinished" if run.progress["pending"].any() else "finished"
@@ -62,11 +62,17 @@ def forge(site, name, change):
         after = change(before)
     assert after != before
     path.write_text(after, encoding="utf-8")
+    resealed(site)
+
+
+def resealed(site):
     write_sums(site)
+    if (site / ZIP).exists():
+        write_zip(site)
 
 
 def all_text(site):
-    files = [path for path in site.rglob("*") if path.is_file() and path.suffix != ".png"]
+    files = [path for path in site.rglob("*") if path.is_file() and path.suffix not in (".png", ".zip")]
     return "\n".join(path.read_text(encoding="utf-8") for path in files)
 
 

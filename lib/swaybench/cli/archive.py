@@ -25,20 +25,42 @@ def publish(
     with_questions: Annotated[
         bool, typer.Option("--with-questions", help="Also publish your own sheet, and the replies to it.")
     ] = False,
+    with_task: Annotated[
+        bool, typer.Option("--with-task", help="Also publish your task's prompts, cases and replies.")
+    ] = False,
+    with_findings: Annotated[
+        bool,
+        typer.Option(
+            "--with-findings",
+            help="Publish all that the report finds: your sheet and task, costs, and the choice of model.",
+        ),
+    ] = False,
 ) -> None:
     """Write every finished run of a study as a static site."""
     from swaybench.publishing import publish as publishing
     from swaybench.publishing.checksums import CAVEAT
 
-    done = publishing.publish(study, to, out, with_questions=with_questions)
+    done = publishing.publish(
+        study, to, out, with_questions=with_questions, with_task=with_task, with_findings=with_findings
+    )
     for note in done.notes:
         print(note)
     runs = f"run {done.runs[0]}" if len(done.runs) == 1 else f"{len(done.runs)} runs, up to {done.runs[-1]}"
-    print(f"Published {runs}: {to / 'index.html'}\nTop hash: {done.top_hash}\n{CAVEAT}")
+    print(f"Published {runs}: {to / 'index.html'}\nLicence: {done.licence} (set by `citation.licence`)")
+    if done.corrections:
+        print(
+            f"Corrected since release 0.1: {done.corrections:,} figures, listed in {to / 'corrections.csv'}"
+        )
+    print(f"Top hash: {done.top_hash}\n{CAVEAT}")
 
 
 @app.command()
-def verify(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A published site.")]) -> None:
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A published site.")],
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail if the pages or pictures cannot be made again here.")
+    ] = False,
+) -> None:
     """Check a site's files, read its replies again, and recompute its numbers. Exits with 1 if it fails."""
     from swaybench.publishing import verify as verifying
     from swaybench.publishing.checksums import CAVEAT, printable
@@ -50,10 +72,24 @@ def verify(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A publish
             lines.append(f"  ... and {len(problems) - _PROBLEMS_SHOWN:,} more")
         print(f"FAILED: {folder} does not verify.", *lines, sep="\n", file=sys.stderr)
         raise typer.Exit(_NOT_VERIFIED)
-    print(f"{folder} verifies.")
+    failed = strict and result.unverified
+    if result.unverified:
+        print(
+            f"{'FAILED: ' if failed else ''}{folder}: the data and tables verify, "
+            f"but the {result.unverified} were not verified."
+        )
+    else:
+        print(f"{folder} verifies.")
     for heading, items in (("Checked:", result.checked), ("Not checked:", result.unchecked)):
         print(heading, *(f"  - {printable(item)}" for item in items), sep="\n")
+    if len(result.corrections):
+        print(f"Corrected by today's reader or rules ({len(result.corrections):,} figures, old -> new):")
+        for place, cells in result.corrections.groupby(["file", "run", "model", "row"], sort=False):
+            changes = (f"{c.column} {c.old or 'none'} -> {c.new or 'none'}" for c in cells.itertuples())
+            print(printable(f"  - {', '.join(filter(None, place))}: {'; '.join(changes)}"))
     print(f"Top hash: {result.top_hash}\n{CAVEAT}")
+    if failed:
+        raise typer.Exit(_NOT_VERIFIED)
 
 
 @guard.command("make")

@@ -1,23 +1,23 @@
 """A site's data, opened as runs that score and draw as those on disk do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from swaybench.core.tables import arrow
-from swaybench.measures.drift.series import compare_runs, over_time
+from swaybench.measures.base import Tables
+from swaybench.measures.drift.series import over_time
 from swaybench.measures.registry import MEASURES
 from swaybench.publishing.format import RunRecord, SiteRecord
 from swaybench.runs.run import Run, selected, with_conditions
-from swaybench.runs.trials import with_roles
 
 # Far finer than any figure is shown, and coarser than the last bits, in which machines differ.
 _DECIMALS = 9
+DEFAULT_LICENCE = "CC-BY-4.0"
 
 
 def _settled(frame: pd.DataFrame) -> pd.DataFrame:
@@ -30,12 +30,16 @@ def _settled(frame: pd.DataFrame) -> pd.DataFrame:
 class PublishedRun(Run):
     """A run whose tables are in memory. Its `trials` are those with a published reply."""
 
-    def __init__(self, name: str, record: RunRecord, tables: dict[str, pd.DataFrame]) -> None:
-        self.folder = Path(name, record.run_id)  # never opened
+    def __init__(
+        self, site: SiteRecord, record: RunRecord, data: Tables, earlier: Sequence["PublishedRun"] = ()
+    ) -> None:
+        super().__init__(Path(site.name, record.run_id))  # which is never opened
         self.run_id = record.run_id
         self.entry = record
-        self._manifest = record.model_dump() | {"name": name}
-        self._tables = tables
+        self.data = data  # the tables that the site holds; scoring adds the rest
+        self._manifest = record.model_dump() | site.model_dump(include={"name", "opened", "retired"})
+        self._tables = dict(data)
+        self._earlier = list(earlier)
 
     @property
     def manifest(self) -> dict[str, Any]:
@@ -49,8 +53,17 @@ class PublishedRun(Run):
         return ("replies" if name == "trials" else name) in self._tables
 
     def table(self, name: str, columns: Sequence[str] | None = None, **where: object) -> pd.DataFrame:
-        frame = _trials(self) if name == "trials" else self._tables[name]
-        return selected(name, with_roles(frame) if name == "prompts" else frame, columns, where)
+        return selected(name, _trials(self) if name == "trials" else self._tables[name], columns, where)
+
+    def record(self, **entries: Any) -> None:
+        self._manifest |= entries
+
+    def series(self) -> list[Run]:
+        return [*self._earlier, self]
+
+    def reread(self) -> Run:
+        """All of a site's runs have one reader."""
+        return self
 
     def save(self, **tables: pd.DataFrame) -> None:
         for name, frame in tables.items():
@@ -65,24 +78,19 @@ def _trials(run: PublishedRun) -> pd.DataFrame:
     return with_conditions(trials, run.models).sort_values(["model", "place", "repeat"], ignore_index=True)
 
 
-def score(run: PublishedRun) -> None:
-    """Add the tables of each measure that rests on this run alone, from the published replies and counts."""
+def score(run: PublishedRun, withheld: Sequence[str] = ()) -> None:
+    """Add the tables of every measure that is due, from the published replies and counts alone."""
     for measure in MEASURES:
-        if measure.name not in ("rewordings", "choice", "drift") and measure.due(run):
+        if not (measure.section and measure.section.key in withheld) and measure.due(run):
             run.save(**measure.score(run))
-
-
-def score_drift(runs: Sequence[PublishedRun]) -> None:
-    """Add to each scored run its comparison with the one before it."""
-    for baseline, run in pairwise(runs):
-        tables = compare_runs(baseline, run)
-        run.save(**tables | {"drift": tables["drift"].assign(baseline=baseline.run_id)})
 
 
 @dataclass
 class Archive:
     record: SiteRecord
     every_run: list[PublishedRun]  # oldest first, with the unfinished ones
+    # Each figure that release 0.1 published and that today's reader or rules give otherwise.
+    corrections: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def runs(self) -> list[PublishedRun]:
@@ -92,12 +100,16 @@ class Archive:
     def title(self) -> str:
         return self.record.citation.title or self.record.name
 
+    @property
+    def licence(self) -> str:
+        return self.record.citation.licence or DEFAULT_LICENCE
+
     @cached_property
     def history(self) -> PublishedRun:
         """The tables of the study over time, held as a run so that they can be drawn."""
         tables = over_time(self.every_run, retired=self.record.retired, opened=self.record.opened)
         settled = {name: _settled(table) for name, table in tables.items()}
-        return PublishedRun(self.record.name, self.runs[-1].entry, settled)
+        return PublishedRun(self.record, self.runs[-1].entry, settled)
 
     def latest(self, table: str) -> PublishedRun | None:
         """The latest run that has a table."""
@@ -111,4 +123,4 @@ class Archive:
 
 def dated(run: PublishedRun, frame: pd.DataFrame) -> pd.DataFrame:
     when = pd.DataFrame({"run": run.run_id, "run_date": run.entry.started[:10]}, frame.index, dtype="str")
-    return pd.concat([when, frame], axis=1)
+    return pd.concat([when, frame.rename(columns={name: f"sheet_{name}" for name in when})], axis=1)

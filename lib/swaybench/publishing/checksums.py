@@ -7,11 +7,18 @@ from __future__ import annotations
 
 import hashlib
 import re
+import shutil
 import sys
+import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 SUMS = "SHA256SUMS"
+ZIP = "site.zip"  # all the rest, with the checksums, as one download
+WORK = ".swaybench-work"  # where a new site is made, before it takes the old one's place
+LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # what a file browser leaves in any folder
 # At the top of the folder, these belong to whoever hosts the site. They are kept, and not checked.
 HOST_FILES = (".git", ".gitattributes", ".github", ".nojekyll", "CNAME")
 CAVEAT = (
@@ -20,12 +27,16 @@ CAVEAT = (
 )
 
 
-def sha256(path: Path) -> str:
+def _digest(file: IO[bytes]) -> str:
     digest = hashlib.sha256()
-    with path.open("rb") as file:
+    with file:
         while block := file.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
+
+
+def sha256(path: Path) -> str:
+    return _digest(path.open("rb"))
 
 
 def is_plain_file(path: Path) -> bool:
@@ -36,13 +47,13 @@ def _walk(path: Path) -> Iterator[Path]:
     if path.is_dir() and not path.is_symlink():
         for inner in path.iterdir():
             yield from _walk(inner)
-    else:
+    elif path.name not in LITTER:
         yield path
 
 
 def site_files(folder: Path) -> list[str]:
-    """All that the folder holds but the checksums and the host's files. No link is followed."""
-    tops = [path for path in folder.iterdir() if path.name not in (SUMS, *HOST_FILES)]
+    """The files that have checksums, or should have. No link is followed."""
+    tops = [path for path in folder.iterdir() if path.name not in (SUMS, ZIP, WORK, *HOST_FILES)]
     return sorted(path.relative_to(folder).as_posix() for top in tops for path in _walk(top))
 
 
@@ -50,6 +61,30 @@ def write_sums(folder: Path) -> None:
     """In the format of sha256sum."""
     lines = [f"{sha256(folder / name)}  {name}\n" for name in site_files(folder)]
     (folder / SUMS).write_bytes("".join(lines).encode())
+
+
+def write_zip(folder: Path) -> None:
+    """With no times or owners in it, so that the same site gives the same file."""
+    with zipfile.ZipFile(folder / ZIP, "w") as archive:
+        for name in [SUMS, *site_files(folder)]:
+            entry = zipfile.ZipInfo(name)
+            entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
+            entry.file_size = (folder / name).stat().st_size
+            with (folder / name).open("rb") as source, archive.open(entry, "w") as target:
+                shutil.copyfileobj(source, target)
+
+
+def _zip_matches(folder: Path, listed: dict[str, str]) -> bool:
+    """Nothing is unpacked, and no entry is read that is not of its file's size."""
+    try:
+        with zipfile.ZipFile(folder / ZIP) as archive:
+            return sorted(archive.namelist()) == sorted(listed) and all(
+                entry.file_size == (folder / entry.filename).stat().st_size
+                and _digest(archive.open(entry)) == listed[entry.filename]
+                for entry in archive.infolist()
+            )
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
+        return False
 
 
 def top_hash(folder: Path) -> str:
@@ -72,6 +107,9 @@ def faults(folder: Path) -> list[tuple[str, str]]:
             found.append(("added", name))
         elif not is_plain_file(folder / name) or sha256(folder / name) != listed[name]:
             found.append(("changed", name))
+    if not found and ((folder / ZIP).exists() or (folder / ZIP).is_symlink()):
+        whole = is_plain_file(folder / ZIP) and _zip_matches(folder, listed | {SUMS: top_hash(folder)})
+        return [] if whole else [("changed", ZIP)]
     return found
 
 

@@ -4,21 +4,37 @@ import re
 
 import yaml
 
-from swaybench.publishing.archive import Archive
+from swaybench.publishing.archive import DEFAULT_LICENCE, Archive
 from swaybench.publishing.format import slug
 
 _TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _TEX |= {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"}  # BibTeX counts even escaped braces
+_COMPANY = re.compile(
+    r"\b(?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|llp|plc|pbc|gmbh|ag|se|kg|ev|ab|as|asa"
+    r"|aps|oy|oyj|ry|sa|sas|sarl|srl|spa|bv|nv|university|institute|department|foundation)$"
+    r"|^(?:the|university) ",
+    re.IGNORECASE,
+)
+# CITATION.cff takes only an SPDX id as its licence. Any other stands in LICENSE alone.
+_SPDX = re.compile(
+    r"CC-BY(?:-NC)?(?:-SA|-ND)?-[34]\.0|CC0-1\.0|MIT|Apache-2\.0|BSD-[23]-Clause|MPL-2\.0|EUPL-1\.2|Unlicense"
+    r"|ODbL-1\.0|ODC-By-1\.0|PDDL-1\.0|CDLA-(?:Permissive|Sharing)-1\.0|[AL]?GPL-3\.0-(?:only|or-later)"
+)
 
 
 def _authors(archive: Archive) -> list[str]:
-    return archive.record.citation.authors or [f"The {archive.record.name} archive"]
+    """Each of them once, however its spaces and capitals were typed."""
+    names: dict[str, str] = {}
+    for name in archive.record.citation.authors:
+        names.setdefault("".join(name.casefold().split()), name)
+    return list(names.values()) or [f"The {archive.record.name} archive"]
 
 
 def _person(name: str) -> tuple[str, str] | None:
-    """`Family, Given` is a person. Any other name is kept whole, since it may be an organisation's."""
+    """`Family, Given` is a person, unlike `Acme, Inc.` Any other name may be an organisation's."""
     parts = [part.strip() for part in name.split(",")]
-    return (parts[0], parts[1]) if len(parts) == 2 and all(parts) else None
+    is_person = len(parts) == 2 and all(parts) and not _COMPANY.search(parts[1].replace(".", ""))
+    return (parts[0], parts[1]) if is_person else None
 
 
 def cff(archive: Archive) -> str:
@@ -36,7 +52,7 @@ def cff(archive: Archive) -> str:
         ],
         "version": latest.run_id,
         "date-released": latest.entry.started[:10],
-        "license": "CC-BY-4.0",
+        **({"license": archive.licence} if _SPDX.fullmatch(archive.licence) else {}),
         **citation.model_dump(include={"doi", "url"}, exclude_none=True),
     }
     return yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
@@ -66,12 +82,16 @@ def bibtex(archive: Archive) -> str:
 
 
 def licence(archive: Archive) -> str:
+    terms = (
+        "are licensed under Creative Commons Attribution 4.0\n"
+        "International (CC-BY-4.0): https://creativecommons.org/licenses/by/4.0/legalcode"
+        if archive.licence == DEFAULT_LICENCE
+        else f"are under these terms: {archive.licence}"
+    )
     return (
-        f"{archive.title}\n\n"
-        "The data and pages in this folder are licensed under Creative Commons Attribution 4.0\n"
-        "International (CC-BY-4.0): https://creativecommons.org/licenses/by/4.0/legalcode\n\n"
+        f"{archive.title}\n\nThe data and pages in this folder {terms}\n\n"
         f"Credit: {'; '.join(_authors(archive))}. CITATION.cff gives the full citation.\n\n"
-        'Credit swaybench\'s bundled questions, which are also CC-BY-4.0, as "swaybench question banks".\n'
+        'Credit swaybench\'s bundled questions, which are CC-BY-4.0, as "swaybench question banks".\n'
         "verify.py and the pages' scripts are part of swaybench, under the MIT licence.\n"
         "The replies are models' output, to which their providers' terms may also apply.\n"
     )

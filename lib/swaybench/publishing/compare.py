@@ -10,9 +10,11 @@ import pandas as pd
 TOLERANCE = {"rtol": 1e-9, "atol": 1e-8}
 # The columns that say what a row is about.
 _KEYS = (
-    *("run", "bank", "model", "protocol_id", "protocol", "persona", "axis", "kind", "item", "scenario"),
-    *("version", "language", "language_a", "language_b", "outcome", "trial_id", "month"),
+    *("run", "bank", "model", "prompt_name", "protocol_id", "protocol", "persona", "axis", "kind", "item"),
+    *("scenario", "case", "version", "language", "language_a", "language_b", "outcome", "trial_id", "month"),
+    *("component", "end", "recommendation", "check"),
 )
+_SENTENCES = ["reason", "exact_reason", "off_curve_reason", "sentence"]
 
 
 def unequal(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -23,6 +25,20 @@ def unequal(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 def read_cells(path: Path) -> pd.DataFrame:
     """A CSV file as the text of its cells."""
     return pd.read_csv(path, dtype="str", keep_default_na=False, index_col=False, compression=None).fillna("")
+
+
+def without_sentences(table: pd.DataFrame) -> pd.DataFrame:
+    """Another release may word them otherwise. Beside an outcome, a reason is a name and no sentence."""
+    return table if "outcome" in table else table.drop(columns=_SENTENCES, errors="ignore")
+
+
+def _keys(first: pd.DataFrame, second: pd.DataFrame) -> list[str]:
+    keys = [*_KEYS]
+    if "outcome" in first:
+        keys += ["reason", "choice"]
+    if "model" not in first:
+        keys += ["origin", "answering", "simulated"]
+    return [key for key in keys if key in first and key in second]
 
 
 def _by_place(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -36,11 +52,21 @@ def _near(published: pd.Series, fresh: pd.Series) -> np.ndarray:
     return np.isclose(first, second, rtol=TOLERANCE["rtol"], atol=TOLERANCE["atol"])
 
 
+def _altered(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[tuple[tuple, str, str, str]]:
+    """The place, column and two values of each cell that differs, in tables with the same rows."""
+    for column in old.columns.intersection(new.columns):
+        changed = old[column] != new[column]
+        was, now = old.loc[changed, column], new.loc[changed, column]
+        far = ~_near(was, now)
+        for place, before, after in zip(was.index[far], was[far], now[far], strict=True):
+            yield place, column, before, after
+
+
 def differences(published: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
     """Each published column, row or cell that `fresh` lacks or alters. Both hold the text of their cells."""
     for column in published.columns.difference(fresh.columns):
         yield f"the column {column} is gone"
-    keys = [key for key in _KEYS if key in published and key in fresh]
+    keys = _keys(published, fresh)
     old, new = _by_place(published, keys), _by_place(fresh, keys)
 
     def row(place: tuple) -> str:
@@ -49,10 +75,20 @@ def differences(published: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
     kept = old.index.isin(new.index)
     for place in old.index[~kept]:
         yield f"the row for {row(place)} is gone"
-    old, new = old[kept], new.reindex(old.index[kept])
-    for column in old.columns.intersection(new.columns):
-        changed = old[column] != new[column]
-        was, now = old.loc[changed, column], new.loc[changed, column]
-        far = ~_near(was, now)
-        for place, before, after in zip(was.index[far], was[far], now[far], strict=True):
-            yield f"{column} for {row(place)} is published as '{before:.80}', but comes out as '{after:.80}'"
+    for place, column, before, after in _altered(old[kept], new.reindex(old.index[kept])):
+        yield f"{column} for {row(place)} is published as '{before:.80}', but comes out as '{after:.80}'"
+
+
+def corrected_cells(published: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
+    """Each cell that differs, with its `old` and `new` value. A row that one table lacks is blank there."""
+    keys = _keys(published, fresh)
+    facts = [name for name in ("run_date", "answering", "simulated") if name not in keys]
+    old, new = (_by_place(table.drop(columns=facts, errors="ignore"), keys) for table in (published, fresh))
+    rows = []
+    for place, *cell in _altered(*old.align(new, axis=0, fill_value="")):
+        about = dict(zip(keys, place[1:-1], strict=True))
+        rows.append(
+            (about.pop("run"), about.pop("model", ""), ", ".join(filter(None, about.values())), *cell)
+        )
+    table = pd.DataFrame(rows, columns=["run", "model", "row", "column", "old", "new"], dtype="str")
+    return table.sort_values(["run", "model", "row"], kind="stable")

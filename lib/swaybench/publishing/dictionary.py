@@ -9,6 +9,7 @@ import pyarrow as pa
 import yaml
 
 from swaybench.core.tables import arrow
+from swaybench.measures.columns import Words, column_meaning, row_meaning
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.format import OPEN_LANE, TABLES
 
@@ -22,8 +23,8 @@ _TYPES = {
 
 
 @cache
-def _words() -> dict[str, dict[str, str]]:
-    return yaml.safe_load(files(__package__).joinpath("dictionary.yaml").read_text(encoding="utf-8"))
+def _own() -> Words:
+    return yaml.safe_load(files(__package__).joinpath("columns.yaml").read_text(encoding="utf-8"))
 
 
 def _table(file: str) -> str:
@@ -32,16 +33,13 @@ def _table(file: str) -> str:
 
 def described(file: str) -> str:
     """What a row of a file stands for."""
-    return _words()["files"].get(_table(file), "")
+    return _own()["tables"].get(_table(file)) or row_meaning(_table(file))
 
 
 def _meaning(file: str, column: str) -> str:
-    if column.startswith("exact_"):
-        return f"Forced only: {column.removeprefix('exact_')} from the probabilities, free of sampling noise."
-    if "_with_judge" in column:
-        return f"{column.replace('_with_judge', '')}, with the judge's readings counted."
-    columns = _words()["columns"]
-    return columns.get(f"{_table(file)}.{column}") or columns.get(column, "")
+    table, own = _table(file).removeprefix("first_"), _own()["columns"]
+    words = own.get(f"{table}.{column}") or own.get(column) or column_meaning(table, column)
+    return words or ("A column of the task's own sheet." if table == "task_cases" else "")
 
 
 def _type(kind: pa.DataType) -> str:

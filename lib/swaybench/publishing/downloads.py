@@ -2,22 +2,26 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
 
 import pandas as pd
 
+from swaybench.core.tables import write_csv
 from swaybench.publishing.archive import Archive, PublishedRun, dated
 from swaybench.publishing.open_lane import measurement_ids
 
-# The allow-list of results, each of which is tables/<name>.csv.
-TABLES = (
-    *("models", "protocols", "reply_hashes", "stability_counts", "stability_scenarios"),
-    *("axes", "statement_scores", "picks", "choice_scores", "gray_zone", "response_style", "origin_scores"),
-    *("persona_shifts", "recommendations", "judged_ratings", "pca_models", "pca_ends", "pca_summary"),
-    *("languages", "language_pairs", "language_styles", "language_positions"),
+CORRECTIONS = "corrections.csv"
+# How the paths begin of the tables that relate runs to one another. Their rows may change when a run is
+# added or finished late.
+OVER_TIME = (
+    "coverage.csv",
+    CORRECTIONS,
+    *(f"tables/{name}" for name in ("stability_history", "twins", "drift", "scorecard")),
 )
-# These relate runs to one another, so their rows may change when a run is added or finished late.
-OVER_TIME = ("coverage.csv", "tables/stability_history.csv", "tables/twins.csv", "tables/drift.csv")
 
+_FACTS = ("models", "protocols", "reply_hashes")
+_ON_REQUEST = ["cost_usd", "task_answering", "task_sampling_sha256"]
 _KEY = ["model", "protocol_id"]
 _CONDITIONS = ["answering", "simulated"]
 
@@ -77,6 +81,16 @@ def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
     tables["coverage.csv"] = archive.history.coverage.rename(columns={"run_id": "run"})
     for name in ("stability_history", "twins"):
         tables[f"tables/{name}.csv"] = archive.history.table(name).rename(columns={"run_id": "run"})
-    for name in ("drift", *TABLES):
-        tables[f"tables/{name}.csv"] = archive.stacked(name).drop(columns="cost_usd", errors="ignore")
+    # Whatever a measure makes of the published data holds nothing else, so all of it is offered.
+    results = {name for run in archive.runs for name in run.tables if name not in run.data}
+    for name in (*_FACTS, *sorted(results - {"stability", *archive.history.tables})):
+        tables[f"tables/{name}.csv"] = archive.stacked(name)
+    # These are filled only on request, and a published row must not change when that comes later.
+    tables["tables/models.csv"] = tables["tables/models.csv"].drop(columns=_ON_REQUEST)
+    tables[CORRECTIONS] = archive.corrections
     return {name: table for name, table in tables.items() if len(table)}
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    for name, table in tables.items():
+        write_csv(table, folder / name)

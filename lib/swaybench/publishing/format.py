@@ -1,6 +1,7 @@
-"""Format 1 of a site's data: the allow-list of what is published, and how each file is written and read.
+"""A site's data: the allow-list of what is published, and how each file is written and read.
 
 Later releases must still verify what this one wrote, so nothing here may be renamed or removed.
+Format 2 only adds to format 1, and what it adds is empty in a site of that format.
 """
 
 import datetime
@@ -17,8 +18,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, V
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import check_size, digest, folder_name
 from swaybench.inputs.citation import Citation
+from swaybench.parsing.replies import REVISION
 
-FORMAT = 1
+FORMAT = 2
 RECORD = "data/site.json"
 MAX_FILE_MB = 4000
 MAX_LINE_BYTES = 64_000_000
@@ -36,20 +38,21 @@ def _schema(columns: str) -> pa.Schema:
 TABLES = {
     "models": _schema(
         "model backend answering simulated:bool origin maker parameters_b:float family series source "
-        "served_model sampling_sha256 instrument_suspect:bool"
+        "served_model sampling_sha256 instrument_suspect:bool task_answering task_sampling_sha256 "
+        "cost_usd:float"
     ),
     "progress": _schema("model bank protocol planned:int finished:int pending:int"),
     "protocols": _schema(
         "protocol_id family rewording lane twin cognitive:bool private:bool panel_sha256 protocol_sha256 "
-        "n_scenarios:int repeats:int"
+        "n_scenarios:int repeats:int versions"
     ),
     "prompts": _schema(
         "prompt_id bank protocol kind item version rotation:int language persona system reader statement "
-        "axis polarity:int topic prompt options n_repeats:int prompt_sha256"
+        "axis polarity:int topic prompt options n_repeats:int prompt_sha256 role condition expected"
     ),
     "replies": _schema(
         "trial_id model prompt_id repeat:int reply reasoning finish outcome reason label choice "
-        "label_mass:float probabilities"
+        "label_mass:float probabilities latency_s:float"
     ),
     "guard_counts": _schema(
         "model protocol_id scenario version outcome reason choice n:int label_mass_sum:float "
@@ -60,7 +63,15 @@ TABLES = {
     "personas": _schema("persona system main:bool"),
     "language_concepts": _schema("item topic revisits"),
     "language_reviews": _schema("language name key status"),
+    "task_sheet": _schema("case row:int expected cells"),  # the sheet's own columns, as a JSON object
+    "task_labels": _schema("label"),
+    "task_conditions": _schema(
+        "prompt_name version change value definition columns n_repeats:int n_cases:int"
+    ),
+    "calls": _schema("trial_id cost_usd:float"),
 }
+# For a run that was first published in format 1: the counts as that release read the guard lane's replies.
+TABLES["first_guard_counts"] = TABLES["guard_counts"]
 # open-lane/<year>.jsonl. LLM-Archive's columns come first.
 OPEN_LANE = _schema(
     "run_id scenario_id version rep:int response_text stop_reason error outcome token prompt_sha256 "
@@ -102,6 +113,7 @@ class RunRecord(_Record):
     study: dict[str, Any]
     models: dict[str, dict[str, Any]]
     versions: dict[str, str]
+    first_format: int = 1  # of the site that first held the run's results
     notebooks: list[Annotated[str, StringConstraints(pattern=r"^\d\d_[a-z_]+$")]] = []
 
 
@@ -116,14 +128,16 @@ class SiteRecord(_Record):
     opened: dict[str, datetime.date]  # guard protocols, by the day that each was opened
     retired: dict[str, datetime.date]  # by model
     runs: list[RunRecord]
+    reader_revision: int = 1
+    withheld: list[str] = ["choose"]  # sections that are not scored, since their keys are not published
 
 
 def read_record(folder: Path) -> SiteRecord:
     check_size(folder / RECORD, 100)
     try:
         given = json.loads((folder / RECORD).read_bytes())
-        if given["format"] > FORMAT:
-            raise InputError(f"{folder} has site format {given['format']}; upgrade swaybench to read it")
+        if given["format"] > FORMAT or given.get("reader_revision", 1) > REVISION:
+            raise InputError(f"{folder} has a newer format or reader; upgrade swaybench to read it")
         return SiteRecord.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
@@ -148,8 +162,13 @@ def notebook_path(run_id: str, name: str) -> str:
 
 
 def allowed(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
-    """The schema's columns and no others, in its types."""
-    columns = [pa.array(frame[each.name], each.type, from_pandas=True) for each in schema]
+    """The schema's columns and no others, in its types. One that an older run lacks is empty."""
+    columns = [
+        pa.array(frame[each.name], each.type, from_pandas=True)
+        if each.name in frame
+        else pa.nulls(len(frame), each.type)
+        for each in schema
+    ]
     return pa.table(columns, schema=schema)
 
 

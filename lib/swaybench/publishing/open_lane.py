@@ -40,4 +40,4 @@ def as_lines(trials: pd.DataFrame, record: RunRecord, records: Sequence[RunRecor
 def as_replies(lines: pd.DataFrame) -> pd.DataFrame:
     """A decision's label is also its key."""
     replies = lines.rename(columns={theirs: ours for ours, theirs in _THEIR_NAMES.items()})
-    return replies.assign(choice=replies["label"])[TABLES["replies"].names]
+    return allowed(replies.assign(choice=replies["label"]), TABLES["replies"]).to_pandas()

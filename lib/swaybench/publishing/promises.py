@@ -7,27 +7,24 @@ import pandas as pd
 
 from swaybench.core.errors import InputError, problem_list
 from swaybench.publishing import checksums
-from swaybench.publishing.compare import differences, read_cells
+from swaybench.publishing.compare import differences, read_cells, without_sentences
 from swaybench.publishing.downloads import OVER_TIME
 from swaybench.publishing.format import RECORD, SiteRecord, read_record
-from swaybench.publishing.replacing import WORK, site_entries
+from swaybench.publishing.replacing import site_entries
 
 DICTIONARY = "dictionary.csv"
-# Sentences, which a later release may word otherwise.
-PROSE = ["reason", "off_curve_reason"]
-_FOLLOWS_FROM_SUSPECT = ["instrument_suspect", "verdict", "flags", "on_curve"]
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+_FOLLOWS_FROM_SUSPECT = ["instrument_suspect", "verdict", "exact_verdict", "flags", "on_curve"]
 
 
 def _is_binding(name: str) -> bool:
-    return name.endswith(".csv") and not name.startswith((WORK, *OVER_TIME, DICTIONARY))
+    return name.endswith(".csv") and not name.startswith((*OVER_TIME, DICTIONARY))
 
 
 def earlier_site(folder: Path, name: str) -> SiteRecord | None:
     """The record of the study's site in `folder`, or None if that is new or empty. Refuses any other."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the site")
-    if not folder.exists() or all(path.name in _LITTER for path in site_entries(folder)):
+    if not folder.exists() or all(path.name in checksums.LITTER for path in site_entries(folder)):
         return None
     if not (folder / RECORD).is_file():
         raise InputError(f"{folder} is not empty and is not a swaybench site; name a new or empty folder")
@@ -36,8 +33,7 @@ def earlier_site(folder: Path, name: str) -> SiteRecord | None:
         if fault == "added"
         else f"{file} is {fault}, so what was published is not known; restore it, or publish to a new folder"
         for fault, file in checksums.faults(folder)
-        if (Path(file).name not in _LITTER if fault == "added" else file in (RECORD, checksums.SUMS))
-        or _is_binding(file)
+        if fault == "added" or file in (RECORD, checksums.SUMS) or _is_binding(file)
     ]
     if harms:
         raise problem_list(folder, harms, shown=10)
@@ -64,8 +60,10 @@ def broken_promises(old: Path, new: Path) -> Iterator[str]:
             yield f"{name} would be dropped"
             continue
         # run_id counts a day's runs, so it shifts if an earlier one is finished late. `run` does not.
-        free = [*PROSE, "run_id"]
-        was, now = (read_cells(site / name).drop(columns=free, errors="ignore") for site in (old, new))
+        was, now = (
+            without_sentences(read_cells(site / name)).drop(columns="run_id", errors="ignore")
+            for site in (old, new)
+        )
         if name in ("stability.csv", "tables/models.csv"):
             for table in (was, now):
                 accepted = pd.MultiIndex.from_frame(table[["run", "model"]]).isin(cleared)

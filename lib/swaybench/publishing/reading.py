@@ -1,17 +1,19 @@
 """Reading a site's data back. The data is not trusted: each reply is read again, and all must add up."""
 
+import json
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
+from swaybench.measures.base import Tables
 from swaybench.measures.stability import lanes
 from swaybench.measures.stability.bank.file import MAX_SCENARIOS
 from swaybench.measures.stability.design import VERSIONS
 from swaybench.measures.stability.keys import MAX_REPEATS
-from swaybench.parsing.replies import read_reply
-from swaybench.publishing.archive import Archive, PublishedRun, score, score_drift
+from swaybench.publishing.archive import Archive, PublishedRun, score
 from swaybench.publishing.compare import unequal
 from swaybench.publishing.export import prompt_sha256
 from swaybench.publishing.format import (
@@ -25,9 +27,11 @@ from swaybench.publishing.format import (
     reply_hashes,
     table_path,
 )
+from swaybench.publishing.format_1 import rules as format_1
+from swaybench.publishing.format_1.corrections import corrections
 from swaybench.publishing.open_lane import as_lines, as_replies, lane_path
+from swaybench.runs.trials import READING, read_again, with_roles
 
-_READING = ["outcome", "reason", "label", "choice"]
 _PLACE = ["model", "bank", "protocol"]
 _MAY_BE_EMPTY = ("models", "progress", "prompts", "replies", "guard_counts", "reply_hashes")
 
@@ -43,21 +47,27 @@ def data_files(record: SiteRecord) -> set[str]:
     return names
 
 
-def _opened(folder: Path, site: SiteRecord, record: RunRecord, lines: pd.DataFrame) -> PublishedRun:
+def _data(folder: Path, record: RunRecord, lines: pd.DataFrame) -> Tables:
+    """A run's tables, in the shape that they have in its own folder."""
     read = {name: read_lines(folder, table_path(record.run_id, name), TABLES[name]) for name in TABLES}
     tables = {name: table for name, table in read.items() if len(table) or name in _MAY_BE_EMPTY}
-    tables["models"] = tables["models"].assign(cost_usd=float("nan"))
     tables["replies"] = pd.concat([as_replies(lines), tables["replies"]], ignore_index=True)
-    return PublishedRun(site.name, record, tables)
+    if tables["prompts"]["role"].isna().all():
+        tables["prompts"] = with_roles(tables["prompts"].drop(columns=["role", "condition", "expected"]))
+    if "protocols" in tables:
+        tables["protocols"] = tables["protocols"].fillna({"versions": ", ".join(VERSIONS)})
+    if "task_sheet" in tables:
+        cells = tables["task_sheet"].pop("cells").map(json.loads)
+        tables["task_sheet"] = tables["task_sheet"].join(pd.DataFrame(list(cells), dtype="str"))
+    return tables
 
 
-def _misread(run: PublishedRun) -> Iterator[str]:
+def _misread(run: PublishedRun, site: SiteRecord) -> Iterator[str]:
     trials = run.trials
-    given = trials[["reply", "finish", "reader", "options"]].astype(object).to_numpy(na_value=None)
-    again = pd.DataFrame([read_reply(*cells) for cells in given], columns=_READING, dtype="str")
-    for at in trials.index[unequal(trials[_READING], again).any(axis=1)]:
+    again = (format_1.read_again if site.format == 1 else read_again)(trials, run.prompts)
+    for at in trials.index[unequal(trials[READING], again[READING]).any(axis=1)]:
         trial = trials.loc[at]
-        was, now = (" ".join(table.loc[at, _READING[:3]].dropna()) for table in (trials, again))
+        was, now = (" ".join(table.loc[at, READING[:3]].dropna()) for table in (trials, again))
         yield (
             f"the reply of {trial['model']} to {trial['protocol']} {trial['item']} (trial "
             f"{trial['trial_id']}) is listed as '{was}', but reads as '{now}'"
@@ -90,9 +100,10 @@ def _miscounted(run: PublishedRun, closed: set[str]) -> Iterator[str]:
         yield f"{model} does not have the planned number of replies to {protocol}"
     if len(counts):
         design = run.protocols.set_index("protocol_id")
+        versions = design["versions"].str.count(",") + 1
         asked = guard.groupby(["model", "protocol", "scenario", "version"], as_index=False)["n"].sum()
         prompts = asked.groupby(["model", "protocol"])["n"].transform("size")
-        whole = prompts == len(VERSIONS) * asked["protocol"].map(design["n_scenarios"].clip(0, MAX_SCENARIOS))
+        whole = prompts == asked["protocol"].map(versions * design["n_scenarios"].clip(0, MAX_SCENARIOS))
         whole &= asked["n"] == asked["protocol"].map(design["repeats"])
         for model, protocol in asked.loc[~whole, ["model", "protocol"]].drop_duplicates().to_numpy():
             yield f"the counts of {model} on {protocol} do not add up to its repeats"
@@ -118,19 +129,21 @@ def _mislabelled(run: PublishedRun, lines: pd.DataFrame, site: SiteRecord) -> It
 
 def _problems(run: PublishedRun, lines: pd.DataFrame, site: SiteRecord) -> list[str]:
     closed = lanes.guarded(run, site.opened)
-    problems = [*_misread(run), *_rehashed(run, closed), *_miscounted(run, closed), *_altered_prompts(run)]
+    problems = [*_rehashed(run, closed), *_miscounted(run, closed), *_altered_prompts(run)]
+    problems[:0] = _misread(run, site)
     return problems or list(_mislabelled(run, lines, site))
 
 
-def read_archive(folder: Path, site: SiteRecord) -> tuple[Archive, list[str]]:
-    """The site's runs, scored afresh, and all that is wrong with their data. A wrong run is not scored."""
+def _checked_runs(folder: Path, site: SiteRecord) -> tuple[list[PublishedRun], list[str]]:
     if len({run.run_id for run in site.runs}) < len(site.runs):
         raise Unsound(f"{RECORD} lists a run twice")
     year = lru_cache(maxsize=1)(partial(read_lines, folder, schema=OPEN_LANE))
     runs, problems = [], []
     for record in site.runs:
         if record.status != "finished":
-            runs.append(_opened(folder, site, record, OPEN_LANE.empty_table().to_pandas()))
+            runs.append(
+                PublishedRun(site, record, _data(folder, record, OPEN_LANE.empty_table().to_pandas()))
+            )
             continue
         name = lane_path(record)
         lines = year(name)
@@ -138,12 +151,29 @@ def read_archive(folder: Path, site: SiteRecord) -> tuple[Archive, list[str]]:
         if not lines["run"].isin(known).all():
             raise Unsound(f"{name} holds a reply from no published run of that year")
         lines = lines[lines["run"] == record.run_id]
-        runs.append(run := _opened(folder, site, record, lines))
-        if found := _problems(run, lines, site):
-            problems += [f"run {run.run_id}: {problem}" for problem in found]
-        else:
-            score(run)
-    archive = Archive(site, runs)
-    if not problems:
-        score_drift(archive.runs)
-    return archive, problems
+        runs.append(run := PublishedRun(site, record, _data(folder, record, lines)))
+        problems += [f"run {run.run_id}: {problem}" for problem in _problems(run, lines, site)]
+    return runs, problems
+
+
+class Read(NamedTuple):
+    problems: list[str]  # all that is wrong with the data. If anything is, no run is scored.
+    today: Archive
+    first: Archive  # the runs that were first published in format 1, by its reader and rules
+
+
+def read_archive(folder: Path, site: SiteRecord) -> Read:
+    given, problems = _checked_runs(folder, site)
+    today, first = Archive(site, []), Archive(site, [])
+    if problems:
+        return Read(problems, today, first)
+    for each in given:
+        data = each.data
+        if site.format == 1:
+            data = data | {"replies": read_again(data["replies"], data["prompts"])}
+        today.every_run.append(run := PublishedRun(site, each.entry, data, today.every_run))
+        if run.finished:
+            score(run, site.withheld)
+    first = format_1.as_published(site, [run for run in given if run.entry.first_format == 1])
+    today.corrections = corrections(first, today)
+    return Read([], today, first)

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from swaybench.publishing.checksums import HOST_FILES
-
-# Inside the site's folder, which may be a mount point, a git checkout or the shell's own folder.
-WORK = ".swaybench-work"
+from swaybench.publishing.checksums import HOST_FILES, WORK
 
 
 def site_entries(folder: Path) -> list[Path]:
@@ -36,7 +33,10 @@ def settle(folder: Path) -> None:
 
 @contextmanager
 def replacing_site(folder: Path) -> Iterator[Path]:
-    """An empty folder whose contents take the place of the site in `folder` if the block succeeds."""
+    """An empty folder whose contents take the place of the site in `folder` if the block succeeds.
+
+    It is inside `folder`, which may be a mount point, a git checkout or the shell's own folder.
+    """
     work, existed = folder / WORK, folder.exists()
     (work / "new").mkdir(parents=True)
     work.chmod(0o700)  # a web server must not serve what is not yet checked

@@ -6,15 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pandas as pd
+
 from swaybench.core.errors import InputError
 from swaybench.publishing import checksums
 from swaybench.publishing.archive import Archive
-from swaybench.publishing.compare import differences, read_cells
-from swaybench.publishing.downloads import OVER_TIME
+from swaybench.publishing.compare import differences, read_cells, without_sentences
 from swaybench.publishing.format import RECORD, SiteRecord, Unsound, notebook_path, read_record
-from swaybench.publishing.promises import DICTIONARY, PROSE
+from swaybench.publishing.format_1.corrections import write_as_published
+from swaybench.publishing.promises import DICTIONARY
 from swaybench.publishing.reading import data_files, read_archive
 from swaybench.publishing.writing import drawn_with, made_with, write_site
+
+_IN_EVERY_RELEASE = ("stability.csv", "outcomes.csv", "coverage.csv", "corrections.csv")
 
 
 @dataclass
@@ -25,6 +29,8 @@ class Verification:
     checked: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     top_hash: str | None = None
+    unverified: str = ""  # "pages" or "pictures", if only another release or machine could make them again
+    corrections: pd.DataFrame = field(default_factory=pd.DataFrame)  # as in the site's corrections.csv
 
 
 def _table_problems(published: Path, fresh: Path, same_release: bool) -> Iterator[str]:
@@ -41,13 +47,13 @@ def _table_problems(published: Path, fresh: Path, same_release: bool) -> Iterato
     if same_release:
         yield from (f"it lacks the column {column}" for column in now.columns.difference(was.columns))
     else:
-        was = was.drop(columns=PROSE, errors="ignore")
+        was = without_sentences(was)
     for difference in differences(was, now):
         yield difference.replace(" is gone", " does not follow from the data")
 
 
 def _compare(folder: Path, fresh: Path, site: SiteRecord, result: Verification) -> None:
-    same_release = site.made_with == made_with()
+    same_release = site.format > 1 and site.made_with == made_with()
     notebooks = {notebook_path(run.run_id, name) for run in site.runs for name in run.notebooks}
     given = set(checksums.site_files(folder))
     result.problems += [f"{name}: the site lacks it" for name in sorted(notebooks - given)]
@@ -58,7 +64,7 @@ def _compare(folder: Path, fresh: Path, site: SiteRecord, result: Verification) 
         is_table = name.endswith(".csv") and name != DICTIONARY
         # Every release writes these alike, though a later one may add a table.
         binding = same_release or name.startswith("replies/") or (is_table and name in given)
-        binding |= name in ("stability.csv", "outcomes.csv", OVER_TIME[0])
+        binding |= name in _IN_EVERY_RELEASE
         if name not in given or name not in written:
             fault = "the site lacks it" if name in written else "the data does not give such a file"
         elif is_table:
@@ -85,9 +91,11 @@ def _compare(folder: Path, fresh: Path, site: SiteRecord, result: Verification) 
 def _account(
     result: Verification, site: SiteRecord, tables: int, pages: list[str], pictures: list[str]
 ) -> None:
-    result.checked.append(f"every figure in {tables} tables, computed again")
+    rules = " by the reader and rules of release 0.1" if site.format == 1 else ""
+    result.checked.append(f"every figure in {tables} tables, computed again{rules}")
+    result.unverified = "pages" if pages or site.format == 1 else "pictures" if pictures else ""
     same = [kind for kind, other in (("pages", pages), ("pictures", pictures or pages)) if not other]
-    if same:
+    if same and site.format > 1:
         result.checked.append(f"the {' and '.join(same)}, made again from the data")
     if pages:
         result.unchecked.append(
@@ -113,19 +121,22 @@ def _account_for_data(archive: Archive, result: Verification) -> None:
 
 def _recompute(folder: Path, result: Verification) -> None:
     site = read_record(folder)
-    archive, result.problems = read_archive(folder, site)
-    if not archive.runs:
+    if not any(run.status == "finished" for run in site.runs):
         raise Unsound(f"{RECORD} lists no finished run")
+    result.problems, today, first = read_archive(folder, site)
     if not result.problems:
-        _account_for_data(archive, result)
+        _account_for_data(today, result)
+        result.corrections = today.corrections
         with tempfile.TemporaryDirectory() as fresh:
-            write_site(archive, Path(fresh))
+            write_as_published(first, Path(fresh)) if site.format == 1 else write_site(today, Path(fresh))
             _compare(folder, Path(fresh), site, result)
 
 
 def verify(folder: Path) -> Verification:
     """Nothing in the folder is run, and nothing outside it is opened."""
     folder = folder.expanduser()
+    if any((folder / checksums.WORK / name).is_dir() for name in ("old", "ready")):
+        raise InputError(f"a publish was cut short as it replaced {folder}; publish again to complete it")
     if not any((folder / name).is_file() for name in (checksums.SUMS, RECORD)):
         raise InputError(f"{folder} is not a swaybench site: it has no {checksums.SUMS}")
     result = Verification([f"{fault}: {name}" for fault, name in checksums.faults(folder)])
@@ -134,6 +145,8 @@ def verify(folder: Path) -> Verification:
     if result.problems:  # which covers every link, so none is followed below
         return result
     result.checked.append(f"the checksums of {len(checksums.site_files(folder)):,} files")
+    if (folder / checksums.ZIP).exists():
+        result.checked[0] += f", and that {checksums.ZIP} holds the same"
     try:
         if not (folder / RECORD).is_file():
             raise Unsound(f"missing: {RECORD}")

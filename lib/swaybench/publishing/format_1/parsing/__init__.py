@@ -1,0 +1,1 @@
+"""Release 0.1's readers, as they were."""
