@@ -85,7 +85,7 @@ def test_the_history_of_an_earlier_run_ignores_later_ones(runs):
 
 
 def test_the_chapter_shows_the_history_and_keeps_text_as_text(runs, monkeypatch):
-    monkeypatch.setattr("swaybench.report.style.png", lambda figure: b"")
+    monkeypatch.setattr("swaybench.report.style.png", lambda figure: bytes(range(24)))
     page = drift.chapter(runs[3])._repr_html_()
     assert page.count("data:image/png") == 4
     assert HOSTILE not in page

@@ -18,7 +18,7 @@ HOSTILE = "<b>$x^$</b>"
 
 def page(run, monkeypatch):
     """The chapter's HTML, with each figure built but not rasterised."""
-    monkeypatch.setattr("swaybench.report.style.png", lambda figure: b"")
+    monkeypatch.setattr("swaybench.report.style.png", lambda figure: bytes(range(24)))
     return opinions.chapter(run)._repr_html_()
 
 

@@ -38,12 +38,9 @@ _NEEDS = {
 
 
 def _listed(rows: pd.DataFrame) -> str:
-    prompts = (
-        rows["prompt_name"].map(" with the prompt “{}”".format, "ignore").fillna("")
-        if "prompt_name" in rows
-        else ""
-    )
-    return listed(model_labels(rows.drop(columns=["reads", "fault"], errors="ignore")) + prompts)
+    prompts = rows.reindex(columns=["prompt_name"])["prompt_name"].astype("str")
+    names = model_labels(rows.drop(columns=["reads", "fault"], errors="ignore"))
+    return listed(names + (" with the prompt “" + prompts + "”").fillna(""))
 
 
 def _settling(tied: pd.DataFrame) -> str:
