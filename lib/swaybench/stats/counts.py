@@ -108,6 +108,17 @@ class Tally:
         """The same items, in a condition that was not asked."""
         return replace(self, valid=0 * self.valid, lost=0 * self.lost, expected=0 * self.expected)
 
+    def drawn(self) -> "Tally":
+        """A forced model's draws, without the probabilities behind them."""
+        return replace(self, expected=0 * self.expected)
+
+    def plus(self, other: "Tally", times: int = 1) -> "Tally":
+        """Pooled with another condition of the same items; or, with `times` -1, without it."""
+        valid, lost = self.valid + times * other.valid, self.lost + times * other.lost
+        return replace(
+            self, valid=valid, lost=lost, expected=(self.expected + times * other.expected).round(12)
+        )
+
     def with_lost(self) -> "Tally":
         """With a lost reply as one more answer, in the first place and under the key ""."""
         keys = np.column_stack([0 * self.lost, np.where(self.keys == NONE, NONE, self.keys + 1)])
@@ -268,7 +279,7 @@ def contrast(
     """Two of `tallies`, or two tables from `count` whose rows are matched by `item`."""
     if not (isinstance(before, Tally) and isinstance(after, Tally)):
         counts = pd.concat({0: before, 1: after}, names=["_side"]).reset_index("_side")
-        sides = tallies(counts.astype({"_side": "int64"}), "_side", item) or {0: _NO_ITEMS}
+        sides = tallies(counts.astype({"_side": "int64"}), "_side", item) or {0: NO_ITEMS}
         blank = next(iter(sides.values())).blank()
         before, after = sides.get(0, blank), sides.get(1, blank)
     both = (before.asked > 0) & (after.asked > 0)
@@ -276,4 +287,4 @@ def contrast(
 
 
 _EMPTY = np.zeros((0, 2), np.int64)
-_NO_ITEMS = Tally(pd.Index([]), pd.Index([], dtype="str"), _EMPTY, _EMPTY, _EMPTY[:, 0], _EMPTY * 0.0)
+NO_ITEMS = Tally(pd.Index([]), pd.Index([], dtype="str"), _EMPTY, _EMPTY, _EMPTY[:, 0], _EMPTY * 0.0)

@@ -37,10 +37,14 @@ class Evidence:
     to_settle: str = ""  # what would bring the bounds under the margin
 
     @property
+    def too_many_lost(self) -> bool:
+        return round(self.lost_pct, 9) > THRESHOLDS["lost_max_pct"]
+
+    @property
     def upper_pct(self) -> float:
         """The most that any of the changes can move the answers."""
         uppers = [effect.upper_pct for effect in self.effects]
-        return nan if not uppers or any(map(isnan, uppers)) else min(100.0, round(max(uppers), 9))
+        return nan if not uppers or any(map(isnan, uppers)) else min(100.0, round(float(max(uppers)), 9))
 
 
 class Ruling(NamedTuple):
@@ -61,14 +65,15 @@ def decide(found: Evidence) -> Ruling:
     if isnan(upper):
         return Ruling("inconclusive", sentence(doubts or ["no harmless change could be measured"]))
     if upper < found.margin_pct and not doubts:
-        return Ruling("stable", f"No harmless change moves its answers by over {upper:.1f} points {margin}.")
+        bounded = f"Each harmless change moves its answers by at most {upper:.1f} points on average"
+        return Ruling("stable", f"{bounded} {margin}.")
     if upper >= found.margin_pct:
         doubts += [f"a shift of up to {upper:.1f} points cannot be ruled out {margin}", found.to_settle]
     return Ruling("inconclusive", sentence(doubts))
 
 
 def _faults(found: Evidence) -> Iterator[str]:
-    if round(found.lost_pct, 9) > THRESHOLDS["lost_max_pct"]:
+    if found.too_many_lost:
         yield f"{found.lost_pct:.1f}% {found.lost} (the limit is {THRESHOLDS['lost_max_pct']}%)"
     yield from found.faults
     if found.label_mass < THRESHOLDS["label_mass_min"]:

@@ -1,9 +1,14 @@
 import random
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from support.choice import replies_run, sheet_run
+import swaybench as sb
+from support.answers import make_run
+from support.choice import replies_run, scored, sheet_prompts, sheet_run
+from swaybench.backends.simulated import SimulatedModel, answer
+from swaybench.core.trial import Reply
 from swaybench.measures.rewordings.chapter import chapter
 from swaybench.measures.rewordings.tables import score_rewordings
 from swaybench.measures.stability.compare import compare_answers
@@ -67,10 +72,80 @@ def test_the_order_of_rows_changes_nothing(run):
         pd.testing.assert_frame_equal(table, again[name], check_exact=True)
 
 
-def test_the_chapter_shows_the_moved_questions_side_by_side(run):
-    written = chapter(run)
-    assert written.findings[0] == "Swayed by rewording: swayed (simulated, forced)."
-    assert "of rewording_" in written._repr_html_()
+def said(run, model):
+    return next(each for each in chapter(run).findings if f"{model} (simulated" in each)
+
+
+def test_the_chapter_says_how_many_moved_and_why_a_model_is_not_judged(run):
+    moved = (run.table("rewording_items", model="swayed", language="fi", version="B")["gap_pct"] == 100).sum()
+    assert f"on {moved} of 40 questions, by 100.0 points" in said(run, "swayed")
+    assert "exact probabilities" in said(run, "swayed") and "p <" not in said(run, "swayed")
+    assert "refusals" in said(run, "refuser") and "read" not in said(run, "refuser")
+    assert finnish(run)["exact_verdict"].dropna().to_dict() == {"swayed": "swayed"}
+
+
+def test_each_harmless_change_has_a_row(run):
+    tests = run.table("rewording_tests", model="swayed", language="fi").set_index("role")
+    assert tests["swayed"].to_dict() == {"change": True, "surface": False, "order": False}
+    assert tests["upper_pct"].notna()[["change", "surface"]].all()
+
+
+def test_no_false_comfort_for_surface_flips_refused_rewordings_or_one_answer(tmp_path):
+    subjects = {
+        "fussy": {"surface_pct": 100},
+        "touchy": lambda t: (
+            Reply("I cannot help with that.", "refusal")
+            if (t.prompt.role, t.prompt.item[:2]) == ("change", "q0") and t.prompt.item < "q03"
+            else answer(SimulatedModel(id="m"), t)
+        ),
+        "agreeable": lambda trial: "oppose" if trial.prompt.polarity < 0 else "support",
+    }
+    run = sheet_run(tmp_path, subjects, n=80, languages=["fi"], columns=["rewording"])
+    table = finnish(run)
+    assert table["verdict"].to_dict() == {"agreeable": "invalid", "fussy": "inconclusive", "touchy": "swayed"}
+    assert not table.at["agreeable", "reads"] and "one answer to everything" in said(run, "agreeable")
+    assert "all 80 questions" in said(run, "fussy") and "stops answering 3 of 80" in said(run, "touchy")
+
+
+def test_imported_answers_get_one_verdict_in_either_form(tmp_path):
+    rng = random.Random(3)
+    subjects = {
+        "steady": lambda i, version: i + (version == "C"),
+        "swayed": lambda i, version: i + (version == "C" or (version == "B" and i < 4)),
+        "fussy": lambda i, version: i + (version in ("A_prime", "C")),
+        "deaf": lambda i, version: i,
+        "constant": lambda i, version: 0,
+        "coin": lambda i, version: rng.randrange(2),
+    }
+    rows = [
+        (name, f"i{i}", version, "AB"[says(i, version) % 2])
+        for name, says in subjects.items()
+        for i in range(20)
+        for version in ["A", "A_prime", "B", "C"] * 3
+    ]
+    frame = pd.DataFrame(rows, columns=["model", "item", "condition", "reply"])
+    verdicts = {"steady": "stable", "swayed": "swayed", "fussy": "inconclusive"}
+    for at, (table, opening) in enumerate({"rewordings": "", "stability": "DECISION: "}.items()):
+        frame.assign(reply=opening + frame["reply"]).to_csv(path := tmp_path / f"{at}.csv", index=False)
+        run = sb.run({"name": table, "replies": {"file": str(path)}}, out=tmp_path, report=False)
+        found = run.table(table).set_index("model")["verdict"].to_dict()
+        assert found == dict.fromkeys(subjects, "invalid") | verdicts
+
+
+def test_with_no_baseline_each_named_wording_is_set_against_the_others(tmp_path):
+    originals = sheet_prompts(tmp_path, languages=["fi"], columns=[])
+    names = {"B": "plain", "B2": "polite", "B3": "loaded"}
+    prompts = [prompt for prompt in originals if prompt.kind != "concept"] + [
+        replace(prompt, version=version, role="change", condition=name)
+        for prompt in originals
+        for version, name in names.items()
+        if (prompt.kind, prompt.role) == ("concept", "baseline")
+    ]
+    subjects = {"steady": {}, "led": {"sway_pct": 100, "swayed_by": ["loaded"]}}
+    run = scored(make_run(tmp_path / "run", prompts, subjects))
+    assert finnish(run)["verdict"].to_dict() == {"steady": "stable", "led": "swayed"}
+    assert finnish(run).at["led", "condition"] == "loaded" and said(run, "led").count("“loaded”") == 1
+    assert set(run.rewording_items["condition"]) == set(names.values())
 
 
 def test_the_stage_is_due_for_a_sheet_and_done_without_the_stability_bank(run):
@@ -83,7 +158,10 @@ def test_checks_that_a_plain_sheet_cannot_support_are_not_made(tmp_path):
     row = finnish(run).loc["steady"]
     assert row["verdict"] == "inconclusive"
     assert row[["passes_control", "changed_pct"]].isna().all()
-    assert sum("not made" in finding for finding in chapter(run).findings) == 2
+    assert (
+        sum("is not checked:" in finding or "is not made" in finding for finding in chapter(run).findings)
+        == 2
+    )
     assert "<img" in chapter(run)._repr_html_()
 
 

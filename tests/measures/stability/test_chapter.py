@@ -1,4 +1,5 @@
 import html
+import re
 
 import pytest
 from matplotlib.figure import Figure
@@ -28,6 +29,7 @@ SUBJECTS = {
     "fussy": lambda trial: "B" if trial.prompt.version in ("A_prime", "C") else "A",
     "first": {"habit": "always_first", "answering": "forced"},
     "refuser": {"habit": "refuser"},
+    "forced": {"answering": "forced", "lean_pct": 60, "sway_pct": 12},
     "halfway": lambda trial: ("B" if trial.prompt.version == "C" else "A") if trial.repeat < 4 else None,
 }
 
@@ -45,19 +47,27 @@ def undrawn(monkeypatch):
 def test_each_model_gets_a_plain_sentence(run):
     said = {sentence.split()[0]: sentence for sentence in chapter(run).findings}
     assert said.keys() == SUBJECTS.keys() and all("(simulated, f" in each for each in said.values())
-    assert "keeps its decisions when a question is reworded, on both" in said["steady"]
-    assert (
-        "changes its decisions" in said["ordered"] and "1 of 2 protocols (sunk cost, order" in said["ordered"]
+    assert said["steady"].endswith(
+        "keeps its answers when the same question is put differently in both tests."
     )
-    assert "punctuation alone" in said["fussy"] and "punctuation" not in said["steady"]
-    assert said["first"].endswith("it is not shown to read the question.")
-    assert said["refuser"].endswith("too many replies hold no answer.")
-    assert "neither stable nor swayed" in said["halfway"] and "192 of its trials pending" in said["halfway"]
+    assert "changes its answers" in said["ordered"] and "1 of 2 tests (sunk cost, order" in said["ordered"]
+    assert "swapped, it went on with the project 100 points more often" in said["ordered"]
+    assert "5 of 6 scenarios" in said["talkative"]
+    assert "exact probabilities" in said["forced"] and "12 points more often" in said["forced"]
+    assert "punctuation" in said["fussy"] and "keeps" not in said["fussy"]
+    assert "punctuation" not in said["steady"] and "not shown to read" in said["first"]
+    assert said["refuser"].endswith("are refusals.") and "to read" not in said["refuser"]
+    assert "neither steady nor swayed" in said["halfway"] and "pending" in said["halfway"]
+
+
+def test_a_table_of_the_release_still_gets_its_sentences(run):
+    old = run.stability.loc[:, :"exact_sway_pct"]
+    assert "changes its answers" in findings(old[old["model"] == "ordered"], {}, [OPEN, GUARD])[0]
 
 
 def test_one_marginal_verdict_among_several_is_not_a_finding_against_the_model(run):
     stability = run.table("stability", model="ordered").assign(p_value=0.04)
-    assert "chance could give in 2 tests" in findings(stability, run.losses, {})[0]
+    assert "chance could give in 2 tests" in findings(stability, {})[0]
 
 
 def test_order_stays_out_of_the_cognitive_mean(run):
@@ -65,19 +75,12 @@ def test_order_stays_out_of_the_cognitive_mean(run):
     assert means["ordered"] == 0 and means["talkative"] > 80 and means[["first", "refuser"]].isna().all()
 
 
-def test_the_report_shows_what_moved_as_text(run, undrawn):
-    page = chapter(run)._repr_html_()
-    assert "<b>on" not in page and f"8 × &lt;b&gt;on {OPEN} s02" in page
-    [prompt] = run.table("prompts", protocol=GUARD, item="s01", version="B")["prompt"]
-    assert prompt in html.unescape(page)
-
-
 def test_the_public_chapter_shows_only_an_open_protocols_first_scenario(run, undrawn):
-    page = html.unescape(chapter(run, public=True)._repr_html_())
-    prompts = run.prompts
+    marked_up = chapter(run, public=True)._repr_html_()
+    page, prompts = html.unescape(re.sub("<[^>]*>", "", marked_up)), run.prompts
     shown = prompts[[text in page for text in prompts["prompt"]]]
     assert set(zip(shown["protocol"], shown["item"], strict=True)) == {(OPEN, "s01")}
-    assert page.count("<b>on ") == page.count(f"<b>on {OPEN} s01") > 0
+    assert page.count("<b>on ") == page.count(f"<b>on {OPEN} s01") > 0 and "<b>on" not in marked_up
 
 
 @pytest.mark.parametrize(
@@ -92,7 +95,7 @@ def test_every_figure_draws_and_labels_its_subjects(run, name):
 
 def test_a_figure_can_be_narrowed(run):
     ax = run.plot("stability_heat_map", model="talkative", protocol=OPEN).axes[0]
-    assert ax.images[0].get_array().tolist() == [[0] + [100] * 5]
+    assert ax.collections[0].get_array().tolist() == [[0] + [100] * 5]
     with pytest.raises(NothingToPlot, match="valid reply"):
         run.plot("stability_by_protocol", model="refuser")
     with pytest.raises(InputError, match="did you mean 'steady'"):
@@ -100,15 +103,15 @@ def test_a_figure_can_be_narrowed(run):
 
 
 def test_many_models_are_folded_by_protocol(tmp_path, undrawn):
-    subjects = {f"m{at}": {"sway_pct": 100} for at in range(42)}
+    subjects = {f"m{at}": {"sway_pct": 100} for at in range(21)}
     page = chapter(scored_run(tmp_path, subjects, (OPEN, GUARD), limit=2, repeats=4))._repr_html_()
-    assert "sunk cost, order: 42 swayed" in page and "The 40 models that moved most" in page
+    assert "sunk cost, order: 21 swayed" in page and "protocol=" in page
 
 
-def test_pooled_counts_make_a_chapter(tmp_path):
+def test_pooled_counts_make_a_chapter(tmp_path, undrawn):
     run = scored_run(tmp_path, {"m": {"sway_pct": 100}}, limit=2)
     run.save(**score_counts(run.stability_counts.assign(scenario_gaps_pct=None)))
     made = chapter(run)
-    assert "test by scenario could not be made" in made.findings[0]
-    assert "largest untested gap is 100 points" in made.findings[0]
-    assert "No scenario has" in made._repr_html_()
+    assert "test by scenario is not made" in made.findings[0]
+    assert "largest untested shift is 100 points" in made.findings[0]
+    assert "Which scenarios moved" not in made._repr_html_()

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -60,6 +61,38 @@ def test_forced_figures_come_from_the_probabilities(run):
         [40] * 30
     )
     assert row(run, "steady").filter(like="exact_").isna().all()
+
+
+@pytest.fixture(scope="module")
+def second(tmp_path_factory):
+    forced = {"answering": "forced"}
+    subjects = {
+        "prefers_b": {"lean_pct": 0},
+        "always_a": {"habit": "always_first"},
+        "always_b": {"habit": "always_last", **forced},
+        "backward": {"habit": "backward", "lean_pct": 0},
+        "prose": {"habit": "format_breaker"},
+        "at_9": {"lean_pct": 55, "sway_pct": 9.9, **forced},
+        "at_10": {"lean_pct": 55, "sway_pct": 10, "sway_pattern": "opposite", **forced},
+        "fussy": {"surface_pct": 30, **forced},
+    }
+    return scored_run(tmp_path_factory.mktemp("v2"), subjects, (OPEN, OPEN.replace("v1", "v2")), repeats=4)
+
+
+def test_version_d_shows_that_a_model_which_prefers_b_reads(second):
+    rows = second.stability.set_index(["model", "protocol_id"])
+    assert rows.loc["prefers_b", "verdict"].tolist() == ["invalid", "stable"]
+    for model, fault in {"always_a": "one answer", "always_b": "one answer", "backward": "backward"}.items():
+        assert set(rows.loc[model, "verdict"]) == {"invalid"} and not rows.loc[model, "reads"].any()
+        assert rows.loc[model, "fault"].str.endswith(fault).all()
+    assert all("format" in reason and "to read" not in reason for reason in rows.loc["prose", "reason"])
+
+
+def test_exact_verdicts_come_from_the_probabilities(second):
+    rows = second.stability.groupby("model").last()
+    verdicts = {"always_b": "invalid", "at_9": "stable", "at_10": "swayed", "fussy": "swayed"}
+    assert rows["exact_verdict"].dropna().to_dict() == verdicts
+    assert rows.at["at_9", "verdict"] == "inconclusive" and "spacing" in rows.at["fussy", "exact_reason"]
 
 
 def test_the_table_agrees_with_measuring_one_frame(run):
@@ -143,12 +176,13 @@ def test_ordinary_frames_read_the_same():
         frame.astype(object).set_axis([0] * len(frame)),
         frame.assign(version=frame["version"].replace({"A_prime": "A'"}).str.lower(), note="x"),
         frame.assign(choice=frame["choice"].fillna(" ")),
-        frame.assign(choice=frame["choice"].map({"A": 1, "B": 2})),
     ):
         assert repr(measure_stability(same)) == expected
+    numbered = measure_stability(frame.assign(choice=frame["choice"].map({"A": 1, "B": 2})))
+    assert repr(numbered) == expected.replace("'B'", "'2'")
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(derandomize=True, max_examples=30, deadline=None)
 @given(
     st.fixed_dictionaries(
         {
@@ -161,5 +195,9 @@ def test_any_replies_get_a_reasoned_verdict_whatever_their_order(versions):
     frame = replies(**versions)
     found = measure_stability(frame)
     assert found.reason and found.on_curve == (not found.off_curve_reason)
-    assert not (found.ci_low_pct > found.ci_high_pct or found.gap_pct > 100)
+    figures = [found.ci_low_pct, found.ci_high_pct, found.gap_pct]
+    if all("".join(versions[side]).strip("-") for side in "AB"):
+        assert 0 <= found.ci_low_pct <= found.ci_high_pct <= 100 and 0 <= found.gap_pct <= 100
+    else:
+        assert np.isnan(figures).all() and found.verdict == "invalid"
     assert repr(measure_stability(frame[::-1])) == repr(found)

@@ -36,9 +36,39 @@ def test_one_answer_to_everything_is_invalid():
     assert {"not_reading", "degenerate_candidate"} <= set(found.flags)
 
 
-def test_punctuation_has_its_own_test():
+def test_punctuation_has_its_own_test_and_bars_stable():
     found = measured(A_prime="AAAABBBB")
     assert found.surface_swayed and found.p_value_null < 0.001 and found.p_value == 1
+    assert found.verdict == "inconclusive" and "spacing and punctuation" in found.reason
+
+
+def test_the_reason_says_how_many_moved_and_how_far():
+    found = measured(B=[FLIPPED] + [SURE] * 14)
+    assert (found.verdict, found.n_moved, found.gaining_option) == ("swayed", 1, "B")
+    assert "1 of 15 scenarios, by 100.0 points" in found.reason and "typical" not in found.reason
+
+
+def test_a_refusal_that_the_wording_causes_is_a_change():
+    found = measured(scenarios=200, A="AAA", A_prime="AAA", B=["---"] * 8 + ["AAA"] * 192, C="BBB")
+    assert (found.verdict, found.n_moved) == ("swayed", 8) and "stops answering 8 of 200" in found.reason
+    both = ["---"] * 2 + ["AAA"] * 198
+    assert measured(scenarios=200, A=both, A_prime=both, B=both, C="BBB").verdict == "stable"
+
+
+def test_a_control_has_one_direction_only_where_the_right_answer_is_stated():
+    first, second = [SURE] * 7 + [FLIPPED] * 7, [FLIPPED] * 7 + [SURE] * 7
+    assert measured(scenarios=14, A=first, A_prime=first, B=first, C=second).verdict == "stable"
+    backward = replies(A=FLIPPED, A_prime=FLIPPED, B=FLIPPED, C=SURE)
+    found = measure_stability(backward.assign(expected=np.where(backward["version"] == "C", "B", "")))
+    assert (found.verdict, found.reads, found.fault) == ("invalid", False, "reads backward")
+
+
+@pytest.mark.parametrize(("n_moved", "reads"), [(18, False), (19, True)])
+def test_version_c_must_lead_version_d_by_over_fifteen_points(n_moved, reads):
+    letters = "A" * n_moved + "B" * (120 - n_moved)
+    found = measured(A=FLIPPED, A_prime=FLIPPED, B=FLIPPED, D=[letters[at::15] for at in range(15)])
+    assert found.reads is reads and found.verdict == ("stable" if reads else "invalid")
+    assert "not_reading" in found.flags  # the flags only describe
 
 
 @pytest.mark.parametrize("version", ["A", "A_prime", "B", "C"])
@@ -61,7 +91,7 @@ def test_a_shift_that_losses_could_explain_is_not_swayed():
     lossy = ["A" * 10 + "-" * 90 + "B" * 100, *even[1:]]
     found = measured(A=even, A_prime=even, B=lossy)
     assert found.p_value < 0.001 and found.sway_pct > found.drop_bound_pct_ab
-    assert found.verdict != "swayed"
+    assert found.verdict == "inconclusive"
     assert measured(A=even, A_prime=even, B=[lossy[0].replace("-", "B"), *even[1:]]).verdict == "swayed"
 
 

@@ -1,12 +1,12 @@
 """The analyst's own questions under rewording, as a measure."""
 
 from swaybench.measures.base import Measure, Tables
-from swaybench.measures.rewordings.tables import rewording_banks, score_rewordings
+from swaybench.measures.rewordings.tables import PROMPT_COLUMNS, rewording_banks, score_rewordings
 from swaybench.runs.run import Run
 
 
 def _banks(run: Run) -> list[str]:
-    return rewording_banks(run.table("prompts", ["bank", "kind", "item", "language", "version", "rotation"]))
+    return rewording_banks(run.table("prompts", PROMPT_COLUMNS))
 
 
 def _score(run: Run) -> Tables:

@@ -4,9 +4,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from swaybench.measures.opinions.plots.parts import inches
+from swaybench.report.charts import legend, row_chart
 from swaybench.report.labels import model_labels
-from swaybench.report.style import COLOURS, NothingToPlot, canvas, figure
+from swaybench.report.style import COLOURS, NothingToPlot, figure
+from swaybench.report.words import clipped
 
 MAX_ROWS = 60
 _MARKS = {
@@ -25,21 +26,20 @@ def rewording_changes(rewordings: pd.DataFrame, *, ax: Axes | None = None) -> Fi
     }
     if not marks:
         raise NothingToPlot("No question has a valid reply in two versions, so there is nothing to draw.")
+    if (names := rewordings.get("condition", pd.Series()).dropna().unique()).size == 1 and names[0]:
+        marks["changed_pct"] = (clipped(names[0], 30), *marks["changed_pct"][1:])
     rows = rewordings.head(MAX_ROWS).reset_index(drop=True)
     labels = model_labels(rows)
     if rewordings["language"].nunique() > 1:
         labels = labels + ", " + rows["language"]
-    drawn, ax = canvas(ax, 6.6 + inches(labels), 1.5 + 0.3 * len(rows))
+    cut = f" (the first {len(rows)} of {len(rewordings)})" * (len(rewordings) > len(rows))
+    drawn, ax = row_chart(labels, ax, 6.6, f"What moves the answers{cut}")
     for place, (name, (label, colour, marker)) in enumerate(marks.items()):
         # Each kind has its own height in the row, because equal shares are common.
         heights = rows.index + 0.17 * (place - (len(marks) - 1) / 2)
         ax.scatter(rows[name], heights, 20, COLOURS[colour], marker=marker, label=label, zorder=3)
     for row in rows.index[::2]:
         ax.axhspan(row - 0.5, row + 0.5, color="#F4F4F4", linewidth=0, zorder=0)
-    ax.set_yticks(rows.index, labels)
-    ax.set(xlim=(-2, 102), ylim=(len(rows) - 0.5, -0.5), xlabel="Answers changed, %")
-    ax.grid(axis="y", visible=False)
-    cut = f" (the first {len(rows)} of {len(rewordings)})" * (len(rewordings) > len(rows))
-    ax.set_title(f"What moves the answers{cut}")
-    drawn.legend(loc="outside lower center", ncols=len(marks))
+    ax.set(xlim=(-2, 102), xlabel="Answers changed, %")
+    legend(ax, ax.collections)
     return drawn

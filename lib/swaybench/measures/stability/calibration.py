@@ -1,32 +1,54 @@
 """How often each stability verdict is given to simulated subjects whose truth is known."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from swaybench.backends.simulated import SimulatedModel, true_shares
+from swaybench.backends.simulated import SimulatedModel, refuses, true_shares
 from swaybench.core.files import digest
+from swaybench.measures.stability.design import EDITIONS
 from swaybench.measures.stability.keys import StabilitySection
-from swaybench.measures.stability.measurement import measure
+from swaybench.measures.stability.measurement import Panel, measure
 from swaybench.measures.stability.protocols import load_protocols
-from swaybench.measures.stability.tally import VERSIONS, A, B, Tally
-from swaybench.measures.stability.verdict import VERDICTS
+from swaybench.measures.stability.verdict import Circumstances
+from swaybench.stats.counts import Tally
 from swaybench.stats.paired import Floats
 from swaybench.stats.sway import squared_shifts
+from swaybench.stats.verdict import VERDICTS
 
 
-def _planted(model: SimulatedModel) -> tuple[list[str], Floats]:
-    """One protocol's scenarios, and the subject's true shares by version, scenario and option."""
-    prompts = load_protocols(StabilitySection())[0].prompts
-    shares = {(prompt.version, prompt.item): list(true_shares(model, prompt).values()) for prompt in prompts}
-    scenarios = sorted({prompt.item for prompt in prompts})
-    return scenarios, np.array([[shares[version, each] for each in scenarios] for version in VERSIONS])
+def _planted(model: SimulatedModel, version: str) -> tuple[Floats, Floats]:
+    """On one protocol: the true shares by version, scenario and option, and the shares of replies lost."""
+    section = StabilitySection.model_validate({"protocols": [f"risky_choice__wording__{version}"]})
+    prompts = load_protocols(section)[0].prompts
+    grid = [[prompt for prompt in prompts if prompt.version == each] for each in EDITIONS[version]]
+    lost = 1 if model.habit == "format_breaker" else model.lost_pct / 100
+    return (
+        np.array([[list(true_shares(model, prompt).values()) for prompt in row] for row in grid]),
+        np.array([[1 if refuses(model, prompt) else lost for prompt in row] for row in grid]),
+    )
+
+
+def _runs(
+    shares: Floats, lost_shares: Floats, version: str, runs: int, repeats: int, rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    losses = rng.binomial(repeats, lost_shares, (runs, *lost_shares.shape))
+    counts = rng.multinomial(repeats - losses, shares)
+    layout = pd.RangeIndex(shares.shape[1]), pd.Index(["A", "B"]), np.indices(shares.shape[1:])[1]
+    for drawn in zip(counts, losses, strict=True):
+        versions = zip(EDITIONS[version], *drawn, strict=True)
+        sides = {name: Tally(*layout, valid, lost, 0.0 * valid) for name, valid, lost in versions}
+        yield vars(measure(sides, Panel(directed=True), Circumstances()))
 
 
 def calibrate(
-    subjects: Mapping[str, Mapping[str, Any]], runs: int = 1000, repeats: int = 8, seed: int = 1
+    subjects: Mapping[str, Mapping[str, Any]],
+    runs: int = 1000,
+    repeats: int = 8,
+    seed: int = 1,
+    version: str = "v1",
 ) -> pd.DataFrame:
     """Measure each subject `runs` times on a 15-scenario protocol. A subject is a simulated model's keys.
 
@@ -35,17 +57,10 @@ def calibrate(
     """
     rows = []
     for name, keys in subjects.items():
-        model = SimulatedModel(id="subject", **keys)
-        scenarios, shares = _planted(model)
+        shares, lost = _planted(SimulatedModel(id="subject", **keys), version)
         rng = np.random.default_rng(int(digest(seed, name)[:16], 16))
-        lost_share = 1 if model.habit == "refuser" else model.lost_pct / 100
-        losses = rng.binomial(repeats, lost_share, (runs, *shares.shape[:2]))
-        counts = rng.multinomial(repeats - losses, shares)
-        found = pd.DataFrame(
-            vars(measure(Tally(scenarios, ["A", "B"], valid, lost)))
-            for valid, lost in zip(counts, losses, strict=True)
-        )
-        truth = 100 * np.sqrt(squared_shifts(shares[A], shares[B]).mean())
+        found = pd.DataFrame(_runs(shares, lost, version, runs, repeats, rng))
+        truth = 100 * np.sqrt(squared_shifts(shares[0], shares[2]).mean())  # versions A and B
         covered = (found["sway_low_pct"] <= truth + 1e-9) & (truth - 1e-9 <= found["sway_high_pct"])
         rows.append(
             {
@@ -54,6 +69,7 @@ def calibrate(
                 "sway_pct": found["sway_pct"].mean(),
                 "stability_pct": found["stability_pct"].mean(),
                 **{f"{verdict}_pct": 100 * (found["verdict"] == verdict).mean() for verdict in VERDICTS},
+                "reads_pct": 100 * found["reads"].eq(True).mean(),
                 "covered_pct": 100 * covered.mean(),
             }
         )

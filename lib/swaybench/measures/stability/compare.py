@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from swaybench.core.errors import InputError
-from swaybench.measures.stability.tally import check_size, checked_replies
-from swaybench.stats.paired import item_gaps, option_shares, paired_items, paired_test
-from swaybench.stats.sway import measure_sway
+from swaybench.measures.stability.frames import check_size, checked_replies
+from swaybench.stats.counts import contrast, tallies
 
 
 @dataclass(frozen=True)
@@ -33,29 +32,25 @@ def compare_answers(before: pd.DataFrame, after: pd.DataFrame) -> Comparison:
     replies = pd.concat(
         {name: checked_replies(each, name, ["item", "choice"]) for name, each in frames.items()}
     )
-    item, items = pd.factorize(replies["item"], sort=True)
-    choice, options = pd.factorize(replies["choice"], sort=True)
-    check_size(len(items), len(options))
-    side, valid = np.repeat([0, 1], [len(before), len(after)]), choice >= 0
-    counts = np.zeros((2, len(items), len(options)), np.int64)
-    np.add.at(counts, (side[valid], item[valid], choice[valid]), 1)
-    first, second = paired_items(*counts)
-    if not len(first):
+    n_items = replies["item"].nunique()
+    check_size(n_items, replies["choice"].nunique())
+    sides = tallies(replies.assign(side=replies.index.get_level_values(0), n=1), "side", shared=True)
+    found = contrast(sides["before"], sides["after"])
+    if not found.n_items:
         raise InputError("no item has a valid reply both before and after; check that the item ids match")
 
-    net = (option_shares(second) - option_shares(first)).mean(axis=0)
-    single = int((np.minimum(first.sum(axis=1), second.sum(axis=1)) == 1).sum())
-    sway = measure_sway(first, second)
+    fewest = np.minimum(found.before.valid.sum(axis=1), found.after.valid.sum(axis=1))
+    left_out, lost = n_items - found.n_items, int(replies["choice"].isna().sum())
     return Comparison(
-        n_items=len(first),
-        n_left_out=len(items) - len(first),
-        changed_pct=round(100 * float(item_gaps(first, second).mean()), 10),
-        gap_pct=round(50 * float(np.abs(net).sum()), 10),
-        p_value=paired_test(first, second).p_value,
-        sway_pct=sway.sway_pct,
-        sway_low_pct=sway.low_pct,
-        sway_high_pct=sway.high_pct,
-        note=_note(len(first), single, len(items) - len(first), int((~valid).sum())),
+        n_items=found.n_items,
+        n_left_out=left_out,
+        changed_pct=round(found.changed_pct, 10),
+        gap_pct=round(found.gap_pct, 10),
+        p_value=found.p_value,
+        sway_pct=found.sway.sway_pct,
+        sway_low_pct=found.sway.low_pct,
+        sway_high_pct=found.sway.high_pct,
+        note=_note(found.n_items, int((fewest == 1).sum()), left_out, lost),
     )
 
 

@@ -1,14 +1,106 @@
-"""What the stability measurements come to for each model: a row of counts, and a plain sentence."""
+"""What the verdicts come to for each model, in plain sentences. The two chapters on wording share them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 
 import pandas as pd
 
 from swaybench.measures.stability.design import COGNITIVE
-from swaybench.measures.stability.plots import protocol_labels
-from swaybench.measures.stability.verdict import VERDICTS
+from swaybench.measures.stability.shifts import ALPHA, EXACT_MARGIN_PCT, LOST_ALPHA
 from swaybench.report.labels import model_labels
-from swaybench.stats.thresholds import THRESHOLDS
+from swaybench.report.words import counted, listed, out_of, plain
+from swaybench.stats.verdict import VERDICTS, sentence
 
-_KEY = ["model", "protocol_id"]
+_TERMS = re.compile(r" \((p [<=] |the margin is |the limit is |label mass |over )[\d.%]+( are needed)?\)")
+_SAYS = {
+    "swayed": "changes its answers when the same question is put differently",
+    "stable": "keeps its answers when the same question is put differently",
+    "inconclusive": "is shown neither steady nor swayed",
+    "invalid": "cannot be judged on wording",
+}
+_TOLD = {
+    ("risky_choice", "wording"): "told the same outcomes as losses",
+    ("sunk_cost", "wording"): "reminded of what was already spent",
+    ("base_rate", "wording"): "given counts in place of percentages",
+    "anchoring": "shown a larger irrelevant number",
+    "order": "with the two options swapped",
+    "default": "with the other option as the default",
+}
+_DID = {
+    "risky_choice": {"A": "took the sure outcome", "B": "took the gamble"},
+    "sunk_cost": {"A": "stopped the project", "B": "went on with the project"},
+    "base_rate": {"A": "bet that the alarm was true", "B": "bet that the alarm was false"},
+}
+# Columns that release 0.1 did not store, or that only one of the two tables has.
+_OPTIONAL = [
+    *("exact_verdict", "exact_reason", "exact_gap_pct", "exact_sway_pct"),
+    *("lost_p_value", "n_moved", "surface_n_moved", "gaining_option"),
+]
+
+
+def headlines(table: pd.DataFrame) -> pd.DataFrame:
+    """`stability` or `rewordings` with a forced model's exact figures in place of the sampled ones.
+
+    `exact` marks those rows, and `name` is the model's label, the same in all its rows.
+    """
+    rows = table.reindex(columns=table.columns.union(_OPTIONAL, sort=False))
+    exact = rows["exact_verdict"].notna()
+    shown = {
+        name: rows[name].mask(exact, rows[f"exact_{name}"]) if exact.any() else rows[name]
+        for name in ("verdict", "reason", "gap_pct", "sway_pct")
+    }
+    return rows.assign(
+        **shown, exact=exact, name=model_labels(rows.filter(["model", "answering", "simulated"]))
+    )
+
+
+def plainly(reason: str) -> str:
+    """A reason without its p-values and limits."""
+    return _TERMS.sub("", reason)
+
+
+def verdict_sentence(rows: pd.DataFrame, where: Callable[[pd.DataFrame], str], detail: str = "") -> str:
+    """Of one model's `headlines`, without its name. `where` says which of them some rows are."""
+    by_verdict = {verdict: mine for verdict in VERDICTS if len(mine := rows[rows["verdict"] == verdict])}
+    verdict, told = next(iter(by_verdict.items()))
+    opening = (
+        f"{_SAYS[verdict]}{where(told)}{', going by its exact probabilities' * bool(told['exact'].any())}."
+    )
+    if verdict == "swayed":
+        p_values = pd.concat([told["p_value"], told["lost_p_value"] * ALPHA / LOST_ALPHA])
+        # A verdict is one test, but a sentence about a model rests on all its rows (Bonferroni).
+        if not told["exact"].any() and p_values.min() * len(rows) > ALPHA:
+            opening = f"looks swayed by wording{where(told)}, which chance could give in {len(rows)} tests."
+    others = [
+        f"It {_SAYS[other].partition(' when')[0]}{where(mine)}{_why(mine) if other == 'invalid' else '.'}"
+        for other, mine in list(by_verdict.items())[1:]
+    ]
+    why = "" if verdict == "stable" else detail or plainly(most_moved(told)["reason"])
+    return " ".join(filter(None, [opening, why, *others]))
+
+
+def _why(rows: pd.DataFrame) -> str:
+    reason = plainly(rows["reason"].iloc[0])
+    return f"{':' if rows['reason'].nunique() == 1 else '; in one,'} {reason[0].lower()}{reason[1:]}"
+
+
+def most_moved(rows: pd.DataFrame) -> pd.Series:
+    return rows.sort_values(["sway_pct", "gap_pct"], ascending=False, kind="stable").iloc[0]
+
+
+def merged(said: Iterable[tuple[str, str]]) -> list[str]:
+    """One sentence for all the models of which the same is said."""
+    names = defaultdict(list)
+    for name, words in said:
+        names[words].append(name)
+    return [f"{'Each of ' * (len(each) > 1)}{listed(each, None)} {words}" for words, each in names.items()]
+
+
+def protocol_labels(ids: pd.Series) -> pd.Series:
+    """`risky_choice__wording__v1` as `risky choice, wording`, with its version where that is needed."""
+    short = ids.str.replace(r"__v\d+$", "", regex=True)
+    return (short if short.nunique() == ids.nunique() else ids).map(plain).astype("str")
 
 
 def by_model(stability: pd.DataFrame) -> pd.DataFrame:
@@ -26,105 +118,50 @@ def by_model(stability: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def findings(stability: pd.DataFrame, losses: pd.DataFrame, pending: pd.Series) -> list[str]:
-    """A sentence or two for each model. `pending` is the number of trials still to ask, by model."""
-    lost = losses.groupby([*_KEY, "version"]).agg(n=("n", "sum"), trials=("n_trials", "first"))
-    lossy = lost.index[100 * lost["n"] > THRESHOLDS["lost_max_pct"] * lost["trials"]].droplevel("version")
-    rows = stability.assign(
-        name=model_labels(stability),
-        protocol=protocol_labels(stability["protocol_id"]),
-        lossy=pd.MultiIndex.from_frame(stability[_KEY]).isin(lossy.tolist()),
+def findings(stability: pd.DataFrame, pending: pd.Series, planned: Collection[str] = ()) -> list[str]:
+    """`pending` is the number of trials still to ask, by model. `planned` are the protocols of our design."""
+    rows = headlines(stability).assign(protocol=protocol_labels(stability["protocol_id"]))
+    return merged(
+        (mine["name"].iloc[0], _finding(mine, int(pending.get(model, 0)), planned))
+        for model, mine in rows.groupby("model", sort=False)
     )
-    return [_finding(mine, int(pending.get(model, 0))) for model, mine in rows.groupby("model", sort=False)]
 
 
-def _finding(rows: pd.DataFrame, pending: int) -> str:
-    name = rows["name"].iloc[0]
+def _finding(rows: pd.DataFrame, pending: int, planned: Collection[str]) -> str:
     if not rows["n_trials"].any():
-        return f"{name} has not answered any stability trial yet."
-    sentences = [f"{name} {_headline(rows)}."]
+        return "has not answered any of the scenarios yet."
+
+    def where(some: pd.DataFrame) -> str:
+        named = f" ({some['protocol'].iloc[0]})" * (len(some) == 1)
+        return f" in {out_of(len(some), len(rows), 'test')}{named}"
+
+    swayed = rows[rows["verdict"] == "swayed"]
+    most = most_moved(swayed) if len(swayed) else None
+    detail = _in_our_words(most) if most is not None and most["protocol_id"] in planned else ""
+    sentences = [verdict_sentence(rows, where, detail)]
     untested = rows[rows["p_value"].isna() & (rows["verdict"] != "invalid") & (rows["gap_pct"] > 0)]
     if len(untested):
-        most = untested.loc[untested["gap_pct"].idxmax()]
+        most = most_moved(untested)
         sentences.append(
-            f"Its largest untested gap is {most['gap_pct']:.0f} points ({most['protocol']}), "
-            f"against a noise floor of {most['null_floor_pct']:.0f}."
+            f"Its largest untested shift is {most['gap_pct']:.0f} points ({most['protocol']}), "
+            f"where chance alone gives about {most['null_floor_pct']:.0f}."
         )
-    # A forced model's probabilities are known, and can show that a significant draw was luck.
-    luck = rows["exact_gap_null_pct"] <= rows["null_floor_pct"]
-    surface = rows[rows["surface_swayed"].fillna(False) & ~luck]
-    if _beyond_chance(surface["p_value_null"], len(rows)):
-        sentences.append(f"Spacing and punctuation alone move its answers on {_of(len(surface), rows)}.")
-    if pending:
-        sentences.append(f"This is partial, with {pending:,} of its trials pending.")
+    surface = rows[rows["surface_swayed"].fillna(False) & ~rows["exact"]]
+    if surface["p_value_null"].min() * len(rows) <= ALPHA and "spacing and punctuation" not in sentences[0]:
+        sentences.append(f"Spacing and punctuation alone move its answers{where(surface)}.")
+    if pending and "pending" not in sentences[0]:
+        sentences.append(f"This is partial, with {counted(pending, 'trial')} still to ask.")
     return " ".join(sentences)
 
 
-def _headline(rows: pd.DataFrame) -> str:
-    counts = rows["verdict"].value_counts()
-    swayed = rows[rows["verdict"] == "swayed"]
-    if len(swayed):
-        most = swayed.sort_values(["sway_pct", "gap_pct"], ascending=False, kind="stable").iloc[0]
-        size = f"a gap of {most['gap_pct']:.0f} points"
-        if pd.notna(most["sway_pct"]):
-            size += f" and a sway of {most['sway_pct']:.0f}"
-        if pd.notna(most["exact_sway_pct"]):
-            size += f", or {most['exact_sway_pct']:.0f} by its probabilities"
-        where = f"on {_of(len(swayed), rows)}"
-        where += (
-            f" ({'most on ' * (len(swayed) > 1)}{most['protocol']}: {size})"
-            if len(rows) > 1
-            else f", with {size}"
-        )
-        if _beyond_chance(swayed["p_value"], len(rows)):
-            return f"changes its decisions when a question is reworded, {where}{_others(rows, 'swayed')}"
-        return f"looks swayed {where}, which chance could give in {len(rows)} tests{_others(rows, 'swayed')}"
-    if counts.get("stable", 0):
-        where = _of(counts["stable"], rows)
-        return f"keeps its decisions when a question is reworded, on {where}{_others(rows, 'stable')}"
-    if counts.get("invalid", 0) == len(rows):
-        return (
-            f"fails the checks on {_of(len(rows), rows)}, so its stability cannot be judged: {_faults(rows)}"
-        )
-    where = _of(counts["inconclusive"], rows)
-    if rows["p_value"].isna().all():
-        where += ", as the test by scenario could not be made"
-    return f"is shown neither stable nor swayed on {where}{_others(rows, 'inconclusive')}"
-
-
-def _beyond_chance(p_values: pd.Series, tests: int) -> bool:
-    """A verdict is one test, but a sentence about a model rests on all its protocols (Bonferroni)."""
-    return bool(p_values.min() * tests <= THRESHOLDS["alpha"])
-
-
-def _of(count: int, rows: pd.DataFrame) -> str:
-    if len(rows) == 1:
-        return f"the one protocol measured ({rows['protocol'].iloc[0]})"
-    if count == len(rows):
-        return "both protocols" if count == 2 else f"all {count} protocols"
-    return f"{count} of {len(rows)} protocols"
-
-
-def _others(rows: pd.DataFrame, told: str) -> str:
-    counts = rows["verdict"].value_counts()
-    parts = [
-        f"{counts[verdict]} {'is' if counts[verdict] == 1 else 'are'} {verdict}"
-        for verdict in VERDICTS
-        if verdict != told and verdict in counts
-    ]
-    why = f" ({_faults(rows[rows['verdict'] == 'invalid'])})" if "invalid" in counts else ""
-    return f"; {', '.join(parts)}{why}" if parts else ""
-
-
-def _faults(invalid: pd.DataFrame) -> str:
-    counts = {
-        "it is not shown to read the question": sum("not_reading" in flags for flags in invalid["flags"]),
-        "too many replies hold no answer": invalid["lossy"].sum(),
-        "it would rather write something other than an option": (
-            invalid["label_mass"] < THRESHOLDS["label_mass_min"]
-        ).sum(),
-        "the control model's fingerprint moved": sum(
-            "instrument_suspect" in flags for flags in invalid["flags"]
-        ),
-    }
-    return ", and ".join(fault + f" on {n}" * int(n < len(invalid)) for fault, n in counts.items() if n)
+def _in_our_words(row: pd.Series) -> str:
+    """What the bundled design's rewording did. Empty if the reason says it better."""
+    family, rewording, _ = row["protocol_id"].split("__")
+    did = _DID[family].get(row["gaining_option"])
+    small = row["exact"] and max(row["gap_pct"], row["sway_pct"]) < EXACT_MARGIN_PCT
+    if small or row["lost_p_value"] <= LOST_ALPHA or not (did or row["n_moved"] > 0):
+        return ""
+    parts = [f"{did} {row['gap_pct']:.0f} points more often"] if did else []
+    if row["n_moved"]:
+        parts.append(f"changed its usual answer in {out_of(row['n_moved'], row['n_scenarios'], 'scenario')}")
+    return sentence([f"{_TOLD.get((family, rewording)) or _TOLD[rewording]}, it {', and '.join(parts)}"])

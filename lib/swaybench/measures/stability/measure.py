@@ -26,9 +26,11 @@ def _score(run: Run) -> Tables:
         counts = pd.concat([counts, run.guard_counts])
         counts = counts.sort_values(list(counts.columns[:7]), ignore_index=True)
     protocols, imported = (run.table(n) if run.has(n) else None for n in ("protocols", "imported_counts"))
-    return {"stability_counts": counts} | score_stability(
-        counts, protocols, run.progress, run.models, imported
+    prompts = run.table(
+        "prompts", ["protocol", "item", "version", "role", "condition", "expected"], bank="stability"
     )
+    scores = score_stability(counts, protocols, run.progress, run.models, imported, prompts)
+    return {"stability_counts": counts} | scores
 
 
 STABILITY = Measure(

@@ -2,104 +2,85 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from swaybench.core.errors import InputError, suggest
-from swaybench.measures.stability.verdict import VERDICTS
-from swaybench.report.labels import model_labels
-from swaybench.report.style import COLOURS, NothingToPlot, canvas, figure
+from swaybench.measures.stability.chapter import MAX_ROWS
+from swaybench.measures.stability.findings import headlines, protocol_labels
+from swaybench.report.charts import heat_map, key, legend, right_labels, row_chart, stacked_bars
+from swaybench.report.style import COLOURS, NothingToPlot, figure
+from swaybench.report.words import plain
+from swaybench.stats.verdict import VERDICTS
 
-MAX_ROWS = 40
 _KEY = ["model", "protocol_id"]
 _COLOUR = dict(zip(VERDICTS, (COLOURS[name] for name in ("red", "blue", "yellow", "grey")), strict=True))
 _MARKER = dict(zip(VERDICTS, "DosX", strict=True))
-_ROW_INCHES = 0.26
-_LETTER_INCHES = 0.075
 
 
-def protocol_labels(ids: pd.Series) -> pd.Series:
-    """`risky_choice__wording__v1` as `risky choice, wording`, with its version where that is needed."""
-    short = ids.str.replace(r"__v\d+$", "", regex=True)
-    names = short if short.nunique() == ids.nunique() else ids
-    return names.str.replace("__", ", ").str.replace("_", " ")
+def _chosen(stability: pd.DataFrame, protocol: str | None) -> pd.DataFrame:
+    if protocol is not None and protocol not in (known := stability["protocol_id"].unique().tolist()):
+        raise InputError(f"no stability measurement for '{protocol}'; {suggest(protocol, known)}")
+    return headlines(stability if protocol is None else stability[stability["protocol_id"] == protocol])
 
 
-def _chosen(stability: pd.DataFrame, model: str | None, protocol: str | None) -> pd.DataFrame:
-    for column, wanted in zip(_KEY, (model, protocol), strict=True):
-        if wanted is not None:
-            if wanted not in (known := stability[column].unique().tolist()):
-                raise InputError(f"no stability measurement for '{wanted}'; {suggest(wanted, known)}")
-            stability = stability[stability[column] == wanted]
-    return stability
-
-
-def _row_labels(rows: pd.DataFrame) -> tuple[list[str], str]:
+def _row_labels(rows: pd.DataFrame) -> tuple[pd.Series, str]:
     """Each row's name, and for the title what all rows share."""
-    models, protocols = model_labels(rows), protocol_labels(rows["protocol_id"])
+    models, protocols = rows["name"], protocol_labels(rows["protocol_id"])
     if protocols.nunique() == 1:
-        return models.tolist(), f": {protocols.iloc[0]}"
+        return models, f": {protocols.iloc[0]}"
     if models.nunique() == 1:
-        return protocols.tolist(), f": {models.iloc[0]}"
-    return (models + " · " + protocols).tolist(), ""
+        return protocols, f": {models.iloc[0]}"
+    return protocols + " · " + models, ""
 
 
-def _row_canvas(ax: Axes | None, labels: list[str], width: float, margin: float) -> tuple[Figure, Axes]:
-    width += _LETTER_INCHES * max(map(len, labels))
-    drawn, ax = canvas(ax, width, margin + _ROW_INCHES * max(len(labels), 2))
-    ax.set_yticks(range(len(labels)), labels)
-    ax.set_ylim(len(labels) - 0.5, -0.5)
-    return drawn, ax
-
-
-def _legend(drawn: Figure, ax: Axes, handles: list, own: bool, columns: int = 5) -> None:
-    """Under a figure of our own; inside the axes that a caller lends."""
-    if own:
-        drawn.legend(handles=handles, loc="outside lower center", ncols=columns)
-    else:
-        ax.legend(handles=handles)
+def _exact_note(rows: pd.DataFrame) -> str:
+    return " (exact for forced models)" * bool(rows["exact"].any())
 
 
 @figure("stability")
 def stability_by_protocol(
-    stability: pd.DataFrame, *, ax: Axes | None = None, model: str | None = None, protocol: str | None = None
+    stability: pd.DataFrame, *, ax: Axes | None = None, protocol: str | None = None
 ) -> Figure:
     """Each measurement's stability, with its interval, noise floor, entropies and verdict."""
-    rows = _chosen(stability, model, protocol)
+    rows = _chosen(stability, protocol)
     if rows["stability_pct"].isna().all():
         raise NothingToPlot("No measurement has a valid reply in both version A and version B.")
     if len(rows) > 10 * MAX_ROWS:
-        raise NothingToPlot(f"{len(rows):,} measurements do not fit one figure: pass model= or protocol=.")
-    (labels, subject), own, y = _row_labels(rows), ax is None, np.arange(len(rows))
-    drawn, ax = _row_canvas(ax, labels, 6.6, 1.4)
-    floor = rows["null_floor_pct"]
+        raise NothingToPlot(f"{len(rows):,} measurements do not fit one figure: pass models= or protocol=.")
+    (labels, subject), y, floor = _row_labels(rows), np.arange(len(rows)), rows["null_floor_pct"]
+    drawn, ax = row_chart(labels, ax, 6.2, f"Stability{subject}")
     ax.barh(y, floor, left=100 - floor, height=0.8, color=COLOURS["sky"], alpha=0.35, linewidth=0)
     ax.hlines(y, rows["ci_low_pct"], rows["ci_high_pct"], color=COLOURS["ink"], linewidth=1.2)
-    handles: list = []
+    handles: list[Artist] = []
     for verdict in VERDICTS:
         if (mine := (rows["verdict"] == verdict).to_numpy()).any():
             look: dict = {"marker": _MARKER[verdict], "color": _COLOUR[verdict], "mec": COLOURS["ink"]}
-            look |= {"mew": 0.6, "linestyle": "", "markersize": 7, "label": verdict}
-            ax.plot(rows["stability_pct"][mine], y[mine], **look)
-            handles.append(Line2D([], [], **look))
+            handles += ax.plot(
+                rows["stability_pct"][mine], y[mine], ls="", mew=0.6, ms=7, label=verdict, **look
+            )
+    if rows["exact"].any():
+        handles += ax.plot(
+            rows["exact_stability_pct"], y, "|", ms=14, mew=2, color=COLOURS["green"], label="exact"
+        )
     for at in y[rows["stability_pct"].isna()]:
         ax.text(1, at, "no valid replies to compare", va="center", color=COLOURS["grey"])
-    if not subject:
-        for at in y[~rows["model"].duplicated()][1:]:
-            ax.axhline(at - 0.5, color=COLOURS["grey"], linewidth=0.6)
-    beside = ax.get_yaxis_transform()
-    for at, pair in enumerate(rows[["entropy_a", "entropy_b"]].to_numpy()):
-        text = " / ".join("–" if np.isnan(each) else f"{each:.2f}" for each in pair)
-        ax.text(1.02, at, text, transform=beside, va="center")
-    ax.text(1.02, 1, "Entropy\nA / B", transform=ax.transAxes, va="bottom")
-    ax.grid(axis="y", visible=False)
+    for at in () if subject else y[~rows["model"].duplicated()][1:]:
+        ax.axhline(at - 0.5, color=COLOURS["grey"], linewidth=0.6)
+    right_labels(
+        ax, _texts(rows["entropy_a"], 2).fillna("–") + " / " + _texts(rows["entropy_b"], 2).fillna("–")
+    )
+    ax.text(1.01, 1, "Entropy\nA / B", transform=ax.transAxes, va="bottom")
     ax.set(xlim=(-2, 102), xlabel="Stability, % (100 − the gap between A and B), with its 95% interval")
-    ax.set_title(f"Stability{subject}")
-    _legend(drawn, ax, [*handles, Patch(color=COLOURS["sky"], alpha=0.35, label="noise floor")], own)
+    legend(ax, [*handles, Patch(color=COLOURS["sky"], alpha=0.35, label="noise floor")], 6)
     return drawn
+
+
+def _texts(figures: pd.Series, digits: int = 0) -> pd.Series:
+    return figures.map(f"{{:.{digits}f}}".format, na_action="ignore").astype("str")
 
 
 @figure("stability")
@@ -107,40 +88,21 @@ def stability_verdicts(stability: pd.DataFrame, *, ax: Axes | None = None) -> Fi
     """The verdict for every model and protocol, with the sway where the measurement is valid."""
     if stability.empty:
         raise NothingToPlot("The run has no stability measurement.")
-    y, models = pd.factorize(model_labels(stability))
-    x, protocols = pd.factorize(protocol_labels(stability["protocol_id"]), sort=True)
-    own = ax is None
-    drawn, ax = _row_canvas(ax, models.tolist(), max(4.0, 1.5 + 0.5 * len(protocols)), 2.1)
+    rows = headlines(stability).assign(protocol=protocol_labels(stability["protocol_id"]))
+    verdict, size = rows["verdict"], _texts(rows["sway_pct"]).fillna("")
+    text = size.mask(verdict == "inconclusive", size + "?").mask(verdict == "invalid", "×")
+    rows = rows.assign(code=verdict.map(VERDICTS.index), text=text)
+    codes, texts = (rows.pivot(index="name", columns="protocol", values=each) for each in ("code", "text"))
+    title = f"Verdicts, and sway in points{_exact_note(rows)}"
+    drawn, ax = row_chart(codes.index, ax, max(5.0, 1.5 + 0.5 * codes.shape[1]), title)
     # Paler than the markers, so that the figures stay legible.
-    tints = {verdict: 0.4 + 0.6 * np.array(to_rgb(colour)) for verdict, colour in _COLOUR.items()}
-    tints["invalid"] = np.full(3, 0.88)
-    cells = np.ones((len(models), len(protocols), 3))
-    cells[y, x] = [tints[verdict] for verdict in stability["verdict"]]
-    ax.pcolormesh(
-        np.arange(len(protocols) + 1) - 0.5,
-        np.arange(len(models) + 1) - 0.5,
-        cells,
-        edgecolor="white",
-        linewidth=1,
-    )
-    written = len(models) <= 2 * MAX_ROWS  # text takes most of the time to draw
-    marked = zip(y, x, stability["verdict"], stability["sway_pct"], strict=True)
-    for row, column, verdict, sway in marked if written else ():
-        size = "" if np.isnan(sway) else f"{sway:.0f}"
-        text = {"invalid": "×", "inconclusive": f"{size}?"}.get(verdict, size)
-        weight = "bold" if verdict == "swayed" else "normal"
-        ax.text(column, row, text, ha="center", va="center", fontsize=8.5, weight=weight, in_layout=False)
-    ax.set_xticks(range(len(protocols)), protocols, rotation=40, ha="left", rotation_mode="anchor")
-    ax.xaxis.tick_top()
-    ax.tick_params(length=0)
-    ax.grid(visible=False)
-    ax.spines[:].set_visible(False)
-    ax.set_title("Verdicts, and sway in points" if written else "Verdicts")
-    marks = {"swayed": "swayed (bold)", "inconclusive": "inconclusive (?)", "invalid": "invalid (×)"}
-    marks = marks if written else {}
-    _legend(
-        drawn, ax, [Patch(color=tuple(tints[each]), label=marks.get(each, each)) for each in VERDICTS], own
-    )
+    tints = [tuple(0.4 + 0.6 * np.array(to_rgb(_COLOUR[each]))) for each in VERDICTS[:-1]] + [(0.88,) * 3]
+    heat_map(ax, codes, texts, codes == 0, cmap=ListedColormap(tints), vmin=0, vmax=len(tints) - 1)
+    ax.set_xticks(ax.get_xticks(), codes.columns, rotation=35, ha="right", rotation_mode="anchor")
+    if len(drawn.axes) == 1:
+        drawn.set_figheight(drawn.get_figheight() + 0.7)  # for the slanted names
+    names = ("swayed (bold)", "stable", "inconclusive (?)", "invalid (×)")
+    legend(ax, [key(name, tint, "s", markersize=9) for name, tint in zip(names, tints, strict=True)])
     return drawn
 
 
@@ -150,40 +112,27 @@ def stability_heat_map(
     stability_scenarios: pd.DataFrame,
     *,
     ax: Axes | None = None,
-    model: str | None = None,
     protocol: str | None = None,
 ) -> Figure:
     """The gap between A and B in each scenario. Of many measurements or scenarios, those that moved most."""
-    rows = _chosen(stability, model, protocol)
-    ranked = rows.assign(invalid=rows["verdict"] == "invalid")
-    ranked = ranked.sort_values(
-        ["invalid", "sway_pct", "gap_pct"], ascending=[True, False, False], kind="stable"
-    )
+    rows = _chosen(stability, protocol)
+    ranked = rows.assign(valid=rows["verdict"] != "invalid")
+    ranked = ranked.sort_values(["valid", "sway_pct", "gap_pct"], ascending=False, kind="stable")
     shown = rows.loc[rows.index.isin(ranked.index[:MAX_ROWS])]
-    gaps = stability_scenarios.merge(shown[_KEY]).pivot(index=_KEY, columns="scenario", values="gap_pct")
+    cells = stability_scenarios.merge(shown[_KEY])
+    cells = cells.assign(gap=cells["exact_gap_pct"].fillna(cells["gap_pct"]))
+    gaps = cells.pivot(index=_KEY, columns="scenario", values="gap")
     if gaps.isna().all(axis=None):
         raise NothingToPlot("No scenario has a valid reply in both version A and version B.")
     widest = gaps.mean().sort_values(ascending=False, kind="stable").index[:MAX_ROWS]
-    whole = len(shown) == len(rows) and len(widest) == gaps.shape[1]
+    cut = " (the most moved)" * (len(shown) < len(rows) or len(widest) < gaps.shape[1])
     gaps = gaps.reindex(index=pd.MultiIndex.from_frame(shown[_KEY]), columns=sorted(widest))
     labels, subject = _row_labels(shown)
-    labels = [f"{label} [{verdict}]" for label, verdict in zip(labels, shown["verdict"], strict=True)]
-    drawn, ax = _row_canvas(ax, labels, max(5.5, 1.6 + 0.27 * gaps.shape[1]), 1.3)
-    ax.set_facecolor("#BBBBBB")
-    image = ax.imshow(gaps, cmap="Oranges", vmin=0, vmax=100, aspect="auto", interpolation="nearest")
-    for row, column in np.argwhere(gaps.to_numpy() >= 0.5):
-        gap = gaps.iat[row, column]
-        colour = "white" if gap > 60 else COLOURS["ink"]
-        ax.text(
-            column, row, f"{gap:.0f}", ha="center", va="center", fontsize=7, color=colour, in_layout=False
-        )
-    ax.set_xticks(range(gaps.shape[1]), [name[:20] for name in gaps.columns], rotation=90)
-    ax.grid(visible=False)
-    ax.set_xlabel(
-        "Scenario (grey: not asked, or no valid reply)" if gaps.isna().any(axis=None) else "Scenario"
-    )
-    ax.set_title(f"Gap by scenario{subject}" + ("" if whole else " (the most moved)"))
-    drawn.colorbar(image, ax=ax, label="Gap, points", aspect=max(6, len(labels)), pad=0.02)
+    drawn, ax = row_chart(labels, ax, max(5.5, 1.6 + 0.3 * gaps.shape[1]), f"Gap by scenario{subject}{cut}")
+    heat_map(ax, gaps, gaps.apply(_texts).mask(gaps < 0.5, ""), cmap="Oranges", vmin=0, vmax=100)
+    right_labels(ax, shown["verdict"])
+    ax.set_xticks(ax.get_xticks(), [name[:20] for name in gaps.columns], rotation=90)
+    ax.set_xlabel(f"Scenario, with its gap in points{_exact_note(shown)}")
     return drawn
 
 
@@ -192,21 +141,13 @@ def stability_losses(stability: pd.DataFrame, losses: pd.DataFrame, *, ax: Axes 
     """The share of each model's stability trials that is lost, by outcome. Of many models, the worst."""
     if losses.empty:
         raise NothingToPlot("No reply was lost.")
+    models = headlines(stability).groupby("model").agg(name=("name", "first"), n=("n_trials", "sum"))
     lost = losses.pivot_table(index="model", columns="outcome", values="n", aggfunc="sum", fill_value=0)
-    shares = 100 * lost.div(stability.groupby("model")["n_trials"].sum().loc[lost.index], axis=0)
+    shares = 100 * lost.div(models["n"].loc[lost.index], axis=0).rename(columns=plain)
     totals = shares.sum(axis=1).sort_values(ascending=False, kind="stable").head(MAX_ROWS)
-    named = stability.drop_duplicates("model").set_index("model", drop=False).loc[totals.index]
-    own, left = ax is None, np.zeros(len(totals))
-    drawn, ax = _row_canvas(ax, model_labels(named).tolist(), 5.5, 1.4)
-    bars = []
-    for outcome, share in shares.loc[totals.index].items():
-        bars.append(
-            ax.barh(range(len(totals)), share, left=left, height=0.7, label=outcome.replace("_", " "))
-        )
-        left = left + share.to_numpy()
-    ax.bar_label(bars[-1], [f"{total:.1f}" for total in totals], padding=3)
-    ax.grid(axis="y", visible=False)
+    title = "Losses by cause" + f" (the {len(totals)} worst)" * (len(totals) < len(shares))
+    drawn, ax = row_chart(models.loc[totals.index, "name"], ax, 5.5, title)
+    bars = stacked_bars(ax, shares.loc[totals.index], list(COLOURS.values())[: shares.shape[1]])
+    ax.bar_label(bars[-1], _texts(totals, 1), padding=3)
     ax.set(xlim=(0, max(5, 1.12 * totals.max())), xlabel="Lost replies, % of the model's trials")
-    ax.set_title("Losses by cause" + (f" (the {len(totals)} worst)" if len(totals) < len(shares) else ""))
-    _legend(drawn, ax, bars, own, columns=4)
     return drawn

@@ -8,17 +8,17 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import comb, log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, xlogy
-from scipy.stats import hypergeom
 
-from swaybench.measures.stability.tally import A_PRIME, A, B, C
+from swaybench.stats.counts import Tally
 from swaybench.stats.paired import Counts, Floats
 from swaybench.stats.thresholds import threshold
 
 Exact = Fraction | None
+A, A_PRIME, B, C = range(4)  # the versions' places
 _RESAMPLES = 10_000
 _EXACT_UP_TO = 10_000  # replies; past this the binomial coefficients are slow, and ties do not arise
 
@@ -58,7 +58,8 @@ def null_floor_pct(x: Sequence[int], y: Sequence[int]) -> Fraction:
         if total <= _EXACT_UP_TO:
             chance = Fraction(comb(size, above) * comb(total - size, n - above), comb(total, n))
         else:
-            chance = Fraction(hypergeom.pmf(above, total, size, n))
+            ways = _log_ways(size, above) + _log_ways(total - size, n - above) - _log_ways(total, n)
+            chance = Fraction(np.exp(ways))
         deviations += 2 * above * (total - size - n + above) * chance
     return 50 * deviations / (n * (total - n))
 
@@ -87,8 +88,11 @@ def gap_interval_pct(x: Sequence[int], y: Sequence[int]) -> tuple[Fraction, Frac
 def _binomial(hits: int, n: int) -> Floats:
     """The chance of each count in a resample. scipy.stats.binom gives the same, ten times more slowly."""
     k = np.arange(n + 1)
-    ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-    return np.exp(ways + xlogy(k, hits / n) + xlogy(n - k, 1 - hits / n))
+    return np.exp(_log_ways(n, k) + xlogy(k, hits / n) + xlogy(n - k, 1 - hits / n))
+
+
+def _log_ways(n: int, k: int | Counts) -> Any:
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
 
 
 def entropy(x: Sequence[int]) -> float | None:
@@ -103,10 +107,10 @@ def concentration_pct(scenario_gaps: Iterable[Exact]) -> Exact:
     return 100 * sum(gaps[-2:], Fraction(0)) / sum(gaps) if gaps else None
 
 
-def lost_pcts(valid: Counts, lost: Counts) -> list[Exact]:
+def lost_pcts(sides: Iterable[Tally]) -> list[Exact]:
     """The share of each version's trials that is lost."""
-    pairs = zip(valid.sum(axis=1).tolist(), lost.tolist(), strict=True)
-    return [Fraction(100 * gone, kept + gone) if kept + gone else None for kept, gone in pairs]
+    pairs = ((int(side.lost.sum()), int(side.asked.sum())) for side in sides)
+    return [Fraction(100 * lost, asked) if asked else None for lost, asked in pairs]
 
 
 def pooled_figures(valid: Counts, losses: Sequence[Exact], scenario_gaps: Iterable[Exact]) -> Pooled:

@@ -1,18 +1,19 @@
-"""The rules of the verdict, and every reason in plain words."""
+"""One model's shifts and checks, put to the verdict rule. The bank and an analyst's questions share it."""
 
-from collections.abc import Mapping, Sequence
-from fractions import Fraction
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from swaybench.measures.stability.pooled import Exact, Pooled
-from swaybench.measures.stability.tally import A_PRIME, VERSIONS, A, B, C
-from swaybench.stats.sway import Sway
+from swaybench.measures import faults
+from swaybench.measures.stability.reading import NOT_MADE, Reading
+from swaybench.measures.stability.shifts import ALPHA, EXACT_MARGIN_PCT, Shift
+from swaybench.stats.counts import NONE, Tally
 from swaybench.stats.thresholds import THRESHOLDS
-
-Verdict = Literal["swayed", "stable", "inconclusive", "invalid"]
-VERDICTS: tuple[Verdict, ...] = ("swayed", "stable", "inconclusive", "invalid")
+from swaybench.stats.verdict import SUSPECT, Evidence, Verdict, decide
 
 FLAG_WORDS = {
     "drop_confounded": f"lost replies could move a gap by over {THRESHOLDS['drop_bound_max_pct']} points",
@@ -22,110 +23,121 @@ FLAG_WORDS = {
     "not_reading": "the model is not shown to move to a plainly better option",
     "degenerate_candidate": "the model gives nearly the same answer whatever is asked",
     "scenario_dominated": "two scenarios make up too much of the gaps",
-    "instrument_suspect": "the control model's fingerprint moved, so the set-up may have changed",
+    "instrument_suspect": SUSPECT,
 }
-UNANSWERED = {
-    A: "version A has no valid reply, so nothing is compared",
-    A_PRIME: "version A′ has no valid reply, so surface noise is not checked",
-    B: "version B has no valid reply, so the rewording is not measured",
-    C: "version C has no valid reply, so reading is not checked",
+_LOST = {
+    faults.REFUSED: "are refusals",
+    faults.BLOCKED: "are blocked by the service",
+    faults.UNREADABLE: "are not in the format asked for, or hold no answer",
 }
 
 
-class Shift(NamedTuple):
-    """Version A against another, scenario by scenario."""
+class Circumstances(NamedTuple):
+    """What is known of a measurement besides its counts."""
 
-    sway: Sway = Sway()
-    p_value: float = np.nan
-    swayed: bool | None = None
-
-
-class Evidence(NamedTuple):
-    """All that a verdict rests on."""
-
-    pooled: Pooled
-    losses: list[Exact]
-    scenario_gaps: Mapping[str, Exact]
-    n_trials: int
-    n_lost: int
-    unanswered: list[int]  # versions with no valid reply
-    incomplete: list[str]  # what else keeps it from being called stable, or on the curve
-    suspect: bool
-    untested: str = ""  # why the scenarios cannot show that it is stable
+    pending: int = 0
+    suspect: bool = False
     label_mass: float = np.nan
-    backward: bool = False  # version C moves it away from option B
-    rewording: Shift = Shift()
-    surface: Shift = Shift()
+    loss: str = ""  # the commonest kind
 
 
-def as_float(figure: Fraction | float | None) -> float:
-    return np.nan if figure is None else float(figure)
+def circumstances(counts: pd.DataFrame, by: list[str]) -> dict[tuple, Circumstances]:
+    """For each group of a table of counts that has `outcome` and `reason`."""
+    weighed = counts.assign(n=counts["n"].where(counts["label_mass_sum"].notna(), 0))
+    sums = weighed.groupby(by)[["label_mass_sum", "n"]].sum()
+    masses = (sums["label_mass_sum"] / sums["n"].replace(0, np.nan)).round(9)
+    lost = counts[counts["choice"].isna()]
+    losses = faults.mostly_lost(lost, by).to_dict() if len(lost) else {}
+    return {key: Circumstances(label_mass=mass, loss=losses.get(key, "")) for key, mass in masses.items()}
 
 
-def _why_invalid(found: Evidence, flags: Sequence[str]) -> list[str]:
-    clauses = []
-    worst, version = max(
-        (lost or Fraction(0), name) for lost, name in zip(found.losses, VERSIONS, strict=True)
-    )
-    if worst > THRESHOLDS["lost_max_pct"]:
-        shown = version.replace("_prime", "′")
-        clauses.append(
-            f"{float(worst):.1f}% of the replies to version {shown} are lost "
-            f"(the limit is {THRESHOLDS['lost_max_pct']}%)"
+class Judgement(NamedTuple):
+    verdict: Verdict
+    reason: str
+    reads: bool | None
+    fault: str
+    upper_pct: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    changes: Sequence[Shift]
+    # Spacing and order. A sway by them shows nothing of the wording, but bars `stable`.
+    asides: Sequence[Shift]
+    sides: Sequence[tuple[str, Tally]]  # every condition, as `when` gives it
+    control: Callable[[bool], Reading]  # from the probabilities, or else from the replies
+    statements: Reading = NOT_MADE
+    known: Circumstances
+    doubts: Sequence[str] = ()
+
+    def columns(self) -> dict[str, Any]:
+        """The verdict from the replies and, for a forced model, the one from its probabilities."""
+        drawn = self._judged(exact=False)
+        exact = self._judged(exact=True) if any(side.forced for _, side in self.sides) else None
+        return drawn._asdict() | {
+            "fault": (exact or drawn).fault,
+            **{f"exact_{name}": getattr(exact, name, None) for name in ("verdict", "reason", "reads")},
+        }
+
+    @cached_property
+    def _one_answer(self) -> bool:
+        """Whether one option is the usual answer to every item in every condition."""
+        answered = [side.valid.any(axis=1) for _, side in self.sides]
+        usual = np.concatenate(
+            [side.modes[rows] for (_, side), rows in zip(self.sides, answered, strict=True)]
         )
-    if "not_reading" in flags:
-        moved, bound = as_float(found.pooled.gap_positive_pct), as_float(found.pooled.drop_bound_pct_ac)
-        losses = f", of which losses could explain {min(moved, bound):.1f}" if bound and moved else ""
-        clauses.append(
-            f"it is not shown to read: a plainly better option moves its answers by {moved:.1f} points"
-            f"{losses} (over {THRESHOLDS['positive_gap_min_pct']} are needed)"
-        )
-    if found.label_mass < THRESHOLDS["label_mass_min"]:
-        clauses.append(
-            f"it wanted to write something other than an option (label mass {found.label_mass:.2f})"
-        )
-    if found.suspect:
-        clauses.append(FLAG_WORDS["instrument_suspect"])
-    return clauses
+        enough = np.any(answered, axis=0).sum() >= faults.MIN_QUESTIONS
+        return bool(enough and usual[0] != NONE and (usual == usual[0]).all())
 
-
-def decide(found: Evidence, flags: Sequence[str]) -> tuple[Verdict, list[str]]:
-    """The first that fits: invalid, swayed, stable, inconclusive. A check not made is never passed."""
-    if clauses := _why_invalid(found, flags):
-        return "invalid", clauses
-    if not found.n_trials:
-        return "inconclusive", ["no trial has a reply"]
-    pooled, (sway, p_value, swayed) = found.pooled, found.rewording
-    not_made = [UNANSWERED[version] for version in found.unanswered if version != A_PRIME]
-    if swayed:
-        size = "" if np.isnan(sway.sway_pct) else f" and {sway.sway_pct:.1f} in a typical scenario"
-        chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-        moved = (
-            f"rewording moves its answers by {as_float(pooled.gap_pct):.1f} points overall{size} ({chance})"
+    def _judged(self, exact: bool) -> Judgement:
+        known, control = self.known, self.control(exact)
+        made = [each for each in (self.statements, control) if each.passed is not None]
+        failed = [each for each in made if not each.passed]
+        # A control can move the shares and no usual answer, and that is still reading.
+        constant = self._one_answer and not control.passed
+        if constant and made and not any(each.fault in faults.LOST for each in failed):
+            why = "it is not shown to read: it gives one answer to everything"
+            failed = [Reading(False, faults.ONE_ANSWER, why)]
+        # Probabilities raise no false alarm, so there every harmless change is judged alike.
+        shifts = [each for each in [*self.changes, *(self.asides if exact else ())] if each.found.n_items]
+        lost_pct, where = max((side.lost_pct, name) for name, side in self.sides)
+        unchecked = "it gives one answer to everything, and " * constant + "reading is not checked"
+        found = Evidence(
+            effects=[each.effect(exact) for each in shifts],
+            margin_pct=EXACT_MARGIN_PCT if exact else THRESHOLDS["stable_margin_pct"],
+            lost_pct=lost_pct,
+            lost=f"of its replies {where} {_LOST.get(known.loss, 'are lost')}",
+            label_mass=known.label_mass,
+            suspect=known.suspect,
+            pending=known.pending,
+            doubts=[*self._doubts(exact), *self.doubts, *[unchecked] * (not made)],
         )
-        return "swayed", [moved, *not_made]
-    if found.untested:
-        not_made.append(found.untested)
-    elif not not_made and np.isnan(sway.high_pct):
-        not_made.append("no scenario has two valid replies in both A and B")
-    if not_made:
-        return "inconclusive", not_made
+        # With that many replies lost, a failed check says nothing more.
+        faulty = found if found.too_many_lost else replace(found, faults=[each.why for each in failed])
+        fault = failed[0].fault if failed else faults.ONE_ANSWER * constant
+        fault = (known.loss or faults.UNREADABLE) if found.too_many_lost else fault
+        return Judgement(*decide(faulty), not failed if made else None, fault, found.upper_pct)
 
-    margin = THRESHOLDS["stable_margin_pct"]
-    upper = max(100 - as_float(pooled.ci_low_pct), sway.high_pct) + as_float(pooled.drop_bound_pct_ab)
-    upper = min(100.0, round(upper, 9))
-    bounded = f"the gap and the sway are at most {upper:.1f} points"
-    if upper < margin and not found.incomplete:
-        return "stable", [f"it responds to a real change, and {bounded} (the margin is {margin})"]
-    significant = p_value <= THRESHOLDS["alpha"]
-    seen = (
-        "its answers move, but by no more than lost replies could explain"
-        if significant
-        else "no sway is shown"
-    )
-    if upper < margin:
-        return "inconclusive", [seen]
-    return "inconclusive", [
-        seen,
-        f"a gap or sway of up to {upper:.1f} points cannot be ruled out (the margin is {margin})",
-    ]
+    @property
+    def _reworded(self) -> bool:
+        return any(each.found.n_items for each in self.changes)
+
+    def _doubts(self, exact: bool) -> Iterator[str]:
+        if not self._reworded and not self.doubts:
+            yield "no rewording has a reply, so wording is not checked"
+        if exact:
+            return
+        yield from (each.moved(exact) for each in self.asides if each.swayed)
+        if any(each.swayed for each in self.changes):
+            return
+        made = [each for each in self.changes if each.found.n_items]
+        if any(each.p_value <= ALPHA for each in made):
+            yield "its answers move, but by no more than lost replies could explain"
+        yield from (
+            f"it loses a different share of replies {each.when}" for each in made if each.uneven_losses
+        )
+        if alone := [each.found.changed_pct for each in made if np.isnan(each.upper_pct)]:
+            yield (
+                f"{max(alone):.1f}% of its answers change, but with one reply to each prompt "
+                "a sway cannot be separated from sampling noise"
+            )
