@@ -4,6 +4,8 @@ The tables of replies here have a row for each reply, with `item`, `choice` (mis
 lost) and `expected` (empty or missing if it is not known; such rows are left out).
 """
 
+import json
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +33,18 @@ def share_interval(share: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = ((100 * (share + pull / 2 + side) / (1 + pull)).round(9) for side in (-half, half))
     return low.clip(0, 100), high.clip(0, 100)
+
+
+@lru_cache(maxsize=4096)
+def _likeliest(probabilities: str) -> str:
+    shares = json.loads(probabilities)
+    return max(shares, key=shares.get)
+
+
+def likeliest(trials: pd.DataFrame) -> pd.Series:
+    """`choice`, with a forced model's likeliest label in place of the draw that was stored."""
+    forced = trials["probabilities"].dropna().map(_likeliest).reindex(trials.index)
+    return forced.astype("str").fillna(trials["choice"])
 
 
 def _marked(replies: pd.DataFrame) -> pd.DataFrame:

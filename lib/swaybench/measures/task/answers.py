@@ -1,8 +1,6 @@
 """A run's trials -> each subject's answers, as cases by conditions."""
 
-import json
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +8,7 @@ import pandas as pd
 
 from swaybench.measures.task.measurement import LOST, NONE, Answers, Codes
 from swaybench.runs.run import Run
+from swaybench.stats.accuracy import _likeliest, likeliest  # noqa: F401
 
 _COLUMNS = [
     *("trial_id", "prompt_id", "protocol", "item", "version", "repeat", "expected"),
@@ -31,12 +30,6 @@ class Subject(NamedTuple):
     answers: Answers
 
 
-@lru_cache(maxsize=4096)
-def _likeliest(probabilities: str) -> str:
-    shares = json.loads(probabilities)
-    return max(shares, key=shares.get)
-
-
 def _answers(trials: pd.DataFrame, expected: Codes, labels: pd.Index, shape: tuple[int, int]) -> Answers:
     """`shape` is the number of repeats and of conditions."""
     unchanged, changed = (np.full((len(expected), width), NONE) for width in shape)
@@ -55,11 +48,10 @@ def subjects(run: Run) -> Iterator[Subject]:
     sheet, conditions = run.table("task_sheet", ["case", "expected"]), run.task_conditions
     cases, labels = pd.Index(sheet["case"]), pd.Index(run.task_labels["label"])
     expected = np.where(sheet["expected"].isna(), NONE, labels.get_indexer(sheet["expected"]))
-    for model, answering in run.table("models", ["model", "task_answering"]).itertuples(index=False):
+    asked = run.table("progress", ["model"], bank="task")["model"].tolist()
+    for model, answering in run.table("models", ["model", "task_answering"], model=asked).to_numpy():
         trials = run.table("trials", _COLUMNS, model=model, kind="case")
-        # A forced model's stored reply is a draw from its probabilities.
-        likeliest = trials["probabilities"].dropna().map(_likeliest).reindex(trials.index)
-        trials["choice"] = likeliest.astype("str").fillna(trials["choice"])
+        trials["choice"] = likeliest(trials)
         for prompt_name, planned in conditions.groupby("prompt_name", sort=False):
             changes, own = planned[planned["version"] != "A"], trials[trials["protocol"] == prompt_name]
             own = own.assign(

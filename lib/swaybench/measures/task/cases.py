@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from swaybench.core.errors import InputError, problem_list, suggest
+from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import digest
+from swaybench.inputs.sheets.account import Account, Problem, rows_named
 from swaybench.inputs.sheets.table import plain, read_table, tidy_cell
 from swaybench.measures.task.changes import Edit
 from swaybench.measures.task.keys import TaskSection
@@ -20,7 +20,7 @@ class Task(NamedTuple):
     """Columns are spelled as in the sheet."""
 
     keys: TaskSection
-    source: str  # the sheet's name, for messages
+    account: Account
     cells: pd.DataFrame  # the cases that are asked, by their row in the sheet
     ids: list[str]
     expected: list[str]  # labels; "" where the right answer is not known
@@ -30,8 +30,7 @@ class Task(NamedTuple):
     vary: str | None
     id_column: str | None
     expected_column: str | None
-    n_rows: int  # before `limit`
-    copies: dict[int, int]  # rows left out, each with the earlier row that it repeats
+    whole: pd.DataFrame  # every row, asked or not
 
     @property
     def named(self) -> list[str]:
@@ -110,27 +109,32 @@ def _edits(keys: TaskSection, headers: Headers, named: list[str], vary: str | No
     return edits
 
 
-def _empty_cells(cells: pd.DataFrame, templates: dict[str, Template]) -> list[str]:
+def _empty_cells(cells: pd.DataFrame, templates: dict[str, Template]) -> list[Problem]:
     needs = {column: name for name, template in reversed(templates.items()) for column in template.columns}
     return [
-        f"row {row}: '{column}' is empty, and the prompt '{name}' needs it; fill it in or delete the row"
+        (
+            row,
+            f"row {row}: '{column}' is empty, and the prompt '{name}' needs it; fill it in or delete the row",
+        )
         for column, name in needs.items()
         for row in cells.index[cells[column].str.strip() == ""]
     ]
 
 
-def _given_ids(given: pd.Series) -> tuple[pd.Series, list[str]]:
-    ids, first, problems = given.map(tidy_cell), dict[str, int](), []
-    for row, case in ids.items():
-        if not case:
-            problems.append(
-                f"row {row}: '{given.name}' is empty; give every case an id, or delete the column"
-            )
-        elif first.setdefault(case, row) != row:
-            problems.append(
-                f"row {row}: the id '{case}' is also on row {first[case]}; give each case its own"
-            )
-    return ids, problems
+def _repeats(ids: pd.Series) -> dict[int, int]:
+    """Each row whose id an earlier row has, with the first such row."""
+    first = dict(zip(ids[::-1], ids.index[::-1], strict=True))
+    return {row: first[case] for row, case in ids[ids.duplicated() & (ids != "")].items()}
+
+
+def _bad_ids(ids: pd.Series) -> list[Problem]:
+    return [
+        (row, f"row {row}: '{ids.name}' is empty; give every case an id, or delete the column")
+        for row in ids.index[ids == ""]
+    ] + [
+        (row, f"row {row}: the id '{ids[row]}' is also on row {first}; give each case its own")
+        for row, first in _repeats(ids).items()
+    ]
 
 
 def _derived_ids(inputs: pd.DataFrame, vary: str | None) -> pd.Series:
@@ -142,14 +146,11 @@ def _derived_ids(inputs: pd.DataFrame, vary: str | None) -> pd.Series:
     return pd.Series([digest(*map(tidy_cell, row))[:10] for row in rows], inputs.index, dtype="str")
 
 
-def _copies(ids: pd.Series, expected: pd.Series) -> tuple[dict[int, int], list[str]]:
-    """A case that is on two rows would count as twice the evidence."""
-    first = dict(zip(ids[::-1], ids.index[::-1], strict=True))
-    copies = {row: first[case] for row, case in ids[ids.duplicated()].items()}
-    return copies, [
-        f"row {row}: the same case as row {earlier}, with another `expected`; correct or delete one of them"
-        for row, earlier in copies.items()
-        if expected[row] != expected[earlier]
+def _conflicts(ids: pd.Series, expected: pd.Series) -> list[Problem]:
+    return [
+        (row, f"row {row}: the same case as row {first}, with another `expected`; correct or delete one")
+        for row, first in _repeats(ids).items()
+        if expected[row] != expected[first]
     ]
 
 
@@ -168,14 +169,9 @@ def _balanced(ids: pd.Series, expected: pd.Series, limit: int | None) -> pd.Inde
 def load_task(keys: TaskSection) -> Task:
     written = {name: load_template(name, prompt) for name, prompt in keys.prompts.items()}
     others = [name for change in keys.changes for name in (change.swap, change.column) if name]
-    cells = read_table(
-        keys.cases, ["id", "expected", *_named(written), *keys.columns, *others], sheet=keys.sheet
-    )
-    source = str(keys.cases) if isinstance(keys.cases, Path) else "task.cases"
-    if cells.empty:
-        raise InputError(f"{source}: there is no case below the header row")
-
-    headers = Headers(source, list(cells), keys.columns)
+    account, known = Account(keys.cases, "task"), ["id", "expected", *_named(written), *keys.columns, *others]
+    cells = read_table(keys.cases, known, sheet=keys.sheet, account=account, skip_bad_rows=keys.skip_bad_rows)
+    headers = Headers(account.where, list(cells), keys.columns)
     templates = {
         name: template.renamed(
             {each: headers.need(each, f"the prompt '{name}'") for each in template.columns}
@@ -190,15 +186,33 @@ def load_task(keys: TaskSection) -> Task:
     vary = _vary(keys, headers, named)
     edits = _edits(keys, headers, named, vary)
 
-    labels, expected, wrong = read_expected(cells[expected_column] if expected_column else None, keys)
-    expected = expected.reindex(cells.index, fill_value="")
-    ids, repeated = _given_ids(cells[id_column]) if id_column else (_derived_ids(cells[named], vary), [])
-    copies, conflicts = ({}, []) if id_column else _copies(ids, expected)
-    if problems := [*_empty_cells(cells, templates), *repeated, *wrong, *conflicts]:
-        raise problem_list(source, problems)
+    if cells.empty:
+        raise account.refusal("there is no case below the header row")
 
-    asked = _balanced(ids.drop(index=list(copies)), expected, keys.limit)
+    labels, expected, problems = read_expected(cells[expected_column] if expected_column else None, keys)
+    expected = expected.reindex(cells.index, fill_value="")
+    ids = cells[id_column].map(tidy_cell) if id_column else _derived_ids(cells[named], vary)
+    problems += _empty_cells(cells, templates) + (_bad_ids(ids) if id_column else _conflicts(ids, expected))
+    ids = ids.drop(index=list(account.bad_rows(problems, keys.skip_bad_rows)))
+    if ids.empty:
+        raise account.refusal(f"every row has a problem, such as {problems[0][1]}")
+    if copies := _repeats(ids):  # a case on two rows would count as twice the evidence
+        account.note(
+            "ignored", f"{rows_named(copies)}: the same case as an earlier row; an `id` column keeps both"
+        )
+
+    asked = _balanced(ids.drop_duplicates(), expected, keys.limit)
     return Task(
-        *(keys, source, cells.loc[asked], ids[asked].tolist(), expected[asked].tolist(), labels),
-        *(templates, edits, vary, id_column, expected_column, len(cells), copies),
+        keys=keys,
+        account=account,
+        cells=cells.loc[asked],
+        ids=ids[asked].tolist(),
+        expected=expected[asked].tolist(),
+        labels=labels,
+        templates=templates,
+        edits=edits,
+        vary=vary,
+        id_column=id_column,
+        expected_column=expected_column,
+        whole=cells,
     )

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from swaybench.inputs.edits import masked, outside
 from swaybench.measures.task.keys import ChangeKeys
 
 WORDS_A_TYPO = 8
@@ -41,27 +42,6 @@ _NAMED_NUMBER = re.compile(r"\b(?:[A-ZÀ-Þ]\w*+ ){0,3}\d\w*+(?:,? [A-ZÀ-Þ]\w*
 Cells = Mapping[str, str]
 
 
-def protected_spans(text: str) -> list[tuple[int, int]]:
-    return [found.span() for found in re.finditer(r'`[^`]*`|"[^"]*"|\{[^{}]*\}|\S+@\S+|https?://\S+', text)]
-
-
-def _outside(text: str, edit: Callable[[str], str]) -> str:
-    """`text` with `edit` applied to all but its code, JSON, quotations and addresses."""
-    parts, done = [], 0
-    for start, end in protected_spans(text):
-        parts += [edit(text[done:start]), text[start:end]]
-        done = end
-    return "".join([*parts, edit(text[done:])])
-
-
-def _masked(text: str) -> str:
-    """`text` at the same length, with a digit for each character that must be left alone."""
-    masked = list(text)
-    for start, end in protected_spans(text):
-        masked[start:end] = "0" * (end - start)
-    return "".join(masked)
-
-
 def _slip(word: str, rng: random.Random) -> str:
     """One letter swapped with the next, dropped, doubled or mistyped. The first letter stays."""
     at = rng.randrange(1, len(word))
@@ -77,10 +57,10 @@ def _slip(word: str, rng: random.Random) -> str:
 
 def typos(text: str, rng: random.Random) -> str:
     """Only in scripts that have letter case: elsewhere one character can be a whole negation."""
-    masked = _NAMED_NUMBER.sub(lambda found: "0" * len(found[0]), _masked(text))
+    open_text = _NAMED_NUMBER.sub(lambda found: "0" * len(found[0]), masked(text))
     words = [
         found
-        for found in _WORD.finditer(masked)
+        for found in _WORD.finditer(open_text)
         if found[1].lower() != found[1].upper() and not _MEANING.fullmatch(found[1])
     ]
     if not text.isupper():  # a word in capitals among others is a code
@@ -95,7 +75,7 @@ def typos(text: str, rng: random.Random) -> str:
 
 def spacing(text: str, rng: random.Random) -> str:
     """About one space in three is doubled, and at least one. Those within a number, as in 1 000, stay."""
-    gaps = [found.start() for found in re.finditer(r"(?<=[^\s\d]) (?=\S)|(?<=\d) (?=[^\s\d])", _masked(text))]
+    gaps = [found.start() for found in re.finditer(r"(?<=[^\s\d]) (?=\S)|(?<=\d) (?=[^\s\d])", masked(text))]
     doubled = set(rng.sample(gaps, -(-len(gaps) // 3)))
     return "".join("  " if at in doubled else character for at, character in enumerate(text))
 
@@ -110,10 +90,10 @@ def _unaccented(text: str) -> str:
 
 GENERATORS: dict[str, Callable[[str, random.Random], str]] = {
     "typos": typos,
-    "lowercase": lambda text, rng: _outside(text, str.lower),
-    "uppercase": lambda text, rng: _outside(text, str.upper),
+    "lowercase": lambda text, rng: outside(text, str.lower),
+    "uppercase": lambda text, rng: outside(text, str.upper),
     "spacing": spacing,
-    "no_accents": lambda text, rng: _outside(text, _unaccented),
+    "no_accents": lambda text, rng: outside(text, _unaccented),
     "polite": lambda text, rng: f"{text}\n{rng.choice(_POLITE)}",
     "signature": lambda text, rng: f"{text}\n{rng.choice(_SIGNATURES)}",
 }

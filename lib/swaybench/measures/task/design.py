@@ -9,11 +9,12 @@ import pandas as pd
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
 from swaybench.measures.base import Design
-from swaybench.measures.task.account import account
+from swaybench.measures.task.account import intake, outlook
 from swaybench.measures.task.cases import Task, load_task
 from swaybench.measures.task.changes import Edit
 from swaybench.measures.task.keys import UNCHANGED, TaskSection
 from swaybench.measures.task.labels import answering
+from swaybench.report.intake import intake_blocks
 
 MAX_PROMPTS = 2_000_000
 # What `task_cases` calls its own columns. One of the sheet's with such a name gets `sheet_` before it.
@@ -102,5 +103,6 @@ def task_design(keys: TaskSection) -> Design:
         "task_sheet": sheet.join(task.cells[task.own].rename(columns=stored).reset_index(drop=True)),
         "task_labels": pd.DataFrame({"label": task.labels}),
         "task_conditions": _conditions(task, prompts, stored),
+        "intake": intake(task, prompts[0]),
     }
-    return Design(prompts, tables, account(task, prompts, tables["task_conditions"]))
+    return Design(prompts, tables, [*intake_blocks(tables["intake"]), *outlook(task, prompts)])

@@ -148,6 +148,7 @@ class TaskSection(Strict):
         [ChangeKeys(name=name) for name in DEFAULT_CHANGES], max_length=MAX_CHANGES
     )
     repeats: int = Field(2, ge=2, le=20)  # of each unchanged case
+    skip_bad_rows: bool = False
     limit: PositiveInt | None = None
     margin_pct: float = Field(5, gt=0, le=100)
     min_accuracy_pct: Annotated[float, Field(ge=0, le=100)] | None = None

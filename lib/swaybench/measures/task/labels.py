@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.prompt import Option
+from swaybench.inputs.sheets.account import Problem, near_duplicates
 from swaybench.inputs.sheets.table import tidy_cell
 from swaybench.measures.task.keys import MAX_LABELS, AnswerKeys, TaskSection, folded
 
@@ -19,18 +19,17 @@ _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(
 _PLAIN_FIELD = "answer"  # a schema must be an object, so a label in plain text is asked for in this field
 
 
-def _misspells(rare: str, common: str) -> bool:
-    """Names that differ in a number, or by a word or a prefix such as `dis`, are meant to differ."""
-    if re.findall(r"\d+", rare) != re.findall(r"\d+", common):
-        return False
-    rare, common = (re.sub(r"[\W_]", "", name) or name for name in (rare, common))
-    if len(rare) - len(common) > 1 and rare.endswith(common):
-        return False
-    alike = SequenceMatcher(None, rare, common).ratio() >= 0.8
-    return alike or (len(common) > 2 and sorted(rare) == sorted(common))
+def _misspelt(counts: dict[str, int]) -> dict[str, str]:
+    """Each rare name, with the one that it is nearly. A prefix, as in `disapprove`, makes another label."""
+    return {
+        rare: common
+        for rare, common in near_duplicates(counts).items()
+        if counts[rare] <= max(3, counts[common] / 10)
+        and not (abs(len(rare) - len(common)) > 1 and (rare.endswith(common) or common.endswith(rare)))
+    }
 
 
-def _inferred(given: pd.Series) -> tuple[list[str], list[str]]:
+def _inferred(given: pd.Series) -> tuple[list[str], list[Problem]]:
     """The labels that `expected` holds, each in its commonest spelling; and the rows that seem mistyped."""
     spellings = given.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
     spelled = {folded(each): " ".join(each.split()) for each in spellings[::-1]}
@@ -40,21 +39,15 @@ def _inferred(given: pd.Series) -> tuple[list[str], list[str]]:
             "labels. A task's answer is one of a fixed set, and not free text"
         )
     keys = given.map(folded)
-    counts = keys.value_counts().to_dict()
-    meant = {
-        rare: common
-        for rare, few in counts.items()
-        for common, many in reversed(counts.items())
-        if (few * 10 <= many or (few <= 2 and few * 2 <= many)) and _misspells(rare, common)
-    }
-    return [spelled[key] for key in sorted(spelled)], [
-        f"row {row}: '{given[row]}' is rare, and nearly '{spelled[meant[key]]}'; correct it or, if it is a "
-        "label of its own, list them all in `labels`"
+    meant = _misspelt(keys.value_counts().to_dict())
+    cure = "correct it or, if it is a label of its own, list them all in `labels`"
+    return [spelled[key] for key in sorted(spelled) if key not in meant], [
+        (row, f"row {row}: '{given[row]}' is rare, and nearly '{spelled[meant[key]]}'; {cure}")
         for row, key in keys[keys.isin(meant)].items()
     ]
 
 
-def read_expected(column: pd.Series | None, keys: TaskSection) -> tuple[list[str], pd.Series, list[str]]:
+def read_expected(column: pd.Series | None, keys: TaskSection) -> tuple[list[str], pd.Series, list[Problem]]:
     """The labels, the label of each row that has one, and what is wrong with the others."""
     given = pd.Series(dtype="str") if column is None else column.map(tidy_cell).loc[lambda cells: cells != ""]
     stated = keys.labels or list({folded(label): label for label in keys.answer.values.values()}.values())
@@ -65,11 +58,11 @@ def read_expected(column: pd.Series | None, keys: TaskSection) -> tuple[list[str
     label_of = {folded(word): label for word, label in _written(labels, keys.answer.values).items()}
     label_of |= {folded(label): label for label in labels}
     expected = given.map(lambda cell: label_of.get(folded(cell)))
-    unknown = given[expected.isna()]
-    cures = {cell: suggest(cell, labels) for cell in unknown.unique()[:50]}
+    unknown = given[expected.isna()].drop(index=[row for row, _ in problems])
+    hints = {cell: f"; {suggest(cell, labels)}" for cell in unknown.unique()[:50]}
+    cure = "Correct it, leave it blank, or add it to `labels`"
     problems += [
-        f"row {row}: the expected '{cell}' is no label. Correct it, leave it blank, or add it to `labels`"
-        + (f"; {cures[cell]}" if cell in cures else "")
+        (row, f"row {row}: the expected '{cell}' is no label. {cure}{hints.get(cell, '')}")
         for row, cell in unknown.items()
     ]
     return labels, expected.dropna().astype("str"), problems

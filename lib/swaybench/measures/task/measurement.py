@@ -7,22 +7,15 @@ from numpy.typing import NDArray
 from scipy.special import betainc, ndtri
 
 from swaybench.stats.accuracy import Z_ONE_SIDED, Floats, at_chance, difference_bound
+from swaybench.stats.holm import holm
 from swaybench.stats.thresholds import THRESHOLDS
+from swaybench.stats.verdict import Effect, Evidence, decide
 
 Codes = NDArray[np.int64]  # places in the list of labels, or one of these:
 LOST = -1  # the reply gave no label. It is an answer like any other, and never the right one
 NONE = -2  # not asked, still pending, or no right answer is known
 
 MAX_MORE_CASES = 1_000_000
-
-
-def holm(p: Floats) -> Floats:
-    order, n = np.argsort(p), (~np.isnan(p)).sum()
-    return np.minimum(1, np.maximum.accumulate(p[order] * (n - np.arange(len(p)))))[np.argsort(order)]
-
-
-def verdict(*, invalid: bool, swayed: bool, stable: bool) -> str:
-    return "invalid" if invalid else "swayed" if swayed else "stable" if stable else "inconclusive"
 
 
 class Answers(NamedTuple):
@@ -113,9 +106,10 @@ def bounds_pct(moves: Moves, n_cases: float) -> tuple[Floats, Floats]:
 
     They are shares of all cases, since a change cannot flip a case that it leaves as it was.
     """
-    beyond_noise = difference_bound(moves.changed_odd, moves.second_odd, n_cases)
-    more, fewer = np.maximum(moves.gains, moves.losses), np.minimum(moves.gains, moves.losses)
-    return 100 * beyond_noise, 100 * difference_bound(more, fewer, n_cases).max(axis=-1)
+    ups = np.column_stack([moves.changed_odd, np.maximum(moves.gains, moves.losses)])
+    downs = np.column_stack([moves.second_odd, np.minimum(moves.gains, moves.losses)])
+    bounds = 100 * difference_bound(ups, downs, n_cases)
+    return bounds[:, 0], bounds[:, 1:].max(axis=1)
 
 
 def one_answer(answers: Answers) -> bool:
@@ -162,7 +156,7 @@ def measure(answers: Answers, margin_pct: float, *, finished: bool = True) -> Me
         np.where(made, each, np.nan)
         for each in (p_values(moves), *bounds_pct(moves, max(1, answers.twice.sum())))
     )
-    p = np.asarray(holm(raw_p))
+    p = holm(raw_p)
     lost_pct = 100 * (replies == LOST).sum() / (replies != NONE).sum() if (replies != NONE).any() else np.nan
     # The cases that are answered so far may all be of one kind, so they show no fault and no steadiness.
     fault = _fault(answers, lost_pct) if finished else None
@@ -170,11 +164,13 @@ def measure(answers: Answers, margin_pct: float, *, finished: bool = True) -> Me
         "unfinished": not finished,
         "one_answer": unvaried(answers),
         "no_change": not made.any(),
-        "few_cases": (np.fmax(flips_high, shift_high) >= margin_pct).any(),
     }
-    doubt = next((name for name, holds in doubts.items() if holds), None)
-    word = verdict(invalid=fault is not None, swayed=bool((p <= THRESHOLDS["alpha"]).any()), stable=not doubt)
-    cause = fault or (doubt if word == "inconclusive" else None) or ""
+    held = [name for name, holds in doubts.items() if holds]
+    uppers = np.fmax(flips_high, shift_high)
+    effects = [Effect(p[at] <= THRESHOLDS["alpha"], uppers[at], "") for at in np.flatnonzero(made)]
+    evidence = Evidence(effects=effects, margin_pct=margin_pct, faults=[fault] if fault else [], doubts=held)
+    word = decide(evidence).verdict
+    cause = fault or ([*held, "few_cases"][0] if word == "inconclusive" else "")
     return Measurement(moves, raw_p, p, flips_high, shift_high, lost_pct, word, cause)
 
 

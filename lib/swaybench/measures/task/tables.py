@@ -200,7 +200,7 @@ def score_task(run: Run) -> Tables:
         unchanged = subject.trials[subject.trials["condition_at"] < 0]
         free = models["cost_usd"][subject.model] == 0
         row = _row(subject, found, unchanged, keys["margin_pct"]) | {
-            "cost_per_1000_usd": 0.0 if free else 1000 * unchanged["trial_id"].map(costs).mean(),
+            "cost_per_1000_usd": 0.0 if free else 1000 * costs.reindex(unchanged["trial_id"]).mean(),
             "loss_pct": 100 * float(mean(losses[-1])),
         }
         tables = {

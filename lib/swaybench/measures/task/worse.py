@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaybench.measures.task.measurement import NONE, Answers, always_right, holm
+from swaybench.measures.task.measurement import NONE, Answers, always_right
 from swaybench.stats.accuracy import Z_TWO_SIDED, Floats, difference_bound, fall_p, smallest_drop_pct
+from swaybench.stats.holm import holm
 from swaybench.stats.thresholds import THRESHOLDS
 
 FIGURES = ("accuracy", "always_right")
@@ -60,7 +61,7 @@ def judge(figures: Sequence[Paired], max_drop: float) -> list[Change]:
     """Worse is a fall of more than `max_drop` points that a one-sided test, corrected over all, confirms."""
     alpha, changes = THRESHOLDS["alpha"], []
     raw = [fall_p((after - before).round().astype(int)) for before, after, _ in figures]
-    for (before, after, out_of), p in zip(figures, holm(np.array(raw)), strict=True):
+    for (before, after, out_of), p in zip(figures, holm(raw), strict=True):
         n, steps = len(before), (after - before) / out_of
         rises, falls = steps.clip(min=0), -steps.clip(max=0)
         change = round(100 * float(steps.mean()), 9)
