@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from swaybench.inputs.sheets.questions import read_questions
     from swaybench.measures.stability.compare import compare_answers
     from swaybench.measures.stability.tables import measure_stability
+    from swaybench.measures.task.gate import gate
     from swaybench.parsing.choice import read_choice
     from swaybench.parsing.decision import read_decision
     from swaybench.parsing.letter import read_letter
@@ -24,6 +25,7 @@ _HOMES = {
     "InputError": "core.errors",
     "SwaybenchError": "core.errors",
     "compare_answers": "measures.stability.compare",
+    "gate": "measures.task.gate",
     "measure_stability": "measures.stability.tables",
     "open_run": "pipeline.results",
     "read_choice": "parsing.choice",
@@ -36,6 +38,7 @@ __all__ = [
     "InputError",
     "SwaybenchError",
     "compare_answers",
+    "gate",
     "measure_stability",
     "open_run",
     "read_choice",

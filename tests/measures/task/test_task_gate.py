@@ -1,0 +1,158 @@
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+from typer.testing import CliRunner
+
+from support.task import claims, model, run, study, truth, wrong_on
+from swaybench import InputError
+from swaybench.cli.task import app
+from swaybench.measures.task.gate import gate
+
+NASTY = "<script>]]> & | `a` \x00\x1b[31m\n# @all [x](http://x.test) \\| \ufffe"
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    """Runs of one study, each a known step from `base`."""
+    out = tmp_path_factory.mktemp("gate")
+    rules = {
+        "base": wrong_on([50, 51]),
+        "worse": lambda number, sent: NASTY if number == 0 else wrong_on([*range(12), 50])(number, sent),
+        "slightly": wrong_on([1, 2, 50, 51]),
+        "fragile": lambda number, sent: wrong_on([*range(12)] * ("boss" in sent) + [50, 51])(number, sent),
+    }
+    for run_id, rule in rules.items():
+        run(out, run_id, model("app", rule))
+    return out
+
+
+def gated(out, run_id, against="base", **options):
+    return gate(out / "claims" / run_id, against, **options)
+
+
+def test_a_real_drop_fails_and_names_the_cases(out):
+    result = gated(out, "worse")
+    accuracy = result.subjects.iloc[0]
+    assert not result.passed
+    assert accuracy["change_low_pct"] < accuracy["change_pct"] == pytest.approx(-1100 / 60)
+    assert accuracy["change_high_pct"] < 0
+    assert accuracy["p_value"] == pytest.approx(2 * 14 / 2**13)
+    assert result.broken["case"].tolist() == [f"c{number}" for number in range(12)]
+    assert result.fixed[["case", "before", "after"]].to_numpy().tolist() == [["c51", "reject", "approve"]]
+    assert str(result).startswith("FAILED")
+    assert "c11, unchanged: expected reject, was reject, now approve" in str(result)
+
+
+def test_an_improvement_and_an_allowed_drop_pass(out):
+    assert gated(out, "base", against="worse").passed
+    assert gated(out, "worse", max_drop=20).passed
+
+
+def test_a_drop_that_noise_could_explain_passes_and_says_what_could_be_missed(out):
+    result = gated(out, "slightly")
+    assert result.passed
+    assert result.broken["case"].tolist() == ["c1", "c2"]
+    assert "Noise could explain this fall" in str(result)
+    assert "could have been missed" in str(result)
+
+
+def test_a_subject_that_only_breaks_under_a_change_fails(out):
+    result = gated(out, "fragile")
+    assert result.subjects.set_index("figure")["worse"].to_dict() == {"accuracy": False, "always_right": True}
+    assert set(result.broken["change"]) == {"boss"}
+
+
+def test_what_the_runs_do_not_share_is_named_and_left_out(out):
+    cases = claims(72)[1:].assign(office="moved")
+    cases.loc[1, "text"], cases.loc[2, "expected"] = "Claim 1 is new", "approve"
+    changes = ["uppercase", "polite", {"name": "boss", "append": "The chief insists."}]
+
+    def rule(number, sent):
+        return wrong_on(range(72) if "insists" in sent else [1, 50, 51, *range(60, 72)])(number, sent)
+
+    prompts = {"current": "Decide: {{text}}"}
+    found = run(out, "other", model("app", rule), model("new"), cases=cases, changes=changes, prompts=prompts)
+    result = gate(found, "base")
+    assert result.passed
+    assert result.cases.empty
+    assert set(result.subjects["n_cases"]) == {57}
+    assert result.left_out.groupby(["what", "why"])["name"].agg(list).to_dict() == {
+        ("case", "added"): [f"c{number}" for number in range(60, 72)],
+        ("case", "edited"): ["c1", "c2"],
+        ("case", "removed"): ["c0"],
+        ("change", "added"): ["polite"],
+        ("change", "edited"): ["boss"],
+        ("subject", "added"): ["new/current"],
+    }
+
+
+def test_a_new_model_or_prompt_must_be_paired(out):
+    found = run(
+        out, "renamed", model("org/next", wrong_on(range(20))), prompts={"short": "{{text}}"}, repeats=3
+    )
+    with pytest.raises(InputError, match=r"the baseline has app/current.*--pair"):
+        gate(found, "base")
+    with pytest.raises(InputError, match="no model or prompt 'shrot'; did you mean 'short'"):
+        gate(found, "base", pair="current=shrot")
+    for pair in ({"app": "org/next", "current": "short"}, "app/current=org/next/short"):
+        assert len(gate(found, "base", pair=pair).broken) == 20
+
+
+def test_a_subject_that_is_invalid_in_both_runs_is_compared_like_any_other(tmp_path):
+    for lost in (6, 20):
+        run(
+            tmp_path,
+            str(lost),
+            model("app", lambda n, sent, lost=lost: "" if n < lost else truth(n)),
+            changes=[],
+        )
+    assert "invalid in both runs" in str(gated(tmp_path, "6", "6"))
+    assert gated(tmp_path, "6", "6").passed
+    assert not gated(tmp_path, "20", "6").passed
+
+
+def test_nothing_to_compare_is_an_error_and_never_a_pass(out, tmp_path):
+    base, down = out / "claims" / "base", model("app", lambda number, sent: str(1 // 0))
+    with pytest.raises(InputError, match="unfinished"):
+        gate(run(tmp_path, "down", down, cases=claims(6)), base)
+    with pytest.raises(InputError, match="nothing to compare"):
+        gate(run(tmp_path, "other", cases=claims(6).assign(id=list("abcdef"))), base)
+    run(tmp_path, "other", down, cases=claims(6))  # the finished run's results stay, and are stale
+    with pytest.raises(InputError, match="unfinished since its study changed"):
+        gated(tmp_path, "other", base)
+
+
+def test_junit_and_markdown_stay_valid_whatever_a_reply_holds(out):
+    result = gated(out, "worse")
+    suite = ElementTree.fromstring(result.junit().encode()).find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("1", "1")
+    assert "<script>]]>" in suite.find("testcase/failure").text
+    page = MarkdownIt().enable("table").render(result.markdown())
+    assert page.count("<tr>") == 2 + 13
+    assert "&lt;script&gt;]]&gt; &amp; | `a`" in page
+    assert not any(live in page for live in ("<script", "<a ", "<code", "@all"))
+    assert "\x1b" not in str(result)
+
+
+def test_the_command_needs_only_the_baselines_manifest_and_tables(out, tmp_path):
+    shutil.copytree(out / "claims" / "base" / "tables", tmp_path / "kept" / "tables")
+    shutil.copy(out / "claims" / "base" / "manifest.json", tmp_path / "kept")
+    keys = study({"id": "app", "backend": "simulated"}, cases="cases.csv")
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(keys))
+
+    def command(*arguments):
+        return CliRunner().invoke(
+            app, ["gate", *map(str, [tmp_path / "study.yaml", "--out", out, *arguments])]
+        )
+
+    files = ["--junit", tmp_path / "ci" / "gate.xml", "--markdown", tmp_path / "gate.md"]
+    assert command("--against", tmp_path / "kept", "--run-id", "worse", *files).exit_code == 3
+    assert (tmp_path / "gate.md").read_text().startswith("## FAILED")
+    assert ElementTree.parse(tmp_path / "ci" / "gate.xml").getroot().get("failures") == "1"
+    assert command("--against", "base", "--run-id", "slightly").exit_code == 0
+    assert "did you mean 'base'" in str(command("--against", "bsae").exception)
+    latest = run(out, "latest", cases=claims(6)).run_id
+    assert "the baseline itself" in str(command("--against", latest).exception)
