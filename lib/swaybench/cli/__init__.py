@@ -6,19 +6,20 @@ import sys
 
 import typer
 
-from swaybench.cli import archive, banks, studies
+from swaybench.cli import archive, banks, studies, task
 from swaybench.cli.common import BAD_INPUT, UNFINISHED
 from swaybench.core.errors import InputError, SwaybenchError
 
 app = typer.Typer(
     help="Measure whether a language model can be trusted with decisions.",
-    epilog="Exit status: 0 finished; 2 bad input, nothing spent; 3 drift, with --fail-on-drift; "
-    "any other, unfinished and resumable.",
+    epilog="Exit status: 0 finished; 2 bad input, nothing spent; 3 a failed gate, or drift with "
+    "--fail-on-drift; any other, unfinished and resumable.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, keys among them
 )
 app.add_typer(studies.app)
+app.add_typer(task.app)
 app.add_typer(archive.app)
 app.add_typer(banks.app)
 

@@ -1,0 +1,82 @@
+"""Commands for the analyst's own task."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swaybench.cli.common import DRIFT, OUT, Out, StudyFile
+from swaybench.core.errors import InputError
+
+app = typer.Typer()
+_FLAGS_SHOWN = 20
+
+
+@app.command()
+def gate(
+    study: StudyFile,
+    against: Annotated[str, typer.Option(metavar="RUN", help="The baseline: a run id, or a run's folder.")],
+    run_id: Annotated[str | None, typer.Option(help="The run to judge. By default the latest.")] = None,
+    out: Out = OUT,
+    max_drop: Annotated[float, typer.Option(help="A fall of at most this many points passes.")] = 2,
+    pair: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Set a new model, prompt or MODEL/PROMPT against an old one."),
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write Markdown.")] = None,
+) -> None:
+    """Compare a task's run with a baseline. Exits 0 if it passes, 3 if worse, 2 with nothing to compare."""
+    from swaybench.core.files import write_text
+    from swaybench.measures.study import load_study
+    from swaybench.measures.task import gate as gating
+    from swaybench.runs.run import Run, study_runs
+
+    folder = out.expanduser() / load_study(study).name
+    baseline = gating.baseline_of(folder, against)
+    if not (runs := study_runs(folder)):
+        raise InputError(f"{folder} holds no run to judge; make one with `swaybench run {study}`")
+    run = Run(folder / run_id) if run_id else runs[-1]
+    if not (run_id or pair) and run.folder.samefile(baseline.folder):
+        raise InputError(
+            f"the latest run is the baseline itself, {run.run_id}. Run the study under a new --run-id first, "
+            "or name the run to judge with --run-id"
+        )
+    result = gating.gate(run, baseline, max_drop, pair=pair or ())
+    print(result)
+    if junit:
+        write_text(junit, result.junit())
+    if markdown:
+        write_text(markdown, result.markdown())
+    if not result.passed:
+        raise typer.Exit(DRIFT)
+
+
+@app.command()
+def rewrite(
+    study: StudyFile,
+    by: Annotated[str, typer.Option(metavar="MODEL", help="The id of one of the study's models.")],
+    to: Annotated[Path, typer.Option(metavar="FILE", help="The new sheet: .csv, .tsv or .xlsx.")],
+    into: Annotated[
+        str | None, typer.Option(metavar="LANGUAGE", help="Translate into this language.")
+    ] = None,
+    paraphrase: Annotated[bool, typer.Option("--paraphrase", help="Say the same in other words.")] = False,
+    out: Out = OUT,
+) -> None:
+    """Have a model translate or paraphrase a task's varied column into a new sheet, to use as a change."""
+    from swaybench.measures.study import load_study
+    from swaybench.pipeline import rewriting
+    from swaybench.report.words import counted
+
+    if paraphrase == (into is not None):
+        raise InputError("give either --into LANGUAGE or --paraphrase")
+    done = rewriting.rewrite(load_study(study), by, into, to.expanduser(), out)
+    print(f"Wrote {to}, with {counted(done.n_written, 'model-written text')} in the column {done.column}.")
+    for row, flag in done.flags.head(_FLAGS_SHOWN).items():
+        print(f"  row {row}: {flag}")
+    if len(done.flags) > _FLAGS_SHOWN:
+        print(f"  ... and {len(done.flags) - _FLAGS_SHOWN:,} more, in the column {done.column}_flag")
+    print(
+        "Look it over, and correct or empty any text whose meaning has changed. Then name the sheet in "
+        f"`cases`, and add the change {{name: {done.name}, column: {done.column}}}."
+    )
