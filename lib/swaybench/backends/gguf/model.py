@@ -24,6 +24,7 @@ class GGUFModel(Model):
     weights: Annotated[Weights, AnyCase] | None = None  # the type that safetensors are converted to
 
     answering: Annotated[Literal["free", "forced"], AnyCase] = "forced"
+    thinking: bool | None = None  # the reasoning switch of the file's chat template
     temperature: float = Field(1.0, ge=0, le=100)
     top_k: int | None = Field(None, ge=1)
     top_p: float | None = Field(None, gt=0, le=1)
@@ -38,6 +39,7 @@ class GGUFModel(Model):
     SUBJECT: ClassVar[tuple[str, ...]] = ()
     SAMPLING: ClassVar[tuple[str, ...]] = (
         "answering",
+        "thinking",
         "temperature",
         "top_k",
         "top_p",

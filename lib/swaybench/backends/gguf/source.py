@@ -18,6 +18,7 @@ TESTED_REVISIONS = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
 }
 _SLOW_TO_HASH = 500_000_000  # bytes
 
@@ -78,18 +79,21 @@ def _convert(model: GGUFModel, config: Path, target: Path) -> None:
     from swaybench.backends.gguf import convert
 
     commit = config.parent.name
-    if not convert.is_supported(config):
+    if not (family := convert.family_of(config)):
         raise InputError(
-            f"{model.source}: only SmolLM2's safetensors are converted here. Convert this model with "
+            f"{model.source}: only SmolLM2 and SmolLM3 are converted here. Convert this model with "
             "llama.cpp's convert_hf_to_gguf.py and give the result's path as `source`, or name a "
             "repository that holds a .gguf `file`."
         )
-    for name in convert.FILES:
+    if not hub.cached(model.source, convert.WHOLE, commit):
+        with suppress(hub.NoSuchFile):
+            hub.fetch(model.source, convert.INDEX, commit)
+    for name in (*family.files, *convert.shards(config.parent)):
         hub.fetch(model.source, name, commit)
     weights = model.weights or DEFAULT_WEIGHTS
     hub.say(f"Converting {model.source} to GGUF ({weights}) and checking its tokens. This happens once.")
     with replacing(target) as scratch:
-        convert.convert(config.parent, scratch, weights)
+        convert.convert(config.parent, family, scratch, weights)
         convert.check_tokens(config.parent, scratch)
         target.with_suffix(".sha256").unlink(missing_ok=True)
     write_text(target.with_suffix(".sha256"), _sha256(target))
