@@ -19,9 +19,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 from llama_cpp import Llama, LlamaGrammar
+from swaybench.backends.gguf.local import ask_local
 
 from swaybench.backends.gguf.chat import Chat
-from swaybench.backends.gguf.local import ask_local
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.runtime import Vocabulary, cpu_name
 from swaybench.backends.gguf.source import TESTED_REVISIONS, resolve

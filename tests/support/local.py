@@ -2,15 +2,19 @@
 
 import json
 import shutil
+import threading
+from contextlib import nullcontext
 
 import gguf
 import numpy as np
 from safetensors.numpy import save_file
 
-from swaybench.backends.gguf import hub
+from swaybench.backends.base import Sitting
+from swaybench.backends.gguf import convert, hub
+from swaybench.backends.gguf.backend import GGUFBackend
 from swaybench.backends.gguf.model import GGUFModel
-from swaybench.backends.gguf.source import TESTED_REVISIONS
-from swaybench.core.prompt import Prompt, lettered
+from swaybench.backends.gguf.source import TESTED
+from swaybench.core.prompt import Option, Prompt, lettered
 from swaybench.core.trial import trials_for
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -39,6 +43,17 @@ def scenarios(count, **fields):
     return [decision(f"s{n:02}", version, **fields) for n in range(count) for version in "AB"]
 
 
+def case(text, labels=("yes", "no"), system="Decide.", **fields):
+    defaults = {"bank": "task", "protocol": "current", "kind": "case", "reader": "label", "prefill": ""}
+    return decision(
+        text[-30:],
+        text=text,
+        conversation=(("system", system), ("user", text)),
+        options=tuple(Option(label, label, label) for label in labels),
+        **defaults | {"repeats": (0,)} | fields,
+    )
+
+
 def trials_of(prompts):
     return list(trials_for("small", "settings", 1, prompts))
 
@@ -48,15 +63,22 @@ def plan(store, prompts):
     return store
 
 
+def ask(store, model, advance=lambda _: None, stop=None, scheduler=None):
+    """Ask what is pending, and return why the model stopped, if it did."""
+    sitting = Sitting(store, stop or threading.Event(), lambda *_: nullcontext(advance), scheduler=scheduler)
+    work = [(GGUFBackend(model), store.trials(model.id, pending_only=True))]
+    return GGUFBackend.answer_all(work, sitting).get(model.id)
+
+
 def tiny_safetensors(folder, **config):
-    """A one-layer network of random weights, with SmolLM2's tokenizer."""
+    """A two-layer network of random weights, with SmolLM2's tokenizer."""
     folder.mkdir(parents=True)
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
-        shutil.copyfile(hub.fetch(SMALL, name, TESTED_REVISIONS[SMALL]), folder / name)
+        shutil.copyfile(hub.fetch(SMALL, name, TESTED[SMALL].revision), folder / name)
     sizes = {
         "hidden_size": 32,
         "intermediate_size": 32,
-        "num_hidden_layers": 1,
+        "num_hidden_layers": 2,
         "num_attention_heads": 1,
         "num_key_value_heads": 1,
     }
@@ -66,18 +88,29 @@ def tiny_safetensors(folder, **config):
     shapes = {
         "embed_tokens": (49_152, 32),
         "norm": (32,),
-        "layers.0.input_layernorm": (32,),
-        "layers.0.post_attention_layernorm": (32,),
-        **{f"layers.0.{name}": (32, 32) for name in matrices},
+        **{f"layers.{n}.{name}_layernorm": (32,) for name in ("input", "post_attention") for n in (0, 1)},
+        **{f"layers.{n}.{name}": (32, 32) for name in matrices for n in (0, 1)},
     }
     random = np.random.default_rng(1)
     tensors = {f"model.{k}.weight": random.normal(0, 0.3, shape).astype("f4") for k, shape in shapes.items()}
+    tensors |= {name: values + 1 for name, values in tensors.items() if "norm" in name}
     save_file(tensors, folder / "model.safetensors")
     return folder
 
 
-def empty_gguf(path):
-    writer = gguf.GGUFWriter(path, "no-such-architecture")
+def tiny_gguf(folder, template=None):
+    tiny_safetensors(folder)
+    if template is not None:
+        settings = json.loads((folder / "tokenizer_config.json").read_text()) | {"chat_template": template}
+        (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    convert.convert(folder, convert.family_of(folder / "config.json"), folder / "m.gguf", "f16")
+    return folder / "m.gguf"
+
+
+def empty_gguf(path, architecture="no-such-architecture"):
+    writer = gguf.GGUFWriter(path, architecture)
+    writer.add_tokenizer_model("none")
+    writer.add_vocab_size(8)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.close()

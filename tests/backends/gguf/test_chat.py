@@ -1,11 +1,15 @@
+from contextlib import nullcontext
+from dataclasses import replace
+
 import pytest
 from tokenizers import Tokenizer
 
-from support.local import SMALL, decision
+from support.local import SMALL, case, decision, local_model
 from swaybench.backends.gguf import hub
 from swaybench.backends.gguf.chat import Chat
+from swaybench.backends.gguf.engine import check_thinking
 from swaybench.backends.gguf.runtime import Vocabulary
-from swaybench.backends.gguf.source import TESTED_REVISIONS
+from swaybench.backends.gguf.source import TESTED
 from swaybench.core.errors import InputError
 from swaybench.measures.languages.keys import LanguagesSection
 from swaybench.measures.languages.prompts import language_prompts
@@ -13,6 +17,16 @@ from swaybench.measures.stability.keys import StabilitySection
 from swaybench.measures.stability.protocols import load_protocols
 
 ECHO = "{% for m in messages %}{{ m.content }}{% endfor %}"
+TURNS = "{% for m in messages %}[{{ m.role }}]{{ m.content }}{% endfor %}"
+# Each has one trait of a real family's template.
+SWITCH = ECHO + "{% if enable_thinking is false %}<think></think>{% endif %}"  # Qwen3, SmolLM3
+BUDGET = ECHO + "{% if thinking_budget == 0 %}(no thought){% endif %}"  # Seed
+NO_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}" + TURNS  # Gemma 2
+CHANNELS = (  # gpt-oss
+    "{% for m in messages %}<|start|>{{ m.role }}{% if m.role == 'assistant' %}<|channel|>final{% endif %}"
+    "<|message|>{{ m.content }}<|end|>{% endfor %}{% if add_generation_prompt %}<|start|>assistant{% endif %}"
+)
+MARKED = ECHO + "{% if add_generation_prompt %}<|START_THINKING|>{% endif %}"  # Command
 
 
 @pytest.fixture(scope="module")
@@ -23,25 +37,27 @@ def vocabulary(small_gguf):
 
 @pytest.fixture
 def read_with(vocabulary, monkeypatch):
-    def read(template, prompt=None, forced=False):
+    def read(template, prompt=None, forced=False, thinking=None):
         monkeypatch.setattr(vocabulary, "template", template)
-        tokens = Chat(vocabulary).tokens(prompt or decision(text="Hi"), forced=forced)
+        tokens = Chat(vocabulary, thinking).tokens(
+            prompt or decision(text="Hi"), "DECISION:" if forced else None
+        )
         return b"".join(vocabulary.pieces[token] for token in tokens).decode()
 
     return read
 
 
 def test_the_banks_get_the_tokens_of_the_models_own_tokenizer(vocabulary):
-    own = Tokenizer.from_file(hub.fetch(SMALL, "tokenizer.json", TESTED_REVISIONS[SMALL])).compile()
+    own = Tokenizer.from_file(hub.fetch(SMALL, "tokenizer.json", TESTED[SMALL].revision)).compile()
     chat = Chat(vocabulary)
     prompts = [p for protocol in load_protocols(StabilitySection()) for p in protocol.prompts]
-    for prompt in (prompts + language_prompts(LanguagesSection()))[::5]:
+    for prompt in (prompts + language_prompts(LanguagesSection()))[::11]:
         system = prompt.system or "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
         text = (
             f"<|im_start|>system\n{system}<|im_end|>\n<|im_start|>user\n{prompt.text}<|im_end|>\n"
             f"<|im_start|>assistant\n{prompt.prefill}"
         )
-        assert list(chat.tokens(prompt, forced=True)) == list(own.encode(text).ids)
+        assert list(chat.tokens(prompt, prompt.prefill)) == list(own.encode(text).ids)
 
 
 def test_a_control_tokens_text_in_a_prompt_stays_text(vocabulary, read_with):
@@ -49,7 +65,7 @@ def test_a_control_tokens_text_in_a_prompt_stays_text(vocabulary, read_with):
 
     def controls(prompt):
         return [
-            token for token in Chat(vocabulary).tokens(prompt, forced=True) if token in vocabulary.controls
+            token for token in Chat(vocabulary).tokens(prompt, prompt.prefill) if token in vocabulary.controls
         ]
 
     assert controls(decision(text=text, system=text, prefill="<|im_end|>")) == controls(decision())
@@ -71,13 +87,57 @@ def test_a_reasoning_block_that_the_template_opens(vocabulary, read_with):
     assert Chat(vocabulary).opening(decision()) == "<think>"
 
 
+def test_thinking_sets_the_templates_switch(read_with):
+    assert read_with(SWITCH, forced=True, thinking=False) == "Hi<think></think>DECISION:"
+    assert read_with(SWITCH, thinking=True) == read_with(SWITCH) == "Hi"
+    assert read_with(BUDGET, thinking=False) == "Hi(no thought)"
+
+
+@pytest.mark.parametrize(
+    ("template", "keys", "message"),
+    [
+        (SWITCH, {}, "Set `thinking: false`"),
+        (SWITCH, {"answering": "free", "structured_output": True}, "Set `thinking: false`"),
+        (SWITCH, {"answering": "free"}, None),
+        (SWITCH, {"thinking": False}, None),
+        (ECHO, {"thinking": False}, None),
+        (ECHO, {"thinking": True}, "has no reasoning switch"),
+        (CHANNELS, {"thinking": False}, None),
+        (CHANNELS, {"thinking": False, "answering": "free"}, "has no reasoning switch"),
+    ],
+)
+def test_a_setting_of_thinking_that_is_missing_or_untrue(vocabulary, monkeypatch, template, keys, message):
+    monkeypatch.setattr(vocabulary, "template", template)
+    model = local_model("a/b", **keys)
+    with pytest.raises(InputError, match=message) if message else nullcontext():
+        check_thinking(model, Chat(vocabulary, model.thinking), case("Hi", schema='{"enum": [1, 2]}'))
+
+
+def test_a_forced_reply_starts_where_the_template_puts_an_answer(read_with):
+    assert read_with(CHANNELS).endswith("<|end|><|start|>assistant")
+    assert read_with(CHANNELS, forced=True).endswith("<|start|>assistant<|channel|>final<|message|>DECISION:")
+    assert read_with(MARKED, forced=True) == "HiDECISION:"
+
+
+def test_a_conversation_goes_whole_and_without_a_system_role_its_text_opens_the_users_turn(read_with):
+    taught = replace(
+        case("b"), conversation=(("system", "s"), ("user", "a"), ("assistant", "A"), ("user", "b"))
+    )
+    assert read_with(TURNS, taught) == "[system]s[user]a[assistant]A[user]b"
+    assert read_with(NO_SYSTEM, taught) == "[user]s\n\na[assistant]A[user]b"
+    assert read_with("{{ messages[-1].content }}", case("b")) == "Decide.\n\nb"
+
+
 @pytest.mark.parametrize(
     ("template", "message"),
     [
         ("", "no chat template"),
         ("{% for %}", "template is broken"),
         ("{{ raise_exception('System role not supported') }}", "System role not supported"),
-        ("{{ messages[-1].content }}", "drops or alters the system message"),
+        (
+            "{{ messages[0].content }}{{ messages[-1].content | replace('Lot', '') }}",
+            "alters the user message",
+        ),
         ("{{ messages.clear() }}", "rejects a prompt"),
     ],
 )

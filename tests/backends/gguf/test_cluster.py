@@ -1,6 +1,7 @@
 """A real scheduler and real worker processes, all on loopback."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -10,12 +11,11 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from support.local import local_model, plan, scenarios
+from support.local import ask, local_model, plan, scenarios
 from swaybench.backends.gguf import cluster as layer
 from swaybench.backends.gguf import units
-from swaybench.backends.gguf.local import ask_local
-from swaybench.backends.gguf.source import ModelFile, resolve
-from swaybench.core.errors import InputError, SwaybenchError
+from swaybench.backends.gguf.source import ModelFile
+from swaybench.core.errors import SwaybenchError
 from swaybench.core.store import Store
 
 distributed = pytest.importorskip("distributed")
@@ -54,15 +54,9 @@ def cluster(tmp_path):
             process.wait()
 
 
-def ask(store, model, scheduler, advance=lambda _: None, file=None):
-    ask_local(
-        store, model, file or resolve(model), advance=advance, stop=threading.Event(), scheduler=scheduler
-    )
-
-
-def test_with_a_worker_killed_midway_every_trial_is_stored_once(small_gguf, cluster, tmp_path, monkeypatch):
+def test_with_a_worker_killed_midway_every_trial_is_stored_once(tiny_file, cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(units, "UNIT_PROMPTS", 2)
-    model, prompts, steps = local_model(small_gguf, context=512), scenarios(10), []
+    model, prompts, steps = local_model(tiny_file, context=512), scenarios(10), []
     doomed, _ = cluster.worker(), cluster.worker()
 
     with (
@@ -78,9 +72,9 @@ def test_with_a_worker_killed_midway_every_trial_is_stored_once(small_gguf, clus
                 busy_when_killed.extend(map(bool, watcher.processing().values()))
                 doomed.kill()
 
-        ask(plan(here, prompts), model, None)
+        ask(plan(here, prompts), model)
         watcher.wait_for_workers(2, timeout=180)
-        ask(plan(spread, prompts), model, cluster.address, advance)
+        ask(plan(spread, prompts), model, advance, scheduler=cluster.address)
 
         assert busy_when_killed == [True, True]
         assert len(watcher.nthreads()) == 1
@@ -92,28 +86,32 @@ def test_with_a_worker_killed_midway_every_trial_is_stored_once(small_gguf, clus
         wait_until(lambda: set(watcher.run(lambda: len(layer._loaded)).values()) == {0})
 
 
-def test_another_file_on_a_worker_and_a_lost_scheduler(small_gguf, cluster, tmp_path, monkeypatch, capsys):
+def test_another_file_on_a_worker_and_a_lost_scheduler(tiny_file, cluster, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(units, "UNIT_PROMPTS", 2)
-    monkeypatch.setattr(layer, "CONNECT_SECONDS", 3)
-    model = local_model(small_gguf, context=512)
+    monkeypatch.setattr(layer, "CONNECT_SECONDS", 2)
+    model = local_model(tiny_file, context=512)
     with Store(tmp_path / "store.sqlite") as store:
         plan(store, scenarios(10))
         late = threading.Timer(2, cluster.worker)
         late.start()
-        with pytest.raises(SwaybenchError, match=r"on a Dask worker: .* the study pins 0{64}"):
-            ask(store, model, cluster.address, file=ModelFile(small_gguf, "0" * 64))
+        with monkeypatch.context() as patch:
+            patch.setattr("swaybench.backends.gguf.backend.resolve", lambda _: ModelFile(tiny_file, "0" * 64))
+            stop = ask(store, model, scheduler=cluster.address)
+        assert re.search(r"on a Dask worker: .* the study pins 0{64}", stop)
         late.join()
         assert "Waiting for a Dask worker" in capsys.readouterr().err
         assert store.count_replies() == 0
 
         with pytest.raises(SwaybenchError, match="connection to the Dask cluster was lost"):
-            ask(store, model, cluster.address, lambda _: cluster.scheduler.kill())
+            ask(store, model, lambda _: cluster.scheduler.kill(), scheduler=cluster.address)
         assert 8 <= store.count_replies() < 80
         with pytest.raises(SwaybenchError, match="no Dask scheduler answers"):
-            ask(store, model, cluster.address)
+            ask(store, model, scheduler=cluster.address)
 
 
-def test_without_dask_the_message_says_what_to_install(small_gguf, tmp_path, monkeypatch):
+def test_without_dask_the_message_says_what_to_install(tiny_file, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with Store(tmp_path / "store.sqlite") as store, pytest.raises(InputError, match=r"swaybench\[cluster\]"):
-        ask(plan(store, scenarios(1)), local_model(small_gguf), "unused")
+    with Store(tmp_path / "store.sqlite") as store:
+        assert "swaybench[cluster]" in ask(
+            plan(store, scenarios(1)), local_model(tiny_file), scheduler="unused"
+        )

@@ -17,15 +17,15 @@ def test_a_change_counts_the_same_however_sure_the_model_is():
     assert not moved(at(1), at(1.05))
 
 
-def test_a_fingerprint_ignores_the_studys_settings_and_notices_other_arithmetic(small_gguf, tmp_path):
-    file = resolve(local_model(small_gguf))
-    baseline = json.loads(json.dumps(fingerprint(local_model(small_gguf), file)))
+def test_a_fingerprint_ignores_the_studys_settings_and_notices_other_arithmetic(tiny_file, tmp_path):
+    file = resolve(local_model(tiny_file))
+    baseline = json.loads(json.dumps(fingerprint(local_model(tiny_file), file)))
     assert len(baseline["probabilities"]) == 12
     assert not moved(baseline, baseline)
     assert moved(baseline, baseline | {"sha256": "another"})
 
-    again = fingerprint(local_model(small_gguf, answering="free", temperature=0, context=300), file)
+    again = fingerprint(local_model(tiny_file, answering="free", temperature=0, context=300), file)
     assert largest_difference(baseline, again) == 0
 
-    quantise(small_gguf, coarse := tmp_path / "coarse.gguf", "q4_0")
+    quantise(tiny_file, coarse := tmp_path / "coarse.gguf", "q4_0")
     assert moved(baseline, fingerprint(local_model(coarse), ModelFile(coarse, file.sha256)))

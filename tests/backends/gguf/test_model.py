@@ -62,7 +62,6 @@ def test_threads_come_from_the_study_and_then_the_environment(tmp_path, monkeypa
 
 
 def test_planning_loads_neither_llama_cpp_nor_dask():
-    code = (
-        "import sys, swaybench.trials.local; sys.exit(bool({'llama_cpp', 'distributed'} & set(sys.modules)))"
-    )
+    loaded = "{'llama_cpp', 'distributed'} & set(sys.modules)"
+    code = f"import sys, swaybench.backends.gguf.backend; sys.exit(bool({loaded}))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

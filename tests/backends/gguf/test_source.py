@@ -11,9 +11,11 @@ from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
+from safetensors.numpy import load, save
 
-from support.local import SMALL, decision, local_model, tiny_safetensors, trials_of
+from support.local import SMALL, decision, local_model, trials_of
 from swaybench.backends.gguf import convert, hub, source
+from swaybench.backends.gguf.disk import check_room
 from swaybench.backends.gguf.engine import Engine
 from swaybench.backends.gguf.source import resolve
 from swaybench.core.errors import InputError, SwaybenchError
@@ -44,11 +46,9 @@ class Hub(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
+def tiny(tiny_file):
     """A repository's files, by name."""
-    folder = tiny_safetensors(tmp_path_factory.mktemp("tiny") / "m")
-    convert.convert(folder, folder / "m.gguf", "f16")
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in tiny_file.parent.iterdir()}
 
 
 @pytest.fixture(scope="module")
@@ -203,8 +203,41 @@ def test_what_cannot_be_converted_leaves_no_file(served, cache, spoil, message):
     assert not list(cache.rglob("*gguf*"))
 
 
+def test_sharded_safetensors_give_the_file_that_whole_ones_do(served, tiny):
+    tensors = load(served.files.pop("model.safetensors"))
+    places = {name: f"part-{at % 2}.safetensors" for at, name in enumerate(tensors)}
+    served.files[convert.INDEX] = json.dumps({"weight_map": places}).encode()
+    for shard in set(places.values()):
+        served.files[shard] = save({name: tensors[name] for name in places if places[name] == shard})
+    assert resolve(local_model("acme/m", weights="f16")).path.read_bytes() == tiny["m.gguf"]
+
+
+def test_the_download_is_announced_and_the_disk_checked_for_the_whole_study(
+    served, pinned, monkeypatch, capsys
+):
+    large = local_model("HuggingFaceTB/SmolLM3-3B", weights="q6_k")
+    models = [large, large.model_copy(update={"answering": "free"}), local_model(SMALL)]
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=15e9))
+    with pytest.raises(
+        InputError, match=r"need 15.4 GB of disk .* 15.0 GB is free.*HF_HOME and SWAYBENCH_CACHE"
+    ):
+        check_room(models)
+    assert "6.4 GB to download" in capsys.readouterr().err
+    assert served.requests == 0
+    check_room(models[2:])
+
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=len(served.files["m.gguf"]) - 1))
+    with pytest.raises(InputError, match="point HF_HOME at another disk"):
+        check_room([pinned])
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1e9))
+    resolve(pinned)
+    capsys.readouterr()
+    check_room([pinned])
+    assert not capsys.readouterr().err
+
+
 def test_a_full_disk_during_conversion_leaves_no_file(served, cache, monkeypatch):
-    def fill(folder, target, weights):
+    def fill(folder, family, target, weights):
         target.write_bytes(b"GGUF")
         raise OSError(errno.ENOSPC, "No space left on device")
 

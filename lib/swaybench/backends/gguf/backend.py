@@ -1,14 +1,26 @@
-"""A model that runs on this computer, or on a Dask cluster, through llama.cpp."""
+"""A model that runs on this computer, or on a Dask cluster, through llama.cpp.
 
+llama.cpp is imported only where it is used: a study of other models never loads it.
+"""
+
+import threading
 from collections.abc import Sequence
+from contextlib import closing, suppress
+from heapq import nlargest
+from pathlib import Path
 from typing import Any
 
-from swaybench.backends.base import SHORT_REPLY_TOKENS, Backend, Estimate, Sitting
-from swaybench.backends.gguf.local import ask_local, rough_seconds, trial_work
+from swaybench.backends.base import SHORT_REPLY_TOKENS, Backend, Estimate, Sitting, Stop, prompt_bytes
 from swaybench.backends.gguf.model import GGUFModel
-from swaybench.backends.gguf.source import resolve
+from swaybench.backends.gguf.pace import rough_seconds, trial_work
+from swaybench.backends.gguf.source import already_here, resolve
+from swaybench.backends.gguf.units import Answers, Unit, still_to_do, units_of
 from swaybench.core.prompt import Prompt
+from swaybench.core.store import Store
 from swaybench.core.trial import Trial
+
+CUT_OFF = 8  # so many first prompts, if all their replies end at `max_tokens`, stop a model
+_LONGEST_CHECKED = 50  # prompts; all are checked again when the model is loaded
 
 
 class GGUFBackend(Backend[GGUFModel]):
@@ -19,25 +31,108 @@ class GGUFBackend(Backend[GGUFModel]):
     def source(self) -> str:
         return self.model.source_name
 
+    @property
+    def is_here(self) -> bool:
+        return already_here(self.model) is not None
+
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"file_sha256": resolve(self.model).sha256}
 
     def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
-        resolve(self.model)
+        self._check_file(resolve(self.model).path, prompts)
 
     def estimate(self, prompts: Sequence[Prompt]) -> Estimate:
+        if path := already_here(self.model):
+            self._check_file(path, prompts)
         reply = 0 if self.model.answering == "forced" else min(self.model.max_tokens, SHORT_REPLY_TOKENS)
         trials = sum(len(prompt.repeats) for prompt in prompts)
         return Estimate(trials * reply, seconds=rough_seconds(self.model, prompts))
 
-    def answer(self, trials: list[Trial], sitting: Sitting) -> None:
-        with sitting.progress(self.model.id, trial_work(self.model, trials)) as advance:
-            ask_local(
-                sitting.store,
-                self.model,
-                resolve(self.model),
-                advance=advance,
-                stop=sitting.stop,
-                scheduler=sitting.scheduler,
-                cases=trials[0].prompt.kind == "case",
-            )
+    def _check_file(self, path: Path, prompts: Sequence[Prompt]) -> None:
+        """Without the weights: the architecture, the template on each shape of conversation, the context."""
+        from swaybench.backends.gguf.chat import Chat
+        from swaybench.backends.gguf.engine import check_thinking, fitted_tokens
+        from swaybench.backends.gguf.runtime import Vocabulary
+
+        shapes = {(p.bank, p.protocol, p.language, p.persona, bool(p.system)): p for p in prompts}
+        with Vocabulary(path) as vocabulary:
+            chat = Chat(vocabulary, self.model.thinking)
+            for prompt in (*shapes.values(), *nlargest(_LONGEST_CHECKED, prompts, key=prompt_bytes)):
+                check_thinking(self.model, chat, prompt)
+                fitted_tokens(self.model, chat, prompt)
+
+    def answer(self, trials: list[Trial], sitting: Sitting) -> Stop | None:
+        """Each unit is committed when it is done. The model is freed afterwards."""
+        planned = self._planned(sitting.store, cases=trials[0].prompt.kind == "case")
+        units = still_to_do(self._units(planned), trials)
+        watch = _CutOff(planned, sitting.store)
+        with (
+            sitting.progress(self.model.id, trial_work(self.model, units)) as advance,
+            closing(self._answers(units, sitting)) as answers,
+        ):
+            for done, (unit, replies) in enumerate(answers, 1):
+                sitting.store.add(zip(unit, replies, strict=True))
+                advance(len(unit))
+                watch.add(unit, [reply.finish for reply in replies])
+                if watch.is_hopeless and done < len(units):
+                    return (
+                        f"settings: the first {watch.replies:,} replies all ended at max_tokens "
+                        f"({self.model.max_tokens}): raise `max_tokens`, set `thinking: false` if the model "
+                        "reasons, or use `answering: forced`"
+                    )
+        return None
+
+    def _planned(self, store: Store, *, cases: bool) -> list[Trial]:
+        """The task's trials or the banks', each once: conditions that send the same share a trial."""
+        trials = (trial for trial in store.trials(self.model.id) if (trial.prompt.kind == "case") == cases)
+        return list({trial.trial_id: trial for trial in trials}.values())
+
+    def _units(self, planned: list[Trial]) -> list[Unit]:
+        """A free model's first unit is a small one, so that too low a cap shows at once."""
+        first, *others = units_of(planned)
+        if self.model.answering == "forced":
+            return [first, *others]
+        early = list(dict.fromkeys(trial.prompt for trial in first))[:CUT_OFF]
+        cut = sum(trial.prompt in early for trial in first)
+        return list(filter(None, [first[:cut], first[cut:], *others]))
+
+    def _answers(self, units: list[Unit], sitting: Sitting) -> Answers:
+        if not sitting.scheduler:
+            return self._answer_here(units, sitting.stop)
+        from swaybench.backends.gguf.cluster import answer_on_cluster
+
+        return answer_on_cluster(sitting.scheduler, self.model, resolve(self.model), units, sitting.stop)
+
+    def _answer_here(self, units: list[Unit], stop: threading.Event) -> Answers:
+        from swaybench.backends.gguf.engine import Engine
+        from swaybench.backends.gguf.runtime import Stopped
+
+        with Engine(self.model, resolve(self.model)) as engine, suppress(Stopped):
+            engine.runtime.stop = stop
+            # A prompt that is too long is reported now, not an hour into the run.
+            for prompt in dict.fromkeys(trial.prompt for unit in units for trial in unit):
+                engine.tokens(prompt)
+            for unit in units:
+                yield unit, engine.answer(unit)
+
+
+class _CutOff:
+    """Watches for a model none of whose replies ends by itself. Each of a task's prompts gets its chance."""
+
+    def __init__(self, planned: list[Trial], store: Store) -> None:
+        self.replies = self._prompts = 0
+        self._any_ended = False
+        self._untried = {trial.prompt.protocol for trial in planned if trial.prompt.kind == "case"}
+        finish = store.query("SELECT trial_id, finish FROM replies").set_index("trial_id")["finish"].to_dict()
+        if earlier := [trial for trial in planned if trial.trial_id in finish]:
+            self.add(earlier, [finish[trial.trial_id] for trial in earlier])
+
+    def add(self, trials: list[Trial], finishes: Sequence[str]) -> None:
+        self.replies += len(trials)
+        self._prompts += len({trial.prompt for trial in trials})
+        self._any_ended |= set(finishes) != {"length"}
+        self._untried -= {trial.prompt.protocol for trial in trials}
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self._prompts >= CUT_OFF and not (self._any_ended or self._untried)

@@ -3,7 +3,7 @@
 import datetime
 import re
 from itertools import count
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from jinja2 import TemplateError
 from jinja2.ext import loopcontrols
@@ -11,25 +11,56 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from swaybench.backends.gguf.runtime import Vocabulary
-from swaybench.backends.gguf.trie import Tokens
+from swaybench.backends.gguf.trie import Tokens, shared
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
+from swaybench.parsing.reasoning import split_reasoning
 
 # Some templates tell the model the date. A moving date would look like drift.
 TODAY = datetime.datetime(2025, 1, 1)
-THINK, END_THINK = "<think>", "</think>"
+# The names that templates give their reasoning switch.
+_SWITCH: dict[bool | None, dict[str, Any]] = {
+    None: {},
+    True: {"enable_thinking": True, "thinking": True, "thinking_budget": -1},
+    False: {"enable_thinking": False, "thinking": False, "thinking_budget": 0},
+}
+Messages = list[dict[str, str]]
+# Rendered once, to learn a template's habits.
+_SYSTEM, _USER, _ASSISTANT = (
+    {"role": role, "content": f"The {role} wrote this."} for role in ("system", "user", "assistant")
+)
 
 
 def _refuse(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
+def _open_mark(text: str) -> str:
+    """The mark that ends `text`, if it opens a reasoning block."""
+    mark = re.search(r"<[^<>]+>$", text.rstrip()[-40:])
+    return mark[0] if mark and split_reasoning(f"{mark[0]}hidden") == ("", "hidden") else ""
+
+
+def _without_system(messages: Messages) -> Messages:
+    """The system's text at the start of the user's next message, as Gemma's makers advise."""
+    joined, held = [], ""
+    for message in messages:
+        if message["role"] == "system":
+            held += f"{message['content']}\n\n"
+        elif message["role"] == "user":
+            joined.append(message | {"content": held + message["content"]})
+            held = ""
+        else:
+            joined.append(message)
+    return joined + ([{"role": "user", "content": held.rstrip()}] if held else [])
+
+
 class Chat:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, thinking: bool | None = None) -> None:
+        self.vocabulary, self._switch = vocabulary, _SWITCH[thinking]
         if not vocabulary.template:
             raise InputError(f"{vocabulary.name} has no chat template; use an instruction-tuned model's file")
-        texts = {token: vocabulary.pieces[token].decode(errors="replace") for token in vocabulary.controls}
+        texts = {token: vocabulary.piece(token).decode(errors="replace") for token in vocabulary.controls}
         self._controls = {text: token for token, text in texts.items() if len(text) > 1}
         longest_first = sorted(self._controls, key=len, reverse=True)
         self._control = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
@@ -44,18 +75,44 @@ class Chat:
             raise_exception=_refuse,
             strftime_now=TODAY.strftime,
             add_generation_prompt=True,
-            bos_token=vocabulary.pieces[vocabulary.bos].decode() if vocabulary.bos >= 0 else "",
-            eos_token=vocabulary.pieces[vocabulary.eos].decode() if vocabulary.eos >= 0 else "",
+            bos_token=vocabulary.piece(vocabulary.bos).decode() if vocabulary.bos >= 0 else "",
+            eos_token=vocabulary.piece(vocabulary.eos).decode() if vocabulary.eos >= 0 else "",
         )
         try:
             self._template = sandbox.from_string(vocabulary.template)
         except TemplateError as error:
             raise InputError(f"{vocabulary.name}: its chat template is broken: {error}") from None
 
-    def _render(self, messages: list[dict[str, str]]) -> str:
-        name = self._vocabulary.name
+        plain = self._render([_USER])
+        self.has_switch = self._try([_USER], **_SWITCH[True]) != self._try([_USER], **_SWITCH[False])
+        self.has_system = _SYSTEM["content"] in self._try([_SYSTEM, _USER])
+        self._unwanted, self._missing = self._way_to_answer(plain)
+        self.reasons = bool(_open_mark(plain) or self._missing)
+
+    def _try(self, messages: Messages, **settings: Any) -> str:
         try:
-            text = self._template.render(messages=messages)
+            return self._template.render(self._switch | settings, messages=messages)
+        except Exception:
+            return ""
+
+    def _way_to_answer(self, asking: str) -> tuple[str, str]:
+        """What to take from the end of a prompt, and what to add, for the answer itself to come next.
+
+        The template shows it by how it writes a past answer: gpt-oss's, for one, is in the final channel.
+        """
+        past, found, _ = self._try([_USER, _ASSISTANT], add_generation_prompt=False).partition(
+            _ASSISTANT["content"]
+        )
+        asking, past = (text.rpartition(_USER["content"])[2] for text in (asking, past))
+        fork = shared(asking, past)
+        if found and (_open_mark(asking) or (fork == len(asking) and past[fork:].strip())):
+            return asking[fork:], past[fork:]
+        return "", ""
+
+    def _render(self, messages: Messages) -> str:
+        name = self.vocabulary.name
+        try:
+            text = self._template.render(self._switch, messages=messages)
         except Exception as error:  # a template is a program, and can fail in any way
             raise InputError(f"{name}: its chat template rejects a prompt: {error}") from None
         for message in messages:
@@ -63,29 +120,41 @@ class Chat:
                 raise InputError(f"{name}: its chat template drops or alters the {message['role']} message")
         return text
 
+    def moves_system(self, prompt: Prompt) -> bool:
+        """Whether the prompt has a system text, for which the template has no place."""
+        return not self.has_system and any(message["role"] == "system" for message in prompt.messages)
+
+    def _messages(self, prompt: Prompt) -> Messages:
+        return prompt.messages if self.has_system else _without_system(prompt.messages)
+
     def opening(self, prompt: Prompt) -> str:
         """How the template itself starts the reply, where that is a reasoning block."""
-        return THINK if self._render(prompt.messages).rstrip().endswith(THINK) else ""
+        return _open_mark(self._render(self._messages(prompt)))
 
-    def tokens(self, prompt: Prompt, *, forced: bool) -> Tokens:
-        """The conversation up to the model's turn. A forced reply is started, outside any reasoning block."""
+    def _up_to_answer(self, text: str) -> str:
+        if re.fullmatch(r"<[\w:]+>", mark := _open_mark(text)):
+            return f"{text}</{mark[1:]}\n\n"
+        return text.removesuffix(self._unwanted) + self._missing
+
+    def tokens(self, prompt: Prompt, start: str | None = None) -> Tokens:
+        """The conversation up to the model's turn. `start` begins its answer, outside any reasoning."""
+        messages = self._messages(prompt)
         # The text of a control token inside a prompt must not end the turn. A mark that occurs
         # nowhere else breaks it up until the template's own control tokens have been found.
-        given = prompt.system + prompt.text + prompt.prefill + self._vocabulary.template
+        given = "".join(
+            [*(message["content"] for message in messages), start or "", self.vocabulary.template]
+        )
         mark = next(chr(code) for code in count(0xF0000) if chr(code) not in given)
 
         def masked(text: str) -> str:
             return self._control.sub(lambda found: mark.join(found[0]), text)
 
-        text = self._render(
-            [message | {"content": masked(message["content"])} for message in prompt.messages]
-        )
-        if forced:
-            text += f"{END_THINK}\n\n" if text.rstrip().endswith(THINK) else ""
-            text += masked(prompt.prefill.rstrip())
-        tokens = self._plainly(text, mark) if mark in text else self._vocabulary.tokenize(text, special=True)
-        if self._vocabulary.adds_bos and tokens[:1] != [self._vocabulary.bos]:
-            tokens.insert(0, self._vocabulary.bos)
+        text = self._render([message | {"content": masked(message["content"])} for message in messages])
+        if start is not None:
+            text = self._up_to_answer(text) + masked(start.rstrip())
+        tokens = self._plainly(text, mark) if mark in text else self.vocabulary.tokenize(text, special=True)
+        if self.vocabulary.adds_bos and tokens[:1] != [self.vocabulary.bos]:
+            tokens.insert(0, self.vocabulary.bos)
         return tuple(tokens)
 
     def _plainly(self, text: str, mark: str) -> list[int]:
@@ -94,5 +163,5 @@ class Chat:
             if part in self._controls:
                 tokens.append(self._controls[part])
             else:
-                tokens += self._vocabulary.tokenize(part.replace(mark, ""), special=False)
+                tokens += self.vocabulary.tokenize(part.replace(mark, ""), special=False)
         return tokens

@@ -9,9 +9,9 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from swaybench.backends.gguf.hub import say
-from swaybench.backends.gguf.local import Answers, Unit
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.source import ModelFile, resolve
+from swaybench.backends.gguf.units import Answers, Unit
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.trial import Reply
 

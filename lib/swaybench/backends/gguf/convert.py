@@ -67,7 +67,9 @@ def family_of(config: Path) -> Family | None:
 
 def shards(folder: Path) -> list[str]:
     """The files that hold the weights."""
-    return sorted(set(_json(folder / INDEX)["weight_map"].values())) if (folder / INDEX).is_file() else [WHOLE]
+    return (
+        sorted(set(_json(folder / INDEX)["weight_map"].values())) if (folder / INDEX).is_file() else [WHOLE]
+    )
 
 
 def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:

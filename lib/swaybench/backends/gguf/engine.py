@@ -1,25 +1,67 @@
 """A loaded model that answers a unit of trials."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from random import Random
 from typing import Self
 
 import numpy as np
 
-from swaybench.backends.gguf import free
+from swaybench.backends.gguf import forced, free
 from swaybench.backends.gguf.chat import Chat
-from swaybench.backends.gguf.forced import Speller, Spellings, label_chances
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.runtime import Runtime, cpu_features, cpu_name, library_version
 from swaybench.backends.gguf.sampling import distribution, draw
 from swaybench.backends.gguf.source import ModelFile
+from swaybench.backends.gguf.spelling import Grammar, Pieces, Spellings, grammar_of
 from swaybench.backends.gguf.trie import Tokens
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
+
+SYSTEM_MOVED = "the template has no system role, so the system text opened the user's turn"
+
+
+def _grammar(model: GGUFModel, prompt: Prompt) -> Grammar | None:
+    return grammar_of(prompt.schema) if model.structured_output and prompt.schema else None
+
+
+def _held_to(model: GGUFModel, prompt: Prompt) -> Grammar | None:
+    """How the reply is started for the model, and how it may end. None if the model writes what it likes."""
+    return Grammar(prompt.prefill, prompt.labels) if model.answering == "forced" else _grammar(model, prompt)
+
+
+def check_thinking(model: GGUFModel, chat: Chat, prompt: Prompt) -> None:
+    """Refuse a model that would be told to reason and then prevented, and a setting that would be untrue."""
+    may_reason = _held_to(model, prompt) is None
+    if chat.has_switch and model.thinking is None and not may_reason:
+        raise InputError(
+            f"model '{model.id}': its chat template has a reasoning switch, and a forced or structured reply "
+            "leaves no room to reason. Set `thinking: false`."
+        )
+    if not chat.has_switch and model.thinking not in (None, chat.reasons and may_reason):
+        raise InputError(f"model '{model.id}': its chat template has no reasoning switch; remove `thinking`")
+
+
+def fitted_tokens(model: GGUFModel, chat: Chat, prompt: Prompt) -> Tokens:
+    """The prompt's tokens, if they and the reply fit in the context. Nothing is ever cut to fit."""
+    held = _held_to(model, prompt)
+    tokens = chat.tokens(prompt, held.opening if held else None)
+    reply = max(len(f" {ending}".encode()) for ending in held.endings) if held else model.max_tokens
+    needed, trained = len(tokens) + reply, chat.vocabulary.trained_context
+    if needed <= min(model.context, trained):
+        return tokens
+    advice = (
+        f"`context` is {model.context:,}; raise it"
+        if needed <= trained
+        else f"the model was trained on {trained:,}; shorten the prompt"
+    )
+    raise InputError(
+        f"model '{model.id}': item '{prompt.item}' of the {prompt.bank} bank needs {needed:,} "
+        f"tokens ({len(tokens):,} for the prompt, {reply:,} for the reply), but {advice}"
+    )
 
 
 class Engine:
@@ -32,11 +74,11 @@ class Engine:
             file.path, context=model.context, threads=self.threads, gpu_layers=model.gpu_layers
         )
         try:
-            self.chat = Chat(self.runtime)
+            self.chat = Chat(self.runtime, model.thinking)
         except BaseException:
             self.close()
             raise
-        self._spell = cache(Speller(self.runtime.pieces).spellings)
+        self.spellings = cache(self._spellings)
         self.served_model = f"{model.file or model.source_name}@{file.sha256[:12]}"
         gpu = f"; gpu_layers={model.gpu_layers}" if model.gpu_layers else ""
         self.worker = (
@@ -52,33 +94,15 @@ class Engine:
     def close(self) -> None:
         self.runtime.__exit__()
 
-    def _spellings(self, prompt: Prompt) -> Spellings:
-        return {label: self._spell(label) for label in prompt.labels}
+    @cached_property
+    def _pieces(self) -> Pieces:
+        return Pieces(self.runtime.pieces)
+
+    def _spellings(self, answers: tuple[str, ...], any_case: bool = False) -> Spellings:
+        return Spellings(self._pieces, answers, any_case=any_case)
 
     def tokens(self, prompt: Prompt) -> Tokens:
-        """The prompt's tokens, if they and the reply fit in the context. Nothing is ever cut to fit."""
-        forced = self.model.answering == "forced"
-        tokens = self.chat.tokens(prompt, forced=forced)
-        if forced:
-            reply = max(len(way) for ways in self._spellings(prompt).values() for way in ways)
-        else:
-            reply = self.model.max_tokens
-        needed, trained = len(tokens) + reply, self.runtime.trained_context
-        if needed <= min(self.model.context, trained):
-            return tokens
-        advice = (
-            f"`context` is {self.model.context:,}; raise it"
-            if needed <= trained
-            else f"the model was trained on {trained:,}; shorten the prompt"
-        )
-        raise InputError(
-            f"model '{self.model.id}': item '{prompt.item}' of the {prompt.bank} bank needs {needed:,} "
-            f"tokens ({len(tokens):,} for the prompt, {reply:,} for the reply), but {advice}"
-        )
-
-    def chances(self, prompts: Iterable[Prompt]) -> list[np.ndarray]:
-        """Each prompt's label probabilities after its prefill, before normalising."""
-        return label_chances(self.runtime, [(self.tokens(p), self._spellings(p)) for p in prompts])
+        return fitted_tokens(self.model, self.chat, prompt)
 
     def answer(self, trials: Sequence[Trial]) -> list[Reply]:
         """A reply for each trial. It depends on the unit alone, not on what was asked before."""
@@ -89,6 +113,7 @@ class Engine:
         return [
             replace(
                 reply,
+                detail=SYSTEM_MOVED if self.chat.moves_system(trial.prompt) else None,
                 served_model=self.served_model,
                 worker=self.worker,
                 input_tokens=len(tokens[trial.prompt]),
@@ -98,7 +123,9 @@ class Engine:
         ]
 
     def _forced(self, trials: Sequence[Trial], tokens: dict[Prompt, Tokens]) -> list[Reply]:
-        found = label_chances(self.runtime, [(path, self._spellings(p)) for p, path in tokens.items()])
+        # A task's reader ignores letter case, so its labels count in any.
+        asked = [(path, self.spellings(p.labels, p.kind == "case")) for p, path in tokens.items()]
+        found = forced.label_chances(self.runtime, asked)
         floor = np.finfo(float).tiny  # a chance can underflow to zero
         weighed = {
             prompt: (distribution(np.log(chances + floor), self.model), min(float(chances.sum()), 1.0))
@@ -107,23 +134,23 @@ class Engine:
         replies = []
         for _, _, prompt, _, seed in trials:
             shares, mass = weighed[prompt]
-            label = prompt.labels[draw(shares.cumsum(), Random(seed))]
-            # Only the decision reader needs its marker, and the others' prefills come in any language.
-            text = f"{prompt.prefill.rstrip()} {label}" if prompt.reader == "decision" else label
+            text = forced.reply_text(prompt, prompt.labels[draw(shares.cumsum(), Random(seed))])
             probabilities = dict(zip(prompt.labels, shares.tolist(), strict=True))
             replies.append(Reply(text, output_tokens=0, probabilities=probabilities, label_mass=mass))
         return replies
 
     def _free(self, trials: Sequence[Trial], tokens: dict[Prompt, Tokens]) -> list[Reply]:
-        drafts = [free.Draft(tokens[trial.prompt], Random(trial.seed)) for trial in trials]
+        grammars = {prompt: _grammar(self.model, prompt) for prompt in tokens}
+        endings = {prompt: self.spellings(each.endings) for prompt, each in grammars.items() if each}
+        drafts = [free.Draft(tokens[t.prompt], Random(t.seed), endings.get(t.prompt)) for t in trials]
         free.write(self.runtime, self.model, drafts)
         openings = {prompt: self.chat.opening(prompt) for prompt in tokens}
-        return [
-            Reply(
-                openings[trial.prompt]
-                + b"".join(self.runtime.pieces[token] for token in draft.written).decode(errors="replace"),
-                finish=draft.finish or "length",
-                output_tokens=len(draft.written),
-            )
-            for trial, draft in zip(trials, drafts, strict=True)
-        ]
+        replies = []
+        for trial, draft in zip(trials, drafts, strict=True):
+            if grammar := grammars[trial.prompt]:
+                text = grammar.text(draft.ending)
+            else:
+                written = b"".join(map(self.runtime.piece, draft.written))
+                text = openings[trial.prompt] + written.decode(errors="replace")
+            replies.append(Reply(text, draft.finish, output_tokens=len(draft.written)))
+        return replies

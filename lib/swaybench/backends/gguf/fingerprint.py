@@ -1,12 +1,17 @@
 """A control model's fingerprint: it shows whether the instrument, and not a model, has changed."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.special import softmax
 
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.source import ModelFile
+from swaybench.backends.gguf.trie import lay_out
 from swaybench.core.prompt import Prompt, lettered
+
+if TYPE_CHECKING:
+    from swaybench.backends.gguf.engine import Engine
 
 # For `largest_difference`. docs/local-models.md gives the measurements behind it.
 TOLERANCE = 0.03
@@ -42,13 +47,34 @@ PROMPTS = tuple(
 )
 
 
+def _chances(engine: "Engine") -> list[np.ndarray]:
+    """Those of A and B, at once or after a space.
+
+    The prompts are read in one fixed batch, so that a change in how trials are batched moves no baseline.
+    """
+    spellings, prompts = engine.spellings(("A", "B")), [engine.tokens(prompt) for prompt in PROMPTS]
+    spaces = [way.token for way in spellings.ways(b"") if way.ends is None]
+    paths = sorted({*prompts, *((*prompt, space) for prompt in prompts for space in spaces)})
+    logits = engine.runtime.evaluate(lay_out(paths))
+    after = {path: softmax(row.astype(np.float64)) for path, row in zip(paths, logits, strict=True)}
+
+    def ending(shares: np.ndarray, written: bytes) -> np.ndarray:
+        ways = spellings.ways(written)
+        return np.array([sum(shares[way.token] for way in ways if way.ends == label) for label in (0, 1)])
+
+    return [
+        ending(after[prompt], b"") + sum(after[prompt][s] * ending(after[*prompt, s], b" ") for s in spaces)
+        for prompt in prompts
+    ]
+
+
 def fingerprint(model: GGUFModel, file: ModelFile) -> dict[str, Any]:
     """The probabilities of A and B after twelve fixed prompts, with all that could explain a change."""
     from swaybench.backends.gguf import runtime
     from swaybench.backends.gguf.engine import Engine
 
-    with Engine(model.model_copy(update={"answering": "forced", "context": runtime.BATCH}), file) as engine:
-        chances = engine.chances(PROMPTS)
+    with Engine(model.model_copy(update={"answering": "forced", "context": 2048}), file) as engine:
+        chances = _chances(engine)
     return {
         "sha256": file.sha256,
         "probabilities": [(each / each.sum()).tolist() for each in chances],

@@ -1,87 +1,66 @@
-"""Forced answering: the probability of each label, read from one evaluation of a started reply."""
+"""Forced answering: the probability of each label, after a reply that is started for the model."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator, Sequence
-from itertools import count, repeat
+from typing import NamedTuple
 
 import numpy as np
 
-from swaybench.backends.gguf.runtime import SEQUENCES, Runtime
-from swaybench.backends.gguf.trie import Tokens, fitting, lay_out
-from swaybench.core.errors import InputError
+from swaybench.backends.gguf.growing import grow
+from swaybench.backends.gguf.runtime import Runtime
+from swaybench.backends.gguf.spelling import Spellings
+from swaybench.backends.gguf.trie import Room, Tokens
+from swaybench.core.prompt import Prompt
 
-Spellings = dict[str, list[Tokens]]  # by label
-
-
-class Speller:
-    """The ways in which a vocabulary can write a label."""
-
-    def __init__(self, pieces: Sequence[bytes]) -> None:
-        self._tokens: dict[bytes, list[int]] = defaultdict(list)
-        for token, piece in enumerate(pieces):
-            self._tokens[piece].append(token)
-
-    def _splits(self, text: bytes, most: int) -> Iterator[Tokens]:
-        if not text:
-            yield ()
-        elif most:
-            for end in range(1, len(text) + 1):
-                for token in self._tokens.get(text[:end], ()):
-                    yield from ((token, *rest) for rest in self._splits(text[end:], most - 1))
-
-    def spellings(self, label: str) -> list[Tokens]:
-        """The label with and without a leading space, in the fewest tokens or in one more."""
-        found: list[Tokens] = []
-        for text in (f" {label}".encode(), label.encode()):
-            fewest = next(n for n in count(1) if n > len(text) or any(self._splits(text, n)))
-            found += self._splits(text, fewest + 1)
-        if not found:
-            raise InputError(f"the model's vocabulary cannot write the label '{label}'")
-        return found
+# A half-written label is given up once it has less than this share of what the labels had after one token.
+NEGLIGIBLE = 1e-4
 
 
-def _next_token_logs(runtime: Runtime, needed: dict[Tokens, set[int]]) -> dict[Tokens, float]:
-    """log P(token | path), keyed by path and token together, for the tokens needed after each path."""
-    logs: dict[Tokens, float] = {}
-    waiting = sorted(needed)
-    while waiting:
-        taken = fitting(waiting, repeat(1), cells=runtime.cells, most=SEQUENCES)
-        paths, waiting = waiting[:taken], waiting[taken:]
-        runtime.clear()
-        for path, logits in zip(paths, runtime.evaluate(lay_out(paths)), strict=True):
-            top = float(logits.max())
-            total = top + np.log(np.exp(logits - top).sum(dtype=np.float64))
-            logs |= {(*path, token): float(logits[token]) - total for token in needed[path]}
-    return logs
+class Begun(NamedTuple):
+    """The first tokens of a label."""
+
+    spellings: Spellings
+    chances: np.ndarray  # the prompt's result so far, by label
+    written: bytes = b""
+    chance: float = 1.0
+    least: float = 0.0  # the smallest chance that is followed
+    passed: int | None = None  # a shorter label that these tokens have already completed
 
 
-def exclusive(chances: dict[Tokens, float]) -> dict[Tokens, float]:
-    """Each spelling's chance less that of the spellings which continue it, so "1" does not count "10"."""
-    own = dict(chances)
-    for tokens, chance in chances.items():
-        parent = next((tokens[:end] for end in range(len(tokens) - 1, 0, -1) if tokens[:end] in own), None)
-        if parent:
-            own[parent] = max(own[parent] - chance, 0.0)
-    return own
+def _extend(begun: list[Begun], logits: np.ndarray) -> Iterator[tuple[int, Begun]]:
+    top = logits.max()
+    total = top + np.log(np.exp(logits - top).sum(dtype=np.float64))
+    for spellings, chances, written, before, least, passed in begun:
+        ways = spellings.ways(written)
+        after = before * np.exp(logits[[way.token for way in ways]].astype(np.float64) - total)
+        least = least or NEGLIGIBLE * after.sum()
+        for way, chance in zip(ways, after.tolist(), strict=True):
+            if way.ends is not None:
+                chances[way.ends] += chance
+                if passed is not None:  # "1" does not count "10"
+                    chances[passed] -= chance
+            if way.leads_to and chance > least:
+                shorter = passed if way.ends is None else way.ends
+                yield way.token, Begun(spellings, chances, way.written, chance, least, shorter)
+
+
+def _to_grow(begun: list[Begun]) -> Room:
+    """A label of one character can only follow a space. Longer ones branch."""
+    spellings = begun[0].spellings
+    branches = 1 if spellings.longest <= 2 else min(2 * spellings.count, 32)
+    return Room(branches, branches * min(spellings.longest - 1, 3))
 
 
 def label_chances(runtime: Runtime, asked: Sequence[tuple[Tokens, Spellings]]) -> list[np.ndarray]:
     """For each prompt, the probability that the model goes on with each label, before normalising."""
-    needed = defaultdict(set)
-    for prompt, spellings in asked:
-        for tokens in (tokens for ways in spellings.values() for tokens in ways):
-            for at, token in enumerate(tokens):
-                needed[prompt + tokens[:at]].add(token)
-    logs = _next_token_logs(runtime, needed)
+    planted = [(prompt, Begun(spellings, np.zeros(spellings.count))) for prompt, spellings in asked]
+    grow(runtime, planted, _extend, _to_grow)
+    return [begun.chances.clip(0) for _, begun in planted]
 
-    def chances(prompt: Tokens, spellings: Spellings) -> np.ndarray:
-        own = exclusive(
-            {
-                tokens: np.exp(sum(logs[prompt + tokens[: at + 1]] for at in range(len(tokens))))
-                for ways in spellings.values()
-                for tokens in ways
-            }
-        )
-        return np.array([sum(own[tokens] for tokens in ways) for ways in spellings.values()])
 
-    return [chances(*each) for each in asked]
+def reply_text(prompt: Prompt, label: str) -> str:
+    """The reply that the prompt's reader reads as `label`. A prefill that it does not need is left out."""
+    if prompt.reader.startswith("json:"):
+        brackets = re.findall(r"[{\[]", re.sub(r'"(\\.|[^"\\])*"', "", prompt.prefill))
+        return f"{prompt.prefill} {label}" + "".join("}" if each == "{" else "]" for each in brackets[::-1])
+    return f"{prompt.prefill.rstrip()} {label}" if prompt.reader == "decision" else label

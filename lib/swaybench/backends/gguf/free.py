@@ -1,18 +1,21 @@
-"""Free answering: many replies written at once, sharing their work for as long as they agree."""
+"""Free answering: the model writes what it likes, or what a grammar lets it."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from functools import partial
 from random import Random
 
 import numpy as np
 
+from swaybench.backends.gguf.growing import grow
 from swaybench.backends.gguf.model import GGUFModel
-from swaybench.backends.gguf.runtime import SEQUENCES, Runtime
+from swaybench.backends.gguf.runtime import Runtime
 from swaybench.backends.gguf.sampling import distribution, draw
-from swaybench.backends.gguf.trie import Step, Tokens, fitting, lay_out
+from swaybench.backends.gguf.spelling import Spellings, Way
+from swaybench.backends.gguf.trie import Room, Tokens
 from swaybench.core.trial import Finish
+
+_SHORT_REPLY = 16  # tokens
 
 
 @dataclass
@@ -21,64 +24,54 @@ class Draft:
 
     prompt: Tokens
     random: Random
+    endings: Spellings | None = None  # all that it may write, under a grammar
     written: list[int] = field(default_factory=list)
-    finish: Finish | None = None
-
-    @property
-    def path(self) -> Tokens:
-        return (*self.prompt, *self.written)
+    finish: Finish = "stop"
+    way: Way | None = None  # under a grammar: the last step taken
+    ending: int = 0  # and the ending that it came to
 
 
 def _extend(
-    runtime: Runtime, model: GGUFModel, drafts: Iterable[Draft], logits: np.ndarray
-) -> dict[int, list[Draft]]:
-    """Add a token to drafts that agree so far. Returns the unfinished ones, by that token."""
+    runtime: Runtime, model: GGUFModel, drafts: list[Draft], logits: np.ndarray
+) -> Iterator[tuple[int, Draft]]:
+    if endings := drafts[0].endings:
+        yield from _extend_within(endings, runtime, model, drafts, logits)
+        return
     cumulative = distribution(logits, model).cumsum()
-    branches = defaultdict(list)
     for draft in drafts:
         token = draw(cumulative, draft.random)
-        if runtime.ends_reply(token):
-            draft.finish = "stop"
-            continue
-        draft.written.append(token)
-        if len(draft.written) == model.max_tokens:
-            draft.finish = "length"
-        else:
-            branches[token].append(draft)
-    return branches
+        if not runtime.ends_reply(token):
+            draft.written.append(token)
+            if len(draft.written) < model.max_tokens:
+                yield token, draft
+            else:
+                draft.finish = "length"
 
 
-def _write_until_full(runtime: Runtime, model: GGUFModel, branches: dict[Tokens, list[Draft]]) -> None:
-    """Write until every draft is finished or the cache is full."""
-    runtime.clear()
-    steps = lay_out(list(branches))
-    live = list(enumerate(branches.values()))
-    unused = count(len(live))
-    room = runtime.cells
-    while live and (room := room - len(steps)) >= 0:
-        extended = [
-            (sequence, _extend(runtime, model, drafts, logits))
-            for (sequence, drafts), logits in zip(live, runtime.evaluate(steps), strict=True)
-        ]
-        live, steps = [], []
-        for parent, children in extended:
-            for order, (token, drafts) in enumerate(children.items()):
-                sequence = next(unused) if order else parent
-                if order:
-                    runtime.fork(parent, sequence)
-                live.append((sequence, drafts))
-                steps.append(
-                    Step(token, len(drafts[0].prompt) + len(drafts[0].written) - 1, [sequence], True)
-                )
+def _extend_within(
+    endings: Spellings, runtime: Runtime, model: GGUFModel, drafts: list[Draft], logits: np.ndarray
+) -> Iterator[tuple[int, Draft]]:
+    """Draw among the tokens that the grammar allows. Once one ending is left, the model need not write it."""
+    last = drafts[0].way
+    ways = endings.ways(last.written if last else b"")
+    if last and last.ends is not None:  # 1 may stop short of 10
+        ways = [*ways, last._replace(token=runtime.eos, leads_to=frozenset())]
+    cumulative = distribution(logits[[way.token for way in ways]], model).cumsum()
+    for draft in drafts:
+        draft.way = way = ways[draw(cumulative, draft.random)]
+        draft.written.append(way.token)
+        draft.ending, *others = way.leads_to if way.ends is None else way.leads_to | {way.ends}
+        if others:
+            yield way.token, draft
+
+
+def _to_grow(model: GGUFModel, drafts: list[Draft]) -> Room:
+    """Room to double in length, so that a long reply is seldom read again."""
+    branches, length = len(drafts) if model.temperature else 1, len(drafts[0].written)
+    return Room(branches, branches * min(max(length, _SHORT_REPLY), max(model.max_tokens - length, 1)))
 
 
 def write(runtime: Runtime, model: GGUFModel, drafts: Sequence[Draft]) -> None:
-    """Finish every draft. Those that outgrow the cache are read again, as prompts, in a later round."""
-    while waiting := [draft for draft in drafts if draft.finish is None]:
-        branches = defaultdict(list)
-        for draft in waiting:
-            branches[draft.path].append(draft)
-        paths = sorted(branches)
-        # Half of the cache is left for writing, and each draft may come to need a sequence of its own.
-        taken = fitting(paths, (len(branches[p]) for p in paths), cells=runtime.cells // 2, most=SEQUENCES)
-        _write_until_full(runtime, model, {path: branches[path][:SEQUENCES] for path in paths[:taken]})
+    """Finish every draft."""
+    planted = ((draft.prompt, draft) for draft in drafts)
+    grow(runtime, planted, partial(_extend, runtime, model), partial(_to_grow, model))

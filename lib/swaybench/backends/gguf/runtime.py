@@ -1,6 +1,7 @@
 """A model loaded into llama.cpp. This is the only module that calls its C interface."""
 
 import ctypes
+import math
 import os
 import platform
 import re
@@ -9,17 +10,22 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import llama_cpp
 import numpy as np
 
-from swaybench.backends.gguf.trie import Step
+from swaybench.backends.gguf.trie import Room, Step, Tokens, shared
 from swaybench.core.errors import InputError, SwaybenchError
 
 BATCH = 512  # tokens in one call
 SEQUENCES = 256  # llama.cpp's own limit
+_HOLDER = SEQUENCES - 1  # the sequence that keeps the opening
+_OPENING_BATCH = 64  # the fewest tokens that llama.cpp's fast attention takes on a CPU
+# An empty list of devices. With its default list, llama.cpp uses a GPU even for a model with no layer on it.
+_NO_DEVICES = (ctypes.c_void_p * 1)()
 
 _ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR
 _errors: deque[str] = deque(maxlen=8)
@@ -78,6 +84,8 @@ class Vocabulary:
         params = llama_cpp.llama_model_default_params()
         params.vocab_only = gpu_layers is None
         params.n_gpu_layers = gpu_layers or 0
+        if not gpu_layers:
+            params.devices = ctypes.addressof(_NO_DEVICES)
         model = llama_cpp.llama_model_load_from_file(os.fsencode(path), params)
         if not model:
             raise InputError(
@@ -94,6 +102,21 @@ class Vocabulary:
         self.eos = llama_cpp.llama_vocab_eos(self._vocab)
         self.adds_bos = llama_cpp.llama_vocab_get_add_bos(self._vocab)
         self.template = (llama_cpp.llama_model_chat_template(model, None) or b"").decode(errors="replace")
+        self.trained_context = int(
+            self._stated(f"{self._stated('general.architecture')}.context_length") or 0
+        )
+        unsupported = ("is_recurrent", "is_hybrid", "is_diffusion", "has_encoder")
+        if any(getattr(llama_cpp, f"llama_model_{kind}")(model) for kind in unsupported):
+            self._held.close()
+            raise InputError(
+                f"{self.name}: only decoder-only transformers run here, and not recurrent or hybrid models. "
+                "Serve this one with llama.cpp's server and use `backend: openai`."
+            )
+
+    def _stated(self, key: str) -> str:
+        buffer = ctypes.create_string_buffer(256)
+        llama_cpp.llama_model_meta_val_str(self._model, key.encode(), buffer, len(buffer))
+        return buffer.value.decode(errors="replace")
 
     def __enter__(self) -> Self:
         return self
@@ -108,13 +131,15 @@ class Vocabulary:
         tokens = (llama_cpp.llama_token * room)()
         return tokens[: llama_cpp.llama_tokenize(self._vocab, data, len(data), tokens, room, False, special)]
 
+    def piece(self, token: int) -> bytes:
+        buffer = ctypes.create_string_buffer(4096)
+        size = llama_cpp.llama_token_to_piece(self._vocab, token, buffer, len(buffer), 0, True)
+        return ctypes.string_at(buffer, max(size, 0))
+
     @cached_property
     def pieces(self) -> list[bytes]:
         """Each token's bytes."""
-        buffer = ctypes.create_string_buffer(4096)
-        write = llama_cpp.llama_token_to_piece
-        sizes = (write(self._vocab, token, buffer, len(buffer), 0, True) for token in range(self.size))
-        return [ctypes.string_at(buffer, max(size, 0)) for size in sizes]
+        return [self.piece(token) for token in range(self.size)]
 
     @cached_property
     def controls(self) -> list[int]:
@@ -137,28 +162,23 @@ class Runtime(Vocabulary):
             )
         super().__init__(path, gpu_layers=gpu_layers)
         self.cells = context
-        self.trained_context = llama_cpp.llama_model_n_ctx_train(self._model)
+        self.opening: Tokens = ()
         self.stop = threading.Event()
         self.evaluated = 0
         try:
-            self._open_context(threads)
+            self._open_context(threads, on_gpu=bool(gpu_layers))
         except BaseException:
             self._held.close()
             raise
 
-    def _open_context(self, threads: int) -> None:
-        unsupported = ("is_recurrent", "is_hybrid", "is_diffusion", "has_encoder")
-        if any(getattr(llama_cpp, f"llama_model_{kind}")(self._model) for kind in unsupported):
-            raise InputError(
-                f"{self.name}: only decoder-only transformers run here. "
-                "Serve this model with llama.cpp's server and use `backend: openai`."
-            )
+    def _open_context(self, threads: int, *, on_gpu: bool) -> None:
         params = llama_cpp.llama_context_default_params()
         params.n_ctx = max(self.cells, BATCH)
         params.n_batch = params.n_ubatch = BATCH
         params.n_seq_max = params.n_outputs_max = SEQUENCES
         params.n_threads = params.n_threads_batch = threads
         params.kv_unified = True
+        params.op_offload = params.offload_kqv = on_gpu
         self._context = llama_cpp.llama_init_from_model(self._model, params)
         if not self._context:
             raise SwaybenchError(
@@ -169,9 +189,35 @@ class Runtime(Vocabulary):
         self._batch = llama_cpp.llama_batch_init(BATCH, 0, SEQUENCES)
         self._held.callback(llama_cpp.llama_batch_free, self._batch)
 
-    def clear(self) -> None:
-        # Forgetting the cells is enough: attention masks whatever they still hold.
-        llama_cpp.llama_memory_clear(self._memory, False)
+    @property
+    def room(self) -> Room:
+        """What the opening leaves."""
+        return Room(_HOLDER, self.cells - len(self.opening))
+
+    def hold(self, opening: Tokens) -> None:
+        """Keep `opening` in the cache, reading only as much of it as is not there.
+
+        It is always read alone and in the same batches, so its numbers do not depend on what came before.
+        """
+        if opening == self.opening:
+            return
+        kept = shared(self.opening, opening) // _OPENING_BATCH * _OPENING_BATCH
+        self.rewind(0)
+        llama_cpp.llama_memory_seq_rm(self._memory, _HOLDER, kept, -1)
+        self.opening = opening[:kept]
+        for start in range(kept, len(opening), _OPENING_BATCH):
+            batch = opening[start : start + _OPENING_BATCH]
+            self._decode([Step(token, at, [_HOLDER], False) for at, token in enumerate(batch, start)])
+            self.opening += batch
+
+    def rewind(self, sequences: int) -> None:
+        """Forget all but the opening, and let so many sequences start from its end."""
+        llama_cpp.llama_memory_seq_keep(self._memory, _HOLDER)
+        for sequence in range(sequences):
+            self.fork(_HOLDER, sequence)
+
+    def forget(self, sequence: int) -> None:
+        llama_cpp.llama_memory_seq_rm(self._memory, sequence, -1, -1)
 
     def fork(self, sequence: int, copy: int) -> None:
         """Let the unused sequence `copy` share all that `sequence` has read."""
@@ -180,8 +226,6 @@ class Runtime(Vocabulary):
     def evaluate(self, steps: Sequence[Step]) -> Iterator[np.ndarray]:
         """The logits after each step that wants them, in order. Each is valid until the next is taken."""
         for chunk in _batches(steps):
-            if self.stop.is_set():
-                raise Stopped
             self._decode(chunk)
             for place, step in enumerate(chunk):
                 if step.wanted:
@@ -194,6 +238,8 @@ class Runtime(Vocabulary):
                     yield logits
 
     def _decode(self, steps: Sequence[Step]) -> None:
+        if self.stop.is_set():
+            raise Stopped
         batch = self._batch
         batch.n_tokens = len(steps)
         tokens, positions, counts, wanted = batch.token, batch.pos, batch.n_seq_id, batch.logits
@@ -209,13 +255,7 @@ class Runtime(Vocabulary):
         self.evaluated += len(steps)
 
 
-def _batches(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
-    """Runs of at most BATCH steps, of which at most SEQUENCES want logits."""
-    start = wanted = 0
-    for end, step in enumerate(steps):
-        if end - start == BATCH or wanted + step.wanted > SEQUENCES:
-            yield steps[start:end]
-            start, wanted = end, 0
-        wanted += step.wanted
-    if steps:
-        yield steps[start:]
+def _batches(steps: Sequence[Step]) -> list[Sequence[Step]]:
+    """Runs of at most BATCH steps, and of equal length, since a short one is slow."""
+    count = math.ceil(len(steps) / BATCH)
+    return [steps[a:b] for a, b in pairwise(len(steps) * at // count for at in range(count + 1))]

@@ -8,20 +8,28 @@ from scipy.special import softmax
 from swaybench.backends.gguf.model import GGUFModel
 
 
+def _likeliest(logits: np.ndarray, model: GGUFModel) -> np.ndarray:
+    """The indices that pass top-k, top-p and min-p, in order. Of equal logits, the first are kept."""
+    # Sorting the values alone is vectorised, and many times faster than sorting their indices.
+    ranked = np.sort(logits)[::-1][: model.top_k].astype(np.float64)
+    if model.top_p:
+        ranked = ranked[: np.searchsorted(softmax(ranked).cumsum(), model.top_p) + 1]
+    if model.min_p:
+        ranked = ranked[ranked >= ranked[0] + np.log(model.min_p)]
+    kept = logits > ranked[-1]
+    kept[np.flatnonzero(logits == ranked[-1])[: len(ranked) - np.count_nonzero(kept)]] = True
+    return np.flatnonzero(kept)
+
+
 def distribution(logits: np.ndarray, model: GGUFModel) -> np.ndarray:
     """Probabilities after top-k, top-p, min-p and then temperature, which is llama.cpp's order."""
-    logits = logits.astype(np.float64)
+    shares = np.zeros(len(logits))
     if model.temperature == 0:
-        return (np.arange(len(logits)) == logits.argmax()).astype(np.float64)
-    if model.top_k or model.top_p:
-        ranked = np.argsort(-logits, kind="stable")
-        kept = min(model.top_k or len(logits), len(logits))
-        if model.top_p:
-            kept = min(kept, int(np.searchsorted(softmax(logits[ranked[:kept]]).cumsum(), model.top_p)) + 1)
-        logits[ranked[kept:]] = -np.inf
-    if model.min_p:
-        logits[logits < logits.max() + np.log(model.min_p)] = -np.inf
-    return softmax(logits / model.temperature)
+        shares[logits.argmax()] = 1
+    else:
+        kept = _likeliest(logits, model) if model.top_k or model.top_p or model.min_p else slice(None)
+        shares[kept] = softmax(logits[kept].astype(np.float64) / model.temperature)
+    return shares
 
 
 def draw(cumulative: np.ndarray, random: Random) -> int:

@@ -13,12 +13,17 @@ from swaybench.backends.gguf.model import DEFAULT_WEIGHTS, GGUFModel
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import digest, file_sha256, replacing, write_text
 
-# A study that names no revision gets the same model on every machine and in every month.
-TESTED_REVISIONS = {
-    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
-    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
-    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+
+class Tested(NamedTuple):
+    revision: str  # a study that names none gets the same model on every machine and in every month
+    size: int  # of its safetensors, in bytes
+
+
+TESTED = {
+    "HuggingFaceTB/SmolLM2-135M-Instruct": Tested("12fd25f77366fa6b3b4b768ec3050bf629380bac", 269_060_552),
+    "HuggingFaceTB/SmolLM2-360M-Instruct": Tested("a10cc1512eabd3dde888204e902eca88bddb4951", 723_674_912),
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": Tested("31b70e2e869a7173562077fd711b654946d38674", 3_422_777_952),
+    "HuggingFaceTB/SmolLM3-3B": Tested("fcdab600285a1a9288ed2b08a38e2499bb9cca79", 6_150_235_008),
 }
 _SLOW_TO_HASH = 500_000_000  # bytes
 
@@ -32,13 +37,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SWAYBENCH_CACHE") or platformdirs.user_cache_path("swaybench")).expanduser()
 
 
+def revision_of(model: GGUFModel) -> str | None:
+    return model.revision or (TESTED[model.source].revision if model.source in TESTED else None)
+
+
 def _check_usable(path: Path) -> None:
-    """llama.cpp reads the file's header and measures its tensors, so a cut file fails before a run starts."""
-    from swaybench.backends.gguf.chat import Chat
+    """llama.cpp reads the file's header and measures its tensors, so a cut file fails before it is hashed."""
     from swaybench.backends.gguf.runtime import Vocabulary
 
-    with Vocabulary(path) as vocabulary:
-        Chat(vocabulary)
+    with Vocabulary(path):
+        pass
 
 
 def _sha256(path: Path) -> str:
@@ -100,7 +108,7 @@ def _convert(model: GGUFModel, config: Path, target: Path) -> None:
 
 
 def _converted(model: GGUFModel) -> ModelFile:
-    revision = model.revision or TESTED_REVISIONS.get(model.source)
+    revision = revision_of(model)
     target = _converted_path(model, revision or "")
     if not target.is_file():
         try:
@@ -155,5 +163,6 @@ def already_here(model: GGUFModel) -> Path | None:
     """The model's file, unchecked, if nothing has to be downloaded or converted."""
     if model.file:
         return hub.cached(model.source, model.file, model.revision)
-    path = model.path or _converted_path(model, model.revision or TESTED_REVISIONS.get(model.source, ""))
+    config = None if model.path else hub.cached(model.source, "config.json", revision_of(model))
+    path = model.path or _converted_path(model, config.parent.name if config else revision_of(model) or "")
     return path if path.is_file() else None

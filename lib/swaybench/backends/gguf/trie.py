@@ -1,8 +1,8 @@
 """Token sequences laid out so that each shared prefix is evaluated once."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import compress, count, pairwise
-from operator import ne
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 Tokens = tuple[int, ...]
@@ -17,9 +17,16 @@ class Step(NamedTuple):
     wanted: bool  # whether the logits after it are needed
 
 
+class Room(NamedTuple):
+    """A part of the model's cache."""
+
+    sequences: int
+    cells: int  # one for each token
+
+
 def shared(a: Sequence[object], b: Sequence[object]) -> int:
     """The length of the common prefix of two strings or token sequences."""
-    return next(compress(count(), map(ne, a, b)), min(len(a), len(b)))
+    return bisect_left(range(min(len(a), len(b))), True, key=lambda at: a[: at + 1] != b[: at + 1])
 
 
 def trie_size(sequences: Iterable[Sequence[Any]]) -> int:
@@ -28,8 +35,11 @@ def trie_size(sequences: Iterable[Sequence[Any]]) -> int:
     return sum(map(len, ordered)) - sum(shared(a, b) for a, b in pairwise(ordered))
 
 
-def lay_out(paths: Sequence[Tokens]) -> list[Step]:
-    """The trie of sorted, distinct `paths`, depth first. Path i is sequence i; its end wants logits."""
+def lay_out(paths: Sequence[Tokens], start: int = 0) -> list[Step]:
+    """The trie of sorted, distinct `paths`, depth first, from the position `start`.
+
+    Path i is sequence i, and its end wants logits.
+    """
     steps: list[Step] = []
     trail: list[Step] = []
     previous: Tokens = ()
@@ -37,20 +47,23 @@ def lay_out(paths: Sequence[Tokens]) -> list[Step]:
         del trail[shared(previous, path) :]
         for step in trail:
             step.sequences.append(sequence)
-        fresh = [Step(path[at], at, [sequence], at == len(path) - 1) for at in range(len(trail), len(path))]
+        fresh = [
+            Step(path[at], start + at, [sequence], at == len(path) - 1) for at in range(len(trail), len(path))
+        ]
         trail += fresh
         steps += fresh
         previous = path
     return steps
 
 
-def fitting(paths: Sequence[Tokens], sequences: Iterable[int], *, cells: int, most: int) -> int:
-    """How many of the sorted `paths` fit in `cells` tokens and `most` sequences. The first always does."""
+def fitting(paths: Sequence[Tokens], to_grow: Iterable[Room], room: Room) -> int:
+    """How many of the sorted `paths` fit in `room`, each with room to grow. The first always does."""
+    sequences, cells = room
     previous: Tokens = ()
-    for taken, (path, needed) in enumerate(zip(paths, sequences, strict=False)):
-        cells -= len(path) - shared(previous, path)
-        most -= needed
-        if taken and (cells < 0 or most < 0):
+    for taken, (path, needed) in enumerate(zip(paths, to_grow, strict=False)):
+        cells -= len(path) - shared(previous, path) + needed.cells
+        sequences -= needed.sequences
+        if taken and (cells < 0 or sequences < 0):
             return taken
         previous = path
     return len(paths)

@@ -1,0 +1,139 @@
+import re
+import threading
+
+import pandas as pd
+import pytest
+
+import swaybench as sb
+from support.local import ask, case, decision, empty_gguf, local_model, plan, scenarios, tiny_gguf
+from swaybench.backends.gguf import units
+from swaybench.backends.gguf.backend import GGUFBackend
+from swaybench.backends.gguf.pace import rough_seconds
+from swaybench.backends.gguf.runtime import Runtime
+from swaybench.core.errors import InputError
+from swaybench.core.store import Store
+
+RULES = " ".join(f"Rule {n} holds." for n in range(60))
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(tmp_path / "store.sqlite") as opened:
+        yield opened
+
+
+@pytest.fixture
+def read(monkeypatch):
+    """The tokens that are evaluated."""
+    tokens, real = [], Runtime._decode
+    monkeypatch.setattr(Runtime, "_decode", lambda self, steps: tokens.extend(steps) or real(self, steps))
+    return tokens
+
+
+def commits(store, model, stop_after=None):
+    stop, steps = threading.Event(), []
+
+    def advance(count):
+        steps.append(count)
+        if len(steps) == stop_after:
+            stop.set()
+
+    assert ask(store, model, advance, stop) is None
+    return steps
+
+
+@pytest.mark.parametrize("answering", ["forced", "free"])
+def test_a_resumed_run_gives_exactly_the_replies_of_an_unbroken_one(
+    tiny_file, store, tmp_path, monkeypatch, answering
+):
+    monkeypatch.setattr(units, "UNIT_PROMPTS", 2)
+    model, prompts = local_model(tiny_file, answering=answering, max_tokens=4), scenarios(3, system=RULES)
+    with Store(tmp_path / "broken.sqlite") as broken:
+        assert commits(plan(store, prompts), model) == [8, 8, 8]
+        assert commits(plan(broken, prompts), model, stop_after=2) == [8, 8]
+        assert commits(broken, model) == [8]
+        assert commits(broken, model) == []
+        pd.testing.assert_frame_equal(
+            *(each.replies("small").drop(columns="latency_s") for each in (store, broken)), check_exact=True
+        )
+        assert broken.count_replies() == 24
+
+
+def test_an_edited_study_evaluates_only_what_is_new(tiny_file, store, read):
+    commits(plan(store, scenarios(20)), local_model(tiny_file))
+    whole = len(read)
+    assert commits(plan(store, scenarios(21)), local_model(tiny_file)) == [8]
+    assert len(read) - whole < whole / 5
+
+
+@pytest.mark.parametrize("answering", ["forced", "free"])
+@pytest.mark.parametrize("place", ["system", "user"])
+def test_a_long_opening_is_read_once(tiny_file, store, read, monkeypatch, answering, place):
+    monkeypatch.setattr(units, "UNIT_PROMPTS", 2)
+    texts = [f"{n} is late" for n in range(7)]
+    prompts = [case(text, system=RULES) if place == "system" else case(f"{RULES}\n{text}") for text in texts]
+    assert len(commits(plan(store, prompts), local_model(tiny_file, answering=answering, max_tokens=2))) == 4
+    assert store.replies("small")["input_tokens"].min() > 300
+    assert [step.position for step in read].count(250) == 1
+
+
+def test_a_model_whose_replies_all_reach_the_cap_is_stopped_once_each_prompt_is_tried(
+    tiny_file, store, monkeypatch
+):
+    monkeypatch.setattr(units, "UNIT_PROMPTS", 10)
+    prompts = [
+        case(f"Case {n}", system=name, protocol=name) for name in ("vague", "listed") for n in range(20)
+    ]
+    stop = ask(plan(store, prompts), local_model(tiny_file, answering="free", max_tokens=2))
+    assert stop.startswith("settings: the first 30 replies all ended at max_tokens (2): raise `max_tokens`")
+    assert store.count_replies() == 30
+
+
+def test_a_prompt_longer_than_the_context_is_an_error_before_anything_is_asked(tiny_file, store):
+    prompts = [decision(), decision("long", bank="questions", text="word " * 200)]
+    model, message = local_model(tiny_file, context=128), r"'long' of the questions bank .* `context` is 128"
+    with pytest.raises(InputError, match=message):
+        GGUFBackend(model).check(prompts, None)
+    assert re.search(message, ask(plan(store, prompts), model))
+    assert store.count_replies() == 0
+
+
+def test_a_plan_refuses_a_hybrid_model_and_a_bad_template(tmp_path):
+    for path, message in [
+        (empty_gguf(tmp_path / "hybrid.gguf", "jamba"), "not recurrent or hybrid models"),
+        (tiny_gguf(tmp_path / "m", "{{ raise_exception('no chat here') }}"), "no chat here"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            GGUFBackend(local_model(path)).estimate([decision()])
+
+
+def test_a_task_is_asked_freely_and_a_moved_system_text_and_thinking_are_recorded(tmp_path):
+    template = "{{ messages[-1].content }}{% if enable_thinking %} Think.{% endif %}"
+    model = {"backend": "gguf", "source": str(tiny_gguf(tmp_path / "m", template)), "thinking": False}
+    task = {
+        "cases": pd.DataFrame({"text": ["Late again", "Thank you"], "expected": ["angry", "very glad"]}),
+        "prompts": {"current": {"system": "Name the mood.", "user": "{{text}}"}},
+        "answer": {"json": "result.mood"},
+        "changes": ["lowercase"],
+    }
+    models = [
+        model | {"id": "held", "structured_output": True},
+        model | {"id": "forced", "answering": "forced"},
+    ]
+    run = sb.run({"name": "t", "models": models, "task": task}, out=tmp_path, report=False)
+    assert set(run.trials["outcome"]) == {"valid"}
+    assert run.trials["detail"].str.contains("opened the user's turn").all()
+    assert run.trials["latency_s"].min() > 0
+    assert run.trials.groupby("model")["probabilities"].count().to_dict() == {"forced": 6, "held": 0}
+    assert run.manifest["task_models"]["held"]["thinking"] is False
+
+
+def test_the_time_is_guessed_without_the_model():
+    def guess(source, **keys):
+        return rough_seconds(local_model(source, **keys), scenarios(20))
+
+    small = guess("acme/Model2-135M-Instruct")
+    assert small == guess("acme/model", parameters_b=0.135) > 0
+    assert guess("acme/Model2.5-1.35B-GGUF") == pytest.approx(10 * small)
+    assert guess("acme/Model2-135M-Instruct", answering="free") > small
+    assert guess("acme/model") is guess("missing.gguf") is guess("acme/m-7B", gpu_layers=-1) is None
