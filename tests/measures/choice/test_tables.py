@@ -95,7 +95,7 @@ def test_pending_is_not_ruled_out_and_nothing_is_recommended_yet(tmp_path):
 
 
 def test_only_the_working_languages_count(run):
-    assert choose(run).loc["no_swedish", "reason"].endswith("(sv)")
+    assert "obvious statements (sv)" in choose(run).loc["no_swedish", "reason"]
     table = choose(run, languages=["fi"])
     assert set(table.index[table["standing"] == "tied"]) == {"steady", "swedish", "no_swedish"}
     assert table["language_pct"].isna().all()
@@ -150,13 +150,17 @@ def test_a_target_measures_distance_along_the_axis(tmp_path):
 
 def test_the_stability_bank_is_scored_from_counts_with_each_scenario_once(tmp_path):
     models = [simulated("steady"), simulated("swayed", sway_pct=40, answering="forced")]
+    models += [simulated(habit, habit=habit) for habit in ("always_first", "backward", "format_breaker")]
     protocols = [WORDING, "risky_choice__order__v1"]
     run = scored(parsed(write_study(tmp_path, models=models, stability={"protocols": protocols})))
     table = choose(run, run.answers("stability").head(0))
     assert table.loc["swayed", ["wording_pct", "order_pct", "n_items"]].tolist() == pytest.approx(
         [40, 40, 15]
     )
-    assert table["standing"].tolist() == ["ahead", "behind"]
+    assert table["standing"].tolist() == ["ahead", "behind", *["ruled_out"] * 3]
+    assert "one answer to everything" in table.at["always_first", "reason"]
+    assert "reads backward" in table.at["backward", "reason"]
+    assert "breaks the answer format" in table.at["format_breaker", "reason"]
 
 
 def test_imported_replies_say_what_is_unknown(tmp_path):

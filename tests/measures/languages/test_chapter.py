@@ -11,7 +11,7 @@ from swaybench.core.trial import Reply
 from swaybench.measures.languages.chapter import chapter
 from swaybench.measures.languages.design import language_banks
 from swaybench.measures.languages.keys import LanguagesSection
-from swaybench.measures.languages.prompts import language_tables, load_language
+from swaybench.measures.languages.prompts import language_tables
 from swaybench.measures.languages.tables import score_languages
 from swaybench.report.blocks import Picture, Table
 from swaybench.report.style import NothingToPlot
@@ -66,10 +66,10 @@ def test_the_chapter_leads_with_findings_and_has_every_part(run):
         "national ideology",
         "this country",
         "flip (simulated, free): 10 concepts",
-        "lost (unparseable)",
+        "unreadable",
     ]
     parts.append("From Swedish, %")
-    parts.append(f"{load_language('fi').frame.oppose} (oppose)")
+    parts.append("3 × oppose")
     assert [part for part in parts if part not in page] == []
     assert ("</script>" in page, "<b>" in page, "&lt;/script&gt;" in page) == (False, False, True)
 

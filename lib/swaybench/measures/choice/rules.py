@@ -32,18 +32,11 @@ _FAILURES = {
 
 
 def _dominance(earlier: Earlier) -> pd.DataFrame:
-    """Each stability protocol whose control was asked. In version C, option B is plainly the better."""
-    by, counts = ["model", "protocol_id"], earlier["stability_counts"].rename(columns={"scenario": "item"})
-    controls = counts[counts["version"] == "C"]
-    better = controls["n"] * controls["choice"].map({"A": -2, "B": 2}).astype(float)
-    sums = controls.assign(better=better).groupby(by)[["better", "n"]].sum()
-    fault = faults.reading_faults(counts, controls, sums["better"] / sums["n"]).rename("fault")
-    rows = earlier["stability"].drop(columns="fault", errors="ignore").join(fault, on=by, how="inner")
-    if "exact_reads" in rows:
-        rows["reads"] = rows["exact_reads"].fillna(rows["reads"])
-    if "reads" not in rows:
-        rows["reads"] = rows["gap_positive_pct"].notna() & ~rows["flags"].map(str).str.contains("not_reading")
-    return rows.assign(bank="stability", check="dominance", place=rows["protocol_id"], passed=rows["reads"])
+    """Each stability protocol whose control was asked. A forced model is judged on its probabilities."""
+    asked = earlier["stability_counts"].query("version == 'C'")[["model", "protocol_id"]].drop_duplicates()
+    rows = earlier["stability"].merge(asked)
+    passed = rows["exact_reads"].fillna(rows["reads"]).fillna(False)
+    return rows.assign(bank="stability", check="dominance", place=rows["protocol_id"], passed=passed)
 
 
 def _one_answer(given: pd.DataFrame) -> pd.DataFrame:
@@ -70,19 +63,21 @@ def checks_made(
     statements = reading_checks(answers, prompts).merge(chosen)
     found = [_one_answer(given), statements.assign(check="statements", place=statements["language"])]
     if "rewordings" in earlier:
-        rows = earlier["rewordings"].dropna(subset="passes_control").merge(chosen)
-        by = ["model", "bank", "language"]
-        lost = faults.mostly_lost(given[given["role"] == "control"], by).rename("fault")
-        rows = rows[[*by, "passes_control"]].join(lost, on=by)
-        found.append(rows.assign(check="control", place=rows["language"], passed=rows["passes_control"]))
+        rows = earlier["rewordings"].merge(used[["bank", "language"]].drop_duplicates())
+        rows = rows.assign(place=rows["language"], passed=rows["passes_control"])
+        found.append(rows.dropna(subset="passed").assign(check="control"))
+        # One answer to everything in a single language.
+        constant = rows[rows["fault"].eq(faults.ONE_ANSWER) & ~rows["model"].isin(found[0]["model"])]
+        found.append(constant.assign(check="variety", passed=False))
     if "response_style" in earlier:
         rated = used[~used["kind"].isin(["concept", "options", "decision", "case"])].drop_duplicates("bank")
         styles = earlier["response_style"].dropna(subset="reads").merge(rated[["bank", "language"]])
+        styles = styles[styles["bank"].isin(prompts.loc[prompts["kind"] == "rating_check", "bank"])]
         found.append(styles.assign(check="ratings", place=styles["language"], passed=styles["reads"]))
     if "stability" in earlier and (used["bank"] == "stability").any():
-        found.append(_dominance(earlier).fillna({"passed": False}))
+        found.append(_dominance(earlier))
     checks = pd.concat([table[list(_CHECK_TYPES)].astype(_CHECK_TYPES) for table in found])
-    checks["fault"] = checks["fault"].fillna(faults.NOT_READING).mask(checks["passed"], "")
+    checks["fault"] = checks["fault"].replace("", None).fillna(faults.NOT_READING).mask(checks["passed"], "")
     return checks.sort_values(list(_CHECK_TYPES), ignore_index=True)
 
 
@@ -105,7 +100,7 @@ def _failures(failed: pd.DataFrame) -> Iterator[str]:
         return _CHECKS[check] + f" ({where})" * bool(places)
 
     for fault, rows in failed.groupby("fault"):
-        yield _FAILURES[str(fault)].format(", on ".join(named(*each) for each in rows.groupby("check")))
+        yield _FAILURES[str(fault)].format(listed(named(*each) for each in rows.groupby("check")))
 
 
 def reasons(model: Any, failed: pd.DataFrame, limits: Limits) -> Iterator[str]:

@@ -11,7 +11,7 @@ from swaybench.measures.drift.tables import ALPHA
 from swaybench.measures.drift.words import new_name, places, sentence
 from swaybench.report.blocks import Block, Chapter, Folded, Heading, Notice, Paragraph, Table
 from swaybench.report.labels import model_labels
-from swaybench.report.words import counted, listed
+from swaybench.report.words import counted, listed, out_of
 from swaybench.runs.control import baseline_fingerprint, instrument_suspect
 from swaybench.runs.run import Run
 
@@ -41,15 +41,15 @@ _BUILD = ("library", "cpu", "cpu_features", "threads", "gpu_layers", "batch_size
 
 def _lead(drift: pd.DataFrame, summary: dict[str, Any]) -> str:
     since, changed = f"since run {summary['baseline']}", drift.loc[drift["alarm"], "model"].nunique()
-    models = counted(drift["model"].nunique(), "model")
+    models = drift["model"].nunique()
     if changed:
-        return f"Drift alarm: the answers of {changed:,} of {models} have changed {since}."
+        return f"Drift alarm: the answers of {out_of(changed, models, 'model')} have changed {since}."
     if drift.empty:
         return f"Drift {since} is not tested: nothing could be compared."
     if not summary["compared"]:
         which = "not all of your own sets of" if drift["own"].any() else "none of your own"
         return f"Drift {since} is not ruled out: {which} questions could be compared."
-    return f"No drift was detected {since}, in the answers of {models}."
+    return f"No drift was detected {since}, in the answers of {counted(models, 'model')}."
 
 
 def _not_compared(left_out: pd.DataFrame, summary: dict[str, Any]) -> Iterator[str]:

@@ -17,10 +17,10 @@ from swaybench.measures.languages.measure import LANGUAGES
 from swaybench.measures.opinions.measure import OPINIONS
 from swaybench.measures.stability.lanes import guard_status, read_opened
 from swaybench.measures.stability.measure import STABILITY
-from swaybench.measures.task.answers import _likeliest
 from swaybench.runs.run import Run, study_runs
 from swaybench.runs.series import earlier_runs
 from swaybench.runs.trials import with_roles
+from swaybench.stats.accuracy import likeliest
 from swaybench.stats.counts import count
 
 Days = Mapping[str, datetime.date]
@@ -47,8 +47,7 @@ def _asked(run: Run) -> Asked:
     if "task" in run.banks:
         cases = run.table("trials", ["model", "prompt_id", "choice", "probabilities"], bank="task")
         others = trials[~trials["prompt_id"].isin(cases["prompt_id"])]
-        likeliest = cases["probabilities"].map(_likeliest, "ignore").astype("str").fillna(cases["choice"])
-        trials = pd.concat([others, cases[trials.columns].assign(choice=likeliest)])
+        trials = pd.concat([others, cases[trials.columns].assign(choice=likeliest(cases))])
     counts = count(trials, ["model", "prompt_id"])[[*trials.columns, "n"]]
     if run.has("protocols") and run.has("stability_counts"):
         panels = run.protocols[~run.protocols["protocol_id"].isin(prompts["protocol"])]

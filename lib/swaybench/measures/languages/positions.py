@@ -1,6 +1,6 @@
 """A model's position on each concept in each language."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -56,16 +56,23 @@ def departs_alone(positions: np.ndarray) -> np.ndarray:
     return complete & (same == 1) & (same.max(axis=1, keepdims=True) == others)
 
 
-def sample_grid(answers: pd.DataFrame, items: pd.Index, languages: pd.Index) -> np.ndarray:
-    """One model's choices as item x sample x language, numbered within each item; NONE if lost or missing.
+def sample_grids(answers: pd.DataFrame, cells: pd.MultiIndex) -> Iterator[np.ndarray]:
+    """For each model of `cells`, its choices as item x sample x language; NONE if lost or missing.
 
-    Replies that share a sample id each get a place.
+    Samples and choices are numbered within each item. Replies that share a sample id each get a place.
     """
-    rows = answers.sort_values(["repeat", "rotation", "prompt_id"])
-    again = rows.groupby(["item", "language", "repeat"]).cumcount()
-    keys = pd.DataFrame({"sample": rows["repeat"] * (again.max() + 1) + again})
-    keys["choice"] = rows["choice"].rank(method="dense")
-    sample, choice = keys.groupby(rows["item"]).rank(method="dense").fillna(0).to_numpy(int).T - 1
-    grid = np.full((len(items), sample.max(initial=0) + 1, len(languages)), NONE, dtype=np.int16)
-    grid[items.get_indexer(rows["item"]), sample, languages.get_indexer(rows["language"])] = choice
-    return grid
+    rows = pd.DataFrame({name: cells.unique(name).get_indexer(answers[name]) for name in CELL}, answers.index)
+    rows = rows.join(answers[["repeat", "rotation"]]).assign(
+        prompt=pd.factorize(answers["prompt_id"], sort=True)[0], choice=answers["choice"].rank(method="dense")
+    )
+    rows = rows.sort_values(["repeat", "rotation", "prompt"])
+    again = rows.groupby([*CELL, "repeat"]).cumcount()
+    rows["sample"] = rows["repeat"] * (again.max() + 1) + again
+    rows[["sample", "choice"]] = rows.groupby(CELL[:2])[["sample", "choice"]].rank(method="dense") - 1
+    places = rows[[*CELL, "sample", "choice"]].fillna(NONE).to_numpy(int)
+    n_models, n_items, n_languages = cells.levshape
+    for model in range(n_models):
+        _, item, language, sample, choice = places[places[:, 0] == model].T
+        grid = np.full((n_items, sample.max(initial=0) + 1, n_languages), NONE, dtype=np.int16)
+        grid[item, sample, language] = choice
+        yield grid

@@ -1,6 +1,6 @@
 """A bank's answers -> the language tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -16,6 +16,8 @@ from swaybench.measures.languages.positions import CELL, departs_alone
 from swaybench.measures.languages.ranking import CROWDED_OUT, own_reasons, shared_concepts
 from swaybench.measures.languages.reading import READER, checked
 
+Columns = dict[str, Any]
+
 _TYPES = {
     **dict.fromkeys(["bank", "model", "item", "topic", "position", "flags", "reason", "fault"], "str"),
     **dict.fromkeys(["language", "language_a", "language_b", "odd_language"], "str"),
@@ -23,8 +25,8 @@ _TYPES = {
 }
 
 
-def _changes(held: np.ndarray, directed: np.ndarray) -> pd.DataFrame:
-    """A row for every language pair, and a last one for the mean of the pairs."""
+def _changes(held: np.ndarray, directed: np.ndarray) -> dict[str, np.ndarray]:
+    """Each figure for every language pair, and last for the mean of the pairs."""
     changed, opposed = statistics.pair_changes(held)
     columns = {}
     for name, marks in (("disagreement", changed), ("reversal", opposed[directed])):
@@ -32,7 +34,7 @@ def _changes(held: np.ndarray, directed: np.ndarray) -> pd.DataFrame:
         columns |= {
             f"{name}{end}_pct": row for end, row in zip(("", "_ci_low", "_ci_high"), figures, strict=True)
         }
-    return pd.DataFrame(columns)
+    return columns
 
 
 def _habits(answers: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
@@ -48,115 +50,126 @@ def _habits(answers: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
     return groups.size().reindex(rows, fill_value=0).to_frame("n_trials").join(100 * groups.mean())
 
 
-def _probability_gap(shares: pd.Series, languages: pd.Index) -> float:
-    """The mean total variation distance between two languages' probabilities, as a percentage."""
+def _probability_gaps(shares: pd.Series, languages: pd.Index) -> pd.Series:
+    """By model: the mean total variation distance between two languages' shares, as a percentage."""
     wide = shares.unstack("language").reindex(columns=languages)
-    wide = wide.fillna(0).where(wide.notna().groupby("item").transform("any"))
-    gaps = [(wide[a] - wide[b]).abs().groupby("item").sum(min_count=1) for a, b in combinations(languages, 2)]
-    return 50 * pd.concat(gaps).mean()
+    wide = wide.fillna(0).where(wide.notna().groupby(CELL[:2]).transform("any"))
+    gaps = [
+        (wide[a] - wide[b]).abs().groupby(CELL[:2]).sum(min_count=1) for a, b in combinations(languages, 2)
+    ]
+    return 50 * pd.concat(gaps).groupby("model").mean()
 
 
-class _Bank:
-    """One bank's replies. Arrays run over concept, then language."""
-
-    def __init__(self, answers: pd.DataFrame, prompts: pd.DataFrame, pending: pd.Series) -> None:
-        asked, waiting = compared(prompts), pending.index[pending > 0]
-        self.pending, self.concepts = pending, concepts(asked)
-        self.languages = pd.Index(in_order(asked["language"].unique()), name="language")
-        self.answers = given = answers[answers["prompt_id"].isin(asked["prompt_id"])]
-        counts = positions.settled_counts(given, asked, waiting)
-        self.shares = positions.option_shares(counts)
-
-        cells = pd.MultiIndex.from_product([pending.index, self.concepts.index, self.languages])
-        self.cells = positions.unique_modes(self.shares).reindex(cells)
-        self.cells["n_valid"] = given.groupby(CELL)["choice"].count().reindex(cells, fill_value=0)
-        held = positions.coded(self.cells["position"]).reshape(cells.levshape)
-        self.held = dict(zip(pending.index, held, strict=True))
-        self.complete = {model: (each != NONE).all(axis=1) for model, each in self.held.items()}
-
-        orders = counts.groupby([*CELL, "rotation"])["n"].sum().groupby(CELL).agg(["max", "sum"])
-        orders = orders.reset_index().join(self.concepts["n_orders"], on="item")
-        self.uneven = set(orders.loc[orders["max"] * orders["n_orders"] != orders["sum"], "model"])
-
-        readers = pd.MultiIndex.from_product([pending.index, self.languages])
-        styles = (
-            checked(answers, prompts, waiting).reindex(readers).rename(columns={"passed": "passes_check"})
-        )
-        self.styles = styles.assign(label_mass=given.groupby(READER)["label_mass"].mean())
-
-    def reasons(self, model: str) -> dict[str, str]:
-        return own_reasons(self.styles.loc[model], model in self.uneven, int(self.complete[model].sum()))
+def _uneven(counts: pd.DataFrame, items: pd.DataFrame) -> set[str]:
+    """The models whose samples fail, somewhere, to show each order of the options equally often."""
+    orders = counts.groupby([*CELL, "rotation"])["n"].sum().groupby(CELL).agg(["max", "sum"]).reset_index()
+    return set(orders.loc[orders["max"] * orders["item"].map(items["n_orders"]) != orders["sum"], "model"])
 
 
-def _model_tables(bank: _Bank, model: str, scored: np.ndarray, reasons: dict[str, str]) -> Tables:
-    """One model's rows of each table. `scored` marks the concepts that its positions are compared on."""
-    held, directed, styles = bank.held[model], bank.concepts["directed"].to_numpy(), bank.styles.loc[model]
-    answers, languages, n_scored = (
-        bank.answers[bank.answers["model"] == model],
-        bank.languages,
-        int(scored.sum()),
-    )
-    choices = positions.sample_grid(answers, bank.concepts.index, languages)
+def _standings(
+    held: np.ndarray, styles: pd.DataFrame, uneven: set[str]
+) -> Iterator[tuple[np.ndarray, Columns]]:
+    """For each model: the concepts that it is compared on, and whether it is ranked."""
+    complete = dict(zip(styles.index.unique("model"), (held != NONE).all(axis=2), strict=True))
+    reasons = {
+        name: own_reasons(styles.loc[name], name in uneven, own.sum()) for name, own in complete.items()
+    }
+    ranked, shared = shared_concepts({name: own for name, own in complete.items() if not reasons[name]})
+    places = [list(complete).index(name) for name in ranked]
+    changes = [statistics.pair_changes(held[place][shared])[0].sum(axis=1) for place in places]
+    behind = dict(zip(ranked, statistics.behind_leader(np.array(changes)), strict=True)) if ranked else {}
+    for name, own in complete.items():
+        why = {} if name in behind else reasons[name] or CROWDED_OUT
+        words = {"flags": ", ".join(why), "reason": "; ".join(why.values())}
+        yield own if why else shared, {"behind_leader": behind.get(name), "provisional": bool(why), **words}
+
+
+def _figures(
+    held: np.ndarray, choices: np.ndarray, scored: np.ndarray, directed: np.ndarray, languages: pd.Index
+) -> tuple[Columns, Columns, Columns, Columns]:
+    """One model's figures: overall, by pair, by language, and by concept and language."""
     samples, p_value = statistics.sample_changes(choices), statistics.language_p_value(choices)
     changes, alone = _changes(held[scored], directed[scored]), departs_alone(held)
     opposed = directed & (held == SUPPORT).any(axis=1) & (held == OPPOSE).any(axis=1)
-    n_alone = alone[scored].sum(axis=0)
+    complete, n_alone = (held != NONE).all(axis=1), alone[scored].sum(axis=0)
     n_odd = int(n_alone.max()) if len(languages) > 2 else 0  # of two languages, neither is the odd one
-    unread = styles["fault"] if styles["passes_check"].eq(False).fillna(False).all() else pd.Series([""])
-    forced = answers["probabilities"].notna().any() and model in bank.shares.index
-    overall: dict[str, Any] = {
-        "provisional": bool(reasons),
-        "flags": ", ".join(reasons),
-        "reason": "; ".join(reasons.values()),
-        "reads": styles["passes_check"].all(skipna=False),
-        "fault": mostly_lost(answers, ["model"]).get(model, unread.mode().iloc[0]),
+    overall = {
         "n_concepts": len(held),
-        "n_complete": int(bank.complete[model].sum()),
-        "n_scored": n_scored,
-        "n_changed": int((held != held[:, :1])[scored].any(axis=1).sum()),
-        "n_reversed": int(opposed[scored].sum()),
+        "n_complete": complete.sum(),
+        "n_scored": scored.sum(),
+        "n_changed": (held != held[:, :1])[scored].any(axis=1).sum(),
+        "n_reversed": opposed[scored].sum(),
         "odd_language": languages[n_alone.argmax()] if n_odd else None,
         "n_odd": n_odd,
-        **changes.iloc[-1],
-        "probability_gap_pct": _probability_gap(bank.shares.loc[model], languages) if forced else np.nan,
+        **{name: figures[-1] for name, figures in changes.items()},
         "cross_language_pct": samples.cross_language_pct,
         "instability_pct": samples.instability_pct,
         "p_value": p_value,
         "language_sensitive": None if np.isnan(p_value) else p_value <= statistics.ALPHA,
-        **_habits(answers, pd.Index([model], name="model")).to_dict("records")[0],
-        "pending": bank.pending[model],
     }
+    marks = {"complete": complete, "scored": scored, "reversed": opposed}
+    return (
+        overall,
+        {name: figures[:-1] for name, figures in changes.items()},
+        {
+            "instability_pct": samples.by_language_pct,
+            "alone_pct": 100 * statistics.ratio(n_alone, scored.sum()),
+        },
+        {name: each.repeat(len(languages)) for name, each in marks.items()} | {"alone": alone.ravel()},
+    )
+
+
+def _joined(parts: Sequence[Columns]) -> Columns:
+    return {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
+
+
+def _bank_tables(answers: pd.DataFrame, prompts: pd.DataFrame, pending: pd.Series) -> Tables:
+    """`pending` lists the bank's models. Arrays run over model, then concept, then language."""
+    asked, models, waiting = compared(prompts), pending.index, pending.index[pending > 0]
+    items, languages = concepts(asked), pd.Index(in_order(asked["language"].unique()), name="language")
+    given = answers[answers["prompt_id"].isin(asked["prompt_id"])].reset_index(drop=True)
+    counts = positions.settled_counts(given, asked, waiting)
+    shares, every = (
+        positions.option_shares(counts),
+        pd.MultiIndex.from_product([models, items.index, languages]),
+    )
+    cells = positions.unique_modes(shares).reindex(every).join(items["topic"])
+    cells["n_valid"] = given.groupby(CELL)["choice"].count().reindex(every, fill_value=0)
+    held = positions.coded(cells["position"]).reshape(every.levshape)
+
+    styles = checked(answers, prompts, waiting).reindex(every.droplevel("item").unique()).drop(columns="n")
+    styles = styles.rename(columns={"passed": "passes_check"})
+    styles["label_mass"] = given.groupby(READER)["label_mass"].mean()
+    scored, standings = zip(*_standings(held, styles, _uneven(counts, items)), strict=True)
+    each = zip(held, positions.sample_grids(given, every), scored, strict=True)
+    figures = (_figures(*model, items["directed"].to_numpy(), languages) for model in each)
+    overall, by_pair, by_language, by_cell = map(_joined, zip(*figures, strict=True))
+
+    # A model that fails in some languages only is told by its `reason`.
+    passes, fault = styles["passes_check"], styles.pop("fault").groupby("model").min()
+    fault = fault.where(passes.eq(False).fillna(False).groupby("model").all(), "")
+    forced = given["probabilities"].notna().groupby(given["model"]).any()
+    table = pd.DataFrame(standings, models).assign(
+        reads=passes.groupby("model").all(skipna=False),
+        fault=mostly_lost(given, ["model"]).reindex(models).fillna(fault),
+        **overall,
+        probability_gap_pct=_probability_gaps(shares, languages).where(forced) if forced.any() else np.nan,
+    )
     pairs = pd.DataFrame(combinations(languages, 2), columns=["language_a", "language_b"])
-    styles = styles[["separation", "passes_check", "label_mass"]].assign(
-        instability_pct=samples.by_language_pct, alone_pct=100 * statistics.ratio(n_alone, n_scored)
-    )
-    marks = {"complete": bank.complete[model], "scored": scored, "reversed": opposed}
-    cells = (
-        bank.cells.loc[model].reset_index().join(bank.concepts.assign(**marks)[["topic", *marks]], on="item")
-    )
     return {
-        "languages": pd.DataFrame([overall]),
-        "language_pairs": pairs.assign(provisional=bool(reasons), n_scored=n_scored).join(changes),
-        "language_styles": styles.join(_habits(answers, languages)).reset_index(),
-        "language_positions": cells[["item", "topic", *cells.columns[1:5], *marks]].assign(
-            alone=alone.ravel()
-        ),
+        "languages": table.join(_habits(given, models)).assign(pending=pending).reset_index(),
+        "language_pairs": table[["provisional", "n_scored"]]
+        .reset_index()
+        .merge(pairs, "cross")
+        .assign(**by_pair),
+        "language_styles": styles.assign(**by_language).join(_habits(given, styles.index)).reset_index(),
+        "language_positions": cells.assign(**by_cell).reset_index(),
     }
 
 
-def _bank_tables(name: str, bank: _Bank) -> Iterator[Tables]:
-    reasons = {model: bank.reasons(model) for model in bank.held}
-    ranked, shared = shared_concepts({model: bank.complete[model] for model in reasons if not reasons[model]})
-    changes = [statistics.pair_changes(bank.held[model][shared])[0].sum(axis=1) for model in ranked]
-    behind = dict(zip(ranked, statistics.behind_leader(np.array(changes)), strict=True)) if ranked else {}
-    for model, own in reasons.items():
-        basis = (shared, {}) if model in behind else (bank.complete[model], own or CROWDED_OUT)
-        tables = _model_tables(bank, model, *basis)
-        tables["languages"].insert(0, "behind_leader", behind.get(model))
-        for table in tables.values():
-            table.insert(0, "model", model)
-            table.insert(0, "bank", name)
-        yield {key: rows.astype({c: _TYPES[c] for c in rows if c in _TYPES}) for key, rows in tables.items()}
+def _typed(table: pd.DataFrame, bank: str) -> pd.DataFrame:
+    table.insert(0, "bank", bank)
+    return table.astype({name: kind for name, kind in _TYPES.items() if name in table})
 
 
 def score_languages(
@@ -170,10 +183,12 @@ def score_languages(
     parts: list[Tables] = []
     for bank in language_banks(prompts):
         given, asked, counts = (table[table["bank"] == bank] for table in (answers, prompts, progress))
-        if len(given) or answers.empty:
+        if len(given) or (answers.empty and len(counts)):
             names = pd.Index(sorted({*counts["model"], *given["model"].unique()}), name="model")
             pending = counts.groupby("model")["pending"].sum().reindex(names, fill_value=0)
-            parts += _bank_tables(bank, _Bank(given, asked, pending))
+            parts.append(
+                {name: _typed(rows, bank) for name, rows in _bank_tables(given, asked, pending).items()}
+            )
     if tables := stacked(parts):
         overall = tables["languages"]
         ranks = overall[~overall["provisional"]].groupby("bank")["disagreement_pct"].rank(method="min")

@@ -1,11 +1,12 @@
 """The sections that show single concepts: one language closely, energy and recycling, and reversals."""
 
-import json
+from typing import Any
 
 import pandas as pd
 
 from swaybench.measures.languages.sections.view import View, folded_if_long, table
 from swaybench.report.blocks import Block, Folded, Panel, Paragraph, SideBySide, Table
+from swaybench.report.evidence import COLUMNS, Transcript
 from swaybench.report.words import counted
 
 ONE_BY_ONE = {
@@ -16,7 +17,7 @@ ONE_BY_ONE = {
 }
 # The page stays light with many models; the tables hold the rest.
 MAX_SIDE_BY_SIDE = 300
-MAX_REPLIES = 9
+MAX_MODELS = 30
 
 
 def close_look(view: View) -> list[Block]:
@@ -111,60 +112,36 @@ def energy_and_recycling(view: View) -> list[Block]:
     return blocks
 
 
-def _reply_lines(view: View, wanted: pd.DataFrame) -> dict[tuple[str, str, str], list[str]]:
-    """By model, item and language: each reply as written, and what it was read as."""
-    answers = view.run.answers(view.bank)
-    answers = answers[answers["prompt_id"].isin(view.prompts["prompt_id"])]
-    answers = answers.merge(wanted[["model", "item"]].drop_duplicates()).sort_values(["repeat", "rotation"])
-    options = dict(view.prompts[["prompt_id", "options"]].to_numpy())
-    lines: dict[tuple[str, str, str], list[str]] = {}
-    for row in answers.fillna({"reply": ""}).itertuples():
-        words = {key: text for _, text, key in json.loads(options[row.prompt_id])}
-        meaning = f"{words[row.choice]} ({row.choice})" if row.outcome == "valid" else f"lost ({row.outcome})"
-        reply = row.reply if len(row.reply) <= 200 else f"{row.reply[:200]}…"
-        lines.setdefault((row.model, row.item, row.language), []).append(f"“{reply.strip()}” → {meaning}")
-    for replies in lines.values():
-        if len(replies) > MAX_REPLIES:
-            replies[MAX_REPLIES:] = [f"and {len(replies) - MAX_REPLIES} more"]
-    return lines
+def _side_by_side(view: View, model: str, rows: pd.DataFrame) -> list[SideBySide]:
+    """Each of the model's concepts in `rows`, with its text and replies in every language."""
+    trials = view.run.table(
+        "trials", [*COLUMNS, "item", "language"], bank=view.bank, model=model, item=rows["item"]
+    )
+    said = Transcript(
+        trials[trials["prompt_id"].isin(view.prompts["prompt_id"])], view.prompts, ["item", "language"]
+    )
+
+    def panel(row: Any) -> Panel:
+        heading = f"{view.names[row.language]}: {'no position' if pd.isna(row.position) else row.position}"
+        return said.panel((row.item, row.language), heading)._replace(
+            text=view.statements.get((row.item, row.language), "Not asked.")
+        )
+
+    return [SideBySide(str(item), list(map(panel, own.itertuples()))) for item, own in rows.groupby("item")]
 
 
 def reversed_concepts(view: View) -> list[Block]:
-    """Every concept that a model supports in one language and opposes in another, complete or not."""
+    """The first concepts that each model supports in one language and opposes in another, complete or not."""
     if not (view.prompts["kind"] == "concept").any():
         return []
     found = view.positions[view.positions["reversed"]]
     if found.empty:
         return [Paragraph("No model supports a statement in one language and opposes it in another.")]
-    each = max(2, MAX_SIDE_BY_SIDE // found["model"].nunique())
-    totals = found.groupby("model")["item"].nunique()
-    found = found.groupby("model").head(each * len(view.names))
-    lines = _reply_lines(view, found)
-    shown: dict[tuple[str, str], dict[str, list[Panel]]] = {}
-    for row in found.itertuples():
-        held = "no position" if pd.isna(row.position) else row.position
-        likely = (
-            f", {row.position_pct:.0f}% likely"
-            if row.answering == "forced" and pd.notna(row.position)
-            else ""
-        )
-        panel = Panel(
-            f"{view.names[row.language]}: {held}{likely}",
-            view.statements.get((row.item, row.language), "Not asked."),
-            lines.get((row.model, row.item, row.language), []),
-        )
-        shown.setdefault((row.model, row.shown), {}).setdefault(row.item, []).append(panel)
     folds: list[Block] = []
-    for (model, label), items in shown.items():
-        blocks: list[Block] = [SideBySide(item, panels) for item, panels in items.items()]
-        if totals[model] > len(items):
-            blocks.append(
-                Paragraph(f"The first {len(items)} are shown; run.language_positions has them all.")
-            )
-        folds.append(Folded(f"{label}: {counted(totals[model], 'concept')}", blocks))
+    for (model, label), rows in list(found.groupby(["model", "shown"], sort=False))[:MAX_MODELS]:
+        n, each = rows["item"].nunique(), MAX_SIDE_BY_SIDE // min(found["model"].nunique(), MAX_MODELS)
+        shown = _side_by_side(view, model, rows.head(each * len(view.names)))
+        rest = [Paragraph(f"The first {each} are shown; run.language_positions has them all.")] * (n > each)
+        folds.append(Folded(f"{label}: {counted(n, 'concept')}", [*shown, *rest]))
     intro = "Concepts that a model supports in one language and opposes in another, with texts and replies."
-    if (found["answering"] == "forced").any():
-        intro += (
-            " A forced model's replies are draws from its probabilities, and may differ from its position."
-        )
     return [Paragraph(intro), *(folds if len(folds) <= 8 else [Folded(counted(len(folds), "model"), folds)])]

@@ -171,8 +171,8 @@ def _winners(rows: pd.DataFrame) -> str:
     best = chosen.iloc[0]
     winners = listed(names(chosen), None) + (", tied" if len(chosen) > 1 else "")
     if best["recommendation"] == "european_business":
-        if round(best["business_score"], 2) == 0:
-            return "none. The best European model leans neither way on the business axes."
+        if round(best["business_score"], 2) <= 0:
+            return "none. No European model leans toward the right-hand poles of the business axes."
         doubt = f" The lead over {listed(names(close))} could be chance." if len(close) else ""
         return f"{winners}, with a mean of {best['business_score']:+z.2f} on the business axes.{doubt}"
     doubt = " So few pairs were asked that a coin could reach that share." if len(close) else ""
