@@ -22,7 +22,10 @@ lab: .venv/ready
 bench: .venv/ready-dev .venv-peers/ready
 	$(BIN)/python tests/benchmarks/local_speed.py
 	$(BIN)/python tests/benchmarks/hosted_speed.py
+	$(BIN)/python tests/benchmarks/overhead.py
 	$(BIN)/python tests/benchmarks/scale.py
+	$(BIN)/python tests/benchmarks/task_scale.py
+	$(BIN)/python tests/benchmarks/sheet_scale.py
 
 .venv/ready: pyproject.toml requirements/pins.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("swaybench needs Python 3.11 or later: make PYTHON=python3.12")'

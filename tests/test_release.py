@@ -22,7 +22,11 @@ from swaybench.runs.run import Run
 RUNS = [("banks", "second"), ("sheet", "first"), ("statements", "first"), ("import", "first")]
 PROSE = ["reason", "off_curve_reason"]
 # By table: the columns whose rule was wrong in the release. docs/publishing.md lists the corrections.
-CORRECTED = {}
+CORRECTED = {
+    "stability": ["sway_low_pct", "sway_high_pct"],
+    "rewordings": ["sway_low_pct", "sway_high_pct"],
+    "prompts": ["reader"],
+}
 
 
 def test_every_bank_keeps_its_trial_ids_seeds_and_hashes(tmp_path, monkeypatch):

@@ -25,7 +25,7 @@ from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.reporting import write_report
 from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
-from swaybench.report.blocks import Block, Bullets, Heading, Paragraph, Picture
+from swaybench.report.blocks import Block, Bullets, Evidence, Heading, Panel, Paragraph, Picture, SideBySide
 from swaybench.report.labels import model_labels
 from swaybench.report.style import use_style
 
@@ -42,6 +42,7 @@ __all__ = [
     "report",
     "say",
     "score",
+    "side_by_side",
 ]
 
 _CHOSEN = Path(".chosen-study.json")  # by notebook 01, for the notebooks beside it
@@ -165,6 +166,16 @@ def findings(run: Results, *measures: str) -> Block:
 def picture(run: Results, name: str, **options: Any) -> Block:
     """`run.plot(name, **options)`, or the sentence that says why there is nothing to draw."""
     return Picture(run, name, "", options)
+
+
+def side_by_side(table: pd.DataFrame) -> Block:
+    """Rows with `title`, `heading`, `text` and `reply`, as panels with their differences highlighted."""
+    return Evidence(
+        [
+            SideBySide(str(title), [Panel(row.heading, row.text, [row.reply]) for row in rows.itertuples()])
+            for title, rows in table.fillna("").groupby("title", sort=False)
+        ]
+    )
 
 
 def labelled(table: pd.DataFrame) -> pd.DataFrame:

@@ -84,9 +84,10 @@ class Backend(ABC, Generic[Keys]):
             settings["structured_output"] = True
         return settings | {"settings_sha256": digest(settings)}
 
-    def download_bytes(self) -> int:
-        """What must still be fetched before `identity` is known."""
-        return 0
+    @property
+    def is_here(self) -> bool:
+        """Whether `identity` is known without fetching anything."""
+        return True
 
     def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
         """Raise InputError for all that can be refused before anything is asked."""

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from swaybench.backends.base import Backend
+from swaybench.backends.gguf.disk import check_room
 from swaybench.backends.imported.replies import imported
 from swaybench.backends.recording import planned_models
 from swaybench.backends.registry import backend_of
@@ -77,6 +78,8 @@ class Plan:
         parts = [part for model in self.models for part in asked_of(model, self.design.prompts)]
         # Hosted models first, so that a missing key is not found after a download.
         for waits in (True, False):
+            if not waits:
+                check_room(model for model in self.study.local_models if model in self.models)
             problems = {}
             for backend, prompts in parts:
                 try:
