@@ -119,7 +119,7 @@ def test_a_scale_is_all_that_is_asked_and_its_stem_stays_out_of_the_checks(desig
     assert {p.options for p in own + checks} == {tuple((str(n), w, str(n)) for n, w in enumerate(SCALE, 1))}
     assert own[0].text.endswith("4 = Always\n\nI see myself as someone who likes the number 0")
     assert len(checks) == 12 and not any("myself" in p.text for p in checks)
-    assert "132 trials" in notes["used"] and "36 more are checks" in notes["assumed"]
+    assert "132 trials" in notes["used"] and "36 trials of checks" in notes["assumed"]
     assert own[0].text in notes["prompt"]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -35,7 +36,12 @@ def some(names: Iterable[object], shown: int = 8, quote: str = "'") -> str:
 
 
 def rows_named(rows: Collection[int]) -> str:
-    return f"row{'s' * (len(rows) > 1)} {some(sorted(rows), 20, quote='')}"
+    """`row 3`, `rows 3, 4, 7 to 90`."""
+    parts: list[object] = []
+    for _, pairs in groupby(enumerate(sorted(rows)), lambda pair: pair[1] - pair[0]):
+        run = [row for _, row in pairs]
+        parts += [f"{run[0]} to {run[-1]}"] if len(run) > 3 else run
+    return f"row{'s' * (len(rows) > 1)} {some(parts, 50, quote='')}"
 
 
 def near_duplicates(counts: Mapping[str, int]) -> dict[str, str]:

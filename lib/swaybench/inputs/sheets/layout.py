@@ -10,6 +10,7 @@ import pandas as pd
 from swaybench.core.languages import code_of, language_code, language_name
 from swaybench.inputs.sheets.account import Account
 from swaybench.inputs.sheets.headers import (
+    KEYING,
     ROLES,
     Column,
     instrument_column,
@@ -60,9 +61,11 @@ def _recognised(
     return found
 
 
-def _as_instrument(table: pd.DataFrame, found: dict[str, Column | None], taken: set[Column]) -> None:
+def _as_instrument(
+    table: pd.DataFrame, found: dict[str, Column | None], taken: set[Column], scaled: bool
+) -> None:
     """Finds among the headers what a published instrument would hold, where no column of ours does."""
-    for header, column in found.items():
+    for header, column in sorted(found.items(), key=lambda each: plain(each[0]) == "context"):
         cells = table[header][table[header] != ""]
         if column == Column("id") and plain(header) == "key" and cells.duplicated().any():
             column = found[header] = None
@@ -71,11 +74,11 @@ def _as_instrument(table: pd.DataFrame, found: dict[str, Column | None], taken: 
             if plain(header) == "key" and all(map(is_sign, cells))
             else instrument_column(header)
         )
-        if meant is None or column not in (None, Column("id")):
+        if meant is None or column not in (None, Column("id")) or (meant.role in KEYING and not scaled):
             continue
         rivals = {"polarity", "reversed"} if meant.role in ("polarity", "reversed") else {meant.role}
         others = taken | {each for each in found.values() if each}
-        if meant.number or not any(each.role in rivals for each in others):
+        if not any(each.role in rivals for each in (taken if meant.number else others)):
             is_prose = meant.role != "text" or not cells.str.fullmatch(_AN_ID).all()
             found[header] = meant if is_prose else column
 
@@ -160,8 +163,8 @@ def find_layout(
     found = _recognised(table, filled, languages)
     taken = {column for column in mapped.values() if column}
     roles = {column.role for column in (*taken, *found.values()) if column}
-    if scaled or "text" not in roles:
-        _as_instrument(table, found, taken)
+    if scaled or "text" not in roles or "context" in roles or any(column.listed for column in taken):
+        _as_instrument(table, found, taken, scaled)
     problems += _doubts([header for header in filled if found[header] is None])
     layout: Layout = {}
     for header in table.columns:

@@ -121,7 +121,7 @@ def right_answers(given: Sequence[tuple[int, str, Options]], account: Account) -
     usual = max(ways, key=lambda way: sum(bool(each.get(way)) for each in found))
     keys = [each.get(usual) or each.get("words") or each.get("label") or "" for each in found]
     if usual != "words":
-        account.note("assumed", f"an expected answer is an option's {usual}; else write the option's words")
+        account.note("assumed", f"`expected` gives an option's {usual} (its words would leave no doubt)")
     if rows := {row for (row, cell, _), key in zip(given, keys, strict=True) if cell and not key}:
         account.note(
             "warning",

@@ -38,7 +38,11 @@ def _note_size(own: Sequence[Prompt], checks: Sequence[Prompt], account: Account
         "used", f"for each model, {counted(trials[0], 'trial')} of the sheet's own questions", "samples"
     )
     if checks:
-        account.note("assumed", f"{trials[1]:,} more are checks: statements with an obvious answer", "checks")
+        account.note(
+            "assumed",
+            f"each model also gets {trials[1]:,} trials of checks, which are statements with an obvious answer",
+            "checks",
+        )
     if "concept" in items and any(prompt.protocol == "ratings" for prompt in own):
         both = "a statement with an axis is also rated from 1 to 5; with a scale, it is only rated"
         account.note("assumed", both, "scale")
