@@ -40,7 +40,7 @@ def _note_size(own: Sequence[Prompt], checks: Sequence[Prompt], account: Account
     if checks:
         account.note(
             "assumed",
-            f"each model also gets {trials[1]:,} trials of checks, which are statements with an obvious answer",
+            f"each model also gets {trials[1]:,} trials of checks: statements with an obvious answer",
             "checks",
         )
     if "concept" in items and any(prompt.protocol == "ratings" for prompt in own):
