@@ -46,10 +46,8 @@ def main():
         with ProcessPoolExecutor(1) as pool:
             trials, wall, cpu, gigabytes = pool.submit(measured, n_questions).result()
         seconds.append(cpu)
-        print(
-            f"{n_questions:,} questions, {trials:,} trials: {wall:.0f} s ({cpu:.0f} s of CPU), {gigabytes:.2f} GB",
-            flush=True,
-        )
+        taken = f"{wall:.0f} s ({cpu:.0f} s of CPU), {gigabytes:.2f} GB"
+        print(f"{n_questions:,} questions, {trials:,} trials: {taken}", flush=True)
     print(f"The last took {seconds[-1] / seconds[0]:.1f} times the CPU time of the first.")
 
 

@@ -33,6 +33,11 @@ def _conditions(table: pd.DataFrame) -> pd.Series:
     return table["condition"].where(table["condition"].fillna("") != "", table["role"].map(_UNNAMED))
 
 
+def _in_order(table: pd.DataFrame) -> pd.DataFrame:
+    """B2 before B10."""
+    return table.sort_values("version", key=lambda versions: versions.str.len(), kind="stable")
+
+
 def _accuracy(run: Run) -> Part:
     table, findings = run.table("question_accuracy").sort_values("accuracy_pct", ascending=False), []
     for name, row in zip(model_labels(table), table.itertuples(), strict=True):
@@ -95,6 +100,7 @@ def _flipped_items(run: Run, prompts: pd.DataFrame, model: str, items: pd.DataFr
     answers = run.table("question_answers", model=model, item=items["item"], role=WORDINGS).dropna(
         subset="choice"
     )
+    answers = _in_order(answers)
     named: dict[tuple[str, str], dict[str, list[tuple[str, str]]]] = {}
     for item, language, version, choice, name in zip(
         *(answers[each] for each in (*WORDING, "choice")), _conditions(answers), strict=True
@@ -113,7 +119,7 @@ def _flipped_items(run: Run, prompts: pd.DataFrame, model: str, items: pd.DataFr
 def _flips(run: Run, prompts: pd.DataFrame) -> Part:
     flips, items = run.table("flips"), run.table("flipped_items")
     names = dict(zip(flips["model"], model_labels(flips), strict=True))
-    wordings = _conditions(prompts[prompts["role"].isin(WORDINGS)]).unique()
+    wordings = _conditions(_in_order(prompts[prompts["role"].isin(WORDINGS)])).unique()
     sided = flips["n_side_flipped"].notna().any()
     headers = {"model": "Model", "n_items": "Items", "n_flipped": "Answer changes"}
     headers |= {"n_side_flipped": "Side changes"} if sided else {}
@@ -164,14 +170,11 @@ def _each_answer(run: Run, prompts: pd.DataFrame) -> Table:
 
 def _options(run: Run, prompts: pd.DataFrame) -> Part:
     shares, n_items = run.table("option_shares"), prompts["item"].nunique()
-    top = (
-        shares.dropna(subset="share_pct")
-        .sort_values("share_pct", ascending=False, kind="stable")
-        .drop_duplicates("model")
-    )
+    top = shares[shares["share_pct"] == shares.groupby("model")["share_pct"].transform("max")]
     findings = [
-        f"{name} most often answers '{clipped(option, 60)}': {percent(share)} of the time."
-        for name, option, share in zip(model_labels(top), top["option"], top["share_pct"], strict=True)
+        f"{name} most often answers {listed((f'“{clipped(each, 60)}”' for each in rows['option']), 4, 'or')}: "
+        f"{'each ' * (len(rows) > 1)}{percent(rows['share_pct'].iloc[0])} of the time."
+        for name, rows in top.groupby(model_labels(top))
     ]
     by_place = " Each question has its own options, so they are numbered as the sheet lists them."
     wide = shares.pivot(index=["model", "answering", "simulated"], columns="option", values="share_pct")
@@ -197,7 +200,7 @@ def chapter(run: Run) -> Chapter | None:
     parts = [_accuracy(run)] if run.has("question_accuracy") else []
     parts += [_flips(run, prompts)] if run.has("flips") and len(run.table("flips")) else []
     parts.append(_options(run, prompts))
-    findings = next((found for found, _ in parts if found), [])
+    findings = [each for found, _ in parts[:-1] for each in found] or parts[-1][0]
     return Chapter(
         "questions", "What each model answered", findings, [block for _, blocks in parts for block in blocks]
     )
