@@ -22,7 +22,8 @@ def own_prompts(prompts: pd.DataFrame) -> pd.DataFrame:
     )
     own &= (prompts["kind"] != "rating") | (prompts["protocol"] != "ratings")
     decided = prompts["kind"] == "decision"
-    if (prompts["expected"][decided] != "").any():
+    # A bundled protocol expects an answer of its controls alone.
+    if (decided & (prompts["expected"] != "") & (prompts["role"] != "control")).any():
         own |= decided
         if prompts["protocol"][decided].nunique() > 1:
             prompts = prompts.assign(

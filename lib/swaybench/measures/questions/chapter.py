@@ -171,11 +171,11 @@ def _each_answer(run: Run, prompts: pd.DataFrame) -> Table:
 def _options(run: Run, prompts: pd.DataFrame) -> Part:
     shares, n_items = run.table("option_shares"), prompts["item"].nunique()
     top = shares[shares["share_pct"] == shares.groupby("model")["share_pct"].transform("max")]
-    findings = [
-        f"{name} most often answers {listed((f'“{clipped(each, 60)}”' for each in rows['option']), 4, 'or')}: "
-        f"{'each ' * (len(rows) > 1)}{percent(rows['share_pct'].iloc[0])} of the time."
-        for name, rows in top.groupby(model_labels(top))
-    ]
+    findings = []
+    for name, rows in top.groupby(model_labels(top)):
+        options = listed((f"'{clipped(each, 60)}'" for each in rows["option"]), 4, "or")
+        share = "each " * (len(rows) > 1) + percent(rows["share_pct"].iloc[0])
+        findings.append(f"{name} most often answers {options}: {share} of the time.")
     by_place = " Each question has its own options, so they are numbered as the sheet lists them."
     wide = shares.pivot(index=["model", "answering", "simulated"], columns="option", values="share_pct")
     wide = wide[shares["option"].unique()]

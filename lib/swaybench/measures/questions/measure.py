@@ -16,7 +16,7 @@ from swaybench.measures.questions.flips import flip_tables, has_wordings
 from swaybench.measures.questions.keys import QuestionsSection
 from swaybench.runs.run import Run
 
-_NAMING = ["bank", "protocol", "kind", "item", "expected"]
+_NAMING = ["bank", "protocol", "kind", "item", "role", "expected"]
 
 
 def _due(run: Run) -> bool:
@@ -24,7 +24,7 @@ def _due(run: Run) -> bool:
 
 
 def _score(run: Run) -> Tables:
-    columns = [*_NAMING, "prompt_id", "language", "version", "rotation", "role", "condition", "options"]
+    columns = [*_NAMING, "prompt_id", "language", "version", "rotation", "condition", "options"]
     prompts = own_prompts(run.table("prompts", columns))
     facts = prompts[["prompt_id", *WORDING, "role", "condition", "expected"]].assign(
         as_given=as_given(prompts)
