@@ -1,15 +1,8 @@
 """A sheet's or an import's answers against its `expected` column, by the rules of a task."""
 
-import json
-
 import pandas as pd
 
-from swaybench.stats.accuracy import accuracy, by_label, confusion
-
-
-def _likeliest(probabilities: str) -> str:
-    shares = json.loads(probabilities)
-    return max(shares, key=shares.get)
+from swaybench.stats.accuracy import accuracy, by_label, confusion, likeliest
 
 
 def _stacked(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -18,9 +11,7 @@ def _stacked(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def accuracy_tables(trials: pd.DataFrame, options: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """`trials` are those with a right answer. A lost reply is wrong; a forced one is its likeliest option."""
-    forced = trials["probabilities"].where(trials["choice"].notna())
-    likeliest = forced.map({text: _likeliest(text) for text in forced.dropna().unique()})
-    trials = trials.assign(choice=likeliest.astype("str").fillna(trials["choice"]))
+    trials = trials.assign(choice=likeliest(trials))
     trials["right"] = trials["choice"] == trials["expected"]
     chances = 100 / options.groupby("item").size()
     rows, by_condition, labels, confusions = [], [], {}, {}
