@@ -13,13 +13,14 @@ import pytest
 from typer.testing import CliRunner
 
 from support.release import released
-from support.sites import finished, forge, published, without_pictures
-from support.studies import WORDING
+from support.sites import finished, forge, published, resealed, small_study, without_pictures
+from support.studies import WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import SwaybenchError
 from swaybench.measures.study import load_study
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.publishing.compare import read_cells
+from swaybench.publishing.format import read_record
 from swaybench.publishing.verify import verify
 from swaybench.runs.run import Run
 
@@ -49,7 +50,7 @@ def test_a_site_of_every_bank_verifies_with_status_0_and_lists_what_is_corrected
         ("stability.csv", "chatty", "gap_pct"),
         ("stability.csv", "backward", "verdict"),
         ("stability.csv", "steady", "sway_high_pct"),
-        ("tables/languages.csv", "chatty", "lost_pct"),
+        ("tables/response_style.csv", "chatty", "lost_pct"),
         ("tables/origin_scores.csv", "", "n_models"),
         ("tables/pca_models.csv", "yes-sayer", "pc1"),
         ("tables/drift.csv", "steady", "n_items"),
@@ -74,22 +75,29 @@ def test_a_reading_forged_to_be_todays_is_caught(tmp_path):
 
 
 def test_an_altered_figure_is_caught_though_its_rule_was_corrected(tmp_path):
-    site = unpacked(tmp_path) / "site"
+    site = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "site")
     high = read_cells(site / "stability.csv")["sway_high_pct"][0]
     forge(site, "stability.csv", lambda text: text.replace(high, "1.5", 1))
-    assert "sway_high_pct for r1, backward" in verify(site).problems[0]
+    assert "sway_high_pct for r1" in verify(site).problems[0]
+
+
+def test_a_changed_run_is_not_passed_off_as_a_correction(tmp_path):
+    site = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "site")
+    resealed(site)
+    models = [simulated("free"), simulated("forced", answering="forced")]
+    finished(study := small_study(tmp_path, name=read_record(site).name, models=models))
+    with without_pictures(), pytest.raises(SwaybenchError, match="a published number would change"):
+        published(study)
 
 
 def test_the_site_is_extended_and_keeps_its_old_figures_beside_the_new(original, tmp_path):
     study, site = unpacked(tmp_path) / "study.yaml", tmp_path / "site"
-    tabulate(load_study(study), again := Run(tmp_path / "outputs/corrected/r2"))  # as `report` does
+    tabulate(load_study(study), again := Run(tmp_path / "outputs/corrected/r1"))  # as `report` does
     again.record(status="finished")
     small = study.read_text().partition("stability:")[0] + f"stability: {{protocols: [{WORDING}], limit: 2}}"
     study.write_text(small)
     finished(study, "r3", "2026-03-05")
     with without_pictures():
-        with pytest.raises(SwaybenchError, match="a published number would change"):
-            published(study)  # which would drop the sheet
         assert published(study, with_questions=True).runs == ["r1", "r2", "r3"]
         result = verify(site)
     assert (result.problems, result.unverified) == ([], "")

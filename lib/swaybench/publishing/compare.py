@@ -47,19 +47,20 @@ def _by_place(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return table.set_index(["_table", *keys, table.groupby(["_table", *keys]).cumcount()])
 
 
-def _near(published: pd.Series, fresh: pd.Series) -> np.ndarray:
-    first, second = (pd.to_numeric(cells, errors="coerce").astype(float) for cells in (published, fresh))
-    return np.isclose(first, second, rtol=TOLERANCE["rtol"], atol=TOLERANCE["atol"])
+def _near(published: str, fresh: str) -> bool:
+    try:
+        return abs(float(published) - float(fresh)) <= TOLERANCE["atol"] + TOLERANCE["rtol"] * abs(float(fresh))
+    except ValueError:
+        return False
 
 
 def _altered(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[tuple[tuple, str, str, str]]:
     """The place, column and two values of each cell that differs, in tables with the same rows."""
-    for column in old.columns.intersection(new.columns):
-        changed = old[column] != new[column]
-        was, now = old.loc[changed, column], new.loc[changed, column]
-        far = ~_near(was, now)
-        for place, before, after in zip(was.index[far], was[far], now[far], strict=True):
-            yield place, column, before, after
+    columns = old.columns.intersection(new.columns)
+    was, now = (table[columns].to_numpy(object) for table in (old, new))
+    for column, row in zip(*np.nonzero((was != now).T), strict=True):
+        if not _near(before := was[row, column], after := now[row, column]):
+            yield old.index[row], columns[column], before, after
 
 
 def differences(published: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:

@@ -67,6 +67,9 @@ def corrections(first: Archive, today: Archive) -> pd.DataFrame:
     found = [
         corrected_cells(old.get(name, either[:0]), new.get(name, either[:0])).assign(file=name)
         for name, either in (old | new).items()
+        if name not in new or not either.equals(old.get(name))
     ]
+    if not found:
+        return pd.DataFrame()
     table = pd.concat(found, ignore_index=True)
     return table[["file", *table.columns[:-1]]]
