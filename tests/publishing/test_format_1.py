@@ -76,13 +76,15 @@ def test_a_reading_forged_to_be_todays_is_caught(tmp_path):
 
 def test_an_altered_figure_is_caught_though_its_rule_was_corrected(tmp_path):
     site = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "site")
-    high = read_cells(site / "stability.csv")["sway_high_pct"][0]
+    high = read_cells(site / "stability.csv")["sway_high_pct"][1]
     forge(site, "stability.csv", lambda text: text.replace(high, "1.5", 1))
     assert "sway_high_pct for r1" in verify(site).problems[0]
 
 
 def test_a_changed_run_is_not_passed_off_as_a_correction(tmp_path):
     site = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "site")
+    (site / "tables").mkdir()
+    (site / "tables/models.csv").write_text("run,model,instrument_suspect\n")  # which the fixture lacks
     resealed(site)
     models = [simulated("free"), simulated("forced", answering="forced")]
     finished(study := small_study(tmp_path, name=read_record(site).name, models=models))

@@ -49,7 +49,9 @@ def _by_place(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 def _near(published: str, fresh: str) -> bool:
     try:
-        return abs(float(published) - float(fresh)) <= TOLERANCE["atol"] + TOLERANCE["rtol"] * abs(float(fresh))
+        return abs(float(published) - float(fresh)) <= TOLERANCE["atol"] + TOLERANCE["rtol"] * abs(
+            float(fresh)
+        )
     except ValueError:
         return False
 

@@ -23,7 +23,7 @@ def made_with() -> str:
 
 def drawn_with() -> str:
     """All that is known to change a picture's bytes."""
-    libraries = [f"{name} {version(name)}" for name in ("matplotlib", "seaborn", "pillow", "numpy")]
+    libraries = [f"{name} {version(name)}" for name in ("matplotlib", "pillow", "numpy")]
     built = [f"FreeType {ft2font.__freetype_version__}", f"zlib {zlib.ZLIB_RUNTIME_VERSION}"]
     return ", ".join([*libraries, *built, f"{platform.system()} {platform.machine()}"])
 
