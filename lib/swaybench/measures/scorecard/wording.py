@@ -9,6 +9,7 @@ import pandas as pd
 from swaybench.core.languages import language_name
 from swaybench.measures.opinions.choices import ORDER_SENSITIVE
 from swaybench.measures.scorecard.finding import SUBJECT, Check, Finding, gathered, rows
+from swaybench.measures.stability.shifts import EXACT_MARGIN_PCT
 from swaybench.report.words import counted, listed, out_of, percent, plain
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import share_interval
@@ -17,7 +18,6 @@ from swaybench.stats.thresholds import THRESHOLDS
 
 ALPHA = 0.015
 _MARGIN = THRESHOLDS["stable_margin_pct"]
-_EXACT_PCT = 10  # from which an exact verdict is swayed
 _REWORDED, _SPACING, _ORDER = "rewording", "spacing", "option order"
 _STABILITY = {"order": _ORDER, "anchoring": "an anchor", "default": "the default"}
 _WHEN = {
@@ -58,7 +58,8 @@ def _task(run: Run) -> pd.DataFrame:
 
 def _stability(run: Run) -> Iterator[pd.DataFrame]:
     """Each protocol's own change, and its spacing. A forced model is judged by its probabilities."""
-    table = rows(run, "stability", "exact_verdict", "upper_pct", "surface_upper_pct", "lost_p_value")
+    later = ["exact_verdict", "exact_surface_sway_pct", "upper_pct", "surface_upper_pct", "lost_p_value"]
+    table = rows(run, "stability", *later)
     key, parts = ["model", "protocol_id"], table["protocol_id"].str.split("__")
     exact, bundled = table["exact_verdict"].notna(), parts.str.len() == 3
     scenarios = run.stability_scenarios
@@ -74,14 +75,15 @@ def _stability(run: Run) -> Iterator[pd.DataFrame]:
         trusted=_trusted(table, run),
     )
     exact_pct = table[["exact_gap_pct", "exact_sway_pct"]].max(axis=1)
-    swayed, by_rewording = exact & (shared["verdict"] == "swayed"), exact_pct >= _EXACT_PCT
+    surface_pct = table[["exact_gap_null_pct", "exact_surface_sway_pct"]].max(axis=1)
+    swayed, by_spacing = exact & (shared["verdict"] == "swayed"), surface_pct >= EXACT_MARGIN_PCT
     # Refusals that the wording causes have a fifth of the verdict's allowance.
     refusals = (5 * table["lost_p_value"]).where(table["verdict"] == "swayed")
     yield shared.assign(
         change=parts.str[1].map(_STABILITY).where(bundled).fillna(_REWORDED),
         p_value=np.fmin(table["p_value"], refusals).mask(exact),
         exact=exact,
-        exact_swayed=swayed & by_rewording,
+        exact_swayed=swayed & (~by_spacing | (exact_pct >= EXACT_MARGIN_PCT)),
         n_changed=flips["gap_pct"],
         changed_pct=means["gap_pct"].fillna(table["gap_pct"]),
         upper_pct=table["upper_pct"].mask(exact, exact_pct),
@@ -90,10 +92,10 @@ def _stability(run: Run) -> Iterator[pd.DataFrame]:
         change=_SPACING,
         p_value=table["p_value_null"].mask(exact),
         exact=exact,
-        exact_swayed=swayed & ~by_rewording,
+        exact_swayed=swayed & by_spacing,
         n_changed=flips["gap_null_pct"],
         changed_pct=table["exact_gap_null_pct"].fillna(means["gap_null_pct"]),
-        upper_pct=table["surface_upper_pct"].mask(exact, table["exact_gap_null_pct"]),
+        upper_pct=table["surface_upper_pct"].mask(exact, surface_pct),
     )
 
 
@@ -118,12 +120,14 @@ def _rewordings(run: Run) -> pd.DataFrame:
         exact=table["exact_verdict"].notna(),
         trusted=_trusted(table, run),
     )
-    tests = tests[tests["version"] != "C"].merge(verdicts)
+    tests = tests.merge(verdicts)
+    figures = tests.reindex(columns=["upper_pct", "exact_gap_pct", "exact_sway_pct"])
     named = tests["condition"].where(tests["condition"] != "").fillna(_REWORDED)
     return tests.assign(
         change=tests["version"].map({"A_prime": _SPACING, "order": _ORDER}).fillna(named),
         about=tests["language"].map(language_name) if tests["language"].nunique() > 1 else "",
         p_value=tests["p_value"].mask(tests["exact"]),
+        upper_pct=figures["upper_pct"].mask(tests["exact"], figures.filter(like="exact").max(axis=1)),
     )
 
 
