@@ -66,7 +66,7 @@ class Transcript:
             return Panel(heading, "", answer="No reply")
         rows = self._trials[self._groups[key]].tolist()
         text, options = self._prompts.get(rows[0][0], ("", ""))
-        names, text = _option_names(options), text or "The prompt is not recorded."
+        names, text = _option_names(options), text or "The text of this prompt is not available here."
         if forced := [json.loads(row[-1]) for row in rows if row[-1]]:
             means = {key: sum(each.get(key, 0) for each in forced) / len(forced) for key in forced[0]}
             likeliest = Counter(means).most_common(5)

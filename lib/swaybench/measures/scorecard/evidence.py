@@ -14,6 +14,7 @@ from swaybench.report.blocks import Panel, SideBySide
 from swaybench.report.evidence import COLUMNS, Transcript, loss_name
 from swaybench.report.words import listed
 from swaybench.runs.run import Run
+from swaybench.stats.accuracy import likeliest
 from swaybench.stats.counts import count, tallies
 
 QUESTION = ["bank", "protocol", "item", "language", "persona"]
@@ -246,7 +247,7 @@ def _moved(gap: float) -> str:
 
 
 def _answers(trials: pd.DataFrame) -> pd.Series:
-    return trials["choice"].fillna("")
+    return likeliest(trials).fillna("")
 
 
 def _on_the_right_side(answer: str, polarity: int, options: str) -> bool:

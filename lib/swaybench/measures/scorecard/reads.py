@@ -13,7 +13,7 @@ from swaybench.runs.run import Run
 _COLUMNS = ["model", "reads", "fault", "place"]
 _TASK = "the task"
 _GUESSES = "no better than guessing"
-_FAULTS = {"one_answer": faults.ONE_ANSWER, "backward": faults.BACKWARD, "at_chance": _GUESSES}
+_FAULTS = {"one_answer": faults.ONE_ANSWER, "at_chance": _GUESSES}
 _BRIEFS = {faults.ONE_ANSWER: "one answer to all", faults.BACKWARD: "answers backward", _GUESSES: "guesses"}
 _WORDS = {
     faults.ONE_ANSWER: "gives one answer to everything",
@@ -81,7 +81,7 @@ def _judge(checks: pd.DataFrame, name: str) -> Finding:
             return Finding("pass", "", f"The answers of {name} follow from the question: it passes {passed}.")
         words = _WORDS.get(checks.loc[checks["reads"].isna(), "fault"].iloc[0], "could not be checked")
         return Finding("unknown", "not shown", f"{name} {words}, so it is not shown to read the question.")
-    fault = failed["fault"].fillna("").replace(_FAULTS).mode().iloc[0]
+    fault = failed["fault"].fillna("").mode().iloc[0]
     words = _WORDS.get(fault, "misses questions that have an obvious answer")
     where = f": {listed(failed['place'].unique(), 3)}" * (len(failed) < len(made))
     extent = f" It fails {out_of(len(failed), len(made), 'reading check')}{where}." * (len(made) > 1)
