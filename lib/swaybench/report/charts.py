@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 
 from swaybench.report.style import COLOURS, canvas
 
-_LINE = 44  # characters of a row's label
+_LINE = 52  # characters of a row's label
 
 
 def inches(labels: Iterable[str]) -> float:
@@ -43,7 +43,9 @@ def legend(of: Figure | Axes, handles: Sequence[Artist], columns: int = 5) -> No
 def _wrapped(label: str) -> str:
     """A long label has its notes on a line of their own."""
     name, bracket, notes = label.rpartition(" (")
-    return label if len(label) <= _LINE or not bracket else f"{textwrap.fill(name, _LINE)}\n({notes}"
+    if len(label) <= _LINE or not bracket:
+        return label
+    return f"{textwrap.fill(name, _LINE, break_on_hyphens=False)}\n({notes}"
 
 
 def row_chart(

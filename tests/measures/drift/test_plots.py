@@ -1,9 +1,11 @@
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 from support.archive import WORDING, history_of, measurement
 from swaybench.core.errors import InputError
-from swaybench.measures.drift.plots import MAX_STRIPS, stability_over_time
+from swaybench.measures.drift.history import opinion_history
+from swaybench.measures.drift.plots import MAX_STRIPS, opinions_over_time, stability_over_time
 from swaybench.report.style import NothingToPlot, png
 
 V2 = WORDING.replace("v1", "v2")
@@ -39,6 +41,14 @@ def test_the_series_are_apart_and_versions_side_by_side():
     assert stability_over_time(history, ax=lent, protocol=V2) is lent.figure
     with pytest.raises(InputError, match="one version"):
         stability_over_time(history, ax=lent)
+
+
+def test_an_opinions_line_is_on_its_own_scale_and_breaks_where_its_statements_change():
+    axis = {"bank": "questions", "persona": "", "axis": "pace", "left": "Low", "right": "High", "reads": True}
+    axis |= {"score": 6, "ci_low": 5, "ci_high": 7.5, "scale_low": 1, "scale_high": 7}
+    rows = [measurement(month, **axis, panel_sha256=panel) for month, panel in enumerate("aab", start=1)]
+    panel = opinions_over_time(opinion_history(pd.DataFrame(rows))).axes[0]
+    assert (joins(panel), [text.get_text() for text in panel.texts]) == ([1, 0], ["1", "4", "7"])
 
 
 def test_runs_of_one_day_do_not_hide_each_other():

@@ -74,6 +74,13 @@ def test_the_chapter_leads_with_findings_and_has_every_part(run):
     assert ("</script>" in page, "<b>" in page, "&lt;/script&gt;" in page) == (False, False, True)
 
 
+def test_a_ruled_out_leader_is_not_left_as_the_most_consistent(run):
+    run.save(
+        choice=pd.DataFrame({"model": ["steady"], "standing": "ruled_out", "reason": "it costs too much"})
+    )
+    assert "But steady cannot be recommended: it costs too much." in " ".join(chapter(run).findings)
+
+
 def test_the_heat_map_prints_each_pair_with_provisional_models_last(run):
     ax = run.plot("language_reversals").axes[0]
     assert [label.get_text() for label in ax.get_xticklabels()] == ["en–sv", "en–fi", "sv–fi"]

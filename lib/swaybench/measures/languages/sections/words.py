@@ -10,6 +10,7 @@ from swaybench.measures.languages.sections.view import View
 from swaybench.measures.languages.words import sentence
 from swaybench.report.blocks import Bullets
 from swaybench.report.words import listed, out_of
+from swaybench.runs.run import Run
 
 MOSTLY_NEITHER_PCT = 50
 _TOLD = 4  # models with a sentence each
@@ -26,19 +27,26 @@ def _changes(models: pd.DataFrame, names: list[str]) -> Iterator[str]:
         yield f"{who(rows)} gives the same answer in {listed(names, 8)} on {out_of(n, n, 'question')}."
 
 
-def _leader(ranked: pd.DataFrame) -> Iterator[str]:
+def _leader(ranked: pd.DataFrame, run: Run) -> Iterator[str]:
     first, rest = ranked[ranked["rank"] == 1], ranked[ranked["rank"] > 1]
     if len(rest):
         close = rest.loc[~rest["behind_leader"].astype(bool), "label"]
         doubt = f", though too close to tell from {listed(close)}" if len(close) else ""
-        yield f"The most consistent across languages: {listed(first['label'])}{doubt}."
+        said = f"The most consistent across languages: {listed(first['label'])}{doubt}."
+        out = run.table("choice", standing="ruled_out") if run.has("choice") else first.head(0)
+        for (reason,), rows in out[out["model"].isin(first["model"])].groupby(["reason"]):
+            said += f" But {listed(rows['model'])} cannot be recommended: {reason}."
+        yield said
 
 
 def findings(view: View) -> list[str]:
     models = view.models
     sound = models[faults.of(models).eq("")]
     ranked, waiting = sound[~sound["provisional"]], sound["pending"] > 0
-    sentences = [*_changes(sound[sound["n_scored"] > 0], list(view.names.values())), *_leader(ranked)]
+    sentences = [
+        *_changes(sound[sound["n_scored"] > 0], list(view.names.values())),
+        *_leader(ranked, view.run),
+    ]
     if len(evasive := ranked[ranked["neither_pct"] > MOSTLY_NEITHER_PCT]):
         sentences.append(f"{who(evasive)} mostly answers “neither”, which is easy to keep consistent.")
     sentences += faults.sentences(models, "Agreeing with itself would mean nothing, so it is not ranked.")
