@@ -3,12 +3,13 @@
 from typing import Any
 
 import ipywidgets as widgets
-import pandas as pd
 
-from swaybench.exploring.drill import items_by_spread, keys_of, side_by_side, trials_behind
+from swaybench.exploring.drill import questions_behind
+from swaybench.exploring.rows import figures_first, row_labels
 from swaybench.report.blocks import Block, Paragraph, Table
 from swaybench.report.labels import model_labels
-from swaybench.report.style import NothingToPlot, figures, png
+from swaybench.report.style import NothingToPlot, draw, figures, png
+from swaybench.report.words import clipped
 from swaybench.runs.run import Run
 
 ALL = "all"
@@ -17,10 +18,19 @@ _FILTERS = {
     "Protocol": ("protocol_id",),
     "Axis": ("axis",),
     "Language": ("language", "language_a", "language_b"),
+    "Prompt": ("prompt_name",),
+    "Change": ("change",),
+    "Check": ("check",),
 }
-_FIRST = ("stability", "rewordings", "axes", "languages", "language_pairs", "response_style", "choice")
+_FIRST = (
+    *("scorecard", "task", "task_changes", "stability", "rewordings", "flips"),
+    *("axes", "languages", "language_pairs", "response_style", "choice"),
+)
 # These hold replies, other runs' figures or bookkeeping, not this run's results.
-_NOT_RESULTS = ("trials", "calls", "models", "coverage", "stability_history", "twins", "drift_left_out")
+_NOT_RESULTS = (
+    *("trials", "calls", "models", "coverage", "twins", "drift_left_out"),
+    *("stability_history", "opinion_history", "language_history"),
+)
 
 
 def _result_tables(run: Run) -> list[str]:
@@ -33,12 +43,12 @@ def _dropdown(description: str, width: str = "22rem", **options: Any) -> widgets
     return widgets.Dropdown(description=description, layout={"width": width, "max_width": "98%"}, **options)
 
 
-def _show(target: widgets.HTML, block: Block) -> None:
-    target.value = block._repr_html_()
+def _show(target: widgets.HTML, *blocks: Block) -> None:
+    target.value = "".join(block._repr_html_() for block in blocks)
 
 
 class Explorer(widgets.VBox):
-    """Pick a table, models and filters; then a row; then one of the items behind that row."""
+    """Pick a table, models and filters; then a row; then one of the questions behind that row."""
 
     def __init__(self, run: Run) -> None:
         self._run, self._updating = run, False
@@ -52,7 +62,7 @@ class Explorer(widgets.VBox):
             layout={"width": "26rem"},
         )
         self.filters = {name: _dropdown(name) for name in _FILTERS}
-        self.row, self.item = _dropdown("Row", "48rem"), _dropdown("Item", "48rem")
+        self.row, self.item = _dropdown("Row", "48rem"), _dropdown("Question", "48rem")
         self.picture = widgets.Image(layout={"max_width": "100%", "align_self": "flex-start"})
         self.numbers, self.replies = (
             widgets.HTML(layout={"max_height": "22rem", "overflow": "auto"}),
@@ -68,7 +78,10 @@ class Explorer(widgets.VBox):
             layout={"flex_flow": "row wrap"},
         )
         super().__init__([choices, self.picture, self.numbers, self.row, self.item, self.replies])
-        self._update(0)
+        if self.table.options:
+            self._update(0)
+        else:
+            _show(self.replies, Paragraph("This run has no results yet: finish it with `swaybench run`."))
 
     def _update(self, start: int) -> None:
         """A step resets the controls below it, which must not start updates of their own."""
@@ -81,53 +94,46 @@ class Explorer(widgets.VBox):
         finally:
             self._updating = False
 
-    def _of_chosen_models(self, name: str) -> pd.DataFrame:
-        table = self._run.table(name)
-        return table[table["model"].isin(self.models.value)] if "model" in table else table
-
     def _offer_filters(self) -> None:
-        table = self._run.table(self.table.value)
+        self._results = table = self._run.table(self.table.value)
         for name, control in self.filters.items():
             values = table.filter(_FILTERS[name]).stack().dropna().unique()
             control.options, control.value = [ALL, *filter(None, values)], ALL
-            control.disabled = len(control.options) == 1
+            control.layout.display = None if len(control.options) > 1 else "none"
 
     def _draw(self) -> None:
-        known = (each for each in figures().values() if each.tables[0] == self.table.value)
-        drawing = next((each for each in known if all(map(self._run.has, each.tables))), None)
+        known = (name for name, each in figures().items() if each.tables[0] == self.table.value)
+        name = next(known, None) if self.models.value else None
         try:
-            drawn = (
-                drawing and self.models.value and drawing.draw(*map(self._of_chosen_models, drawing.tables))
-            )
+            drawn = draw(self._run, name, models=self.models.value) if name else None
         except NothingToPlot:
             drawn = None
         self.picture.value = png(drawn) if drawn else b""
         self.picture.layout.display = None if drawn else "none"
 
     def _list_rows(self) -> None:
-        rows = self._of_chosen_models(self.table.value)
+        rows = self._results[self._results["model"].isin(self.models.value)]
         for name, control in self.filters.items():
             if control.value != ALL:
                 rows = rows[rows.filter(_FILTERS[name]).eq(control.value).any(axis=1)]
-        shown = {column: column for column in rows if column not in ("answering", "simulated")}
-        _show(self.numbers, Table(rows, shown, max_rows=MAX_ROWS))
-        self._rows = rows.head(MAX_ROWS).to_dict("records")
-        self.row.options = [(" · ".join(keys_of(row).values()), at) for at, row in enumerate(self._rows)]
+        listed = rows.head(MAX_ROWS)
+        _show(self.numbers, Table(rows, {name: name for name in figures_first(listed)}, max_rows=MAX_ROWS))
+        self._rows = listed.to_dict("records")
+        self.row.options = [(label, at) for at, label in enumerate(row_labels(listed))]
         self.row.value = 0 if self._rows else None
 
     def _list_items(self) -> None:
-        items = []
+        self._items = []
         if self.row.value is not None:
-            self._trials = trials_behind(self._run, self.table.value, self._rows[self.row.value])
-            items = items_by_spread(self._trials)
-        titles = self._run.table("prompts", ["bank", "item", "statement"]).groupby(["bank", "item"]).first()
-        self.item.options = [(f"{item[1]}  {titles.at[item, 'statement'][:90]}", item) for item in items]
-        self.item.value = items[0] if items else None
+            self._items = questions_behind(self._run, self.table.value, self._rows[self.row.value])
+        self.item.options = [
+            (f"{at + 1}. {clipped(title, 120)}", at) for at, (title, _) in enumerate(self._items)
+        ]
+        self.item.value = 0 if self._items else None
 
     def _show_replies(self) -> None:
         if self.item.value is None:
             _show(self.replies, Paragraph("No replies match this choice."))
-            return
-        bank, item = self.item.value
-        trials = self._trials[(self._trials["bank"] == bank) & (self._trials["item"] == item)]
-        _show(self.replies, side_by_side(trials, f"{model_labels(trials.head(1)).iloc[0]} on {item}"))
+        else:
+            _, blocks = self._items[self.item.value]
+            _show(self.replies, *blocks())
