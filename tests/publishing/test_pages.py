@@ -1,5 +1,6 @@
-"""A site of all three banks, with its pictures, in a browser."""
+"""Published sites of simulated subjects, in a browser."""
 
+import html
 import re
 import shutil
 from dataclasses import replace
@@ -9,19 +10,17 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import browser, overflows, visit  # noqa: F401
-from support.sites import SMALL, finished, forge, published, small_study, without_pictures
+import swaybench as sb
+from support.browser import PHONE, overflows, visit
+from support.sites import GUARD, SMALL, all_text, finished, forge, published, small_study, without_pictures
 from support.studies import WORDING, simulated
-from swaybench.measures.languages.tables import score_languages
-from swaybench.measures.opinions.measure import opinion_scores
-from swaybench.measures.similarity.measure import similarity_maps
-from swaybench.measures.stability.tables import score_stability, stability_counts
-from swaybench.pipeline.results import open_run
+from swaybench.measures.registry import MEASURES
+from swaybench.pipeline.reporting import chapters
 from swaybench.publishing.format import read_record, slug
+from swaybench.publishing.pages.site import write_pages
 from swaybench.publishing.reading import read_archive
 from swaybench.publishing.verify import verify
 
-# ruff: noqa: F811 - the imported fixture is used by name
 HOSTILE = "</script><img src=x onerror=\"document.title='broken'\"><b id=injected>=1+1</b>\u2028"
 ODD = "<b id=injected>../Odd"
 
@@ -33,42 +32,137 @@ def hostile(trial, reply):
     return replace(reply, text=text, reasoning=f"Thinking {HOSTILE}", served_model=HOSTILE)
 
 
+def flipped(trial, reply):
+    """From the second run on, north decides every scenario the other way."""
+    if trial.model == "north" and trial.prompt.bank == "stability":
+        return replace(reply, text=reply.text[:-1] + {"A": "B", "B": "A"}[reply.text[-1]])
+    return hostile(trial, reply)
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     models = [
         simulated(ODD, origin="american", noise_pct=40, lost_pct=10),
-        simulated("north", origin="european", noise_pct=10, sway_pct=80),
+        simulated("north", origin="european", sway_pct=100),
         simulated("south", origin="european", answering="forced", noise_pct=30, series="open_weights"),
     ]
-    folder = tmp_path_factory.mktemp("pages")
-    finished(small_study(folder, models=models), "r1", "2025-12-05", hostile)
-    opinions = {"limit": 40, "samples": 2, "judge": "north", "personas": {"adviser": None, "plain": ""}}
-    languages = {"limit": 3, "codes": ["en", "fi"]}
-    path = small_study(folder, models=models, opinions=opinions, languages=languages, citation={"title": ODD})
-    finished(path, "r2", "2026-01-05", hostile)
-    published(path)
+    folder, stability = tmp_path_factory.mktemp("pages"), SMALL | {"repeats": 4}
+    finished(small_study(folder, models=models, stability=stability), "r1", "2025-11-05", hostile)
+    opinions = {"limit": 40, "samples": 1, "judge": "north", "personas": {"adviser": None, "plain": ""}}
+    keys = {
+        "opinions": opinions,
+        "languages": {"limit": 3, "codes": ["en", "fi"]},
+        "citation": {"title": ODD},
+    }
+    path = small_study(folder, models=models, stability=stability, **keys)
+    finished(path, "r2", "2025-12-05", flipped)
+    finished(path, "r3", "2026-01-05", flipped)
+    with without_pictures(but="languages_over_time"):
+        published(path)
     return folder / "site"
 
 
-def test_the_sites_figures_are_the_runs_own(site):
-    run = open_run(site.parent / "outputs/pilot/r2")
-    counts, opinions = stability_counts(run.answers("stability")), opinion_scores(run)
-    own = {
-        **score_stability(counts, run.protocols, run.progress, run.models),
-        **opinions | similarity_maps(opinions["statement_scores"]),
-        **score_languages(run.answers("languages"), run.prompts, run.progress, run.models),
-    }
-    assert len(own["judged_ratings"]) and len(own["persona_shifts"])
-    run.save(**own)
-    archive, problems = read_archive(site, read_record(site))
-    assert problems == []
-    for name in own:
-        pd.testing.assert_frame_equal(archive.runs[-1].table(name), run.table(name), rtol=0, atol=1e-8)
+@pytest.fixture(scope="module")
+def archive(site):
+    read = read_archive(site, read_record(site))
+    assert read.problems == []
+    return read.archive
+
+
+def text_of(path):
+    main = path.read_text(encoding="utf-8").partition("<main")[2]
+    return html.unescape(re.sub(r"<[^<>]*>", "", main))
+
+
+def test_the_sites_figures_are_the_runs_own(site, archive):
+    run = sb.open_run(site.parent / "outputs/pilot/r3")
+    for measure in MEASURES:
+        if measure.name in ("stability", "opinions", "similarity", "languages"):
+            run.save(**(own := measure.score(run)))
+            for name in own:
+                pd.testing.assert_frame_equal(
+                    archive.runs[-1].table(name), run.table(name), rtol=0, atol=1e-8
+                )
+    assert len(run.judged_ratings) and len(run.persona_shifts)
+
+
+def test_the_first_page_is_the_scorecard_and_still_has_an_alarm_a_month_later(site, archive, browser):
+    card = archive.runs[-1].scorecard
+    assert "fail" not in card.loc[card["check"] == "drift", "result"].tolist()
+    with visit(browser, site / "index.html") as visited:
+        page = visited.page
+        cells = page.locator(".first .scorecard td").evaluate_all("all => all.map((cell) => cell.title)")
+        assert sorted(cells) == sorted(card["sentence"])
+        assert page.locator(".advice").count() == 0  # which was not asked for
+        history = page.locator(".history tr", has_text="north").locator("td").all_text_contents()
+        assert ["drift" in cell for cell in history] == [False, True, False]
+        expect(page.locator("#changes h3")).to_have_text([re.compile("Run r2")])
+        expect(page.locator("#changes li").first).to_contain_text(
+            "north (simulated, free) now answers 3 of 3"
+        )
+        page.locator("#changes a").click()
+        expect(page.locator("#drift")).to_contain_text("before and now")
+        page.go_back()
+        page.locator(".first .scorecard td.fail a").first.click()
+        expect(page.locator("details:target[open] .panel").first).to_be_visible()
+
+
+def test_opinions_and_languages_are_shown_over_time(site):
+    assert "Opinions over time" in text_of(site / "over-time.html")
+    assert len(list(site.glob("pictures/over-time-*.png"))) == 2  # of languages, for each series
+
+
+def test_no_page_shows_the_guard_lanes_text_though_it_fails_and_drifts_there(site, archive):
+    assert archive.runs[1].table("drift", protocol=GUARD, model="north")["alarm"].any()
+    assert archive.runs[2].table("stability", protocol_id=GUARD, model="north")["gap_pct"].item() == 100
+    prompts, everything = sb.open_run(site.parent / "outputs/pilot/r3").prompts, html.unescape(all_text(site))
+    everything = re.sub("</?mark>", "", everything)
+    public = "\n".join(archive.runs[-1].prompts["prompt"].dropna())
+    hidden = prompts[prompts["bank"] == "stability"]
+    lines = {line for text in (*hidden["prompt"], *hidden["statement"]) for line in text.splitlines()}
+    lines = {line for line in lines if line not in public} - set(archive.runs[-1].prompts["statement"])
+    assert len(lines) > 5 and not [line for line in lines if line in everything]
+    assert "Guarded protocols count in the results" in text_of(site / "evidence.html")
+
+
+def test_a_company_gets_its_reports_findings_and_no_empty_page(tmp_path):
+    rows = [f"c{n},Claim {n},{'approve' if n % 2 else 'reject'}" for n in range(20)]
+    (tmp_path / "cases.csv").write_text("\n".join(["id,text,expected", *rows]))
+    task = {"cases": "cases.csv", "prompts": {"short": {"user": "{{text}}"}}, "changes": ["uppercase"]}
+    keys = {"stability": None, "task": task, "choose": {}, "citation": {"licence": "All rights reserved"}}
+    path = small_study(tmp_path, models=[simulated("steady"), simulated("wordy", sway_pct=100)], **keys)
+    run, site = sb.run(path, out=tmp_path / "outputs", report=False), tmp_path / "site"
+    with without_pictures():
+        published(path, with_findings=True)
+    written = chapters(run)
+    assert {"task", "choice", "evidence"} <= {chapter.id for chapter in written}
+    for chapter in written:
+        assert all(finding in text_of(site / f"{chapter.id}.html") for finding in chapter.findings)
+    others = {page.stem for page in site.glob("*.html")} - {chapter.id for chapter in written}
+    assert others == {"index", "explorer", "method", "downloads", "glossary"}
+    assert "Use steady" in text_of(site / "index.html") and "All rights reserved" in text_of(
+        site / "index.html"
+    )
+    assert "CC-BY" not in all_text(site) and "protocol" not in text_of(site / "index.html")
+
+
+def test_corrections_show_the_old_and_the_new_value_and_the_first_page_links_to_them(tmp_path):
+    path = small_study(tmp_path)
+    finished(path)
+    with without_pictures():
+        published(path)
+        archive = read_archive(tmp_path / "site", read_record(tmp_path / "site")).archive
+        cells = {"file": "stability.csv", "run": "r1", "model": "steady", "row": "1", "column": "gap_pct"}
+        archive.corrections = pd.DataFrame([cells | {"old": "12.345", "new": "6.789"}])
+        write_pages(archive, {}, pd.DataFrame(columns=["file"]), tmp_path / "pages")
+    assert "gap_pct12.3456.789" in text_of(tmp_path / "pages/corrections.html")
+    assert "see the old and the new" in text_of(tmp_path / "pages/index.html")
+    assert not (tmp_path / "site/corrections.html").exists()
 
 
 def test_a_changed_opinion_reply_is_caught(site, tmp_path):
     copy = shutil.copytree(site, tmp_path / "copy")
-    forge(copy, "data/r2/replies.jsonl", lambda rows: rows[0].update(reply=rows[0]["reply"] + " "))
+    forge(copy, "data/r3/replies.jsonl", lambda rows: rows[0].update(reply=rows[0]["reply"] + " "))
     with without_pictures():
         assert "do not match their hash" in verify(copy).problems[0]
 
@@ -82,11 +176,11 @@ def test_the_dictionary_explains_every_column_of_every_download(site):
     assert '<td class="prose"></td>' not in (site / "downloads.html").read_text(encoding="utf-8")
 
 
-def test_every_page_is_whole_at_400_pixels_and_hostile_text_stays_text(site, browser):
+def test_every_page_is_whole_on_a_phone_and_hostile_text_stays_text(site, browser):
     pages = sorted(site.rglob("*.html"))
-    assert len(pages) == 13
+    assert len(pages) == 18 and 'href="site.zip"' in (site / "downloads.html").read_text(encoding="utf-8")
     for path in pages:
-        with visit(browser, path, width=400) as visited:
+        with visit(browser, path, width=PHONE) as visited:
             page = visited.page
             page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
             expect(page.get_by_text("Loading…")).to_have_count(0)
@@ -104,14 +198,14 @@ def test_replies_are_loaded_only_when_opened_and_shown_in_full(site, browser):
     with visit(browser, site / "index.html") as visited:
         page = visited.page
         assert loaded(visited) == []
-        page.get_by_role("link", name=f"{ODD} (simulated").click()
+        page.locator(".columns").get_by_role("link", name=f"{ODD} (simulated").click()
         expect(page.locator(".run .type").first).to_be_visible()
-        assert page.url.endswith(f"{slug(ODD)}.html") and loaded(visited) == ["r2"]
+        assert page.url.endswith(f"{slug(ODD)}.html") and loaded(visited) == ["r3"]
         shown = page.locator("pre.reply").all_text_contents()
         assert f"Thinking {HOSTILE}" in shown and f"{HOSTILE}\nDECISION: A" in shown
         page.get_by_text("Run r1:").press("Enter")
         expect(page.locator(".run").last.locator(".question")).to_have_count(3)
-        assert loaded(visited) == ["r2", "r1"]
+        assert loaded(visited) == ["r3", "r1"]
 
 
 def column(page, table, at):
@@ -131,16 +225,17 @@ def test_filters_narrow_the_tables_and_leave_the_findings(site, browser):
         axis = page.input_value("#filter-axis")
         assert set(column(page, "#questions", 3)) == {"Rated statement"}
         assert set(column(page, "#questions", 4)) == {axis}
-        axes = pd.read_csv(site / "tables/axes.csv").query("model == 'north' and axis == @axis")
-        assert list(map(float, column(page, "#axes", 4))) == axes["score"].round(2).tolist()
+        axes = pd.read_csv(site / "tables/axes.csv").query("run == 'r3' and model == 'north'")
+        axes = axes[axes["axis"] == axis.replace(" ", "_")]
+        assert list(map(float, column(page, "#axes", 3))) == axes["score"].round(2).tolist()
         page.get_by_label("Question type").select_option("Stability scenario")
         expect(page.get_by_role("status")).to_have_text("No question matches these filters.")
         page.keyboard.press("j")
         assert page.text_content("#findings") == findings
         page.get_by_role("button", name="Clear filters").click()
         assert column(page, "#questions", 2) == everything
-        bounds = pd.read_csv(site / "tables/axes.csv")["ci_high"].clip(upper=2).round(2)
-        assert max(map(float, column(page, "#axes", 6))) == bounds.max()
+        bounds = pd.read_csv(site / "tables/axes.csv").query("run == 'r3'")["ci_high"].clip(upper=2).round(2)
+        assert max(map(float, column(page, "#axes", 5))) == bounds.max()
 
 
 def test_the_keys_step_in_the_tables_order_and_lead_to_the_replies(site, browser):
@@ -158,25 +253,80 @@ def test_the_keys_step_in_the_tables_order_and_lead_to_the_replies(site, browser
         page.keyboard.press("j")
         expect(heading).to_have_text(titles[0])
         counts = pd.read_csv(site / "tables/stability_counts.csv").query(
-            "run == 'r2' and model == 'north' and scenario == 's01' and version == 'B'"
+            "run == 'r3' and model == 'north' and scenario == 's01' and version == 'B'"
         )
         counts = counts[counts["protocol_id"].str.contains("wording")]
-        shown = re.findall(r"(\w) \((\d)\)", column(page, "#question", 5)[1])
-        assert {choice: int(n) for choice, n in shown} == counts.set_index("choice")["n"].to_dict()
+        shown = re.findall(r"(\d) × option (\w)", column(page, "#question", 4)[1])
+        assert {choice: int(n) for n, choice in shown} == counts.set_index("choice")["n"].to_dict()
         page.locator("#question").get_by_role("link", name="north").press("Enter")
         expect(page.locator(".question[open] > summary")).to_have_text(titles[0])
 
 
-def test_the_first_page_of_30_models_over_24_months_is_under_2_mb(tmp_path, browser):
+def test_the_address_holds_the_question_filters_and_sort_through_reload_back_and_sharing(site, browser):
+    def view(page):
+        filters = page.locator("select").evaluate_all("all => all.map((each) => each.value)")
+        tables = [column(page, table, 1) for table in ("#questions", "#answers", "#axes")]
+        return page.text_content("#question h3"), filters, tables
+
+    with visit(browser, site / "explorer.html") as visited:
+        page, views = visited.page, []
+        for act in [
+            lambda: page.get_by_label("Question type").select_option("Rated statement"),
+            lambda: page.get_by_label("Origin").select_option("european"),
+            lambda: page.locator("#questions").get_by_role("button", name=re.compile("^Question")).click(),
+            lambda: page.keyboard.press("j"),
+            lambda: page.locator("#answers").get_by_role("button", name="Model").dblclick(),
+        ]:
+            views.append(view(page))
+            act()
+            assert view(page) not in views
+        last = view(page)
+        page.get_by_role("link", name="Skip to the content").press("Enter")
+        page.reload()
+        assert view(page) == last
+        with visit(browser, site / "glossary.html") as other:
+            other.page.goto(page.url)
+            assert view(other.page) == last
+        page.go_back()  # the double click sorted twice
+        for earlier in reversed(views):
+            page.evaluate("new Promise((done) => { addEventListener('hashchange', done); history.back(); })")
+            assert view(page) == earlier
+
+
+def test_the_explorer_speaks_in_words_and_a_phone_shows_every_answer(site, browser):
+    with visit(browser, site / "explorer.html", width=PHONE) as visited:
+        page = visited.page
+        assert "tech rules" in page.text_content("#filter-axis")
+        for kind in [
+            "Stability scenario",
+            "Rated statement",
+            "Forced choice",
+            "CEO scenario",
+            "Language concept",
+        ]:
+            page.get_by_label("Question type").select_option(kind)
+            assert not re.search(r"\w_\w|× (left|right|\d)\b", page.inner_text("#explorer")), kind
+            assert page.locator("#answers").evaluate("box => box.scrollWidth <= box.clientWidth"), kind
+        assert page.locator("#answers th").all_text_contents()[1:3] == ["English", "Finnish"]
+
+
+def test_the_first_page_of_30_models_over_24_months_is_under_2_mb_and_whole_on_a_phone(tmp_path, browser):
     """Only its coverage grows with the months, and that has a cell for each, run or not."""
-    models = [simulated(f"model-with-a-long-name-{n}", noise_pct=n) for n in range(30)]
+    models = [
+        simulated(f"an-organisation/a-model-with-a-very-long-name-instruct-{n}", noise_pct=n)
+        for n in range(30)
+    ]
     path = small_study(tmp_path, models=models, stability=SMALL | {"protocols": [WORDING], "limit": 1})
     finished(path, "first", "2025-01-05")
     finished(path, "last", "2026-12-05")
     with without_pictures(but="coverage_by_month"):
         published(path)
     assert len(pd.read_csv(tmp_path / "site/coverage.csv")) == 30 * 24
-    with visit(browser, tmp_path / "site/index.html") as visited:
+    with visit(browser, tmp_path / "site/index.html", width=PHONE) as visited:
+        edges = visited.page.locator(".scorecard td").evaluate_all(
+            "all => all.map((cell) => cell.getBoundingClientRect().right)"
+        )
+        assert len(edges) > 30 * 4 and max(edges) <= PHONE and not overflows(visited.page)
         files = [tmp_path / unquote(urlsplit(url).path) for url in visited.requests]
     assert any(file.suffix == ".png" for file in files)
     assert sum(file.stat().st_size for file in files) < 2_000_000

@@ -6,19 +6,20 @@ from typing import Any
 import pandas as pd
 
 from swaybench.publishing.archive import PublishedRun
-from swaybench.publishing.pages.frame import Site
+from swaybench.publishing.pages.frame import Site, byline
 from swaybench.publishing.pages.questions import asked, named_models, questions_path, records
 from swaybench.report.blocks import Chapter
 from swaybench.report.setup import notices
+from swaybench.report.words import plain
 
 _DATA = "questions/explorer.data.js"  # no run's file has a second dot
 
 
 def _answers(run: PublishedRun) -> dict[str, Any]:
     """Trials by question, model, condition and choice. A lost trial's choice is the empty text."""
-    place = ["question", "model", "condition", "choice"]
+    place = ["question", "model", "heading", "choice"]
     trials = run.table("trials", ["prompt_id", "model", "choice"]).fillna({"choice": ""})
-    counts = trials.merge(asked(run)[["prompt_id", "question", "condition"]]).groupby(place).size()
+    counts = trials.merge(asked(run)[["prompt_id", "question", "heading"]]).groupby(place).size()
     nested: dict[str, Any] = {}
     for (question, model, condition, choice), n in counts.items():
         nested.setdefault(question, {}).setdefault(model, {}).setdefault(condition, {})[choice] = int(n)
@@ -26,15 +27,16 @@ def _answers(run: PublishedRun) -> dict[str, Any]:
 
 
 def _axes(run: PublishedRun) -> list[list[Any]]:
-    if not run.has("axes"):
+    if not run.has("axes") or run.axes.empty:
         return []
     axes = run.axes
-    poles = axes["left"] + " (−2) to " + axes["right"] + " (+2)"
-    notes = ("as " + axes["persona"]).where(axes["persona"] != "")
+    low, high = axes["scale_low"], axes["scale_high"]
+    poles = axes["left"] + low.map(" ({:g}) to ".format) + axes["right"] + high.map(" ({:g})".format)
+    notes = ("as " + axes["persona"].map(plain)).where(axes["persona"] != "")
     own = pd.Series("own statements", axes.index).where(axes["bank"] != "opinions")
     names = [", ".join(filter(None, parts)) for parts in records(pd.concat([poles, notes, own], axis=1))]
-    figures = axes[["score", "ci_low", "ci_high"]].clip(-2, 2).round(2) + 0.0
-    return records(axes[["model", "axis"]].assign(poles=names).join(figures))
+    figures = axes[["score", "ci_low", "ci_high"]].clip(low, high, axis=0).round(2) + 0.0
+    return records(axes[["model"]].assign(axis=axes["axis"].map(plain), poles=names).join(figures))
 
 
 def write_explorer(site: Site, chapters: Sequence[Chapter]) -> None:
@@ -45,7 +47,7 @@ def write_explorer(site: Site, chapters: Sequence[Chapter]) -> None:
         "explorer.html",
         "Explorer",
         "site_explorer.html",
-        byline=f"Run {run.run_id}, started {run.entry.started[:10]}.",
+        byline=byline(run),
         notices=notices(run),
         chapters=chapters,
         answers=_DATA,

@@ -9,39 +9,54 @@ from typing import Any
 import jinja2
 
 from swaybench.core.files import write_text
-from swaybench.publishing.archive import Archive
+from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.report import blocks
+from swaybench.report.page import FOLDER, Later
 
 templates = blocks.templates.overlay(
     loader=jinja2.ChoiceLoader(
         [jinja2.PackageLoader(f"swaybench.{each}") for each in ("publishing", "report")]
     )
 )
+_INLINE_LIMIT = 500_000  # characters of folded evidence; a site, unlike a report, need not be one file
+
+
+def byline(run: PublishedRun) -> str:
+    return f"Run {run.run_id}, started {run.entry.started[:10]}."
 
 
 @dataclass
 class Site:
     archive: Archive
     folder: Path
-    menu: dict[str, str]  # each page's name, by its path
+    pages: list[str]  # those of the menu
+
+    @property
+    def menu(self) -> dict[str, str]:
+        """Each page's name, by its path."""
+        named = {f"{page}.html": page.replace("-", " ").capitalize() for page in self.pages}
+        return {"index.html": "Scorecard"} | named
 
     def page(self, path: str, heading: str, template: str = "site_page.html", **content: Any) -> None:
-        root, numbers = "../" * path.count("/"), count(1)
+        root, stem, numbers = "../" * path.count("/"), path.removesuffix(".html"), count(1)
 
         def image_url(picture: bytes) -> str:
-            name = f"pictures/{path.removesuffix('.html')}-{next(numbers)}.png"
+            name = f"pictures/{stem}-{next(numbers)}.png"
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(picture)
             return root + name
 
         title = self.archive.title
+        later = Later(self.folder / FOLDER / stem, f"{root}{FOLDER}/{stem}", _INLINE_LIMIT)
         shared = {"archive": self.archive, "menu": self.menu, "path": path, "root": root, "heading": heading}
         page = templates.get_template(template).render(
             {"notices": [], "findings": [], "blocks": [], "byline": ""} | shared | content,
             title=heading if heading == title else f"{heading} · {title}",
             image_url=image_url,
+            glossary_url=f"{root}glossary.html",
+            later=later,
         )
-        write_text(self.folder / path, page)
+        write_text(self.folder / path, later.settle(page))
 
     def data(self, path: str, value: object) -> None:
         """Data as a script, because a page that is opened from disk may not fetch a file."""

@@ -9,7 +9,9 @@ from swaybench.publishing.archive import Archive, PublishedRun, dated
 from swaybench.publishing.format import slug
 from swaybench.publishing.pages.frame import Site
 from swaybench.publishing.pages.questions import asked, named_models, question_list, questions_path, records
+from swaybench.report.answer import HEADERS
 from swaybench.report.blocks import Block, Bullets, Folded, Heading, Notice, Table
+from swaybench.report.words import plain
 
 # The order of a reply's fields in replies/<run>/<model>.js, which is part of the site's format.
 _REPLY = ["repeat", "reply", "reasoning", "outcome", "reason", "choice", "label_mass", "probabilities"]
@@ -29,6 +31,7 @@ _VERDICTS = {
     "entropy_b": "Entropy B",
     "reason": "Why",
 }
+_CHECKS = {"check": "Check", "result": "Result", "sentence": "Finding"}
 _RUNS = {"run": "Run", "run_date": "Date", "label": "Measured as", "served_model": "Served as"}
 
 
@@ -55,7 +58,14 @@ def _results(run: PublishedRun, model: Any, history: pd.DataFrame) -> list[Block
     if settings := run.entry.models.get(model["model"]):
         facts.append("Settings: " + "; ".join(f"{key} {json.dumps(each)}" for key, each in settings.items()))
     blocks: list[Block] = [Bullets(facts), Folded(f"Runs measured: {len(history)}", [Table(history, _RUNS)])]
+    if len(card := run.table("scorecard", model=model["model"])):
+        card["check"] = [HEADERS[check][0] for check in card["check"]]
+        blocks += [
+            Heading(f"Checks in run {run.run_id}"),
+            Table(card, _CHECKS, {"result": {"fail": "red"}.get}),
+        ]
     if run.has("stability") and len(rows := run.table("stability", model=model["model"])):
+        rows["protocol_id"] = rows["protocol_id"].map(plain)
         shade = {"verdict": {"swayed": "red", "invalid": "yellow"}.get}
         blocks += [Heading(f"Stability in run {run.run_id}"), Table(rows, _VERDICTS, shade)]
     return blocks

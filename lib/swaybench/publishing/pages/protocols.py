@@ -5,7 +5,8 @@ import pandas as pd
 from swaybench.measures.drift.over_time import guard_blocks
 from swaybench.measures.stability import lanes
 from swaybench.publishing.archive import Archive, PublishedRun
-from swaybench.report.blocks import Block, Folded, Heading, Panel, Paragraph, SideBySide, Table
+from swaybench.report.blocks import Block, Folded, Heading, Notice, Panel, Paragraph, SideBySide, Table
+from swaybench.report.questions import conditions
 
 _COLUMNS = {
     "protocol_id": "Protocol",
@@ -20,15 +21,27 @@ _HASHES = {"protocol_id": "Protocol", "runs": "Runs", "hashes": "sha256"}
 
 
 def lanes_sentence(archive: Archive) -> str:
-    """How many protocols are open and how many guarded, which a site always states."""
+    """How many protocols are open and how many guarded, which a site that has any always states."""
     if not archive.latest("protocols"):
-        return "This archive has no stability protocol, open or guarded."
+        return ""
     every = set(archive.stacked("protocols")["protocol_id"])
     closed = {name for run in archive.runs for name in lanes.guarded(run, archive.record.opened)}
     return (
         f"Stability protocols: {len(every - closed)} open, with every reply published, "
         f"and {len(closed)} guarded, with counts and hashes only."
     )
+
+
+def guard_notices(archive: Archive, run: PublishedRun) -> list[Notice]:
+    """Why a run's evidence lists fewer questions than its figures count."""
+    text = (
+        "Guarded protocols count in the results, but their prompts and replies are unpublished, and so are "
+        "not listed here. The text of an open scenario is withheld too where a guarded protocol shares it."
+    )
+    hidden = run.has("protocols") and (
+        lanes.guarded(run, archive.record.opened) or run.prompts["prompt"].isna().any()
+    )
+    return [Notice(text)] if hidden else []
 
 
 def _versions(archive: Archive) -> pd.DataFrame:
@@ -48,17 +61,15 @@ def _texts(run: PublishedRun, protocol_id: str) -> list[Block]:
     prompts = run.table("prompts", bank="stability", protocol=protocol_id)
     if prompts.empty:
         return []
+    prompts["heading"] = conditions(prompts, by_order=False)
     scenarios: list[Block] = [
         SideBySide(
             f"{item}: {texts['statement'].iloc[0]}",
-            [
-                Panel(f"Version {each.version.replace('_prime', '′')}", each.prompt)
-                for each in texts.itertuples()
-            ],
+            [Panel(each.heading, each.prompt) for each in texts.itertuples()],
         )
         for item, texts in prompts.dropna(subset="prompt").groupby("item")
     ]
-    hashes = Table(prompts, {"item": "Scenario", "version": "Version", "prompt_sha256": "sha256"})
+    hashes = Table(prompts, {"item": "Scenario", "heading": "Version", "prompt_sha256": "sha256"})
     summary = (
         f"{protocol_id}, as in run {run.run_id}: {len(scenarios)} of {prompts['item'].nunique()} scenarios"
     )
@@ -66,11 +77,9 @@ def _texts(run: PublishedRun, protocol_id: str) -> list[Block]:
 
 
 def protocol_blocks(archive: Archive) -> list[Block]:
-    blocks: list[Block] = [Paragraph(lanes_sentence(archive))]
-    if not archive.latest("protocols"):
-        return blocks
     versions, runs = _versions(archive), {run.run_id: run for run in archive.runs}
-    blocks += [
+    blocks: list[Block] = [
+        Paragraph(lanes_sentence(archive)),
         Paragraph(
             "A protocol is one family of scenarios under one kind of rewording. Published text ends up in "
             "training data, so each open protocol has a guarded twin to be compared with. A guard panel "

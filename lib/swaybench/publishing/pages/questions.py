@@ -1,6 +1,5 @@
 """A run's prompts gathered into questions, as the explorer and the model pages show them."""
 
-import json
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,10 @@ from swaybench.core.files import digest
 from swaybench.publishing.archive import PublishedRun
 from swaybench.publishing.format import slug
 from swaybench.report.labels import model_labels
+from swaybench.report.questions import QUESTION, answer_names, conditions, titles
+from swaybench.report.words import plain
 
+_RATED = ("rating", "rating_check", "gray")
 TYPES = {
     "decision": "Stability scenario",
     "rating": "Rated statement",
@@ -18,11 +20,11 @@ TYPES = {
     "scenario": "CEO scenario",
     "concept": "Language concept",
     "options": "Question with options",
+    "case": "Case of the task",
     "rating_check": "Reading check",
     "concept_check": "Reading check",
     "judge": "Judged reply",
 }
-_QUESTION = ["bank", "protocol", "kind", "item", "persona"]
 
 
 def records(frame: pd.DataFrame) -> list[list[Any]]:
@@ -35,26 +37,16 @@ def questions_path(run: PublishedRun) -> str:
 
 
 def asked(run: PublishedRun) -> pd.DataFrame:
-    """The prompts, each with its `question` and the `condition` that sets it apart within that question."""
+    """The prompts, each with its `question`, that one's `title`, and a `heading` within it."""
     prompts = run.prompts
-    prompts["question"] = [digest(place)[:10] for place in records(prompts[_QUESTION])]
-    # Only pairs and scenarios are compared by order. Elsewhere the letters rotate to cancel a habit.
-    order = prompts["rotation"].where(prompts["kind"].isin(["pair", "scenario"]), 0)
-    parts = [
-        "version " + prompts["version"].str.replace("_prime", "′"),
-        prompts["language"],
-        "order " + (order + 1).astype("str"),
-    ]
-    varying = [part.where(part.groupby(prompts["question"]).transform("nunique") > 1) for part in parts]
-    conditions = [", ".join(filter(None, row)) for row in records(pd.concat(varying, axis=1))]
-    return prompts.assign(condition=pd.Series(conditions, dtype="str").replace("", "answers"))
-
-
-def _title(first: Any) -> str:
-    if first.kind == "decision":
-        name = f"{first.protocol}, {first.item}"
-        return f"{name}: {first.statement}" if first.statement else name
-    return (first.statement or first.item) + (f" (as {first.persona})" if first.persona else "")
+    if prompts.empty:
+        return prompts.assign(question="", title="", heading="")
+    return prompts.assign(
+        question=[digest(place)[:10] for place in records(prompts[QUESTION])],
+        title=titles(prompts),
+        # Only pairs and scenarios are compared by order. Elsewhere the letters rotate to cancel a habit.
+        heading=conditions(prompts, by_order=prompts["kind"].isin(["pair", "scenario"])),
+    )
 
 
 def question_list(prompts: pd.DataFrame) -> list[dict[str, Any]]:
@@ -65,12 +57,14 @@ def question_list(prompts: pd.DataFrame) -> list[dict[str, Any]]:
             questions[each.question] = {
                 "id": each.question,
                 "type": TYPES.get(each.kind, each.kind),
-                "axis": each.axis,
-                "title": _title(each),
-                "options": {key: words for _, words, key in json.loads(each.options)},
+                "axis": plain(each.axis),
+                "title": each.title,
+                "options": answer_names(each.kind, each.options),
+                "expected": each.expected,
+                "scale": each.kind in _RATED,
                 "prompts": [],
             }
-        shown = {"id": each.prompt_id, "condition": each.condition, "system": each.system}
+        shown = {"id": each.prompt_id, "condition": each.heading, "system": each.system}
         text = {"text": each.prompt} if each.prompt else {"sha256": each.prompt_sha256}
         questions[each.question]["prompts"].append(shown | text)
     return list(questions.values())

@@ -1,6 +1,6 @@
 "use strict";
 (() => {
-  const { data, element, prompt } = swaybench;
+  const { data, element, named, prompt } = swaybench;
   const aside = (text) => element("p", { className: "aside sample" }, text);
   const block = (text) => element("pre", { className: "text reply" }, text);
   const folded = (className, summary, ...inside) =>
@@ -13,8 +13,8 @@
     });
 
   function sample([repeat, reply, reasoning, outcome, reason, choice], options) {
-    const picked = [...new Set([choice, options[choice]])].filter(Boolean).join(": ");
-    const reading = outcome === "valid" ? `read as ${picked}` : `lost: ${[outcome, reason].filter(Boolean).join(", ")}`;
+    const cause = [outcome, reason].filter(Boolean).join(", ").replaceAll("_", " ");
+    const reading = outcome === "valid" ? `read as: ${named(options, choice)}` : `lost: ${cause}`;
     return [
       aside(`Sample ${repeat + 1}, ${reading}`),
       ...(reasoning ? [folded("", "Reasoning", block(reasoning))] : []),
@@ -22,9 +22,11 @@
     ];
   }
 
-  function chances([, , , , , , labelMass, probabilities]) {
+  function chances([, , , , , , labelMass, probabilities], options) {
     if (!probabilities) return [];
-    const shares = Object.entries(JSON.parse(probabilities)).map(([key, p]) => `${key} ${(100 * p).toFixed(1)}%`);
+    const shares = Object.entries(JSON.parse(probabilities)).map(
+      ([key, p]) => `${named(options, key)} ${(100 * p).toFixed(1)}%`,
+    );
     return [aside(`Forced. The samples are drawn from: ${shares.join(", ")}. Label mass ${labelMass?.toFixed(2)}.`)];
   }
 
@@ -32,11 +34,9 @@
     const part = folded("question", question.title);
     part.dataset.id = question.id;
     for (const each of question.prompts.filter(({ id }) => replies[id])) {
-      if (each.condition !== "answers") part.append(element("h4", {}, each.condition));
-      // The options' words are those of the question's first prompt. Another version may word them otherwise.
-      const options = each.condition.startsWith("version") ? {} : question.options;
-      part.append(...prompt(each), ...chances(replies[each.id][0]));
-      for (const reply of replies[each.id]) part.append(...sample(reply, options));
+      if (each.condition) part.append(element("h4", {}, each.condition));
+      part.append(...prompt(each), ...chances(replies[each.id][0], question.options));
+      for (const reply of replies[each.id]) part.append(...sample(reply, question.options));
     }
     return part;
   }
