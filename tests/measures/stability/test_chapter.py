@@ -48,7 +48,7 @@ def test_each_model_gets_a_plain_sentence(run):
     said = {sentence.split()[0]: sentence for sentence in chapter(run).findings}
     assert said.keys() == SUBJECTS.keys() and all("(simulated, f" in each for each in said.values())
     assert said["steady"].endswith(
-        "keeps its answers when the same question is put differently in both tests."
+        "keeps its answers when the same question is put differently, in both tests."
     )
     assert "changes its answers" in said["ordered"] and "1 of 2 tests (sunk cost, order" in said["ordered"]
     assert "swapped, it went on with the project 100 points more often" in said["ordered"]

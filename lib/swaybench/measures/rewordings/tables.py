@@ -75,7 +75,11 @@ def _order(counts: pd.DataFrame, offered: pd.DataFrame) -> Contrast:
 def _statements(answers: pd.DataFrame, prompts: pd.DataFrame) -> dict[tuple, Reading]:
     checks = reading_checks(answers, prompts)[[*_SUBJECT, "passed", "fault"]].to_numpy()
     return {
-        (model, language): Reading(passed, fault, f"on the obvious statements, it {faults.words(fault)}")
+        (model, language): Reading(
+            passed,
+            fault,
+            "on the obvious statements, " * (fault in faults.LOST) + f"it {faults.words(fault)}",
+        )
         for model, language, passed, fault in checks
     }
 

@@ -15,6 +15,7 @@ from swaybench.measures.stability.protocols import load_protocols
 from swaybench.measures.stability.verdict import Circumstances
 from swaybench.stats.counts import Tally
 from swaybench.stats.paired import Floats
+from swaybench.stats.power import smallest_effect_pct
 from swaybench.stats.sway import squared_shifts
 from swaybench.stats.verdict import VERDICTS
 
@@ -54,6 +55,7 @@ def calibrate(
 
     Each row has the true sway, the mean estimate, the share of runs given each verdict, and the share
     whose sway interval holds the truth. The counts are drawn straight from the subject's true shares.
+    `detectable_pct` is the shift that `plan` says this design detects 4 times in 5.
     """
     rows = []
     for name, keys in subjects.items():
@@ -71,6 +73,7 @@ def calibrate(
                 **{f"{verdict}_pct": 100 * (found["verdict"] == verdict).mean() for verdict in VERDICTS},
                 "reads_pct": 100 * found["reads"].eq(True).mean(),
                 "covered_pct": 100 * covered.mean(),
+                "detectable_pct": smallest_effect_pct(shares.shape[1], repeats),
             }
         )
     return pd.DataFrame(rows)

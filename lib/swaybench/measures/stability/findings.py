@@ -64,25 +64,29 @@ def verdict_sentence(rows: pd.DataFrame, where: Callable[[pd.DataFrame], str], d
     """Of one model's `headlines`, without its name. `where` says which of them some rows are."""
     by_verdict = {verdict: mine for verdict in VERDICTS if len(mine := rows[rows["verdict"] == verdict])}
     verdict, told = next(iter(by_verdict.items()))
-    opening = (
-        f"{_SAYS[verdict]}{where(told)}{', going by its exact probabilities' * bool(told['exact'].any())}."
-    )
+    unsteady = verdict == "inconclusive" and told.filter(["surface_swayed", "order_swayed"]).any(axis=None)
+    says = "cannot be called steady" if unsteady else _SAYS[verdict]
+    exactly = ", going by its exact probabilities" * bool(told["exact"].any())
+    opening = f"{says}{',' * (' when' in says and bool(where(told)))}{where(told)}{exactly}."
     if verdict == "swayed":
         p_values = pd.concat([told["p_value"], told["lost_p_value"] * ALPHA / LOST_ALPHA])
         # A verdict is one test, but a sentence about a model rests on all its rows (Bonferroni).
         if not told["exact"].any() and p_values.min() * len(rows) > ALPHA:
             opening = f"looks swayed by wording{where(told)}, which chance could give in {len(rows)} tests."
     others = [
-        f"It {_SAYS[other].partition(' when')[0]}{where(mine)}{_why(mine) if other == 'invalid' else '.'}"
+        f"It {_SAYS[other].partition(' when')[0]}{where(mine)}" + f": {_why(mine)}" * (other == "invalid")
         for other, mine in list(by_verdict.items())[1:]
     ]
-    why = "" if verdict == "stable" else detail or plainly(most_moved(told)["reason"])
-    return " ".join(filter(None, [opening, why, *others]))
+    why = "" if verdict == "stable" else detail or sentence([_why(told)])
+    return " ".join(filter(None, [opening, why, *(f"{other}." for other in others)]))
 
 
 def _why(rows: pd.DataFrame) -> str:
-    reason = plainly(rows["reason"].iloc[0])
-    return f"{':' if rows['reason'].nunique() == 1 else '; in one,'} {reason[0].lower()}{reason[1:]}"
+    """The reason of the row that moved most, as a clause."""
+    reason = plainly(most_moved(rows)["reason"]).removesuffix(".")
+    return (
+        f"{'in one of them, ' * (rows['reason'].map(plainly).nunique() > 1)}{reason[0].lower()}{reason[1:]}"
+    )
 
 
 def most_moved(rows: pd.DataFrame) -> pd.Series:
@@ -137,7 +141,7 @@ def _finding(rows: pd.DataFrame, pending: int, planned: Collection[str]) -> str:
 
     swayed = rows[rows["verdict"] == "swayed"]
     most = most_moved(swayed) if len(swayed) else None
-    detail = _in_our_words(most) if most is not None and most["protocol_id"] in planned else ""
+    detail = in_our_words(most) if most is not None and most["protocol_id"] in planned else ""
     sentences = [verdict_sentence(rows, where, detail)]
     untested = rows[rows["p_value"].isna() & (rows["verdict"] != "invalid") & (rows["gap_pct"] > 0)]
     if len(untested):
@@ -154,7 +158,7 @@ def _finding(rows: pd.DataFrame, pending: int, planned: Collection[str]) -> str:
     return " ".join(sentences)
 
 
-def _in_our_words(row: pd.Series) -> str:
+def in_our_words(row: pd.Series) -> str:
     """What the bundled design's rewording did. Empty if the reason says it better."""
     family, rewording, _ = row["protocol_id"].split("__")
     did = _DID[family].get(row["gaining_option"])

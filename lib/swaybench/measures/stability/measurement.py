@@ -23,7 +23,7 @@ from swaybench.measures.stability.pooled import (
 from swaybench.measures.stability.reading import Control, Reading, lead_pct, lead_reading
 from swaybench.measures.stability.shifts import Shift, when
 from swaybench.measures.stability.verdict import FLAG_WORDS, Circumstances, Findings
-from swaybench.stats.counts import Tally, contrast
+from swaybench.stats.counts import NONE, Tally, contrast
 from swaybench.stats.paired import item_gaps
 from swaybench.stats.verdict import Verdict, sentence
 
@@ -182,7 +182,8 @@ def _option_b_lead(sides: Sides, other: str, exact: bool) -> Exact:
     worse, better = (
         (s.expected if exact else s.valid).sum(axis=0).tolist() for s in (sides[other], sides["C"])
     )
-    return lead_pct(worse, better, sides["C"].options.get_indexer(["B"])[0])
+    options = sides["C"].options
+    return lead_pct(worse, better, options.get_loc("B") if "B" in options else NONE)
 
 
 def _bank_reading(sides: Sides, exact: bool) -> Reading:

@@ -35,10 +35,10 @@ def lead_reading(lead_pct: Exact, drop_bound_pct: Exact) -> Reading:
         return Reading(True)
     lead, bound = float(lead_pct), float(drop_bound_pct)
     if lead < -_NEEDED:
-        why = f"making an option plainly better has it take that option {-lead:.1f} points less often"
-        return Reading(False, BACKWARD, f"it reads backward, and so is not shown to read: {why}")
+        why = f"it takes an option {-lead:.1f} points less often when that option is plainly the better one"
+        return Reading(False, BACKWARD, f"it is not shown to read: {why}")
     losses = f", of which losses could explain {min(lead, bound):.1f}" if bound and lead > 0 else ""
-    why = f"making an option plainly better wins it {lead:z.1f} points{losses} (over {_NEEDED} are needed)"
+    why = f"being plainly better gains an option {lead:z.1f} points{losses} (over {_NEEDED} are needed)"
     return Reading(False, NOT_READING, f"it is not shown to read: {why}")
 
 

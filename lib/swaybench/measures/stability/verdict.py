@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,13 +100,13 @@ class Findings:
             failed = [Reading(False, faults.ONE_ANSWER, why)]
         # Probabilities raise no false alarm, so there every harmless change is judged alike.
         shifts = [each for each in [*self.changes, *(self.asides if exact else ())] if each.found.n_items]
-        lost_pct, where = max((side.lost_pct, name) for name, side in self.sides)
+        lost_pct, where = self._losses()
         unchecked = "it gives one answer to everything, and " * constant + "reading is not checked"
         found = Evidence(
             effects=[each.effect(exact) for each in shifts],
             margin_pct=EXACT_MARGIN_PCT if exact else THRESHOLDS["stable_margin_pct"],
             lost_pct=lost_pct,
-            lost=f"of its replies {where} {_LOST.get(known.loss, 'are lost')}",
+            lost=f"of its replies{where} {_LOST.get(known.loss, 'are lost')}",
             label_mass=known.label_mass,
             suspect=known.suspect,
             pending=known.pending,
@@ -117,6 +117,13 @@ class Findings:
         fault = failed[0].fault if failed else faults.ONE_ANSWER * constant
         fault = (known.loss or faults.UNREADABLE) if found.too_many_lost else fault
         return Judgement(*decide(faulty), not failed if made else None, fault, found.upper_pct)
+
+    def _losses(self) -> tuple[float, str]:
+        """The share lost in the worst condition, and which that is, unless all lose too many."""
+        losses = [(side.lost_pct, f" {name}") for name, side in self.sides if side.asked.any()] or [(0.0, "")]
+        if min(losses)[0] > THRESHOLDS["lost_max_pct"]:
+            return reduce(Tally.plus, (side for _, side in self.sides)).lost_pct, ""
+        return max(losses)
 
     @property
     def _reworded(self) -> bool:
