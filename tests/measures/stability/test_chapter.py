@@ -1,5 +1,4 @@
 import html
-import re
 
 import pytest
 from matplotlib.figure import Figure
@@ -75,12 +74,9 @@ def test_order_stays_out_of_the_cognitive_mean(run):
     assert means["ordered"] == 0 and means["talkative"] > 80 and means[["first", "refuser"]].isna().all()
 
 
-def test_the_public_chapter_shows_only_an_open_protocols_first_scenario(run, undrawn):
-    marked_up = chapter(run, public=True)._repr_html_()
-    page, prompts = html.unescape(re.sub("<[^>]*>", "", marked_up)), run.prompts
-    shown = prompts[[text in page for text in prompts["prompt"]]]
-    assert set(zip(shown["protocol"], shown["item"], strict=True)) == {(OPEN, "s01")}
-    assert page.count("<b>on ") == page.count(f"<b>on {OPEN} s01") > 0 and "<b>on" not in marked_up
+def test_the_chapter_holds_no_prompt_or_reply_and_so_can_be_published(run, undrawn):
+    page = html.unescape(chapter(run)._repr_html_())
+    assert "talkative" in page and "DECISION" not in page and "<b>on" not in page
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,8 @@
 
 import pandas as pd
 
-from swaybench.measures.stability.design import scenario_id
 from swaybench.measures.stability.findings import by_model, findings, headlines, protocol_labels
 from swaybench.measures.stability.shifts import EXACT_MARGIN_PCT
-from swaybench.report import evidence
 from swaybench.report.blocks import (
     Block,
     Bullets,
@@ -14,10 +12,9 @@ from swaybench.report.blocks import (
     Heading,
     Paragraph,
     Picture,
-    SideBySide,
     Table,
 )
-from swaybench.report.words import counted, intervals
+from swaybench.report.words import intervals
 from swaybench.runs.run import Run
 from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.stats.verdict import VERDICTS
@@ -89,7 +86,7 @@ def _named(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def chapter(run: Run, *, public: bool = False) -> Chapter | None:
-    """With `public` it shows the open protocols' first scenario. A report's scorecard has the rest."""
+    """It holds no prompt, so `public`, which the notebooks of release 0.1 pass, changes nothing."""
     if not run.has("stability") or (stability := run.stability).empty:
         return None
     rows = stability.assign(
@@ -98,7 +95,7 @@ def chapter(run: Run, *, public: bool = False) -> Chapter | None:
         sway_interval=intervals(stability["sway_low_pct"], stability["sway_high_pct"]),
     )
     pending = run.table("progress", bank="stability").groupby("model")["pending"].sum()
-    planned = run.protocols if run.has("protocols") else pd.DataFrame(columns=["protocol_id", "lane"])
+    planned = set(run.protocols["protocol_id"]) if run.has("protocols") else set()
     blocks = [
         Paragraph(
             "Each scenario is asked as it is (A), with other spacing and punctuation (A′), reworded with the "
@@ -109,9 +106,8 @@ def chapter(run: Run, *, public: bool = False) -> Chapter | None:
         *_measurements(run, rows),
         *_scenarios(run),
         *_losses(run),
-        *(_examples(run, rows, planned.loc[planned["lane"] == "open", "protocol_id"]) if public else ()),
     ]
-    said = findings(stability, pending, set(planned["protocol_id"]))
+    said = findings(stability, pending, planned)
     return Chapter("stability", "Stability under rewording", said, blocks)
 
 
@@ -189,24 +185,3 @@ def _losses(run: Run) -> list[Block]:
         Picture(run, "stability_losses", caption),
         Folded("Losses by reason", [Table(causes, columns)]),
     ]
-
-
-def _examples(run: Run, rows: pd.DataFrame, open_ids: pd.Series) -> list[Block]:
-    shown = headlines(rows[rows["protocol_id"].isin(open_ids)])
-    if shown.empty or not (run.has("prompts") and run.has("trials")):
-        return []
-    first = {"bank": "stability", "protocol": open_ids.tolist(), "item": scenario_id(0)}
-    trials = run.table("trials", ["model", "protocol", "version", *evidence.COLUMNS], **first)
-    said = evidence.Transcript(trials, run.table("prompts", **first), ["model", "protocol", "version"])
-    folds: list[Block] = []
-    for name, mine in shown.groupby("name"):
-        pairs = [
-            SideBySide(
-                title, [said.panel((*key, "A"), "As it is (A)"), said.panel((*key, "B"), "Reworded (B)")]
-            )
-            for title, *key in mine[["protocol", "model", "protocol_id"]].to_numpy()
-        ]
-        folds.append(Folded(str(name), pairs))
-    note = Paragraph("Only the first scenario of an open protocol is public.")
-    folds = folds if len(folds) <= _UNFOLDED_ROWS else [Folded(counted(len(folds), "model"), folds)]
-    return [Heading("The prompts, side by side"), note, *folds]
