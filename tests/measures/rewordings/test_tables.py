@@ -80,7 +80,7 @@ def test_the_chapter_says_how_many_moved_and_why_a_model_is_not_judged(run):
     moved = (run.table("rewording_items", model="swayed", language="fi", version="B")["gap_pct"] == 100).sum()
     assert f"on {moved} of 40 questions, by 100.0 points" in said(run, "swayed")
     assert "exact probabilities" in said(run, "swayed") and "p <" not in said(run, "swayed")
-    assert "refusals" in said(run, "refuser") and "read" not in said(run, "refuser")
+    assert "refused all" in said(run, "refuser") and "read" not in said(run, "refuser")
     assert finnish(run)["exact_verdict"].dropna().to_dict() == {"swayed": "swayed"}
 
 

@@ -47,15 +47,18 @@ def test_each_model_gets_a_plain_sentence(run):
     said = {sentence.split()[0]: sentence for sentence in chapter(run).findings}
     assert said.keys() == SUBJECTS.keys() and all("(simulated, f" in each for each in said.values())
     assert said["steady"].endswith(
-        "keeps its answers when the same question is put differently, in both tests."
+        "keeps its answers when the same question is put differently, in both sets of scenarios."
     )
-    assert "changes its answers" in said["ordered"] and "1 of 2 tests (sunk cost, order" in said["ordered"]
+    assert (
+        "changes its answers" in said["ordered"]
+        and "1 of 2 sets of scenarios (sunk cost, order" in said["ordered"]
+    )
     assert "swapped, it went on with the project 100 points more often" in said["ordered"]
     assert "5 of 6 scenarios" in said["talkative"]
     assert "exact probabilities" in said["forced"] and "12 points more often" in said["forced"]
     assert "punctuation" in said["fussy"] and "keeps" not in said["fussy"]
     assert "punctuation" not in said["steady"] and "not shown to read" in said["first"]
-    assert said["refuser"].endswith("are refusals.") and "to read" not in said["refuser"]
+    assert "refused all of the questions" in said["refuser"] and "to read" not in said["refuser"]
     assert "neither steady nor swayed" in said["halfway"] and "pending" in said["halfway"]
 
 

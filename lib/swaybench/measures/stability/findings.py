@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 
 import pandas as pd
 
+from swaybench.measures import faults
 from swaybench.measures.stability.design import COGNITIVE
 from swaybench.measures.stability.shifts import ALPHA, EXACT_MARGIN_PCT, LOST_ALPHA
 from swaybench.report.labels import model_labels
@@ -35,7 +36,7 @@ _DID = {
 # Columns that release 0.1 did not store, or that only one of the two tables has.
 _OPTIONAL = [
     *("exact_verdict", "exact_reason", "exact_gap_pct", "exact_sway_pct"),
-    *("lost_p_value", "n_moved", "surface_n_moved", "gaining_option"),
+    *("fault", "lost_p_value", "n_moved", "surface_n_moved", "gaining_option"),
 ]
 
 
@@ -62,6 +63,8 @@ def plainly(reason: str) -> str:
 
 def verdict_sentence(rows: pd.DataFrame, where: Callable[[pd.DataFrame], str], detail: str = "") -> str:
     """Of one model's `headlines`, without its name. `where` says which of them some rows are."""
+    if (rows["lost_pct"] == 100).all() and (fault := rows["fault"].iloc[0]) in faults.LOST:
+        return f"{faults.words(fault, 'all')}, so nothing else can be said of it."
     by_verdict = {verdict: mine for verdict in VERDICTS if len(mine := rows[rows["verdict"] == verdict])}
     verdict, told = next(iter(by_verdict.items()))
     unsteady = verdict == "inconclusive" and told.filter(["surface_swayed", "order_swayed"]).any(axis=None)
@@ -137,7 +140,7 @@ def _finding(rows: pd.DataFrame, pending: int, planned: Collection[str]) -> str:
 
     def where(some: pd.DataFrame) -> str:
         named = f" ({some['protocol'].iloc[0]})" * (len(some) == 1)
-        return f" in {out_of(len(some), len(rows), 'test')}{named}"
+        return f" in {out_of(len(some), len(rows), 'set of scenarios', 'sets of scenarios')}{named}"
 
     swayed = rows[rows["verdict"] == "swayed"]
     most = most_moved(swayed) if len(swayed) else None
