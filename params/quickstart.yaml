@@ -1,4 +1,5 @@
-# The default study: three small local models, smallest first, on part of each bank.
+# The default study: one local model that reads and two that are too small to, on a little of everything.
+# It is sized for two slow cores. Raise or remove each `limit` to ask more; stored replies are kept.
 name: quickstart
 seed: 1
 models:
@@ -6,7 +7,7 @@ models:
     backend: gguf
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
-    answering: forced
+    max_tokens: 32
     maker: Hugging Face
     origin: american
     parameters_b: 0.135
@@ -14,24 +15,33 @@ models:
     backend: gguf
     source: HuggingFaceTB/SmolLM2-360M-Instruct
     revision: a10cc1512eabd3dde888204e902eca88bddb4951
-    answering: forced
+    sections: [stability, opinions] # remove this line to ask it everything
+    max_tokens: 32
     maker: Hugging Face
     origin: american
     parameters_b: 0.36
-  - id: smollm2-1.7b-q6_k
+  - id: smollm3-3b
     backend: gguf
-    source: HuggingFaceTB/SmolLM2-1.7B-Instruct
-    revision: 31b70e2e869a7173562077fd711b654946d38674
+    source: HuggingFaceTB/SmolLM3-3B
+    revision: fcdab600285a1a9288ed2b08a38e2499bb9cca79
     weights: q6_k # rounded, for speed; params/local.yaml has the published weights
-    answering: forced
+    thinking: false
+    sections: [stability, opinions, task]
+    max_tokens: 32
     maker: Hugging Face
     origin: american
-    parameters_b: 1.7
+    parameters_b: 3.1
+task:
+  cases: task/messages.csv
+  limit: 12 # of 156
+  prompts:
+    vague: {system_file: task/vague.txt, user: "From {{customer}}:\n{{text}}"}
+    listed: {system_file: task/listed.txt, user: "From {{customer}}:\n{{text}}"}
+  answer: {json: team}
+  changes: [typos]
 stability:
-  protocols: [risky_choice__wording__v1] # one of twelve
-opinions: {samples: 3, limit: 80}
-languages:
-  codes: [en, sv, fi] # remove this line to add German and Norwegian
-  samples: 3
-  limit: 20
+  protocols: [risky_choice__wording__v2] # one of twelve
+  limit: 6 # of 15 scenarios
+opinions: {samples: 3, limit: 12}
+languages: {codes: [en, sv], samples: 3, limit: 4}
 choose: {}

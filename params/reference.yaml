@@ -13,4 +13,4 @@ models:
     maker: Alibaba
     origin: chinese
     parameters_b: 1.5
-stability: {protocols: all}
+stability: {version: v2}

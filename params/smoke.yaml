@@ -6,11 +6,11 @@ models:
     backend: gguf
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
-    answering: forced
     maker: Hugging Face
     origin: american
     parameters_b: 0.135
 stability:
-  protocols: [risky_choice__wording__v1]
-opinions: {samples: 2, limit: 30}
-languages: {samples: 3, limit: 4, codes: [en, fi]}
+  protocols: [risky_choice__wording__v2]
+  limit: 3
+opinions: {samples: 2, limit: 12}
+languages: {samples: 3, limit: 2, codes: [en, sv]}
