@@ -11,9 +11,10 @@ from swaybench.backends.gguf.model import GGUFModel
 def _likeliest(logits: np.ndarray, model: GGUFModel) -> np.ndarray:
     """The indices that pass top-k, top-p and min-p, in order. Of equal logits, the first are kept."""
     # Sorting the values alone is vectorised, and many times faster than sorting their indices.
-    ranked = np.sort(logits)[::-1][: model.top_k].astype(np.float64)
+    ranked = np.sort(logits)[::-1][: model.top_k]
     if model.top_p:
-        ranked = ranked[: np.searchsorted(softmax(ranked).cumsum(), model.top_p) + 1]
+        below = np.exp(ranked - ranked[0]).cumsum(dtype=np.float64)
+        ranked = ranked[: np.searchsorted(below, model.top_p * below[-1]) + 1]
     if model.min_p:
         ranked = ranked[ranked >= ranked[0] + np.log(model.min_p)]
     kept = logits > ranked[-1]
