@@ -8,3 +8,4 @@ questions:
   samples: 3
   # columns: {Väittämä: fi, Påstående: sv} # your header: ours
   # limit: 20 # try a few questions first
+  # scale: [Never, Sometimes, Often, Always] # rate the statements on this scale alone

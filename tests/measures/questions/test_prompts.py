@@ -272,9 +272,10 @@ def test_a_bad_row_refuses_the_sheet_unless_it_may_be_left_out(design):
 
 
 def test_a_language_column_is_read_or_gets_a_message(design):
-    for header in ("text", "English"):
-        own, _, _ = design(f"language,{header}\nFinnish,Yksi.\nfi,Kaksi.\n")
-        assert {p.language for p in own} == {"fi"}
+    sheet = "language,English\nFinnish,Yksi.\nfi,Kaksi.\n"
+    assert {p.language for p in design(sheet, columns={"English": "text"})[0]} == {"fi"}
+    with pytest.raises(InputError, match="'English' is taken for en, but 'language' gives fi"):
+        design(sheet)
     with pytest.raises(InputError, match="no `id` column"):
         design("language,text\nfi,Yksi.\nsv,Ett.\n")
     assert "'locale' seems to name" in design("locale,text\nfi-FI,Yksi.\n")[2]["warning"]

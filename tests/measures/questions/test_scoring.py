@@ -7,7 +7,11 @@ import pytest
 import swaybench as sb
 from swaybench.core.errors import InputError
 from swaybench.measures.columns import column_meaning, row_meaning
+from swaybench.measures.design import design_of
+from swaybench.measures.questions.answers import own_prompts
 from swaybench.measures.questions.measure import QUESTIONS
+from swaybench.measures.study import load_study
+from swaybench.runs.trials import prompts_table
 
 SCALE = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]
 SHAPES = [
@@ -160,3 +164,9 @@ def test_every_column_has_a_meaning(dilemmas):
 def test_a_missing_file_of_replies_is_refused(tmp_path):
     with pytest.raises(InputError, match="no such file"):
         run_of(tmp_path, replies=tmp_path / "absent.csv")
+
+
+def test_a_bundled_bank_is_not_taken_for_the_analysts_questions():
+    study = {"name": "s", "models": [{"id": "m", "backend": "simulated"}]}
+    design = design_of(load_study(study | {"stability": {"protocols": ["risky_choice__wording__v2"]}}))
+    assert own_prompts(prompts_table(design.prompts)).empty

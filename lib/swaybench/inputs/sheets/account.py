@@ -1,6 +1,7 @@
 """What was understood of a file: used, ignored and assumed, each with the study key that overrides it."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -46,7 +47,9 @@ def rows_named(rows: Collection[int]) -> str:
 
 def near_duplicates(counts: Mapping[str, int]) -> dict[str, str]:
     """Each name that few rows carry, with the common one that it is nearly. `v8` and `v9` are not near."""
-    bare = {name: re.sub(r"[\W_]", "", name.casefold()) or name for name in counts}
+    bare = {
+        name: re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold()) or name for name in counts
+    }
     commonest = {bare[name]: name for name in sorted(counts, key=lambda name: counts[name])}
 
     def alike(one: str, other: str) -> bool:
@@ -88,7 +91,10 @@ class Account:
             for header, role in roles.items()
         ]
         self.note("used", f"columns {some(used, 30, quote='')}", "columns")
-        if others := [header for header in table if header not in roles and (table[header] != "").any()]:
+        filled = (table != "").any()
+        if empty := [header for header in roles if not filled[header]]:
+            self.note("warning", f"nothing stands under {some(empty)}", "columns")
+        if others := [header for header in table if header not in roles and filled[header]]:
             self.note("ignored", f"column{'s' * (len(others) > 1)} {some(others, 30)}{why}", "columns")
 
     def check_names(self, what: str, names: pd.Series) -> None:
@@ -104,8 +110,8 @@ class Account:
         """Refuses the file for these problems or, with `skip`, lists them and returns their rows."""
         texts = list(dict.fromkeys(text for _, text in sorted(problems, key=lambda each: each[0])))
         if texts and not skip:
-            cure = "To leave such rows out and list them, set `skip_bad_rows: true`."
-            raise InputError(f"{self.refusal(*texts)}\n{cure}" if self.section else self.refusal(*texts))
+            cure = " (`skip_bad_rows: true` leaves such rows out, and lists them)" * bool(self.section)
+            raise InputError(f"{self.refusal(*texts)}{cure}")
         self.notes += [Note(self.name, "ignored", text, f"{self.section}.skip_bad_rows") for text in texts]
         return {row for row, _ in problems}
 

@@ -120,15 +120,18 @@ def _with_languages(layout: Layout, languages: Sequence[str], account: Account) 
     return placed, problems
 
 
-def _by_rows(table: pd.DataFrame, layout: Layout) -> Layout | None:
-    """The layout of a sheet with a row for each language, if the sheet is one."""
-    if Column("language") not in layout:
-        return None
-    headed = {column.language for column in layout} - {""}
-    given = {language_code(cell) for cell in table[layout[Column("language")]].unique()} - {None}
-    unnamed = {column._replace(language=""): header for column, header in layout.items()}
-    # Under a header such as `Fråga`, the rows' own word for their language counts for more.
-    return unnamed if not headed or (given - headed and len(unnamed) == len(layout)) else None
+def _contradictions(table: pd.DataFrame, layout: Layout) -> list[str]:
+    """A column that names each row's language is at odds with questions that are headed with another."""
+    texts = {column.language or "en": header for column, header in layout.items() if column.role == "text"}
+    header = layout[Column("language")]
+    others = {code for cell in table[header].unique() if (code := language_code(cell))} - texts.keys()
+    if len(texts) > 1 or not others:
+        return []
+    ((code, text),) = texts.items()
+    return [
+        f"column '{text}' is taken for {code}, but '{header}' gives {', '.join(sorted(others))}; set "
+        f"`columns: {{{text}: text}}` to go by the rows, or `columns: {{{header}: ignore}}`"
+    ]
 
 
 def _warn_of_languages(table: pd.DataFrame, layout: Layout, account: Account) -> None:
@@ -173,7 +176,7 @@ def find_layout(
             continue
         if column not in layout or plain(header) == "id":
             layout[column] = header
-        elif column.role != "id":
+        elif column.role not in ("id", "expected"):
             problems.append(
                 f"columns '{layout[column]}' and '{header}' hold the same thing; rename one, or set "
                 f"`columns: {{{header}: ignore}}`"
@@ -187,9 +190,11 @@ def find_layout(
             "(`fi`, `Swedish`), or map your header with `columns: {Your header: fi}`"
         )
         return layout, [*problems, missing]
-    if stacked := _by_rows(table, layout):
-        return stacked, problems
-    layout.pop(Column("language"), None)
+    if Column("language") in layout:
+        if not any(column.language for column in layout):
+            return layout, problems
+        problems += _contradictions(table, layout)
+        del layout[Column("language")]
     layout, more = _with_languages(layout, languages, account)
     _warn_of_languages(table, layout, account)
     return layout, problems + more

@@ -103,7 +103,7 @@ def _named(cell: str, options: Options, first: int) -> dict[str, str | None]:
     """The key of the option that the cell names, in each way of naming one."""
     cell, keys = " ".join(cell.casefold().split()), list(dict.fromkeys(each.key for each in options))
     label = re.sub(r"^(option|answer|choice)[ _]|[().]", "", cell)
-    number = re.fullmatch(r"[a-z]*[ _]?([0-9]{1,2})(?:[.,]0)?", cell)
+    number = re.fullmatch(r"[a-z]*[ _]?(\d{1,2})(?:[.,]0)?", cell)
     place = int(number[1]) - first if number else -1
     return {
         "words": next((each.key for each in options if each.words.casefold() == cell), None),
