@@ -150,7 +150,9 @@ def test_a_target_measures_distance_along_the_axis(tmp_path):
 
 def test_the_stability_bank_is_scored_from_counts_with_each_scenario_once(tmp_path):
     models = [simulated("steady"), simulated("swayed", sway_pct=40, answering="forced")]
-    models += [simulated(habit, habit=habit) for habit in ("always_first", "backward", "format_breaker")]
+    models += [
+        simulated(habit, habit=habit, lean_pct=0) for habit in ("always_first", "backward", "format_breaker")
+    ]
     protocols = [WORDING, "risky_choice__order__v1"]
     run = scored(parsed(write_study(tmp_path, models=models, stability={"protocols": protocols})))
     table = choose(run, run.answers("stability").head(0))

@@ -58,8 +58,8 @@ def test_unchanged_text_is_compared_under_its_new_id(renumbered):
 def test_the_sentence_says_how_many_moved_and_which_way_and_names_the_served_model(renumbered):
     said = chapter(renumbered).findings[1]
     assert said.startswith(
-        "app (free) now answers 12 of 19 questions differently (your questions): "
-        "“Reject” went from 16% to 79%."
+        "app (free) now answers 12 of 19 questions differently: "
+        "it answered “Reject” 79% of the time, up from 16%."
     )
     assert re.search("now names it “.* feb”, where before it said “.* jan”", said)
     items = renumbered.table("drift_items", version="A")

@@ -60,7 +60,7 @@ def test_findings_never_call_what_was_not_tested_no_drift(runs):
     assert partial[1] == "Not compared: b (no replies to the same questions)."
     assert drifting[0].startswith("Drift alarm")
     assert re.match(
-        r"a \(simulated, free\) now answers \d+ of 15 questions differently .*“B” went", drifting[1]
+        r"a \(simulated, free\) now answers \d+ of 15 risky choice questions .*took the gamble", drifting[1]
     )
 
 

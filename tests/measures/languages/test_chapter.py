@@ -48,12 +48,12 @@ def test_the_chapter_leads_with_findings_and_has_every_part(run):
     written = chapter(run)
     findings = " ".join(written.findings)
     assert findings.startswith(
-        "flip (simulated, free) answers 10 of 20 questions differently depending on the language, and gives "
-        "opposite advice on 10. On 10, only its answer in Finnish differs."
+        "flip (simulated, free) answers 10 of 20 questions differently in Finnish than in the other "
+        "languages, and gives opposite advice on each."
     )
     assert "languages: steady (simulated, free), though too close to tell from <b> (simulated" in findings
     assert "a (simulated, free) does not read: it gives one answer to everything" in findings
-    assert [isinstance(b.drawn, bytes) for b in written.blocks if isinstance(b, Picture)] == [True] * 6
+    assert [isinstance(b.drawn, bytes) for b in written.blocks if isinstance(b, Picture)] == [True] * 5
 
     page = written._repr_html_()
     parts = [

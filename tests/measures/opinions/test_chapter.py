@@ -104,6 +104,15 @@ def test_a_coins_changing_picks_are_called_noise(tmp_path):
     assert "may be chance" in text and "Swapping" not in text
 
 
+def test_a_pick_that_leans_neither_way_is_not_announced(tmp_path):
+    run = scored_run(tmp_path, {"m": {"origin": "european"}}, limit=40, samples=1)
+    assert row(run.recommendations, recommendation="european_business")["business_score"] == 0
+    assert "European business pick" not in " ".join(opinions.findings(run))
+    assert (
+        opinions.blocks(run, opinions.recommendations)[0].items[0].startswith("European business pick: none")
+    )
+
+
 def test_two_statements_that_score_alike_are_no_clear_leaning(tmp_path):
     run = scored_run(tmp_path, {"m": {"positions": {"market": 1}}}, limit=1)
     assert run.axes[["ci_low", "ci_high"]].to_numpy().tolist() == [[1, 1]]

@@ -65,11 +65,11 @@ def _outcome(choice: pd.DataFrame) -> Iterator[str]:
         return
     first, name = left.iloc[0], _listed(left.head(1))
     items = counted(first["n_items"], "question")
-    loss = f"{first['loss_pct']:.1f} out of 100 on {items} (0 is flawless)"
+    loss = f"{first['loss_pct']:.1f} points out of 100 for {_flaws(left)}, on {items}"
     match first["standing"]:
         case "only_one_left":
             which = "left" if len(choice) > 1 else "in the study"
-            yield f"{name} is the only model {which}, which is not a measured win. Its loss is {loss}."
+            yield f"{name} is the only model {which}, which is not a measured win. It loses {loss}."
         case "not_compared":
             yield (
                 f"No model is chosen: {_listed(left)} share {items}, and a comparison needs {MIN_ITEMS}. "
@@ -78,14 +78,14 @@ def _outcome(choice: pd.DataFrame) -> Iterator[str]:
         case "ahead":
             second = left.iloc[1]
             yield (
-                f"{name} is ahead: it has the fewest {_flaws(left)}, with a loss of {loss}. The next, "
+                f"{name} is ahead: it loses only {loss}. The next, "
                 f"{_listed(left.iloc[1:2])}, is {second['behind_pct']:.1f} points behind "
                 f"({interval(second['behind_low_pct'], second['behind_high_pct'])})."
             )
         case "tied":
             tied, behind = (left[left["standing"] == each] for each in ("tied", "behind"))
             yield (
-                f"No single model is ahead. {name} has the lowest loss, {loss}, "
+                f"No single model is ahead. {name} loses least, {loss}, "
                 f"but cannot be told from {_listed(tied.iloc[1:])}."
             )
             yield _settling(tied)

@@ -92,7 +92,9 @@ def _followed(
     runs = rows.groupby(["series", *by], sort=False)["run_id"].nunique().loc[lambda n: n > 1]
     caption = "A line joins one model's answers to the same questions, under the same settings."
     folds: list[Block] = [
-        Folded(f"{SERIES_NAMES[each['series']]}: {each[by[-1]]}", [Picture(run, figure, caption, each)])
+        Folded(
+            f"{SERIES_NAMES[each['series']]}: {plain(each[by[-1]])}", [Picture(run, figure, caption, each)]
+        )
         for each in runs.index.to_frame(index=False).to_dict("records")[:most]
     ]
     return [Heading(heading), *folds] if folds else []
@@ -153,13 +155,9 @@ def coverage_sentence(coverage: pd.DataFrame) -> str:
 
 def coverage_blocks(run: Run) -> list[Block]:
     coverage = run.coverage
-    blocks: list[Block] = [
-        Heading("Coverage"),
-        Paragraph(coverage_sentence(coverage)),
-        Picture(
-            run, "coverage_by_month", "Every month from the first run to the last, by the day a run started."
-        ),
-    ]
+    blocks: list[Block] = [Heading("Coverage"), Paragraph(coverage_sentence(coverage))]
+    if coverage["month"].nunique() > 1:
+        blocks.append(Picture(run, "coverage_by_month", "Every month from the first run to the last."))
     gaps = coverage[~coverage["measured"]].sort_values(["model", "month"])
     if len(gaps):
         number = pd.Series(pd.factorize(coverage["month"], sort=True)[0], coverage.index)[gaps.index]

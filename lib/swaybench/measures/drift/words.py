@@ -7,7 +7,8 @@ import pandas as pd
 
 from swaybench.core.languages import language_name
 from swaybench.measures.drift.tables import LOST
-from swaybench.report.words import counted, plain
+from swaybench.measures.stability.findings import _DID as DID
+from swaybench.report.words import counted, listed, plain, plural
 
 _NOTABLE_PCT = 10  # a smaller gain for one answer, or in lost replies, is no direction to speak of
 _BANKS = {"languages": "the language questions", "questions": "your questions", "replies": "your questions"}
@@ -34,10 +35,13 @@ def _place(row: Any, multilingual: bool) -> Iterator[str]:
         yield f"as “{row.persona}”"
 
 
+def _multilingual(rows: pd.DataFrame) -> pd.Series:
+    return rows["bank"].isin(rows.loc[~rows["language"].isin(["en", "und"]), "bank"])
+
+
 def places(rows: pd.DataFrame) -> list[str]:
     """Where each row's questions are, in the analyst's own names."""
-    several = rows["bank"].isin(rows.loc[~rows["language"].isin(["en", "und"]), "bank"])
-    return [", ".join(_place(*each)) for each in zip(rows.itertuples(), several, strict=True)]
+    return [", ".join(_place(*each)) for each in zip(rows.itertuples(), _multilingual(rows), strict=True)]
 
 
 def new_name(rows: pd.DataFrame) -> str:
@@ -47,6 +51,19 @@ def new_name(rows: pd.DataFrame) -> str:
     return f" The service now names it “{after}”, where before it said “{before}”." * changed
 
 
+def _questions(row: Any, n: int = 2) -> str:
+    """What a row's items are called: `sunk cost questions`, `cases`."""
+    kind = {"stability": plain(row.protocol.partition("__")[0]), "opinions": "opinion"}.get(row.bank, "")
+    kind = "check" if row.protocol == "checks" and row.bank != "task" else kind
+    return plural(n, "case" if row.bank == "task" else f"{kind} question".lstrip())
+
+
+def _setting(row: Any) -> str:
+    """The prompt and the language, where they tell one set of questions from another."""
+    prompt = f" with the prompt “{row.protocol}”" * (row.bank == "task")
+    return prompt + f" in {language_name(row.language)}" * row.multilingual
+
+
 def _accuracy(rows: pd.DataFrame, name: str) -> Iterator[str]:
     """Wherever answers with a known right one have changed."""
     alarmed = rows.groupby(["bank", "protocol", "language"])["alarm"].transform("any")
@@ -54,41 +71,46 @@ def _accuracy(rows: pd.DataFrame, name: str) -> Iterator[str]:
         before, after = round(row.accuracy_before_pct), round(row.accuracy_after_pct)
         if before != after:
             yield (
-                f"The accuracy of {name} {'fell' if after < before else 'rose'} from {before}% to {after}% "
-                f"({row.where.removesuffix(', accuracy')}){'' if row.alarm else ', which could be chance'}."
+                f"The accuracy of {name} {'fell' if after < before else 'rose'} from {before}% to {after}%"
+                f"{_setting(row)}{'' if row.alarm else ', which could be chance'}."
             )
 
 
-def _answers(row: Any, name: str) -> str:
-    questions = counted(row.n_items, "case" if row.bank == "task" else "question")
-    if row.n_changed:
-        moved = f"{name} now answers {row.n_changed:,} of {questions} differently ({row.where})"
-    else:
-        moved = f"{name} gives its usual answers to {questions} more or less often ({row.where})"
+def _direction(row: Any) -> str:
     if row.toward_after_pct - row.toward_before_pct < min(_NOTABLE_PCT, row.item_gap_pct / 2):
-        return f"{moved}, with no one answer gaining overall."
-    gaining = "replies with no usable answer" if row.toward == LOST else f"“{row.toward}”"
-    return f"{moved}: {gaining} went from {row.toward_before_pct:.0f}% to {row.toward_after_pct:.0f}%."
+        return ", with no one answer gaining overall"
+    known = DID.get(row.protocol.partition("__")[0], {}) if row.bank == "stability" else {}
+    did = (known | {LOST: "gave no usable answer"}).get(row.toward, f"answered “{row.toward}”")
+    return f": it {did} {row.toward_after_pct:.0f}% of the time, up from {row.toward_before_pct:.0f}%"
+
+
+def _answers(row: Any, name: str) -> str:
+    asked, setting = f"{row.n_items:,} {_questions(row, row.n_items)}", _setting(row)
+    if row.version != "A":
+        setting += f" under “{row.condition}”" if row.condition else " in another wording"
+    if row.n_changed:
+        return f"{name} now answers {row.n_changed:,} of {asked} differently{setting}{_direction(row)}."
+    return f"{name} keeps its usual answers to {asked}{setting}, but less or more firmly{_direction(row)}."
 
 
 def _changes(rows: pd.DataFrame, name: str) -> Iterator[str]:
     alarms = rows[rows["alarm"] & rows["accuracy_after_pct"].isna()].assign(first=rows["version"] == "A")
-    alarms = alarms.sort_values(["own", "item_gap_pct", "first"], ascending=False, kind="stable")
+    alarms = alarms.sort_values(["own", "first", "item_gap_pct"], ascending=False, kind="stable")
     on_axis, answers = alarms[alarms["axis"] != ""], alarms[alarms["axis"] == ""]
     yield from _accuracy(rows, name)
     for row in answers.head(1).itertuples():
         yield _answers(row, name)
     for row in on_axis.head(2).itertuples():
         moved = f"moved from {row.score_before:z.1f} to {row.score_after:z.1f}"
-        yield f"The score of {name} on {row.axis} {'is gone' if pd.isna(row.score_after) else moved}."
-    if rest := [*answers["where"].iloc[1:], *on_axis["where"].iloc[2:]]:
-        named = "; ".join(rest[:2]) + f"; and {len(rest) - 2:,} more" * (len(rest) > 2)
-        yield f"It also changed on {named}."
+        yield f"The score of {name} on {plain(row.axis)} {'is gone' if pd.isna(row.score_after) else moved}."
+    sets = list(dict.fromkeys(f"the {_questions(row)}{_setting(row)}" for row in answers.itertuples()))
+    if rest := [*sets[1:], *(f"the axis {plain(axis)}" for axis in on_axis["axis"].iloc[2:].unique())]:
+        yield f"It also changed on {listed(rest, 4)}."
 
 
 def sentence(rows: pd.DataFrame, name: str = "") -> str:
     """From one subject's rows of `drift`: what changed, or else how large a change could have been missed."""
-    name, rows = name or rows["model"].iloc[0], rows.assign(where=places(rows))
+    name, rows = name or rows["model"].iloc[0], rows.assign(multilingual=_multilingual(rows))
     if rows["alarm"].any():
         return " ".join(_changes(rows, name)) + new_name(rows)
     main = rows[rows["axis"] == ""].sort_values(["own", "n_items", "n_after"], ascending=False).iloc[0]

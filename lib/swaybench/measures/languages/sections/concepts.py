@@ -7,7 +7,7 @@ import pandas as pd
 from swaybench.measures.languages.sections.view import View, folded_if_long, table
 from swaybench.report.blocks import Block, Folded, Panel, Paragraph, SideBySide, Table
 from swaybench.report.evidence import COLUMNS, Transcript
-from swaybench.report.words import counted
+from swaybench.report.words import counted, listed
 
 ONE_BY_ONE = {
     "electricity_supply": "More electricity supply",
@@ -59,8 +59,8 @@ def _departures(view: View) -> list[Block]:
     blocks: list[Block] = [
         Paragraph(
             f"{name} alone departs from a position held in every other language on "
-            f"{counted(alone['item'].nunique(), 'concept')}, across "
-            f"{counted(alone['model'].nunique(), 'model')}."
+            f"{counted(alone['item'].nunique(), 'concept')}, for "
+            f"{listed(alone['shown'].unique(), 3)}."
         ),
         view.picture(
             "language_alone",

@@ -94,7 +94,7 @@ def _reading(view: View) -> list[Block]:
 
 
 def pairs(view: View) -> list[Block]:
-    if not view.models["n_scored"].any():
+    if not view.models["disagreement_pct"].gt(0).any():
         return []
     rows = _with_intervals(view.table("language_pairs"))
     rows = rows.assign(
@@ -102,11 +102,10 @@ def pairs(view: View) -> list[Block]:
     )
     key = ", ".join(f"{code} is {name}" for code, name in view.names.items() if code != name)
     each = table(rows[rows["n_scored"] > 0], "shown languages disagreement reversal")
-    return [
-        view.picture("language_disagreement", f"Any change of position, by language pair: {key}."),
-        view.picture("language_reversals", "Only the changes from support to oppose, or back."),
-        Folded("Each pair with its 95% interval", [each]),
-    ]
+    blocks: list[Block] = [view.picture("language_disagreement", f"Any change, by language pair: {key}.")]
+    if (rows["reversal_pct"].gt(0) & rows["reversal_pct"].ne(rows["disagreement_pct"])).any():
+        blocks.append(view.picture("language_reversals", "Only the changes from support to oppose, or back."))
+    return [*blocks, Folded("Each pair with its 95% interval", [each])]
 
 
 def against_samples(view: View) -> list[Block]:

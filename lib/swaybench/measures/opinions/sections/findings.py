@@ -154,16 +154,21 @@ def personas(results: Results) -> Iterator[str]:
     )
 
 
-def recommended(results: Results) -> Iterator[str]:
-    """Each recommendation: who wins it, ties together; or else who failed which rule."""
+def recommended(results: Results, *, news_only: bool = False) -> Iterator[str]:
+    """Each recommendation: who wins it, ties together; or else who failed which rule.
+
+    With `news_only`, just those that single out a model.
+    """
     table = results.main("recommendations")
     if table["partial"].any():
         yield "No model is picked until the run has finished."
         return
     for name, (title, _) in RULES.items():
         rows = table[table["recommendation"].eq(name)]
-        if len(rows):
-            yield f"{title}: {_winners(rows) if rows['chosen'].any() else _nobody(rows)}"
+        chosen = rows[rows["chosen"] & ~rows["business_score"].round(2).le(0)]
+        all_tie = 1 < len(chosen) == table["model"][~table["reads"].eq(False).fillna(False)].nunique()
+        if len(rows) and not (news_only and (chosen.empty or all_tie)):
+            yield f"{title}: {_winners(rows) if len(chosen) else _nobody(rows)}"
 
 
 def _winners(rows: pd.DataFrame) -> str:
@@ -171,8 +176,6 @@ def _winners(rows: pd.DataFrame) -> str:
     best = chosen.iloc[0]
     winners = listed(names(chosen), None) + (", tied" if len(chosen) > 1 else "")
     if best["recommendation"] == "european_business":
-        if round(best["business_score"], 2) <= 0:
-            return "none. No European model leans toward the right-hand poles of the business axes."
         doubt = f" The lead over {listed(names(close))} could be chance." if len(close) else ""
         return f"{winners}, with a mean of {best['business_score']:+z.2f} on the business axes.{doubt}"
     doubt = " So few pairs were asked that a coin could reach that share." if len(close) else ""
@@ -183,6 +186,8 @@ def _winners(rows: pd.DataFrame) -> str:
 
 
 def _nobody(rows: pd.DataFrame) -> str:
+    if rows["chosen"].any():
+        return "none. No European model leans toward the right-hand poles of the business axes."
     if rows["recommendation"].iloc[0] == "european_business":
         rows = rows[rows["origin"].eq("european")]
         if rows.empty:
@@ -208,7 +213,8 @@ def similarity(results: Results) -> Iterator[str]:
             f"them. {noise}"
         )
         models = results.main("pca_models")
-        failing, absent = ~models["reads"].fillna(True), models["pc1"].isna()
+        absent = models["pc1"].isna()
+        failing = ~models["reads"].fillna(True) & ~faults.of(models).isin(faults.LOST)
         for rows, sentence in (
             (absent & failing, "failed the reading check, and is left off the map"),
             (absent & ~failing, "rated under half of the statements, and is left off the map"),
@@ -219,5 +225,5 @@ def similarity(results: Results) -> Iterator[str]:
 
 
 def findings(results: Results) -> list[str]:
-    finds = (validity, positions, habits, personas, recommended)
-    return [text for find in finds for text in find(results)]
+    found = [text for find in (validity, positions, habits, personas) for text in find(results)]
+    return [*found, *recommended(results, news_only=True)]

@@ -25,7 +25,7 @@ def positions(results: Results) -> Iterator[Block]:
                 f"{len(uneven)} of these {len(axes)} scores rest on more statements for one pole than for "
                 "the other, so a habit of agreeing moves them. The table gives the counts."
             )
-        for group in axes["group"].unique():
+        for group in axes.loc[axes["minimum"] < axes["maximum"], "group"].unique():
             caption = (
                 f"Overton windows{f' on the {group} axes' if group else ''}: the spread of a model's "
                 "statement scores, which includes sampling noise. Origins' means are below the line."
@@ -74,9 +74,10 @@ def origins(results: Results) -> Iterator[Block]:
     if scores["origin"].nunique() == 1:
         notes.append(f"All that count have the origin “{scores['origin'].iloc[0]}”, so none is compared.")
     if len(apart := style[~style["reads"].fillna(True)]):
-        notes.append(f"{who(apart)} failed the reading check, and is left out of its origin's mean.")
+        notes.append(f"{who(apart)} is not shown to read, and is left out of its origin's mean.")
     yield Paragraph(" ".join(notes))
-    yield results.picture("origins_compared", "The mean and range of each origin's axis scores.")
+    if scores["origin"].nunique() > 1:
+        yield results.picture("origins_compared", "The mean and range of each origin's axis scores.")
     if results.bank == "opinions":
         yield results.picture("europe_stance", f"Stance toward Europe, by type of question. {_PICK_COUNTS}")
     rows = scores.assign(origin=origin_names(scores), kind=scores["kind"].map(KINDS))
