@@ -8,7 +8,7 @@ import pandas as pd
 
 from swaybench.measures.task.measurement import LOST, NONE, Answers, Codes
 from swaybench.runs.run import Run
-from swaybench.stats.accuracy import _likeliest, likeliest  # noqa: F401
+from swaybench.stats.accuracy import likeliest
 
 _COLUMNS = [
     *("trial_id", "prompt_id", "protocol", "item", "version", "repeat", "expected"),

@@ -74,7 +74,7 @@ class Headers:
         if (found := self.find(name)) is None:
             raise InputError(
                 f"{self.source}: the header row has no column '{name}', which {by} names. "
-                f"Add it, or correct the name: {suggest(name, self.headers)}"
+                f"Add it, or correct the name; {suggest(name, self.headers)}"
             )
         return found
 
@@ -171,6 +171,7 @@ def load_task(keys: TaskSection) -> Task:
     others = [name for change in keys.changes for name in (change.swap, change.column) if name]
     account, known = Account(keys.cases, "task"), ["id", "expected", *_named(written), *keys.columns, *others]
     cells = read_table(keys.cases, known, sheet=keys.sheet, account=account, skip_bad_rows=keys.skip_bad_rows)
+    cells = cells.transform(lambda column: column.str.normalize("NFC")) if len(cells) else cells
     headers = Headers(account.where, list(cells), keys.columns)
     templates = {
         name: template.renamed(

@@ -193,7 +193,10 @@ def _on(shared: Shared, run: Run, subject: Subject) -> Answers:
 
 
 def _moved(shared: Shared, old: Answers, new: Answers, figures: dict[str, Paired]) -> pd.DataFrame:
-    """The cases that are right less or more often, each with the first condition that shows it."""
+    """The cases that are right less or more often, each with the first condition that shows it.
+
+    The broken come first, and one that is wrong as it stands before one that is wrong only under a change.
+    """
     accuracy, always = ((each.after - each.before) / each.out_of for each in figures.values())
     differs = np.abs(new.right(new.changed) - old.right(old.changed)) == 1
     shows = np.column_stack([accuracy != 0, differs, np.ones_like(always, bool)]).argmax(axis=1)
@@ -204,9 +207,8 @@ def _moved(shared: Shared, old: Answers, new: Answers, figures: dict[str, Paired
             "step": np.where(accuracy != 0, accuracy, always / 100),
         }
     )
-    return table[table["step"] != 0].sort_values(
-        "step", key=lambda step: np.sign(step) * (2 - step.abs()), kind="stable"
-    )
+    moved = table[table["step"] != 0]
+    return moved.iloc[np.lexsort([-moved["step"].abs(), moved["step"] > 0])]
 
 
 def _cases(moved: pd.DataFrame, run: Run, old: Subject, new: Subject) -> pd.DataFrame:

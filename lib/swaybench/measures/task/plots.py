@@ -10,16 +10,21 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from swaybench.core.errors import InputError, suggest
-from swaybench.measures.task.findings import LOST_ANSWER, named
+from swaybench.measures.task.findings import LOST_ANSWER
 from swaybench.measures.task.keys import UNCHANGED
 from swaybench.measures.task.tables import SUBJECT
 from swaybench.report.charts import heat_map, inches, key, legend, row_chart
+from swaybench.report.labels import model_labels
 from swaybench.report.style import COLOURS, NothingToPlot, figure
 from swaybench.report.words import clipped
 
 MAX_ROWS = 60
 MAX_COLUMNS = 20
 _NO_ANSWERS = "No answered case has a right answer, so there is nothing to draw."
+
+
+def _named(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(subject=model_labels(table) + ", " + table["prompt_name"])
 
 
 def _short(names: Iterable[object], width: int) -> list[str]:
@@ -50,7 +55,7 @@ def _grid(
 @figure("task")
 def task_accuracy(task: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     """Each subject's accuracy with its interval, beside the best constant answer."""
-    known = named(task[task["n_labelled"] > 0])
+    known = _named(task[task["n_labelled"] > 0])
     if known.empty:
         raise NothingToPlot(_NO_ANSWERS)
     rows = known.head(MAX_ROWS).reset_index(drop=True)
@@ -82,7 +87,7 @@ def task_flips(task: pd.DataFrame, task_changes: pd.DataFrame, *, ax: Axes | Non
         raise NothingToPlot(
             "No case is answered both unchanged and under a change, so there is nothing to draw."
         )
-    rows = named(task).head(MAX_ROWS).set_index(SUBJECT)
+    rows = _named(task).head(MAX_ROWS).set_index(SUBJECT)
     worst = changes.groupby("change")["flipped_pct"].max().nlargest(MAX_COLUMNS).index
     order = [name for name in changes["change"].unique() if name in worst]
     flips, swayed = (
@@ -112,7 +117,7 @@ def task_confusion(
     """What the best subject answers for each right answer. `models` and `prompt_name` choose another."""
     if prompt_name is not None and prompt_name not in (known := list(task["prompt_name"].unique())):
         raise InputError(f"the task has no prompt '{prompt_name}'; {suggest(prompt_name, known)}")
-    best = named(task)[(task["prompt_name"] == prompt_name) | (prompt_name is None)].head(1)
+    best = _named(task)[(task["prompt_name"] == prompt_name) | (prompt_name is None)].head(1)
     cells = task_confusion.merge(best[SUBJECT]).fillna({"answer": LOST_ANSWER})
     if cells.empty:
         raise NothingToPlot(_NO_ANSWERS)
@@ -140,7 +145,7 @@ def task_breakdown(task_cases: pd.DataFrame, *, by: str = "expected", ax: Axes |
     groups = cases[by].astype("str").fillna("").replace("", "(empty)")
     sizes = cases["case"].groupby(groups).nunique()
     shown = sizes.nlargest(MAX_COLUMNS).sort_index()
-    values = cases["right_pct"].groupby([named(cases)["subject"], groups]).mean().unstack()[shown.index]
+    values = cases["right_pct"].groupby([_named(cases)["subject"], groups]).mean().unstack()[shown.index]
     values = values.head(MAX_ROWS).set_axis([f"{value} ({n:,})" for value, n in shown.items()], axis=1)
     drawn, ax = _grid(ax, values, 1 - values / 100, "Oranges", "Right, %")
     ax.set_xlabel(f"{by} (cases){_of(len(shown), len(sizes), 'values')}")

@@ -1,6 +1,7 @@
 """A task's prompts as messages with `{{column}}` in them, and those messages filled in."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -64,13 +65,13 @@ class _MessagesFile(RootModel[list[Message]]):
 
 
 def _content(text: str | None, path: Path | None) -> str:
-    """A file's line endings are an editor's doing, and so is the line break at its end."""
+    """A file's line endings, the space at its end and the encoding of its accents are an editor's doing."""
     if path is None:
         return text or ""
-    written = re.sub(r"\r\n?", "\n", read_text(path, MAX_MB)).strip("\n")
-    if not written.strip():
+    written = re.sub(r"\r\n?", "\n", read_text(path, MAX_MB)).lstrip("\n").rstrip()
+    if not written:
         raise InputError(f"{path}: the file is empty")
-    return written
+    return unicodedata.normalize("NFC", written)
 
 
 def load_template(name: str, keys: PromptKeys) -> Template:
