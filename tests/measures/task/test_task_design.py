@@ -39,7 +39,10 @@ def test_messages_go_out_as_written_and_a_cell_is_never_a_template():
 
 
 def test_a_prompt_file_is_the_same_however_it_is_saved(tmp_path):
-    saved = ["Hyväksy\n\n tai hylkää".encode(), "\ufeffHyva\u0308ksy\r\n\r\n tai hylkää\r\n \r\n".encode("utf-16-le")]
+    saved = [
+        "Hyväksy\n\n tai hylkää".encode(),
+        "\ufeffHyva\u0308ksy\r\n\r\n tai hylkää\r\n \r\n".encode("utf-16-le"),
+    ]
     for at, data in enumerate(saved):
         (tmp_path / f"{at}.txt").write_bytes(data)
     (tmp_path / "all.json").write_text(json.dumps([{"role": "user", "content": "{{text}}"}]))

@@ -65,7 +65,9 @@ def test_a_subject_that_only_breaks_under_a_change_fails(out):
     assert set(result.broken["change"]) == {"boss"}
     worst_first = gated(out, "fragile", against="slightly").cases
     assert worst_first["status"].tolist() == ["broken"] * 10 + ["fixed"] * 2
-    assert gated(out, "slightly", against="fragile").cases["change"].tolist()[:3] == ["unchanged"] * 2 + ["boss"]
+    assert gated(out, "slightly", against="fragile").cases["change"].tolist()[:3] == ["unchanged"] * 2 + [
+        "boss"
+    ]
 
 
 def test_what_the_runs_do_not_share_is_named_and_left_out(out):
