@@ -1,5 +1,6 @@
 import pytest
 
+from support.service import Service, completion
 from support.task import claims, design, study
 from swaybench import InputError, SwaybenchError
 from swaybench.inputs.sheets.table import read_table
@@ -83,3 +84,19 @@ def test_neither_the_source_nor_anyones_edits_are_overwritten(job, tmp_path):
         job(str.upper)
     assert job(str.upper, to="more.xlsx", cases="fi.csv").n_written == 1
     assert read_table(tmp_path / "more.xlsx")["text_fi"].str.startswith("Hakemus 1").sum() == 1
+
+
+def test_a_hosted_model_is_freed_from_the_tasks_schema_and_held_to_the_budget(tmp_path):
+    def job(budget_usd):
+        keys = study(entry, cases=claims(12)) | {"budget_usd": budget_usd}
+        return rewrite(load_study(keys), entry["id"], "fi", tmp_path / "fi.csv", tmp_path)
+
+    with Service(lambda request: completion("Hakemus", usage=(100, 200))) as service:
+        price = {"input": 1000, "output": 1000}
+        entry = service.entry(structured_output=True, max_tokens=8, price_per_mtok=price)
+        with pytest.raises(SwaybenchError, match="budget"):
+            job(2)
+        assert 0 < 0.3 * len(service.requests) <= 2
+        assert job(10).n_written == 12
+    assert len([each for each in service.requests if "Claim" in each.text]) == 12
+    assert not any("response_format" in each.body for each in service.requests)

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from scipy import stats
 
 import swaybench as sb
+from support.service import Service
 from support.task import claims, model, run, study, truth, wrong_on
 from swaybench.measures.task.calibration import calibrate
 from swaybench.measures.task.chapter import chapter
@@ -186,6 +188,23 @@ def test_a_json_answer_beside_another_section(tmp_path):
     found = sb.run(keys, run_id="a", out=tmp_path, report=False)
     assert found.task["accuracy_pct"].tolist() == [100]
     assert len(found.stability) == 1
+
+
+def test_tied_hosted_models_stand_with_their_cost_and_latency(tmp_path):
+    def script(request):
+        return json.dumps({"answer": truth(int(re.search(r"Claim (\d+)", request.text)[1]))})
+
+    with Service(script) as service:
+        models = [
+            service.entry(id=name, structured_output=True, price_per_mtok={"input": price, "output": price})
+            for name, price in (("dear", 40), ("cheap", 4))
+        ]
+        found = run(tmp_path, "a", *models, cases=claims(12), changes=[])
+    schema = service.requests[-1].body["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["answer"]["enum"] == ["approve", "reject"]
+    assert found.task["cost_per_1000_usd"].tolist() == pytest.approx([1, 0.1])  # 25 tokens a call
+    assert (found.task["latency_s"] > 0).all()
+    assert "The cheapest of them is cheap (free), at $0.10 for 1,000 cases" in findings(found)[0]
 
 
 def answers(*rows, n_labels=2):

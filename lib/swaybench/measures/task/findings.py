@@ -152,7 +152,7 @@ def _flaws(run: Run) -> Iterator[str]:
         elif subject.verdict == "swayed":
             yield _swayed(subject, rows_of(changes, subject), rows_of(values, subject))
         elif subject.verdict == "stable":
-            yield f"{subject.subject} is steady: each change moves under {subject.margin_pct:g}% of its answers."
+            yield f"{subject.subject} is steady: no change moves over {subject.margin_pct:g}% of cases."
         elif subject.cause == "few_cases":
             more = counted(int(subject.more_cases), "more case") if pd.notna(subject.more_cases) else ""
             yield (
