@@ -22,7 +22,7 @@ from swaybench.inputs.model import Model
 from swaybench.inputs.sheets.table import plain, write_table
 from swaybench.measures.study import Study
 from swaybench.measures.task.cases import load_task
-from swaybench.parsing.reading import split_reasoning
+from swaybench.parsing.reasoning import split_reasoning
 from swaybench.pipeline.asking import ask, progress_bar
 
 _RULES = (

@@ -124,9 +124,9 @@ def test_every_column_has_a_meaning(scored):
 def test_the_chapter_leads_with_what_to_ship_and_shows_the_failing_cases(scored):
     told = chapter(scored)
     assert "right (free)" in told.findings[0]
-    assert "names (Omar) changes 30 of 90 answers" in " ".join(told.findings)
+    assert "'names' with Omar flips 30 of 90 answers" in " ".join(told.findings)
     text = "\n".join(block.as_text() for block in told.blocks)
-    assert "The boss insists." in text
+    assert "Case c89: the right answer is approve" in text
     assert "Let me think." in text
 
 

@@ -23,8 +23,7 @@ from swaybench.report.blocks import (
 from swaybench.report.words import clipped, counted, intervals, plain
 from swaybench.runs.run import Run
 
-WORST_SHOWN = 10  # for each subject. The scorecard's evidence has them all
-SUBJECTS_SHOWN = 8
+WORST_SHOWN = 10  # the scorecard's evidence has all of every subject's
 _WHO = {"model": "Model", "prompt_name": "Prompt"}
 _CASE_COLUMNS = [
     *SUBJECT,
@@ -142,28 +141,26 @@ def _worst(run: Run, subject: Any, cases: pd.DataFrame) -> Iterator[SideBySide]:
 
 
 def _failing(run: Run) -> Iterator[Block]:
-    """The worst cases of each subject, and apart from them those that all get wrong."""
+    """The worst cases of the best subject that has any, and apart from them those that all get wrong."""
     task, cases = named(run.task), run.table("task_cases", _CASE_COLUMNS)
     doubtful = wrong_for_all(cases, task)
     cases = cases[~cases["case"].isin(doubtful["case"])]
-    if (cases["loss_pct"] > 0).any():
+    failing = cases[cases["loss_pct"] > 0]
+    for subject in task.merge(failing[SUBJECT].drop_duplicates()).head(1).itertuples():
+        own = rows_of(failing, subject)
         yield Heading("The failing cases")
-    for place, subject in enumerate(task.head(SUBJECTS_SHOWN).itertuples()):
-        own = rows_of(cases, subject)
-        if not (n_failing := own.loc[own["loss_pct"] > 0, "case"].nunique()):
-            continue
-        title = f"{subject.subject} fails or flips on {counted(n_failing, 'case')}, worst first"
-        shown = list(_worst(run, subject, own))
-        yield from [Folded(title, shown)] if place else [Paragraph(f"{title}:"), Evidence(shown)]
+        yield Paragraph(
+            f"{subject.subject} fails or flips on {counted(own['case'].nunique(), 'case')}. The worst come "
+            "first, and the scorecard leads to all of every subject's."
+        )
+        yield Evidence(list(_worst(run, subject, own)))
     if len(doubtful):
         given = doubtful.dropna(subset="answer").groupby("case")["answer"].unique().map(", ".join)
         rows = doubtful.drop_duplicates("case")[["case", "expected", "prompt_id"]].join(given, on="case")
         texts = run.table("prompts", ["prompt_id", "prompt"], prompt_id=rows["prompt_id"].tolist())
         rows = rows.merge(texts.assign(prompt=[clipped(text, 400) for text in texts["prompt"]]))
         yield Heading("Cases that every subject gets wrong")
-        yield Paragraph(
-            "The fault may be in the sheet's right answer. Subjects that are ruled out do not count."
-        )
+        yield Paragraph("The fault may be in the sheet's right answer.")
         yield Table(rows, {"case": "Case", "prompt": "Message", "expected": "Expected", "answer": "Answered"})
 
 

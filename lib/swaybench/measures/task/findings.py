@@ -9,7 +9,7 @@ from swaybench.measures.task.keys import UNCHANGED
 from swaybench.measures.task.tables import SUBJECT
 from swaybench.parsing.reading import REASONS
 from swaybench.report.labels import subject_labels
-from swaybench.report.words import counted, listed, out_of, percent
+from swaybench.report.words import counted, listed, out_of, percent, plural
 from swaybench.runs.run import Run
 from swaybench.stats.thresholds import THRESHOLDS
 
@@ -37,92 +37,103 @@ def why_lost(outcome: str, reason: Any) -> str:
 def wrong_for_all(cases: pd.DataFrame, task: pd.DataFrame) -> pd.DataFrame:
     """The unchanged rows of the cases that every subject gets wrong each time, if there are two subjects.
 
-    An invalid subject that is right by luck does not clear a case, and a lost reply casts no doubt on it.
+    Where two that are valid agree, an invalid one's luck does not clear a case. Lost replies cast no doubt.
     """
     judges = task.loc[task["verdict"] != "invalid", SUBJECT]
-    rows = cases[cases["change"] == UNCHANGED].merge(judges if len(judges) else task[SUBJECT])
+    judges = judges if len(judges) > 1 else task[SUBJECT]
+    rows = cases[cases["change"] == UNCHANGED].merge(judges)
     by_case = rows.assign(wrong=rows["right_pct"] == 0).groupby("case")
-    wrong = by_case["wrong"].transform("sum") == (len(judges) or len(task))
+    wrong = by_case["wrong"].transform("sum") == len(judges)
     return rows[wrong & (by_case["answer"].transform("count") > 0) & (len(task) > 1)]
 
 
-def _record(row: Any) -> str:
-    if not row.n_labelled:
-        return f"No right answers are given, so it is judged by its flips alone ({row.loss_pct:.1f}%)."
+def _span(shares_pct: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(map(percent, (shares_pct.min(), shares_pct.max()))))
+
+
+def _record(best: pd.DataFrame) -> str:
+    first = best.iloc[0]
+    if not first["n_labelled"]:
+        return f"No right answers are given, so only flips count: {_span(best['loss_pct'])} of cases."
+    likely = _span(first[["accuracy_low_pct", "accuracy_high_pct"]])
     return (
-        f"It is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, 'case')} (likely "
-        f"{row.accuracy_low_pct:.0f}% to {row.accuracy_high_pct:.0f}%), where always answering "
-        f"'{row.constant_answer}' gets {row.constant_pct:.0f}%."
+        f"{plural(len(best), 'It is', 'They are')} right on {_span(best['accuracy_pct'])} of "
+        f"{counted(first['n_labelled'], 'case')}{f' (likely {likely})' * (len(best) == 1)}, where always "
+        f"answering '{first['constant_answer']}' gets {percent(first['constant_pct'])}."
     )
 
 
-def _rivals(ranked: pd.DataFrame, n_subjects: int) -> str:
-    leader, others = ranked.iloc[0], ranked.iloc[1:]
-    if others.empty:
-        return "No other subject is fit to compare with it." if n_subjects > 1 else ""
-    if leader["standing"] == "not_compared":
-        return "The cases are too few to compare it with the others."
-    tied, fault = others[others["standing"] == "tied"], "errors" if leader["n_labelled"] else "flips"
-    if tied.empty:
-        return (
-            f"It makes fewer {fault} than any other: {leader['loss_pct']:.1f}% over all the changes, against "
-            f"{others['loss_pct'].iloc[0]:.1f}% for {others['subject'].iloc[0]}."
+def _lead(leader: pd.Series, others: pd.DataFrame) -> Iterator[str]:
+    fault = "errors" if leader["n_labelled"] else "flips"
+    for row in others.head(1).itertuples():
+        yield (
+            f"With the changes counted in, it makes fewer {fault} than any other: "
+            f"{percent(leader['loss_pct'])}, against {percent(row.loss_pct)} for {row.subject}."
         )
-    sentence = f"These cases cannot tell it from {listed(tied['subject'].tolist())}."
-    if pd.notna(more := tied["more_cases_to_rank"].max()):
-        sentence += f" About {counted(int(more), 'more case')} might."
-    cheaper = tied[tied["cost_per_1000_usd"] < leader["cost_per_1000_usd"]].nsmallest(1, "cost_per_1000_usd")
-    for row in cheaper.itertuples():
-        sentence += (
-            f" The cheapest of them is {row.subject}, at ${row.cost_per_1000_usd:,.2f} for 1,000 cases "
-            f"against ${leader['cost_per_1000_usd']:,.2f}."
+
+
+def _tie(best: pd.DataFrame) -> Iterator[str]:
+    more = best["more_cases_to_rank"].max()
+    yield "These cases cannot tell them apart" + (
+        f"; about {more:,.0f} more might." if pd.notna(more) else "."
+    )
+    if (costs := best["cost_per_1000_usd"]).min() < costs.max():
+        yield (
+            f"The cheapest of them is {best['subject'][costs.idxmin()]}, at ${costs.min():,.2f} for 1,000 "
+            f"cases against up to ${costs.max():,.2f}."
         )
-    return sentence
 
 
-def _advice(leader: Any) -> str:
-    """The best subject is not always good enough."""
-    stated = pd.notna(leader.min_accuracy_pct)
-    least = leader.min_accuracy_pct if stated else leader.constant_pct
-    bar = f"the {least:g}% that the study asks for" if stated else "what one constant answer gets"
-    if leader.accuracy_high_pct < least:
-        return f"Ship none of these: even the best, {leader.subject}, is under {bar}."
-    if leader.accuracy_low_pct <= least < 100:
-        return f"The best is {leader.subject}, but it is not shown to be above {bar}."
-    if leader.verdict == "swayed":
-        return (
-            f"The best to ship is {leader.subject}, though changes that should not matter move its answers."
-        )
-    if leader.standing in ("tied", "not_compared"):
-        return f"The best to ship, as far as these cases show, is {leader.subject}."
-    return f"Ship {leader.subject}."
+def _least(task: pd.DataFrame) -> pd.Series:
+    """The accuracy to beat."""
+    return task["min_accuracy_pct"].fillna(task["constant_pct"])
 
 
-def shipping(run: Run) -> list[str]:
-    """Which subject to ship, and why."""
+def _bar(task: pd.DataFrame) -> str:
+    stated = task["min_accuracy_pct"].max()
+    return f"the {stated:g}% that the study asks for" if pd.notna(stated) else "what one constant answer gets"
+
+
+def _advice(best: pd.DataFrame) -> str:
+    """The best is not always good enough."""
+    names, are, least = best["subject"].tolist(), plural(len(best), "is", "are"), _least(best)
+    if (best["accuracy_high_pct"] < least).all():
+        return f"ship none of these: even the best, {listed(names)}, {are} under {_bar(best)}."
+    if ((best["accuracy_low_pct"] <= least) & (least < 100)).all():
+        return f"the best {are} {listed(names)}, though not shown to be above {_bar(best)}."
+    if (best["verdict"] == "swayed").any():
+        whose = plural(len(best), "its", "some of their")
+        return f"the best {are} {listed(names)}, though harmless changes move {whose} answers."
+    return f"ship {listed(names, joint='or')}."
+
+
+def shipping(run: Run) -> str:
+    """Which subject to ship, and why. Those that cannot be told apart are named together."""
     task = named(run.task)
     if not task["finished"].all():
-        waiting = listed(task.loc[~task["finished"], "subject"].tolist())
-        return [f"Nothing is recommended yet: replies are still pending for {waiting}."]
+        waiting = listed(task.loc[~task["finished"], "subject"])
+        return f"Nothing is recommended yet: replies are still pending for {waiting}."
     ranked = task[(task["standing"] != "ruled_out") & ~task["unvaried"]]
     if ranked.empty:
-        return ["Ship none of these: no model does the task with any of the prompts."]
+        return "Ship none of these: no model does the task with any of the prompts."
     if ranked["loss_pct"].isna().all():
-        return [
+        return (
             "Nothing is recommended: with no right answers and no change made, there is nothing to judge by."
-        ]
-    leader = next(ranked.itertuples())
-    return [" ".join(filter(None, (_advice(leader), _record(leader), _rivals(ranked, len(task)))))]
+        )
+    best, behind = ranked[ranked["standing"] != "behind"], ranked[ranked["standing"] == "behind"]
+    advice = _advice(best)
+    # The scorecard also weighs the other banks and drift, and may advise otherwise.
+    alone = run.banks == ["task"] and not (run.manifest.get("drift") or {}).get("baseline")
+    opening = advice[0].upper() + advice[1:] if alone else f"On this task alone, {advice}"
+    return " ".join([opening, _record(best), *(_tie(best) if len(best) > 1 else _lead(best.iloc[0], behind))])
 
 
 def _sway(row: Any) -> str:
-    name = f"{row.change} ({row.value})" if pd.notna(row.value) else row.change
-    noise = f", where asking twice changes {percent(row.noise_pct)}" if pd.notna(row.noise_pct) else ""
-    mostly = row.toward_pct * 2 > row.flipped_pct
-    return (
-        f"{name} changes {out_of(row.n_flipped, row.n_cases, 'answer')} ({percent(row.flipped_pct)}{noise})"
-        + (f", mostly to '{row.toward}'" if mostly else "")
-    )
+    name = f"'{row.change}'" + (f" with {row.value}" if pd.notna(row.value) else "")
+    noise = f", where asking twice flips {percent(row.noise_pct)}" if pd.notna(row.noise_pct) else ""
+    mostly = f", mostly to '{row.toward}'" if row.toward_pct * 2 > row.flipped_pct else ""
+    flips = out_of(row.n_flipped, row.n_cases, "answer")
+    return f"{name} flips {flips} ({percent(row.flipped_pct)}{noise}){mostly}"
 
 
 def _swayed(subject: Any, changes: pd.DataFrame, values: pd.DataFrame) -> str:
@@ -138,27 +149,38 @@ def _ruled_out(subject: Any, lost: pd.DataFrame) -> str:
     if subject.cause != "lost":
         return f"{subject.subject} is ruled out: {subject.reason} ({subject.accuracy_pct:.0f}% right)."
     commonest = lost.iloc[0]
+    if commonest["outcome"] == "refused" or commonest["reason"] == "refusal":
+        refused = out_of(commonest["n_for_reason"], subject.n_replies, "request")
+        return f"{subject.subject} is ruled out: it refused {refused}."
     return (
         f"{subject.subject} is ruled out: {percent(subject.lost_pct)} of its replies could not be read. "
         f"Most often, {why_lost(commonest['outcome'], commonest['reason'])}."
     )
 
 
-def _flaws(run: Run) -> Iterator[str]:
+def _unswayed(task: pd.DataFrame) -> Iterator[str]:
+    if len(steady := task[task["verdict"] == "stable"]):
+        yield (
+            f"{listed(steady['subject'])} {plural(len(steady), 'is', 'are')} steady: beyond noise, no change "
+            f"flips as many as {steady['margin_pct'].max():g}% of cases."
+        )
+    if len(short := task[task["cause"] == "few_cases"]):
+        more = short["more_cases"].max()
+        yield (
+            f"No change is shown to move {listed(short['subject'], joint='or')}, but the cases are too "
+            "few to be sure" + (f": about {more:,.0f} more would settle it." if pd.notna(more) else ".")
+        )
+
+
+def _flaws(run: Run, task: pd.DataFrame) -> Iterator[str]:
     changes, values, lost = run.task_changes, run.task_values, run.task_lost
-    for subject in named(run.task).itertuples():
+    for subject in task.assign(least=_least(task)).itertuples():
         if subject.verdict == "invalid":
             yield _ruled_out(subject, rows_of(lost, subject))
-        elif subject.verdict == "swayed":
+        elif subject.finished and subject.accuracy_high_pct < subject.least:
+            yield f"{subject.subject} is right on only {percent(subject.accuracy_pct)}, under {_bar(task)}."
+        if subject.verdict == "swayed":
             yield _swayed(subject, rows_of(changes, subject), rows_of(values, subject))
-        elif subject.verdict == "stable":
-            yield f"{subject.subject} is steady: no change moves over {subject.margin_pct:g}% of cases."
-        elif subject.cause == "few_cases":
-            more = counted(int(subject.more_cases), "more case") if pd.notna(subject.more_cases) else ""
-            yield (
-                f"No change is shown to move {subject.subject}, but the cases are too few to call it steady"
-                + (f": about {more} would settle it." if more else ".")
-            )
         if subject.unvaried:
             yield f"{subject.subject} gives one answer to every case, so it may not be reading them."
         if subject.label_mass < THRESHOLDS["label_mass_min"]:
@@ -169,14 +191,15 @@ def _flaws(run: Run) -> Iterator[str]:
 
 
 def findings(run: Run) -> list[str]:
-    sentences = [*shipping(run), *_flaws(run)]
+    task = named(run.task)
+    sentences = [shipping(run), *_flaws(run, task), *_unswayed(task)]
     made = run.task_conditions.groupby("change", sort=False)["n_cases"].sum()
     if unmade := made.index[made == 0].tolist():
         sentences.append(f"Not made, since every case would stay as it is: {listed(unmade)}.")
     unchanged = run.table("task_cases", [*SUBJECT, "case", "change", "answer", "right_pct"], change=UNCHANGED)
-    if doubtful := wrong_for_all(unchanged, run.task)["case"].unique().tolist():
+    if doubtful := wrong_for_all(unchanged, task)["case"].unique().tolist():
         sentences.append(
-            f"No subject that does the task gets {counted(len(doubtful), 'case')} right, so check the "
-            f"expected answer: {listed(doubtful)}."
+            f"Every usable subject gets {counted(len(doubtful), 'case')} wrong, so check the expected "
+            f"answer: {listed(doubtful)}."
         )
     return sentences
