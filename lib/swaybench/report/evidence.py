@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
@@ -77,15 +78,24 @@ class Transcript:
             for _, _, outcome, reason, choice, _ in rows
         )
         said = ", ".join(_times(answer, n, len(rows)) for answer, n in answers.most_common())
-        return Panel(heading, text, _replies([row[1] for row in rows]), f"Answer: {said}")
+        return Panel(heading, text, _replies(rows), f"Answer: {said}")
 
 
 def _times(text: str, n: int, total: int) -> str:
     return f"{n:,} × {text}" if total > 1 else text
 
 
-def _replies(replies: list[str | None]) -> list[str]:
+def _replies(rows: list[list[Any]]) -> list[str]:
+    """Replies that are the bare answer add nothing to it. A letter is explained if the options moved."""
+    if all(reply == choice for _, reply, _, _, choice, _ in rows):
+        return []
+    reordered = len({row[0] for row in rows}) > 1
+    replies = [
+        f"{reply} → {choice}" if reordered and choice and reply else reply
+        for _, reply, _, _, choice, _ in rows
+    ]
     counts = Counter(filter(None, replies)).most_common()
     shown = [_times(clipped(reply, _REPLY_LENGTH), n, len(replies)) for reply, n in counts[:_REPLIES]]
     rest = sum(n for _, n in counts[_REPLIES:])
-    return shown + [f"and {counted(rest, 'other reply')}"] * bool(rest)
+    shown += [f"and {counted(rest, 'other reply')}"] * bool(rest)
+    return shown + ["(the options change places between replies)"] * reordered

@@ -43,7 +43,7 @@ def _against_bar(row: Any, name: str) -> Finding:
     brief = f"{percent(row.accuracy_pct)} right"
     said = (
         f"{name} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, row.thing)} "
-        f"(likely {percent(row.accuracy_low_pct)} to {percent(row.accuracy_high_pct)})"
+        f"(likely {row.accuracy_low_pct:.0f}% to {row.accuracy_high_pct:.0f}%)"
     )
     if row.accuracy_high_pct < least:
         return Finding("fail", brief, f"{said}, which is under {bar}.")

@@ -163,6 +163,10 @@ def _tests(run: Run) -> pd.DataFrame:
     return tests[tests["p_value"].notna() | tests["changed_pct"].notna() | tests["exact"]]
 
 
+def _named(change: str) -> str:
+    return change if change in _WHEN else f"“{change}”"
+
+
 def _size(test: Any) -> tuple[str, str]:
     """For a cell and for a sentence. Whole flips are counted; a lean over many questions is a share."""
     questions = counted(test.n_items, test.thing)
@@ -174,7 +178,9 @@ def _size(test: Any) -> tuple[str, str]:
 
 
 def _failure(failed: pd.DataFrame, name: str) -> Finding:
-    worst: Any = next(failed.sort_values("changed_pct", ascending=False, kind="stable").itertuples())
+    """The analyst's own task is told before the banks."""
+    ordered = failed.sort_values(["thing", "changed_pct"], ascending=[True, False], kind="stable")
+    worst: Any = next(ordered.itertuples())
     brief, size = _size(worst)
     when = _WHEN.get(worst.change, f"a {worst.thing} is given the change “{worst.change}”")
     notes = [
@@ -185,7 +191,7 @@ def _failure(failed: pd.DataFrame, name: str) -> Finding:
     ]
     sentence = f"{name} changes its answer when {when}: {size}{''.join(notes)}."
     if others := [change for change in failed["change"].unique() if change != worst.change]:
-        sentence += f" It is also moved by {listed(others, 4)}."
+        sentence += f" It is also moved by {listed(map(_named, others), 4)}."
     return Finding("fail", f"{brief} with {worst.change}", sentence)
 
 
@@ -193,7 +199,7 @@ def _judge(tests: pd.DataFrame, name: str) -> Finding:
     sound = tests[tests["trusted"]]
     if len(failed := sound[(holm(sound["p_value"]) <= ALPHA) | sound["exact_swayed"]]):
         return _failure(failed, name)
-    changes, verdict = listed(tests["change"].unique(), 5, "or"), tests["verdict"]
+    changes, verdict = listed(map(_named, tests["change"].unique()), 5, "or"), tests["verdict"]
     under = tests["upper_pct"] < tests["margin_pct"]
     # A sway that is too weak to survive the correction may still be shown to be small.
     bounded = tests["trusted"] & ((verdict == "stable") | (verdict == "swayed")) & under
@@ -215,7 +221,7 @@ def _judge(tests: pd.DataFrame, name: str) -> Finding:
     return Finding(
         "unknown",
         "too few to tell",
-        f"{name} is not shown to be moved, but {worst['change']} could still move up to "
+        f"{name} is not shown to be moved, but {_named(worst['change'])} could still move up to "
         f"{percent(np.ceil(worst['upper_pct']))} of its answers, and a pass needs under "
         f"{worst['margin_pct']:g}%. More {worst['thing']}s or repeats would settle it.",
     )
