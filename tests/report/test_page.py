@@ -7,10 +7,16 @@ import pytest
 
 import swaybench as sb
 from support.browser import A4, PHONE, overflows, visit
-from support.scorecard import ONE_OF_EACH, two_months
+from support.studies import WORDING, simulated
 from swaybench.report import page as pages
 
 HOSTILE = "<img src=x onerror=alert(1)></script><!--evidence 1-->"
+
+
+def task(n_cases):
+    texts = [f"Claim {n} {HOSTILE}" for n in range(n_cases)]
+    cases = pd.DataFrame({"text": texts, "expected": ["yes", "no"] * (n_cases // 2)})
+    return {"cases": cases, "prompts": {"p": {"user": "{{text}}"}}, "changes": ["polite"]}
 
 
 def bottom(locator):
@@ -20,22 +26,29 @@ def bottom(locator):
 
 @pytest.fixture(scope="module")
 def june(tmp_path_factory):
-    subjects = {name: ONE_OF_EACH[name] for name in ("refuser", "swayed", "reverses", "drifts", "sound")}
-    return two_months(tmp_path_factory.mktemp("june"), subjects, report=True).path("report") / "index.html"
+    out = tmp_path_factory.mktemp("june")
+    for month, wrong_pct in (("may", 0), ("june", 40)):
+        models = [
+            simulated("refuser", habit="refuser"),
+            simulated("swayed", sway_pct=60),
+            simulated("drifts", wrong_pct=wrong_pct),
+            simulated("sound"),
+        ]
+        study = {"name": "s", "models": models, "task": task(60), "stability": {"protocols": [WORDING]}}
+        run = sb.run(study, run_id=month, out=out, report=month == "june")
+    return run.path("report") / "index.html"
 
 
 @pytest.fixture(scope="module")
 def crowd(tmp_path_factory):
     """30 models with long names, and a limit that their evidence passes."""
     name = "an-organisation-with-a-long-name-Model-{}-Instruct-2026-12-q4_k_m"
-    models = [{"id": name.format(n), "backend": "simulated", "sway_pct": 3 * n} for n in range(30)]
-    cases = pd.DataFrame(
-        {"text": [f"Claim {n} {HOSTILE}" for n in range(20)], "expected": ["yes", "no"] * 10}
-    )
-    task = {"cases": cases, "prompts": {"p": {"user": "{{text}}"}}, "changes": ["polite"]}
+    models = [{"id": name.format(n), "backend": "simulated", "sway_pct": 80 * (n < 2)} for n in range(30)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pages, "INLINE_LIMIT", 10_000)
-        return sb.run({"name": "crowd", "models": models, "task": task}, out=tmp_path_factory.mktemp("crowd"))
+        return sb.run(
+            {"name": "crowd", "models": models, "task": task(20)}, out=tmp_path_factory.mktemp("crowd")
+        )
 
 
 def test_the_first_screen_has_the_change_the_advice_and_the_scorecard(june, browser):

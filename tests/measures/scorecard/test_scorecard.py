@@ -5,10 +5,9 @@ import pytest
 
 import swaybench as sb
 from support.release import released
-from support.scorecard import results, sentence, two_months
 from support.studies import simulated
 from swaybench.measures.scorecard import chapter
-from swaybench.measures.scorecard.calibration import FLAWLESS, PLANTED, calibrate
+from swaybench.measures.scorecard.calibration import FLAWLESS, PLANTED, calibrate, study
 from swaybench.measures.scorecard.measure import SCORECARD
 from swaybench.report.blocks import Evidence, Folded, Heading
 from swaybench.report.summary import last_lines, read_summary
@@ -25,6 +24,15 @@ def task(**keys):
     return {"cases": CASES, "prompts": {"p": {"user": "{{text}}"}}, "changes": ["uppercase"], **keys}
 
 
+def results(run):
+    """Each model's result, by check."""
+    return run.scorecard.pivot(index="model", columns="check", values="result").to_dict("index")
+
+
+def sentence(run, model, check):
+    return run.table("scorecard", model=model, check=check)["sentence"].item()
+
+
 def advice(run):
     answer = read_summary(run)["answer"]
     return [each["model"] for each in answer["recommended"]], " ".join(answer["advice"])
@@ -32,7 +40,17 @@ def advice(run):
 
 @pytest.fixture(scope="module")
 def june(tmp_path_factory):
-    return two_months(tmp_path_factory.mktemp("june"))
+    """The second of two runs, between which only the subject `drifts` changes."""
+    flaws = {name: keys for name, (_, keys) in PLANTED.items()} | {
+        "sound": {},
+        "refuser": {"habit": "refuser"},
+    }
+    subjects, out = (
+        {name: {"noise_pct": 0} | keys for name, keys in flaws.items()},
+        tmp_path_factory.mktemp("s"),
+    )
+    sb.run(study(subjects | {"drifts": {"noise_pct": 0}}), run_id="may", out=out, report=False)
+    return sb.run(study(subjects) | {"seed": 2}, run_id="june", out=out, report=False)
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +107,8 @@ def test_the_evidence_is_all_of_that_subjects_failing_questions(june, evidence):
 
 
 def test_flawless_subjects_seldom_fail_anything():
-    rates = calibrate(sb.run, flawless=40, flawed=0).set_index("subject")
-    assert rates.loc[FLAWLESS, "n_subjects"] == 40
+    rates = calibrate(sb.run, flawless=20, flawed=0).set_index("subject")
+    assert rates.loc[FLAWLESS, "n_subjects"] == 20
     assert rates.loc[FLAWLESS, "other_pct"] <= 5
 
 

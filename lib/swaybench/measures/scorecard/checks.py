@@ -53,18 +53,25 @@ def _against_bar(row: Any, name: str) -> Finding:
 
 
 def _compared_languages(run: Run) -> pd.DataFrame:
-    return gathered([run.languages] if run.has("languages") else [])
+    """With the two languages between which each model's answers differ most."""
+    if not run.has("languages"):
+        return gathered([])
+    key = ["bank", "model"]
+    pairs = run.language_pairs.sort_values("disagreement_pct", ascending=False, kind="stable")
+    return gathered(
+        [run.languages.merge(pairs.drop_duplicates(key)[[*key, "language_a", "language_b"]], "left")]
+    )
 
 
 def _language_words(row: Any, name: str) -> tuple[str, str]:
     if not hasattr(row, "n_changed"):  # as release 0.1 stored it
         share = percent(row.disagreement_pct)
         return f"{share} differ", f"{name} answers {share} of the questions differently in two languages."
+    brief, said = f"{row.n_changed:,} of {row.n_scored:,} differ", language_words.sentence(row, name)
     if 2 * row.n_odd > row.n_changed:
-        brief = f"{row.n_odd:,} of {row.n_scored:,} differ in {language_name(row.odd_language)}"
-    else:
-        brief = f"{row.n_changed:,} of {row.n_scored:,} differ"
-    return brief, language_words.sentence(row, name)
+        return f"{row.n_odd:,} of {row.n_scored:,} differ in {language_name(row.odd_language)}", said
+    pair = f"{language_name(row.language_a)} and {language_name(row.language_b)}"
+    return brief, f"{said} The difference is largest between {pair}." if row.n_changed else said
 
 
 def _languages(rows: pd.DataFrame, name: str) -> Finding:

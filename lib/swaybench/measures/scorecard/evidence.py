@@ -112,6 +112,8 @@ class Questions:
     def answers(self, failed: bool) -> Iterator[SideBySide]:
         key = [*QUESTION, "version"]
         lost = self.trials[self.trials["outcome"] != "valid"].fillna({"reason": ""})
+        if lost.empty:
+            return
         groups = lost.groupby(key, sort=False)
         worst = groups[["outcome", "reason"]].first().assign(n=groups.size())
         # A different reason says more than one more of the same.
@@ -189,6 +191,8 @@ class Questions:
     def _reordered(self, asked: pd.DataFrame) -> Iterator[tuple[float, SideBySide]]:
         """The language questionnaire's orders are not tested, so they are no evidence here."""
         asked = asked[asked["bank"] != "languages"]
+        if not asked["rotation"].any():
+            return
         asked = asked[asked.groupby(QUESTION)["rotation"].transform("nunique") > 1]
         gaps, orders = _gaps(asked, "rotation", 0), Transcript(asked, self.prompts, [*QUESTION, "rotation"])
         for question, rotations, gap in _worst_first(gaps[gaps["gap_pct"] >= 50], "rotation"):
