@@ -28,7 +28,7 @@ _TOLD = {
     "order": "with the two options swapped",
     "default": "with the other option as the default",
 }
-_DID = {
+DID = {
     "risky_choice": {"A": "took the sure outcome", "B": "took the gamble"},
     "sunk_cost": {"A": "stopped the project", "B": "went on with the project"},
     "base_rate": {"A": "bet that the alarm was true", "B": "bet that the alarm was false"},
@@ -164,7 +164,7 @@ def _finding(rows: pd.DataFrame, pending: int, planned: Collection[str]) -> str:
 def in_our_words(row: pd.Series) -> str:
     """What the bundled design's rewording did. Empty if the reason says it better."""
     family, rewording, _ = row["protocol_id"].split("__")
-    did = _DID[family].get(row["gaining_option"])
+    did = DID[family].get(row["gaining_option"])
     small = row["exact"] and max(row["gap_pct"], row["sway_pct"]) < EXACT_MARGIN_PCT
     if small or row["lost_p_value"] <= LOST_ALPHA or not (did or row["n_moved"] > 0):
         return ""
