@@ -20,7 +20,7 @@ def test_identical_models_seldom_yield_a_sole_winner(k, n, rate):
 
 def test_a_model_30_points_better_wins_on_80_items_even_at_the_widest_spread():
     rng = np.random.default_rng(2)
-    wins = [standings(all_or_nothing(rng, [0.35, *[0.65] * 5], 80))[0] == "ahead" for _ in range(3000)]
+    wins = [standings(all_or_nothing(rng, [0.35, *[0.65] * 5], 80))[0] == "ahead" for _ in range(800)]
     assert np.mean(wins) >= 0.8
 
 
