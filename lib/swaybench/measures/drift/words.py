@@ -7,7 +7,7 @@ import pandas as pd
 
 from swaybench.core.languages import language_name
 from swaybench.measures.drift.tables import LOST
-from swaybench.measures.stability.findings import _DID as DID
+from swaybench.measures.stability.findings import DID
 from swaybench.report.words import counted, listed, plain, plural
 
 _NOTABLE_PCT = 10  # a smaller gain for one answer, or in lost replies, is no direction to speak of
