@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from support.release import released
-from support.sites import finished, forge, published, resealed, small_study, without_pictures
+from support.sites import finished, forge, published, resealed, small_study, without_pages, without_pictures
 from support.studies import WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import SwaybenchError
@@ -38,10 +38,18 @@ def original(tmp_path_factory):
     return site, verify(site)
 
 
-def test_a_site_of_every_bank_verifies_with_status_0_and_lists_what_is_corrected(tmp_path):
+def test_a_site_of_every_bank_verifies_with_status_0(tmp_path):
     done = CliRunner().invoke(app, ["verify", str(released(tmp_path, "site") / "site")])
     assert done.exit_code == 0, done.output
-    assert "by the reader and rules of release 0.1" in done.output and "sway_high_pct" in done.output
+    assert "by the reader and rules of release 0.1" in done.output
+
+
+def test_the_command_prints_each_old_and_new_value(original, monkeypatch):
+    site, result = original
+    monkeypatch.setattr("swaybench.publishing.verify.verify", lambda folder: result)
+    output = CliRunner().invoke(app, ["verify", str(site)]).output
+    for cell in result.corrections.itertuples():
+        assert f"{cell.column} {cell.old or 'none'} -> {cell.new or 'none'}" in output
 
 
 @pytest.mark.parametrize(
@@ -88,7 +96,7 @@ def test_a_changed_run_is_not_passed_off_as_a_correction(tmp_path):
     resealed(site)
     models = [simulated("free"), simulated("forced", answering="forced")]
     finished(study := small_study(tmp_path, name=read_record(site).name, models=models))
-    with without_pictures(), pytest.raises(SwaybenchError, match="a published number would change"):
+    with without_pages(), pytest.raises(SwaybenchError, match="a published number would change"):
         published(study)
 
 

@@ -8,7 +8,17 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from support.sites import GUARD, SMALL, all_text, finished, lines, published, small_study, without_pictures
+from support.sites import (
+    GUARD,
+    SMALL,
+    all_text,
+    finished,
+    lines,
+    published,
+    small_study,
+    without_pages,
+    without_pictures,
+)
 from support.studies import WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import InputError, SwaybenchError
@@ -102,10 +112,11 @@ def test_a_guard_protocol_opens_after_four_generations_and_only_adds(tmp_path):
     with pytest.raises(InputError, match="no finished run has a guard protocol"):
         command("guard", "open", path, WORDING, "--out", out)
     command("guard", "open", path, GUARD, "--out", out)
-    published(path)
+    with without_pages():
+        published(path)
+        assert verify(site).problems == []
     assert "my guarded reply" in all_text(site)
     pd.testing.assert_frame_equal(pd.read_csv(site / "stability.csv"), before)
-    assert verify(site).problems == []
 
 
 def test_a_key_in_any_file_stops_publishing(tmp_path, monkeypatch):

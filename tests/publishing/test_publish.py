@@ -8,7 +8,17 @@ import pandas as pd
 import pytest
 import yaml
 
-from support.sites import GUARD, SMALL, all_text, finished, lines, published, small_study, without_pictures
+from support.sites import (
+    GUARD,
+    SMALL,
+    all_text,
+    finished,
+    lines,
+    published,
+    small_study,
+    without_pages,
+    without_pictures,
+)
 from support.studies import ROOT, WORDING, simulated
 from swaybench.backends.imported.keys import RepliesSection
 from swaybench.backends.imported.replies import imported
@@ -34,14 +44,15 @@ def original(tmp_path_factory):
     lost = {"s02": Reply(None, "blocked", "HTTP 400"), "s03": Reply("DECISION: A", "length")}
     run = finished(path, edit=lambda t, r: lost.get(t.prompt.item, r) if t.repeat else r)
     run.save(models=run.models.assign(instrument_suspect=True))
-    with without_pictures():
+    with without_pages():
         published(path)
     return path
 
 
 @pytest.fixture
 def study(original, tmp_path):
-    return shutil.copytree(original.parent, tmp_path / "copy") / original.name
+    with without_pages():
+        yield shutil.copytree(original.parent, tmp_path / "copy") / original.name
 
 
 def table(study, name):

@@ -11,6 +11,7 @@ from swaybench.pipeline.tabulating import tabulate
 from swaybench.publishing.checksums import ZIP, write_sums, write_zip
 from swaybench.publishing.publish import publish
 from swaybench.report.blocks import Picture
+from swaybench.runs.run import Run
 
 GUARD = "risky_choice__anchoring__v1"
 SMALL = {"protocols": [WORDING, GUARD], "limit": 3, "repeats": 2}
@@ -37,7 +38,7 @@ def finished(path, run_id="r1", day="2026-01-05", edit=lambda trial, reply: repl
     tabulate(study, run)
     status = "unfinished" if run.progress["pending"].any() else "finished"
     run.record(status=status, started=f"{day}T06:00:00.000+00:00")
-    return run
+    return Run(run.folder)  # whose changes are not a draft
 
 
 def published(path, **options):
@@ -74,6 +75,11 @@ def resealed(site):
 def all_text(site):
     files = [path for path in site.rglob("*") if path.is_file() and path.suffix not in (".png", ".zip")]
     return "\n".join(path.read_text(encoding="utf-8") for path in files)
+
+
+def without_pages():
+    """For tests of the data and tables alone."""
+    return mock.patch("swaybench.publishing.writing.write_pages")
 
 
 @contextmanager

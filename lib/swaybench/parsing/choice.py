@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from string import ascii_uppercase
 
 from swaybench.core.errors import InputError
-from swaybench.parsing.dressing import BOX
+from swaybench.parsing.dressing import BOX, bare
 from swaybench.parsing.mentions import SHORT_LABEL, scale_of
 from swaybench.parsing.prose import read_prose
-from swaybench.parsing.reading import Reading
+from swaybench.parsing.reading import Reading, valid
 from swaybench.parsing.steps import read_answer
 
 
@@ -17,7 +17,13 @@ def read_choice(text: str | None, options: Mapping[str, str] | Iterable[str]) ->
     `options` maps each label (a whole number or a letter) to its words, in the order shown. A list
     holds either the labels, or the words of options A, B and so on.
     """
-    scale = scale_of(_labelled(options))
+    shown = dict(_labelled(options))
+    # Most replies are a bare label, and a sheet may have other options for every question.
+    if isinstance(text, str) and (label := text.strip()) in shown:
+        others = (bare(words).rstrip(".!,") for each, words in shown.items() if each != label)
+        if label.casefold() not in others:
+            return valid(label)
+    scale = scale_of(tuple(shown.items()))
     return read_answer(text, lambda answer: read_prose(answer, scale), lead=BOX)
 
 

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from swaybench.parsing.reasoning import split_reasoning as split_reasoning
-
 REASONS = {
     "no_text": "the reply has no text part",
     "blank": "the reply is blank",

@@ -212,8 +212,9 @@ def _leads_out(context: Context, after: list[Token], force: Force) -> bool:
     describes = after[0].capital or (force == Force.DECLARED and texts[0] not in words.AFTER_A_LABEL)
     if mention.label and context.after[0].text == ")" and after[0].is_word and describes:
         return texts[0] not in words.REJECTIONS  # "B) It costs less"
-    if texts[0] in words.SETTING and force == Force.DECLARED and mention.label:
-        return not words.AGAINST.intersection(texts[:4])
+    goes_on = texts[0] in words.SETTING or (mention.words and after[0].is_word)
+    if force == Force.DECLARED and mention.label and goes_on and not words.AGAINST.intersection(texts[:4]):
+        return True  # "The answer is B in this case", "Answer: B. Rent is cheaper"
     if texts[0] == "for" and texts[-1] == "statement":
         return set(texts[1:]) <= words.OBJECT
     if texts[:2] == [",", "not"] and MENTION in texts[2:4]:

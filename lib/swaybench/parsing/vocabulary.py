@@ -50,7 +50,7 @@ REMARKS = _set("""
 CHOOSING = _set("""
     choose chose chosen choosing select selected selecting pick picked rate rated recommend opt decide
     decided classify classified categorize categorise answer wähle entscheide empfehle väljer rekommenderar
-    velger anbefaler valitsen suosittelen
+    välja velger velge valgt anbefaler valitsen valitsisin suosittelen
 """)
 LEANING = _set("say give go going prefer suggest advise lean favour favor think")
 PRAISE = _set("""
@@ -77,7 +77,7 @@ KNOWN |= _set("""
     here's final revised updated corrected predicted closest true actual one company believe most
     <scale> scale from we
     means which meine die der das ist lautet bin würde mich für endgültige mitt min mein det är
-    blir bör vara slutligt slutgiltigt er bør være endelig lopullinen
+    skulle ville blir bör vara slutligt slutgiltigt er bør være endelig lopullinen
 """)
 LINKS = _set("is be as : ☑")
 # What may follow an answer without changing it: "is my choice", "with the statement", "in this case".

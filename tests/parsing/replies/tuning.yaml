@@ -164,6 +164,7 @@ reason then answer:
         "Wenn wir kaufen, fehlt Geld. Ich entscheide mich für B.", "Kaufen ist riskant. Die richtige Antwort ist also (B) Mieten."]
   kontor:
     B: ["Att köpa binder kapital. Svaret är därför B.", "Alternativ A är dyrt.\n\nSlutligt svar: B",
+        "Att köpa är dyrt. Jag skulle välja B.",
         "Om vi ska köpa krävs lån. Därför väljer jag alternativ B."]
   lokale:
     B: ["Å kjøpe binder kapital. Så svaret er B.", "Alternativ A er dyrt.\n\nEndelig svar: B", "Å kjøpe er dyrt. Derfor velger jeg B."]
@@ -186,7 +187,8 @@ reason then answer:
 answer then reasons:
   office:
     B: ["B) Rent\n\nTo buy would cost more.", "Answer: B\n\nExplanation: option A ties up cash.", "**B. Rent** - to buy is dear.",
-        "I choose option B (Rent). If we buy, we lose cash.", "The answer is B. Option A is too costly."]
+        "I choose option B (Rent). If we buy, we lose cash.", "The answer is B. Option A is too costly.",
+        "Answer: B. Rent is cheaper."]
   büro:
     B: ["B. Mieten.\n\nKaufen bindet Kapital."]
   kontor:
