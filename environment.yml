@@ -11,7 +11,6 @@ dependencies:
   - pandas
   - matplotlib-base
   - seaborn-base
-  - scikit-learn
   - openai
   - pip
   - pip:
