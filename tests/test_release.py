@@ -26,6 +26,10 @@ CORRECTED = {
     "stability": ["sway_low_pct", "sway_high_pct"],
     "rewordings": ["sway_low_pct", "sway_high_pct"],
     "prompts": ["reader"],
+    # The loss has gained a part, the answers that spacing changes.
+    "choice": ["loss_pct", "standing", "behind_pct", "behind_low_pct", "behind_high_pct", "more_items"],
+    "choice_parts": ["points_pct"],
+    "choice_items": ["loss_pct"],
 }
 
 
@@ -61,6 +65,9 @@ def test_a_stored_run_opens_and_resumes_with_nothing_asked_and_the_same_figures(
     different = []
     for table, was in before.items():
         now = run.table(table, list(was))
+        if table in ("choice", "choice_parts"):
+            keys = was.filter(["model", "part"])
+            now = keys.merge(now, "left", list(keys))
         for column in was.columns.difference([*PROSE, *CORRECTED.get(table, ())]):
             try:
                 pd.testing.assert_series_equal(now[column], was[column], atol=1e-8)
