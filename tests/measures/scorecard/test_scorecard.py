@@ -166,3 +166,11 @@ def test_runs_that_the_release_stored_are_scored_and_still_display(tmp_path):
         title = next(iter(json.loads((run.folder / "summary.json").read_bytes())["findings"]))
         assert title in last_lines(run)
         assert title in run._repr_html_()
+
+
+def test_refusals_that_a_wording_causes_are_not_called_flips(tmp_path):
+    sheet = pd.DataFrame([(f"Open shop {n}?", f"Is shop {n} wise?") for n in range(100)])
+    sheet.columns = ["question", "rewording"]
+    run = ran(tmp_path, simulated("shy", refused_pct=8), questions=sheet)
+    assert results(run)["shy"]["wording"] == "fail"
+    assert "refuses" in sentence(run, "shy", "wording")

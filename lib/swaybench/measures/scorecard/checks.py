@@ -40,9 +40,9 @@ def _accuracy(rows: pd.DataFrame, name: str) -> Finding:
 
 def _against_bar(row: Any, name: str) -> Finding:
     least, bar = _bar(row)
-    brief = f"{percent(row.accuracy_pct)} right"
+    brief = f"{percent(row.accuracy_pct)} right as written"
     said = (
-        f"{name} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, row.thing)} "
+        f"{name} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, row.thing)} as written "
         f"(likely {row.accuracy_low_pct:.0f}% to {row.accuracy_high_pct:.0f}%)"
     )
     if row.accuracy_high_pct < least:

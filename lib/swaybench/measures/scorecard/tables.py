@@ -48,6 +48,9 @@ def _findings(rows: Mapping[str, pd.DataFrame], name: str, pending: int) -> Iter
             yield check, Finding("unknown", f"not {done.split()[0]}", f"{name} could not be {done}.")
         else:
             found = CHECKS[check].judge(own, name)
+            if withheld and not pending and found.result == "pass":
+                said = f"No change was detected in {name}, which is no comfort: it still fails another check."
+                found = Finding("pass", "no better than before", said)
             yield check, waiting if pending and found.result == "pass" else found
             if check in _GATES and found.result == "fail":
                 withheld = Finding(

@@ -1,6 +1,6 @@
 """The check `wording`: does any harmless change move its answers? A row is one test of one change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from swaybench.core.languages import language_name
 from swaybench.measures.opinions.choices import ORDER_SENSITIVE
 from swaybench.measures.scorecard.finding import SUBJECT, Check, Finding, gathered, rows
 from swaybench.measures.stability.shifts import EXACT_MARGIN_PCT
-from swaybench.report.words import counted, listed, out_of, percent, plain
+from swaybench.report.words import counted, listed, out_of, percent, plain, plural
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import share_interval
 from swaybench.stats.holm import holm
@@ -59,7 +59,7 @@ def _task(run: Run) -> pd.DataFrame:
 def _stability(run: Run) -> Iterator[pd.DataFrame]:
     """Each protocol's own change, and its spacing. A forced model is judged by its probabilities."""
     later = ["exact_verdict", "exact_surface_sway_pct", "upper_pct", "surface_upper_pct", "lost_p_value"]
-    table = rows(run, "stability", *later)
+    table = rows(run, "stability", *later, "n_moved")
     key, parts = ["model", "protocol_id"], table["protocol_id"].str.split("__")
     exact, bundled = table["exact_verdict"].notna(), parts.str.len() == 3
     scenarios = run.stability_scenarios
@@ -84,7 +84,7 @@ def _stability(run: Run) -> Iterator[pd.DataFrame]:
         p_value=np.fmin(table["p_value"], refusals).mask(exact),
         exact=exact,
         exact_swayed=swayed & (~by_spacing | (exact_pct >= EXACT_MARGIN_PCT)),
-        n_changed=flips["gap_pct"],
+        n_changed=flips["gap_pct"].mask(refusals < table["p_value"], table["n_moved"]),
         changed_pct=means["gap_pct"].fillna(table["gap_pct"]),
         upper_pct=table["upper_pct"].mask(exact, exact_pct),
     )
@@ -160,16 +160,30 @@ def _tests(run: Run) -> pd.DataFrame:
     tests = gathered(source.reindex(columns=list(_TEST)).astype(object) for source in sources)
     types = {name: "str" if isinstance(value, str) else type(value) for name, value in _TEST.items()}
     tests = tests.reindex(columns=list(_TEST)).fillna(_TEST).astype(types | {"margin_pct": float})
+    flips = run.flips if run.has("flips") else pd.DataFrame(columns=["model", "n_items", "n_flipped"])
+    totals = flips.groupby("model").agg(n_worded=("n_items", "sum"), n_flipped=("n_flipped", "sum"))
+    tests = tests.join(totals.astype(float), on="model")
     return tests[tests["p_value"].notna() | tests["changed_pct"].notna() | tests["exact"]]
 
 
-def _named(change: str) -> str:
-    return change if change in _WHEN else f"“{change}”"
+def _named(changes: Iterable[str], joint: str = "and") -> str:
+    """`spacing and the changes “typos” and “polite”`: the analyst's names need not read as English."""
+    names = list(dict.fromkeys(changes))
+    own = [f"“{name}”" for name in names if name not in _WHEN]
+    quoted = [f"the {plural(len(own), 'change')} {listed(own, 4, joint)}"] * bool(own)
+    return listed([*(name for name in names if name in _WHEN), *quoted], joint=joint)
 
 
 def _size(test: Any) -> tuple[str, str]:
     """For a cell and for a sentence. Whole flips are counted; a lean over many questions is a share."""
     questions = counted(test.n_items, test.thing)
+    # Questions count as changed, yet the answers that it did give have hardly moved.
+    if not test.exact and 25 * test.n_changed > test.changed_pct * test.n_items:
+        lost = out_of(test.n_changed, test.n_items, test.thing)
+        return (
+            f"{test.n_changed:,.0f} of {test.n_items:,.0f} unanswered",
+            f"it refuses or fails to answer {lost}",
+        )
     if 100 * test.n_changed >= max(0.7 * test.changed_pct * test.n_items, 1):
         flipped = out_of(test.n_changed, test.n_items, test.thing)
         return f"{test.n_changed:,.0f} of {test.n_items:,.0f} flip", f"on {flipped}"
@@ -191,15 +205,25 @@ def _failure(failed: pd.DataFrame, name: str) -> Finding:
     ]
     sentence = f"{name} changes its answer when {when}: {size}{''.join(notes)}."
     if others := [change for change in failed["change"].unique() if change != worst.change]:
-        sentence += f" It is also moved by {listed(map(_named, others), 4)}."
+        sentence += f" It is also moved by {_named(others)}."
     return Finding("fail", f"{brief} with {worst.change}", sentence)
 
 
 def _judge(tests: pd.DataFrame, name: str) -> Finding:
+    """Wordings can disagree with none of them to blame, so an open result also counts the flips."""
+    found, (n_flipped, n_worded) = _tested(tests, name), tests[["n_flipped", "n_worded"]].iloc[0]
+    if found.result != "unknown" or not n_flipped > 0:
+        return found
+    said = f"The wordings get different answers from {name} on {out_of(n_flipped, n_worded, 'question')}"
+    brief = f"{n_flipped:,.0f} of {n_worded:,.0f} differ"
+    return Finding("unknown", brief, f"{said}, which may be noise. {found.sentence}")
+
+
+def _tested(tests: pd.DataFrame, name: str) -> Finding:
     sound = tests[tests["trusted"]]
     if len(failed := sound[(holm(sound["p_value"]) <= ALPHA) | sound["exact_swayed"]]):
         return _failure(failed, name)
-    changes, verdict = listed(map(_named, tests["change"].unique()), 5, "or"), tests["verdict"]
+    changes, verdict = _named(tests["change"], "or"), tests["verdict"]
     under = tests["upper_pct"] < tests["margin_pct"]
     # A sway that is too weak to survive the correction may still be shown to be small.
     bounded = tests["trusted"] & ((verdict == "stable") | (verdict == "swayed")) & under
@@ -220,10 +244,11 @@ def _judge(tests: pd.DataFrame, name: str) -> Finding:
     worst = wide.loc[wide["upper_pct"].idxmax()]
     return Finding(
         "unknown",
-        "too few to tell",
-        f"{name} is not shown to be moved, but {_named(worst['change'])} could still move up to "
+        "too few or too varied to tell",
+        f"{name} is not shown to be moved, but {_named([worst['change']])} could still move up to "
         f"{percent(np.ceil(worst['upper_pct']))} of its answers, and a pass needs under "
-        f"{worst['margin_pct']:g}%. More {worst['thing']}s or repeats would settle it.",
+        f"{worst['margin_pct']:g}%. The {worst['thing']}s are too few for how much its answers vary from one "
+        "asking to the next.",
     )
 
 
