@@ -97,7 +97,7 @@ class Answer(Block):
             self._grid() if len(self.scorecard) else "",
             wrapped(failed, "- "),
             wrapped(self.notes),
-            changed and f"{self.changed_title}:\n{wrapped(changed, '- ')}",
+            f"{self.changed_title}:\n{wrapped(changed, '- ')}" if changed else "",
             wrapped([*self.unfinished, *self.advice]),
         ]
         return "\n\n".join(filter(None, parts))

@@ -66,7 +66,8 @@ def last_lines(run: Run) -> str:
 
 def overview(run: Run) -> Chapter:
     """The report's first screen, for Jupyter."""
-    blocks = [answer] if (answer := _stored_answer(run)) else _without_answer(run)
+    answer = _stored_answer(run)
+    blocks: list[Block] = [answer] if answer else _without_answer(run)
     if answer:
         findings = read_summary(run)["findings"]
         blocks += [Folded(title, [Bullets(sentences)]) for title, sentences in findings.items()]
