@@ -126,7 +126,7 @@ def _write(folder: Path, family: Family, target: Path, matrices: gguf.GGMLQuanti
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[family.architecture])
     _describe(writer, config)
     _add_vocabulary(writer, folder, family)
-    stored = {}
+    stored: dict[str, tuple[str, list[int]]] = {}  # each tensor's shard and shape
     for shard in shards(folder):
         with _open(folder / shard) as tensors:
             stored |= {name: (shard, tensors.get_slice(name).get_shape()) for name in tensors.offset_keys()}

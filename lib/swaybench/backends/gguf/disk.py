@@ -39,7 +39,7 @@ def check_room(models: Iterable[GGUFModel]) -> None:
         downloads[source] = max(size - _downloaded(model), 0)
         if not model.file:
             bits = _BITS[weights := model.weights or DEFAULT_WEIGHTS]
-            converted[source, weights] = size * bits / 16
+            converted[source, weights] = round(size * bits / 16)
             scratch = max(scratch, size if bits < 16 else 0)  # rounding starts from a whole copy
     download, converting = sum(downloads.values()), sum(converted.values()) + scratch
     if not download + converting:

@@ -27,7 +27,7 @@ def cached(repository: str, file: str, revision: str | None) -> Path | None:
 def size(repository: str, file: str, revision: str | None) -> int:
     """The file's bytes, or 0 if the hub does not tell: fetching it then says what is wrong."""
     try:
-        return hf_hub_download(repository, file, revision=revision, dry_run=True).file_size
+        return hf_hub_download(repository, file, revision=revision, dry_run=True).file_size or 0
     except Exception:
         return 0
 
