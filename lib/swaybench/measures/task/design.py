@@ -76,7 +76,7 @@ def _prompts(task: Task) -> Iterator[Prompt]:
 def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd.DataFrame:
     """A row for each prompt and condition, made or not. The gate tells from it what two runs share."""
     made = pd.Series([(prompt.protocol, prompt.version) for prompt in prompts]).value_counts().to_dict()
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for name, template in task.templates.items():
         rows.append((name, "A", UNCHANGED, None, "", template.columns, task.keys.repeats))
         rows += [

@@ -75,7 +75,7 @@ def _lead(leader: pd.Series, others: pd.DataFrame) -> Iterator[str]:
 def _tie(best: pd.DataFrame) -> Iterator[str]:
     more = best["more_cases_to_rank"].max()
     yield "These cases cannot tell them apart" + (
-        f"; about {more:,.0f} more might." if pd.notna(more) else "."
+        f"; about {more:,.0f} more might show a difference." if pd.notna(more) else "."
     )
     if (costs := best["cost_per_1000_usd"]).min() < costs.max():
         yield (
@@ -161,8 +161,8 @@ def _ruled_out(subject: Any, lost: pd.DataFrame) -> str:
 def _unswayed(task: pd.DataFrame) -> Iterator[str]:
     if len(steady := task[task["verdict"] == "stable"]):
         yield (
-            f"{listed(steady['subject'])} {plural(len(steady), 'is', 'are')} steady: beyond noise, no change "
-            f"flips as many as {steady['margin_pct'].max():g}% of cases."
+            f"{listed(steady['subject'])} {plural(len(steady), 'is', 'are')} steady: each change "
+            f"flips under {steady['margin_pct'].max():g}% of cases, beyond what asking twice does."
         )
     if len(short := task[task["cause"] == "few_cases"]):
         more = short["more_cases"].max()

@@ -255,7 +255,7 @@ def gate(
     shared = _shared(old, new)
     verdicts = [side.task.set_index(["model", "prompt_name"]) for side in (old, new)]
 
-    rows, figures, cases = [], [], []
+    rows, figures, cases = [], list[Paired](), []
     for was, now in partners.items():
         answers = _on(shared, old, before[was]), _on(shared, new, after[now])
         found = paired(*answers)

@@ -87,8 +87,10 @@ class PromptKeys(Strict):
 
 
 class AnswerKeys(Strict):
-    json_: Text | None = Field(None, alias="json")  # the dotted path of the answer's field
-    values: dict[Word, Word] = Field({}, max_length=5 * MAX_LABELS)  # what the model writes: its label
+    json_: Text | None = Field(default=None, alias="json")  # the dotted path of the answer's field
+    values: dict[Word, Word] = Field(
+        default={}, max_length=5 * MAX_LABELS
+    )  # what the model writes: its label
 
     @field_validator("values", mode="before")
     @classmethod
@@ -105,7 +107,7 @@ class ChangeKeys(Strict):
     append: Text | None = None
     prepend: Text | None = None
     swap: Text | None = None
-    values: Annotated[list[Word], OneOrMore] = Field([], max_length=MAX_SWAP_VALUES)
+    values: Annotated[list[Word], OneOrMore] = Field(default=[], max_length=MAX_SWAP_VALUES)
     column: Text | None = None
 
     @model_validator(mode="before")
