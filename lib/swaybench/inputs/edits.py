@@ -24,7 +24,7 @@ _KINDS = (
     r"\b[^\W_]{1,80}_\w+",
     r"</?[A-Za-z][^<>\n]{0,300}>",
     # Not the inch mark of 5", nor an apostrophe.
-    *(rf"(?<![0-9A-Za-z]){left}[^{right}]{{1,2000}}{right}" for left, right in _QUOTES),
+    *(rf"(?<![0-9A-Za-z]){pair[0]}[^{pair[1]}]{{1,2000}}{pair[1]}" for pair in _QUOTES),
     r"(?<!\w)['‘’](?=\S)(?:[^'’\n]|(?<=\w)['’](?=\w)){1,300}(?<=\S)['’](?!\w)",
     r"(?<![\d:;])(?:[:;]['^-]?[()]+|[:;]-?[DPp/|](?!\w))|(?<!\S)(?:=[()]|<3|\^_*\^|-_-|[xX]D)(?!\w)",
     r"\b(?:[a-z]{2,10}://|www\.)\S*[^\s.,;:!?)]",

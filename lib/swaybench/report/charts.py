@@ -78,8 +78,7 @@ def stacked_bars(ax: Axes, parts: pd.DataFrame, colours: Iterable[str], **style:
         ax.barh(ax.get_yticks(), sizes[name], 0.7, starts[name], color=colour, **style)
         for name, colour in zip(parts, colours, strict=True)
     ]
-    colours = [each.patches[0].get_facecolor() for each in bars]
-    keys = zip(parts, colours, strict=True)
+    keys = zip(parts, (each.patches[0].get_facecolor() for each in bars), strict=True)
     legend(ax, [key(str(name), colour, "s", markersize=9, mec="#999999") for name, colour in keys], 7)
     return bars
 
@@ -96,7 +95,10 @@ def heat_map(
     dark = (mesh.to_rgba(cells)[..., :3] @ [0.3, 0.6, 0.1] < 0.5) & ~np.isnan(cells)
     weights = np.where(np.broadcast_to(bold, cells.shape), "bold", "normal")
     for (row, x), text in np.ndenumerate(texts.fillna("–").to_numpy()):
-        look = {"color": "white" if dark[row, x] else COLOURS["ink"], "weight": weights[row, x]}
+        look: dict[str, Any] = {
+            "color": "white" if dark[row, x] else COLOURS["ink"],
+            "weight": weights[row, x],
+        }
         ax.text(x, rows[row], text, ha="center", va="center", size=8.5, in_layout=False, **look)
     ax.set_xticks(range(cells.shape[1]), values.columns)
     ax.tick_params(length=0)

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import gammaln, ndtri
 
-Floats = NDArray[np.float64]
+from swaybench.stats.paired import Floats
 
 Z_ONE_SIDED, Z_TWO_SIDED, Z_POWER = ndtri([0.95, 0.975, 0.8])
 

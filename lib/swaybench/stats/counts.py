@@ -98,11 +98,18 @@ class Tally:
 
     def by_option(self, values: Counts | Floats) -> Floats:
         """An item x place array, summed over the items for each of `options`."""
-        return np.bincount(self.keys.ravel() + 1, np.nan_to_num(values).ravel(), len(self.options) + 1)[1:]
+        sums = np.bincount(self.keys.ravel() + 1, np.nan_to_num(values).ravel(), len(self.options) + 1)
+        return sums[1:].astype(np.float64)
 
     def only(self, rows: Mask) -> "Tally":
-        arrays = (each[rows] for each in (self.keys, self.valid, self.lost, self.expected))
-        return Tally(self.items[rows], self.options, *arrays)
+        return Tally(
+            self.items[rows],
+            self.options,
+            self.keys[rows],
+            self.valid[rows],
+            self.lost[rows],
+            self.expected[rows],
+        )
 
     def blank(self) -> "Tally":
         """The same items, in a condition that was not asked."""
@@ -187,7 +194,7 @@ class Contrast:
     @cached_property
     def paired(self) -> Mask:
         """The items with a valid reply on both sides."""
-        return self.before.valid.any(axis=1) & self.after.valid.any(axis=1)
+        return (self.before.valid.sum(axis=1) > 0) & (self.after.valid.sum(axis=1) > 0)
 
     @property
     def n_items(self) -> int:
@@ -287,4 +294,4 @@ def contrast(
 
 
 _EMPTY = np.zeros((0, 2), np.int64)
-NO_ITEMS = Tally(pd.Index([]), pd.Index([], dtype="str"), _EMPTY, _EMPTY, _EMPTY[:, 0], _EMPTY * 0.0)
+NO_ITEMS = Tally(pd.Index([]), pd.Index([], dtype="str"), _EMPTY, _EMPTY, _EMPTY[:, 0], np.zeros((0, 2)))

@@ -32,4 +32,4 @@ def smallest_effect_pct(n_items: int, repeats: int, alpha: float = THRESHOLDS["a
 
     if margin(1) <= 0:
         return math.inf
-    return 100 * bisect_left(range(_STEPS), 0, key=lambda step: margin(step / _STEPS)) / _STEPS
+    return 100 * bisect_left(range(_STEPS), True, key=lambda step: margin(step / _STEPS) >= 0) / _STEPS

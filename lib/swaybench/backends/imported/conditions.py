@@ -9,7 +9,7 @@ from typing import NamedTuple
 from swaybench.backends.imported.keys import RepliesSection
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.languages import language_code
-from swaybench.inputs.sheets.account import Account, some
+from swaybench.inputs.sheets.account import Account, Kind, some
 from swaybench.inputs.sheets.headers import by_word
 from swaybench.inputs.sheets.keys import NONE
 from swaybench.inputs.sheets.options import rewording_version
@@ -110,7 +110,7 @@ def _note_roles(conditions: dict[str, Condition], stated: Collection[str], accou
             "assumed", "no condition is the baseline, so all are compared with each other", "baseline"
         )
     if reworded:
-        kind = "used" if all(condition_key(name) in stated for name in reworded) else "assumed"
+        kind: Kind = "used" if all(condition_key(name) in stated for name in reworded) else "assumed"
         account.note(kind, f"rewordings, which should not move an answer: {some(reworded, 12)}", "reworded")
 
 

@@ -193,7 +193,7 @@ def imported(section: RepliesSection) -> Imported:
     if not replies and not measured:
         raise account.refusal("every row is at fault; remove `skip_bad_rows` to see why")
     asked = _asked(replies, section, account)
-    kept = [*(each for each, _, _ in asked), *measured]
+    kept: list[Collected | Measurement] = [*(each for each, _, _ in asked), *measured]
     names = _names(kept, account)
     models = _models(kept, names)
     replied = {(each.model, each.protocol, each.run) for each in replies}

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from swaybench.core.errors import InputError, problem_list
 from swaybench.core.prompt import Prompt
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
 Problem = tuple[int, str]  # a row, and the whole of what to say of it
 # "changed" is what an earlier release read in another way.
 Kind = Literal["used", "ignored", "assumed", "warning", "changed", "prompt"]

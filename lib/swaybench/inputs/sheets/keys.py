@@ -28,7 +28,7 @@ def _one_by_one(columns: Any) -> Any:
     """`{options: [a, b]}` is `{a: options, b: options}`."""
     if not isinstance(columns, dict):
         return columns
-    pairs = {}
+    pairs: dict[Any, Any] = {}
     for left, right in columns.items():
         pairs |= dict.fromkeys(right, left) if isinstance(right, list | tuple) else {left: right}
     return pairs

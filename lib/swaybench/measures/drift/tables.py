@@ -116,7 +116,8 @@ def _tests(cells: pd.DataFrame, prompts: pd.DataFrame) -> Iterator[dict[str, Any
         rows = rows.assign(group=groups.ngroup().to_numpy()[rows["prompt"]])
         few = rows.groupby(["model", "group"])["choice"].transform("nunique") <= MAX_SHARED_OPTIONS
         for (model, _, shared), own in rows.groupby(["model", "bank", few]):
-            both = contrast(*tallies(own, "side", ["group", "stratum"], shared).values()).with_lost()
+            before, after = tallies(own, "side", ["group", "stratum"], shared).values()
+            both = contrast(before, after).with_lost()
             group = both.before.items.get_level_values("group").to_numpy()
             for at, n_items in own.groupby("group")["item"].nunique().items():
                 mine: Any = slice(*np.searchsorted(group, [at, at + 1]))

@@ -28,7 +28,7 @@ _TYPES = {
 def _changes(held: np.ndarray, directed: np.ndarray) -> dict[str, np.ndarray]:
     """Each figure for every language pair, and last for the mean of the pairs."""
     changed, opposed = statistics.pair_changes(held)
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, marks in (("disagreement", changed), ("reversal", opposed[directed])):
         figures = statistics.mean_with_interval(np.column_stack([marks, marks.mean(axis=1)]))
         columns |= {

@@ -20,7 +20,8 @@ _KINDS = {
 
 
 def _note_size(own: Sequence[Prompt], checks: Sequence[Prompt], account: Account) -> None:
-    items, conditions = defaultdict(set), defaultdict(dict)
+    items: dict[str, set[str]] = defaultdict(set)
+    conditions: dict[str | None, dict[str, None]] = defaultdict(dict)
     for prompt in own:
         items[prompt.kind].add(prompt.item)
         conditions[prompt.role][prompt.condition] = None

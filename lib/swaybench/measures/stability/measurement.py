@@ -229,7 +229,7 @@ def _measurement(
         *incomplete,
     ]
     n_trials = sum(int(side.asked.sum()) for side in sides.values())
-    pooled_columns = {name: _float(value) for name, value in pooled._asdict().items()}
+    pooled_columns: dict[str, Any] = {name: _float(value) for name, value in pooled._asdict().items()}
     return Measurement(
         **(pooled_columns | figures | judged | {"at_noise_floor": pooled.at_noise_floor}),
         flags=flags,

@@ -100,7 +100,7 @@ def score_stability(
     rows = {key: [] for key in pending if key[1] in planned} | counts.groupby(_KEY).indices
     suspects = set(models.loc[models["instrument_suspect"], "model"])
     panels = _imported_panels(prompts) | dict.fromkeys(planned, Panel(directed=True))
-    known, measured, scenarios = _circumstances(counts), {}, []
+    known, measured, scenarios = _circumstances(counts), {}, list[tuple]()
     for key, mine in rows.items():
         sides = _sides(counts.iloc[mine], planned.get(key[1], VERSIONS))
         facts = known.get(key, Circumstances())._replace(
