@@ -23,7 +23,7 @@ def inches(labels: Iterable[str]) -> float:
     return 0.075 * max(len(line) for label in labels for line in label.split("\n"))
 
 
-def key(label: str, colour: str = COLOURS["ink"], marker: str = "", **style: Any) -> Line2D:
+def key(label: str, colour: Any = COLOURS["ink"], marker: str = "", **style: Any) -> Line2D:
     """A legend entry: a marker, or else a line."""
     return Line2D([], [], label=label, color=colour, marker=marker, linestyle="" if marker else "-", **style)
 

@@ -37,7 +37,7 @@ def comparable_models(before: Asked, after: Asked) -> tuple[pd.DataFrame, pd.Dat
     A task has its own way of answering and its own settings, so it is judged apart from the banks.
     """
     old, new = (set(side.models["model"]) for side in (before, after))
-    out = [(model, None, "not in this run") for model in old - new]
+    out: list[tuple[str, str | None, str]] = [(model, None, "not in this run") for model in old - new]
     out += [(model, None, "not in the baseline") for model in new - old]
     pairs = []
     for row in before.models.merge(after.models, on=["model", "bank"], suffixes=("_old", "")).to_dict(
