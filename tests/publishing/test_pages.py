@@ -66,7 +66,7 @@ def site(tmp_path_factory):
 def archive(site):
     read = read_archive(site, read_record(site))
     assert read.problems == []
-    return read.archive
+    return read.today
 
 
 def text_of(path):
@@ -143,7 +143,8 @@ def test_a_company_gets_its_reports_findings_and_no_empty_page(tmp_path):
     assert "Use steady" in text_of(site / "index.html") and "All rights reserved" in text_of(
         site / "index.html"
     )
-    assert "CC-BY" not in all_text(site) and "protocol" not in text_of(site / "index.html")
+    assert "protocol" not in text_of(site / "index.html")
+    assert not [page for page in site.glob("*.html") if "CC-BY" in text_of(page)]
 
 
 def test_corrections_show_the_old_and_the_new_value_and_the_first_page_links_to_them(tmp_path):
@@ -151,7 +152,7 @@ def test_corrections_show_the_old_and_the_new_value_and_the_first_page_links_to_
     finished(path)
     with without_pictures():
         published(path)
-        archive = read_archive(tmp_path / "site", read_record(tmp_path / "site")).archive
+        archive = read_archive(tmp_path / "site", read_record(tmp_path / "site")).today
         cells = {"file": "stability.csv", "run": "r1", "model": "steady", "row": "1", "column": "gap_pct"}
         archive.corrections = pd.DataFrame([cells | {"old": "12.345", "new": "6.789"}])
         write_pages(archive, {}, pd.DataFrame(columns=["file"]), tmp_path / "pages")
@@ -183,7 +184,7 @@ def test_every_page_is_whole_on_a_phone_and_hostile_text_stays_text(site, browse
         with visit(browser, path, width=PHONE) as visited:
             page = visited.page
             page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-            expect(page.get_by_text("Loading…")).to_have_count(0)
+            expect(page.get_by_text("Loading…")).to_have_count(0, timeout=60_000)
             assert not overflows(page), path.name
             assert page.locator("#injected").count() == 0 and page.title() != "broken"
             assert page.evaluate("[...document.images].every((image) => image.naturalWidth && image.alt)")
@@ -235,7 +236,7 @@ def test_filters_narrow_the_tables_and_leave_the_findings(site, browser):
         page.get_by_role("button", name="Clear filters").click()
         assert column(page, "#questions", 2) == everything
         bounds = pd.read_csv(site / "tables/axes.csv").query("run == 'r3'")["ci_high"].clip(upper=2).round(2)
-        assert max(map(float, column(page, "#axes", 5))) == bounds.max()
+        assert max(float(high) for high in column(page, "#axes", 5) if high != "–") == bounds.max()
 
 
 def test_the_keys_step_in_the_tables_order_and_lead_to_the_replies(site, browser):

@@ -85,7 +85,7 @@ def trials_behind(run: Run, table: str, row: Row) -> pd.DataFrame:
     trials = run.table("trials", ANSWER_COLUMNS, model=where.pop("model"))
     if isinstance(prompt := row.get("prompt_name"), str) and prompt:
         trials = trials[(trials["bank"] != "task") | (trials["protocol"] == prompt)]
-    wording = {name: where.pop(name) for name in ("version", "condition") if name in where}
+    wording: dict[str, Any] = {name: where.pop(name) for name in ("version", "condition") if name in where}
     for name in (table, row.get("part"), row.get("check")):
         where |= _IMPLIED.get(str(name), {})
     if "language_a" in row:
