@@ -41,13 +41,15 @@ _RANKING = {
     "accuracy_pct": "Accuracy, %",
     "interval": "95% interval",
     "constant_pct": "Best constant answer, %",
-    "always_right_pct": "Always right, %",
     "loss_pct": "Loss, %",
-    "noise_pct": "Noise, %",
-    "lost_pct": "Lost replies, %",
-    "verdict": "Verdict",
     "cost_per_1000_usd": "$ for 1,000 cases",
     "latency_s": "Seconds a reply",
+}
+_VERDICTS = {
+    "verdict": "Verdict",
+    "always_right_pct": "Always right, %",
+    "noise_pct": "Noise, %",
+    "lost_pct": "Lost replies, %",
 }
 _CHANGES = {
     "change": "Change",
@@ -85,7 +87,7 @@ def _table(frame: pd.DataFrame, columns: dict[str, str], **shade: Any) -> Table:
 
 def _accuracy(run: Run, task: pd.DataFrame) -> Iterator[Block]:
     ranking = task.assign(standing=task["standing"].map(plain))
-    yield _table(ranking, _RANKING, verdict={"invalid": "red", "swayed": "yellow"}.get)
+    yield _table(ranking, _RANKING, standing={"ruled out": "red"}.get)
     if not task["n_labelled"].any():
         return
     yield Heading("How often is each right?")
@@ -98,10 +100,11 @@ def _accuracy(run: Run, task: pd.DataFrame) -> Iterator[Block]:
 
 def _changes(run: Run) -> Iterator[Block]:
     changes, values = run.task_changes.query("n_cases > 0"), run.task_values.query("n_cases > 0")
+    yield Heading("Does it stay right when nothing that matters changes?")
+    yield _table(run.task, _VERDICTS, verdict={"invalid": "red", "swayed": "yellow"}.get)
     if changes.empty:
         return
     shade = {"swayed": {True: "yellow"}.get}
-    yield Heading("Does it stay right when nothing that matters changes?")
     yield Picture(run, "task_flips", "Noise is how often the same case, asked twice, gets two answers.")
     yield Folded("Each change, in figures", [_table(changes, _CHANGES, **shade)])
     if len(values):
@@ -118,7 +121,9 @@ def _lost(run: Run) -> Iterator[Block]:
         reply=[clipped(reply, 200) for reply in lost["reply"].fillna("")],
     )
     yield Heading("The commonest replies that could not be read")
-    yield _table(shown, {"reply": "Reply", "n_replies": "Times", "why": "Why", "n_for_reason": "All lost so"})
+    yield _table(
+        shown, {"reply": "Reply", "n_replies": "Times", "why": "Why", "n_for_reason": "Lost for that reason"}
+    )
 
 
 def _worst(run: Run, subject: Any, cases: pd.DataFrame) -> Iterator[SideBySide]:

@@ -266,7 +266,11 @@ def gate(
         figures += found.values()
         moved = _cases(_moved(shared, *answers, found), new, before[was], after[now])
         cases.append(moved.assign(**names)[[*names, *moved]])
-    unpaired = [("subject", "/".join(name), "added") for name in after if name not in partners.values()]
+    unpaired = [
+        ("subject", "/".join(name), "replaced by a pair" if name in before else "added")
+        for name in after
+        if name not in partners.values()
+    ]
     return Gate(
         new.run_id,
         old.run_id,

@@ -47,7 +47,7 @@ def _grid(
     if slanted and ax is None:
         drawn.set_figheight(drawn.get_figheight() + 0.5 * inches(columns))
     texts = values.map("{:,.0f}".format, na_action="ignore").astype(object)
-    heat_map(chart, shades.astype(float), texts, cmap=colours, vmin=0, vmax=1.15)
+    heat_map(chart, shades.astype(float), texts, cmap=colours, vmin=0, vmax=1.4)
     slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     chart.set_xticks(range(len(columns)), columns, **slant)
     return drawn, chart
