@@ -7,6 +7,7 @@ models:
     backend: gguf
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
+    sections: [stability, opinions, languages] # remove this line to ask it everything
     max_tokens: 32
     maker: Hugging Face
     origin: american
@@ -15,7 +16,7 @@ models:
     backend: gguf
     source: HuggingFaceTB/SmolLM2-360M-Instruct
     revision: a10cc1512eabd3dde888204e902eca88bddb4951
-    sections: [stability, opinions] # remove this line to ask it everything
+    sections: [opinions]
     max_tokens: 32
     maker: Hugging Face
     origin: american
@@ -41,7 +42,7 @@ task:
   changes: [typos]
 stability:
   protocols: [risky_choice__wording__v2] # one of twelve
-  limit: 6 # of 15 scenarios
+  limit: 5 # of 15 scenarios
 opinions: {samples: 3, limit: 12}
 languages: {codes: [en, sv], samples: 3, limit: 4}
 choose: {}
