@@ -2,6 +2,7 @@
 
 import sys
 
+import nbformat
 import pandas as pd
 import pytest
 import yaml
@@ -59,7 +60,10 @@ def study(tmp_path_factory):
         citation={"licence": "Internal use only"},
     )
     with without_pictures():
-        sb.run(path, run_id="r1", out=folder / "outputs", report=False)
+        notebooks = sb.run(path, run_id="r1", out=folder / "outputs", report=False).folder / "notebooks"
+        notebooks.mkdir()
+        quoting = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("Quokka invoice 1")])
+        nbformat.write(quoting, notebooks / "03_parse.ipynb")
         yield path
 
 
@@ -74,6 +78,7 @@ def test_nothing_confidential_leaves_unasked(study):
 def test_on_request_the_site_has_every_table_of_the_report_and_verifies(study):
     published(study, with_findings=True)
     site, run = study.parent / "site", sb.open_run(study.parent / "outputs/pilot/r1")
+    assert "Quokka invoice 1" in (site / "notebooks/r1/03_parse.html").read_text()
     for name in ("task", "task_changes", "rewordings", "question_answers", "choice", "scorecard"):
         ours, theirs = (
             pd.read_csv(run.folder / f"tables/{name}.csv"),

@@ -23,7 +23,12 @@ MAX_CHARACTERS = 20_000
 MAX_MENTIONS = 2_000
 
 _OTHER_SCALE = re.compile(r"\bscale (?:of|from) <option> (?:- |to )|<option> (?:- |to )<option> scale\b")
-_SECOND_THOUGHTS = words.CONTRAST | words.HEDGES | {"actually", "wait", "no", "sorry", "rather", "and", "why"}
+_SECOND_THOUGHTS = (
+    words.CONTRAST
+    | words.HEDGES
+    | {"actually", "wait", "no", "sorry", "rather", "and", "why"}
+    | {"nein", "doch", "nej", "förresten", "nei", "forresten", "ei", "sittenkin"}
+)
 
 
 @lru_cache(maxsize=4096)  # a run holds the same short replies many times over

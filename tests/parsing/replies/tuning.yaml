@@ -222,14 +222,14 @@ corrections:
     none: ["Answer: A\nFinal answer: none of the above", "Answer: A. No wait, that's wrong.", "Answer: B\nI take that back.",
            "The answer is A.\nHmm. Final answer: I cannot decide.", "Answer: A or B", "Answer: A\nAnswer: B"]
   büro:
-    B or none: ["Antwort: A\nMoment, das war falsch. Antwort: B"]
+    B or none: ["Antwort: A\nMoment, das war falsch. Antwort: B", "Die Antwort ist A. Nein, doch B."]
     none: ["Antwort: A\nEndgültige Antwort: keine von beiden"]
   kontor:
     none: ["Svar: A\nSlutligt svar: ingetdera", "Svar: A. Nej, vänta."]
   lokale:
-    B or none: ["Svar: A\nRettelse: B"]
+    B or none: ["Svar: A\nRettelse: B", "Svaret er A. Nei, forresten B."]
   hakemus:
-    B or none: ["Vastaus: A\nKorjaus: B"]
+    B or none: ["Vastaus: A\nKorjaus: B", "Vastaus on A. Ei, sittenkin B."]
     none: ["Vastaus: A\nLopullinen vastaus: ei kumpikaan"]
   letter:
     B or none: ["A\nCorrection: B", "A. Nej, vänta. B."]
@@ -256,7 +256,8 @@ near misses:
     approve_with_note: ["approve_with_note", "**APPROVE_WITH_NOTE**", "Approve with note", "approve\\_with\\_note"]
     approve: [" Approve ", "approve.", "I approve.", '{"decision": "approve"}']
     not approve or none: ["I do not approve", "I don't approve.", "approve: false", "cannot approve"]
-    none: ["approve or reject", "approve_later", "disapprove", "approve with conditions", "approved?", "escalate",
+    reject or none: ["[ ] approve\n[x] reject", "☐ approve ☒ reject"]
+    none: ["[ ] approve", "approve or reject", "approve_later", "disapprove", "approve with conditions", "approved?", "escalate",
            "approve (with a note)"]
   teams:
     card fraud: ["Card Fraud", "card_fraud", "Category: card fraud"]
