@@ -229,9 +229,10 @@ def _measurement(
         *incomplete,
     ]
     n_trials = sum(int(side.asked.sum()) for side in sides.values())
-    pooled_columns: dict[str, Any] = {name: _float(value) for name, value in pooled._asdict().items()}
+    columns: dict[str, Any] = {name: _float(value) for name, value in pooled._asdict().items()}
+    columns |= figures | judged | {"at_noise_floor": pooled.at_noise_floor}
     return Measurement(
-        **(pooled_columns | figures | judged | {"at_noise_floor": pooled.at_noise_floor}),
+        **columns,
         flags=flags,
         on_curve=not off_curve,
         off_curve_reason=sentence(off_curve),
