@@ -27,7 +27,7 @@ _REWRITES = [
     (r"\\(?:text(?:bf)?|math(?:bf|rm)|[()])|</?(?:strong|em)>|<b>(?=.{1,200}</b>)|</b>|(?<!\w)#++", "*"),
     (r"^ *+> |(?<![\w)*_])[*_]++(?=[-+]\d)", ""),  # a quotation's mark, and emphasis that would hide a sign
     (r"<(\w{1,2})>", r"(\1)"),
-    (r"(?<!\w)\( \)|☐", "not "),  # an empty tick box
+    (r"(?<!\w)\( \)|☐", "≠ "),  # an empty tick box
     (r"[-=]>", "→"),
     ("!=", "≠"),
 ]
