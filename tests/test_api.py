@@ -150,7 +150,10 @@ def whole(tmp_path_factory):
 def test_every_column_has_its_meaning(whole):
     meanings = pd.concat({table: whole.columns(table) for table in whole.tables}, names=["table", None])
     unknown = meanings[meanings["meaning"] == "Your own column."].reset_index()
-    assert set(zip(unknown["table"], unknown["column"], strict=True)) <= {("task_cases", "text")}
+    assert set(zip(unknown["table"], unknown["column"], strict=True)) == {
+        ("task_cases", "text"),
+        ("task_sheet", "text"),
+    }
     assert json.loads((whole.folder / "summary.json").read_text())["status"] == "finished"
 
 

@@ -8,7 +8,8 @@ from swaybench.measures.registry import MEASURES
 
 LIB = ROOT / "lib"
 ORDER = [
-    *("core", "stats", "parsing", "inputs", "backends", "runs", "report", "measures.base"),
+    *("core", "stats", "parsing", "inputs", "backends", "runs", "report"),
+    *("measures.base", "measures.faults"),
     *(f"measures.{measure.name}" for measure in MEASURES),
     *("measures", "pipeline", "publishing", "exploring", "api", "notebook", "cli", "__main__"),
 ]

@@ -26,8 +26,11 @@ CORRECTED = {
     "stability": ["sway_low_pct", "sway_high_pct"],
     "rewordings": ["sway_low_pct", "sway_high_pct"],
     "prompts": ["reader"],
-    # The loss has gained a part, the answers that spacing changes.
-    "choice": ["loss_pct", "standing", "behind_pct", "behind_low_pct", "behind_high_pct", "more_items"],
+    # The loss has gained a part, the answers that spacing changes; and a lost reply favours no position.
+    "choice": [
+        *("loss_pct", "standing", "behind_pct", "behind_low_pct", "behind_high_pct", "more_items"),
+        "position_bias_pct",
+    ],
     "choice_parts": ["points_pct"],
     "choice_items": ["loss_pct"],
 }

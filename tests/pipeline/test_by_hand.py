@@ -68,8 +68,9 @@ def test_the_study_is_named_once_and_each_notebook_says_what_it_needs(lab, tmp_p
     assert "is a new run: all 960 trials" in lab.open("01", study_path=path, run_id="mine").text
     assert not lab.open("02").errors
     for early in ("07", "09", "10"):
-        (error,) = lab.open(early).errors
-        assert error == "InputError: the replies of run mine are not read yet: run notebook 03 first"
+        assert lab.open(early).errors == [
+            "InputError: the replies of run mine are not read yet: run notebook 03 first"
+        ]
     assert not lab.open("03").errors
     (error,) = lab.open("08").errors
     assert "run 04_score_stability first" in error

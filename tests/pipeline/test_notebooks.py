@@ -107,5 +107,5 @@ def test_an_unfinished_report_says_so_first_and_keeps_hostile_text_as_text(tmp_p
             assert seen.page.title() != "run"
             assert seen.page.evaluate("[...document.images].every(image => image.naturalWidth)")
     with visit(browser, run.folder / "report/index.html", width=400) as seen:
-        assert "1 of 480 trials are pending" in seen.page.text_content("header")
+        assert "1 of 480 trials are pending" in seen.page.text_content(".first .notice")
         assert not overflows(seen.page)

@@ -28,7 +28,7 @@ class Hub(BaseHTTPRequestHandler):
         state = self.server.state
         state.requests += 1
         data = state.files.get(self.path.rpartition("/")[2])
-        status, code = state.failure or ((404, "EntryNotFound") if data is None else (200, ""))
+        status, code = state.failure or ((404, "") if data is None else (200, ""))
         data = data if status == 200 else b""
         self.send_response(status)
         self.send_header("X-Error-Code", code)

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +12,8 @@ import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.inputs.sheets.table import plain, tidy_cell
-from swaybench.measures.task import gate_output
 from swaybench.measures.task.answers import Subject, subjects
+from swaybench.measures.task.gate_output import Gate
 from swaybench.measures.task.keys import folded
 from swaybench.measures.task.measurement import Answers
 from swaybench.measures.task.worse import MAX_DROP, Paired, judge, paired
@@ -22,42 +21,6 @@ from swaybench.runs.run import Run, study_runs
 
 Name = tuple[str, str]  # a subject's model and prompt
 Pairs = str | Iterable[str] | Mapping[str, str]
-
-
-@dataclass(frozen=True, repr=False)
-class Gate:
-    """What `swaybench gate` found. Printed, it is the command's output."""
-
-    run_id: str
-    against: str
-    max_drop: float
-    subjects: pd.DataFrame  # a row for each subject and `figure`: accuracy, and always_right
-    cases: pd.DataFrame  # a row for each subject and case whose `status` is broken or fixed, worst first
-    left_out: pd.DataFrame  # each case, change or subject that is not compared: `what`, `name` and `why`
-
-    @property
-    def passed(self) -> bool:
-        return not self.subjects["worse"].any()
-
-    @property
-    def broken(self) -> pd.DataFrame:
-        return self.cases[self.cases["status"] == "broken"]
-
-    @property
-    def fixed(self) -> pd.DataFrame:
-        return self.cases[self.cases["status"] == "fixed"]
-
-    def junit(self) -> str:
-        return gate_output.junit(self)
-
-    def markdown(self) -> str:
-        return gate_output.markdown(self)
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def __repr__(self) -> str:
-        return gate_output.text(self)
 
 
 def baseline_of(study_folder: Path, against: str | PathLike[str]) -> Run:

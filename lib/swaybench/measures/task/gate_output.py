@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pandas as pd
@@ -11,9 +12,6 @@ import pandas as pd
 from swaybench.measures.task.findings import LOST_ANSWER
 from swaybench.report.labels import model_labels
 from swaybench.report.words import counted, interval
-
-if TYPE_CHECKING:
-    from swaybench.measures.task.gate import Gate
 
 CASES_SHOWN = 20  # in full, of each subject's broken and of its fixed; the others by id
 NAMES_SHOWN = 200
@@ -23,6 +21,42 @@ _FIGURES = {"accuracy": "Accuracy", "always_right": "Right under every change"}
 # What XML cannot hold, what a terminal would obey, and what reverses the text after it.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKUP = re.compile(r"[&<>|`*\[\]\\~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+@dataclass(frozen=True, repr=False)
+class Gate:
+    """What `swaybench gate` found. Printed, it is the command's output."""
+
+    run_id: str
+    against: str
+    max_drop: float
+    subjects: pd.DataFrame  # a row for each subject and `figure`: accuracy, and always_right
+    cases: pd.DataFrame  # a row for each subject and case whose `status` is broken or fixed, worst first
+    left_out: pd.DataFrame  # each case, change or subject that is not compared: `what`, `name` and `why`
+
+    @property
+    def passed(self) -> bool:
+        return not self.subjects["worse"].any()
+
+    @property
+    def broken(self) -> pd.DataFrame:
+        return self.cases[self.cases["status"] == "broken"]
+
+    @property
+    def fixed(self) -> pd.DataFrame:
+        return self.cases[self.cases["status"] == "fixed"]
+
+    def junit(self) -> str:
+        return _junit(self)
+
+    def markdown(self) -> str:
+        return _markdown(self)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return _text(self)
 
 
 def _line(text: object, width: int = 1_000_000) -> str:
@@ -69,7 +103,7 @@ def _reach(accuracy: Any) -> str:
     return f"With {cases}, a drop of up to {accuracy.could_miss_pct:.1f} points could have been missed."
 
 
-def _parts(gate: "Gate") -> Iterator[_Part]:
+def _parts(gate: Gate) -> Iterator[_Part]:
     """The subjects that are worse come first."""
     pairs = ["model_before", "prompt_name_before"]
     table = gate.subjects.assign(label=model_labels(gate.subjects) + " with " + gate.subjects["prompt_name"])
@@ -91,7 +125,7 @@ def _parts(gate: "Gate") -> Iterator[_Part]:
         yield _Part(first.label + against, worse, sentences, cases)
 
 
-def _verdict(gate: "Gate", parts: Sequence[_Part]) -> str:
+def _verdict(gate: Gate, parts: Sequence[_Part]) -> str:
     worse, runs = sum(part.worse for part in parts), f"in run {gate.run_id} than in {gate.against}"
     if not worse:
         return f"PASSED: no subject is shown to be more than {gate.max_drop:g} points worse {runs}."
@@ -100,7 +134,7 @@ def _verdict(gate: "Gate", parts: Sequence[_Part]) -> str:
     )
 
 
-def _left_out(gate: "Gate", most: int | None = NAMES_SHOWN) -> list[str]:
+def _left_out(gate: Gate, most: int | None = NAMES_SHOWN) -> list[str]:
     return [
         f"Not compared: {counted(len(names), str(what))} {why} ({_names(names.tolist(), most)})."
         for (what, why), names in gate.left_out.groupby(["what", "why"], sort=False)["name"]
@@ -127,14 +161,14 @@ def _lines(part: _Part, most: int | None) -> list[str]:
     return [_line(line) for line in lines]
 
 
-def text(gate: "Gate") -> str:
+def _text(gate: Gate) -> str:
     parts = list(_parts(gate))
     blocks = ["\n  ".join([_line(part.heading), *_lines(part, CASES_SHOWN)]) for part in parts]
     left_out = "\n".join(map(_line, _left_out(gate)))
     return "\n\n".join(filter(None, [_line(_verdict(gate, parts)), *blocks, left_out]))
 
 
-def junit(gate: "Gate") -> str:
+def _junit(gate: Gate) -> str:
     """A test for each subject, with every case. A case is no test of its own, since noise breaks some."""
     parts = list(_parts(gate))
     totals = {"tests": str(len(parts)), "failures": str(sum(part.worse for part in parts)), "errors": "0"}
@@ -165,7 +199,7 @@ def _table(cases: pd.DataFrame) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in rows]
 
 
-def _markdown(gate: "Gate", parts: Sequence[_Part], most: int) -> str:
+def _comment(gate: Gate, parts: Sequence[_Part], most: int) -> str:
     lines = [f"## {_inert(_verdict(gate, parts))}"]
     for part in parts:
         lines += ["", f"### {_inert(part.heading)}", "", *(f"- {_inert(each)}" for each in part.sentences)]
@@ -180,10 +214,10 @@ def _markdown(gate: "Gate", parts: Sequence[_Part], most: int) -> str:
     )
 
 
-def markdown(gate: "Gate") -> str:
+def _markdown(gate: Gate) -> str:
     """With as many cases as a comment has room for."""
     parts = list(_parts(gate))
-    versions = (_markdown(gate, parts, most) for most in (CASES_SHOWN, 5, 1))
+    versions = (_comment(gate, parts, most) for most in (CASES_SHOWN, 5, 1))
     return next((each for each in versions if len(each) <= MARKDOWN_LENGTH), None) or _markdown(
         gate, parts, 0
     )
