@@ -115,8 +115,8 @@ def rig(tmp_path):
 
 def test_a_hosted_and_a_local_model_survive_twenty_kills(rig, small_gguf, tmp_path):
     local = {"id": "local", "backend": "gguf", "source": str(small_gguf), "answering": "forced", "threads": 1}
-    trials, cap = 6 * 4 * 25, 3.0  # the cap would just do for a run in which nothing went wrong
-    rig.write(local, budget_usd=cap, scenarios=6, repeats=25)
+    trials, cap = 10 * 4 * 15, 3.0  # the cap would just do for a run in which nothing went wrong
+    rig.write(local, budget_usd=cap, scenarios=10, repeats=15)
     rig.fault_rate, rng, local_stored = 0.1, random.Random(7), []
 
     for kill in range(20):
@@ -145,7 +145,7 @@ def test_a_hosted_and_a_local_model_survive_twenty_kills(rig, small_gguf, tmp_pa
     assert rig.run.manifest["stopped"]["hosted"].startswith("budget: ")
     assert cap - 0.01 - 1e-9 < rig.audit() <= cap + 1e-9
 
-    rig.write(local, scenarios=6, repeats=25)
+    rig.write(local, scenarios=10, repeats=15)
     with rig.command() as command:
         assert command.wait(PATIENCE_S) == 0
     rig.audit()

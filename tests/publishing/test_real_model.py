@@ -1,6 +1,5 @@
 from support.sites import SMALL, all_text, forge, small_study
 from support.studies import parsed, swaybench
-from swaybench.pipeline.notebooks import run_study
 from swaybench.publishing.checksums import faults, top_hash
 
 
@@ -9,7 +8,7 @@ def test_three_runs_of_a_real_model_publish_to_a_site_that_verifies(tmp_path, sm
     path, site = small_study(tmp_path, models=[model], stability=SMALL | {"limit": 1}), tmp_path / "site"
     for run_id in ("r1", "r2"):  # the notebooks' first three stages, without the cost of a kernel
         parsed(path, run_id).record(status="finished")
-    assert run_study(path, "r3", tmp_path / "outputs").finished
+    assert swaybench("run", path.name, "--run-id", "r3", cwd=tmp_path).returncode == 0
 
     done = swaybench("publish", path.name, "--to", "site", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
