@@ -149,6 +149,11 @@ class Store:
                 prompts[prompt_id] = Prompt(**saved)
         return prompts
 
+    def prompt_ids(self) -> list[str]:
+        """The keys of `prompts()`, without the work of making them."""
+        query = "SELECT prompt_id FROM prompts WHERE prompt_id IN (SELECT prompt_id FROM plan) ORDER BY rowid"
+        return self.query(query)["prompt_id"].tolist()
+
     def trials(self, model: str, *, pending_only: bool = False) -> list[Trial]:
         """A model's planned trials, in the order of the banks."""
         prompts = self.prompts(model)

@@ -16,7 +16,9 @@ from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.pipeline import PIPELINE_VARIABLE, SCHEDULER_VARIABLE
 
 _RESUME = "Stopped. The stored replies are kept; run this again to resume."
-_ARGUMENTS = ["--HistoryManager.enabled=False", "--IPKernelApp.code_to_run=import swaybench.notebook"]
+# Emptying the kernel collects garbage, which is quick once the imported modules are frozen out of it.
+_START = "import gc, swaybench.notebook; gc.freeze()"
+_ARGUMENTS = ["--HistoryManager.enabled=False", f"--IPKernelApp.code_to_run={_START}"]
 
 
 class Interrupted(SwaybenchError):
@@ -98,6 +100,8 @@ class Kernel(KernelManager):
 @contextmanager
 def own_kernel(scheduler: str | None = None) -> Iterator[Kernel]:
     """A kernel of this very interpreter, whatever kernels are registered or named in a notebook."""
+    # nbformat would import this by way of jsonschema, and wait 2 s for a grammar that no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     variables = {PIPELINE_VARIABLE: "1", "TQDM_MININTERVAL": "1" if sys.stderr.isatty() else "30"}
     variables |= {SCHEDULER_VARIABLE: scheduler} if scheduler else {}
     with tempfile.TemporaryDirectory() as folder:

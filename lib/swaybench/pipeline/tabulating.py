@@ -1,6 +1,7 @@
 """The store -> the tables that all scoring starts from. Replies are read afresh each time."""
 
 from collections.abc import Iterator
+from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from swaybench.backends.hosted.budget import calls, spending
 from swaybench.core.locks import exclusive
+from swaybench.core.store import Store
 from swaybench.core.tables import write_parts
 from swaybench.measures.registry import SECTIONS
 from swaybench.measures.study import Study
@@ -39,6 +41,14 @@ def _readings_changed(stored: Run) -> int:
     return int((was != now).sum())
 
 
+def _prompts(run: Run, store: Store) -> pd.DataFrame:
+    """The plan's own table, unless another version wrote it or the store has other prompts, as a judge's."""
+    ours = run.manifest["versions"]["swaybench"] == version("swaybench")
+    if ours and (planned := run.table("prompts"))["prompt_id"].tolist() == store.prompt_ids():
+        return planned
+    return prompts_table(store.prompts().values())
+
+
 def tabulate(study: Study, run: Run) -> None:
     """Write `trials`, `progress`, `models` and `calls`, and drop every result made from older ones."""
     check_baseline(study, run)
@@ -47,7 +57,7 @@ def tabulate(study: Study, run: Run) -> None:
         run.clear_results(keep=run.manifest["plan_tables"])
         run.record(status="unfinished", study=_with_scoring_keys(run.manifest["study"], study))
         follow_up(run, store)
-        models, prompts = run.models, prompts_table(store.prompts().values())
+        models, prompts = run.models, _prompts(run, store)
         served = {}
 
         def parsed() -> Iterator[pa.Table]:
