@@ -9,6 +9,7 @@ from support.studies import simulated
 from swaybench.measures.scorecard import chapter
 from swaybench.measures.scorecard.calibration import FLAWLESS, PLANTED, calibrate, study
 from swaybench.measures.scorecard.measure import SCORECARD
+from swaybench.measures.scorecard.reads import READS
 from swaybench.report.blocks import Evidence, Folded, Heading
 from swaybench.report.summary import last_lines, read_summary
 
@@ -126,6 +127,15 @@ def test_one_answer_to_every_case_is_never_recommended(tmp_path):
     run = ran(tmp_path, {"id": "no", "backend": "python", "function": lambda messages: "no"}, task=task())
     assert results(run)["no"]["reads"] == "fail"
     assert advice(run) == ([], "Use no model of this run: it fails the check of reading.")
+
+
+def test_a_model_that_fails_one_reading_check_of_two_is_not_said_never_to_read(tmp_path):
+    run = ran(tmp_path, simulated("backward", habit="backward"), stability=PROTOCOL)
+    assert "does not read the question" in sentence(run, "backward", "reads")
+    rows = pd.DataFrame({"reads": [True, False], "fault": "", "place": ["English", "Finnish"]})
+    said = READS.judge(rows, "m").sentence
+    assert "does not always read" in said
+    assert said.endswith("It fails 1 of 2 reading checks: Finnish.")
 
 
 def test_accuracy_is_judged_by_its_interval_against_the_studys_bar(tmp_path):

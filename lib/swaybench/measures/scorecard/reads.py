@@ -86,7 +86,8 @@ def _judge(checks: pd.DataFrame, name: str) -> Finding:
     where = f": {listed(failed['place'].unique(), 3)}" * (len(failed) < len(made))
     extent = f" It fails {out_of(len(failed), len(made), 'reading check')}{where}." * (len(made) > 1)
     brief = _BRIEFS.get(fault, f"fails {len(failed)} of {counted(len(made), 'check')}")
-    return Finding("fail", brief, f"{name} does not read the question: it {words}.{extent}")
+    reads = "always read" if len(failed) < len(made) else "read"
+    return Finding("fail", brief, f"{name} does not {reads} the question: it {words}.{extent}")
 
 
 READS = Check(_gather, _judge)

@@ -24,7 +24,7 @@ CHECKS = {
     "drift": DRIFT,
 }
 WITHHELD = (_PENDING, _NOT_JUDGED) = ("pending", "not judged")  # the briefs of cells with no finding
-_GATES = {"answers": "too many of its replies hold no answer", "reads": "it does not read the question"}
+_GATES = {"answers": "too many of its replies hold no answer", "reads": "it fails a reading check"}
 
 
 def _subjects(run: Run) -> pd.DataFrame:
