@@ -198,7 +198,7 @@ def scenario_against_rating(
         raise NothingToPlot("No axis was asked about in both scenarios and statements.")
     if not rows["n_picks"].any():
         raise NothingToPlot(
-            "No model made the same scenario pick in both orders, so there is none to set against a rating."
+            "On the axes that have ratings too, no model made the same scenario pick in both orders."
         )
     whole, panels = parts.panels(parts.axis_names(rows), rows, list(parts.model_names(rows)))
     for name, ax in panels:
