@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 import sys
 import time
 
@@ -16,8 +17,11 @@ torch.set_num_threads(job["threads"])
 torch.set_grad_enabled(False)
 
 tokenizer = AutoTokenizer.from_pretrained(job["source"], revision=job["revision"], padding_side="left")
-settings = {"strftime_now": datetime.datetime.fromisoformat(job["today"]).strftime}
-settings |= {} if job["thinking"] is None else {"enable_thinking": job["thinking"]}
+day = datetime.date.fromisoformat(job["today"][:10])  # swaybench tells a template one fixed date
+tokenizer.chat_template = re.sub(
+    r'strftime_now\("(.*?)"\)', lambda call: repr(day.strftime(call[1])), tokenizer.chat_template
+)
+settings = {} if job["thinking"] is None else {"enable_thinking": job["thinking"]}
 texts = [
     tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True, **settings) + prefill
     for messages, prefill in job["prompts"]
