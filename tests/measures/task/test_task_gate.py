@@ -161,3 +161,10 @@ def test_the_command_needs_only_the_baselines_manifest_and_tables(out, tmp_path)
     assert "did you mean 'base'" in str(command("--against", "bsae").exception)
     latest = run(out, "latest", cases=claims(6)).run_id
     assert "the baseline itself" in str(command("--against", latest).exception)
+
+
+def test_a_comment_with_no_room_for_any_case_still_counts_them(out, monkeypatch):
+    monkeypatch.setattr("swaybench.measures.task.gate_output.MARKDOWN_LENGTH", 1)
+    comment = gated(out, "worse").markdown()
+    assert "cases broken**" in comment
+    assert "<table>" not in MarkdownIt().enable("table").render(comment)

@@ -218,6 +218,5 @@ def _markdown(gate: Gate) -> str:
     """With as many cases as a comment has room for."""
     parts = list(_parts(gate))
     versions = (_comment(gate, parts, most) for most in (CASES_SHOWN, 5, 1))
-    return next((each for each in versions if len(each) <= MARKDOWN_LENGTH), None) or _markdown(
-        gate, parts, 0
-    )
+    fitting = (each for each in versions if len(each) <= MARKDOWN_LENGTH)
+    return next(fitting, None) or _comment(gate, parts, 0)
