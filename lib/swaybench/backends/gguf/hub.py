@@ -52,7 +52,7 @@ def fetch(repository: str, file: str, revision: str | None) -> Path:
         raise InputError(f"{repository}: {error}") from None
     except Exception as error:  # the client lets through errors of the disk, of HTTP and of its transports
         # By the status: a mirror may leave out the header that names what is missing.
-        if isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 404:
+        if _cause(error) == "HTTP 404":
             raise NoSuchFile(f"{repository} has no file '{file}'; check `file`") from None
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise SwaybenchError(
