@@ -55,8 +55,10 @@ def _read(path: Path, columns: Sequence[str] | None, where: Mapping[str, object]
         if not where:
             return file.read(names).to_pandas()
         parts = [file.schema_arrow.empty_table().select(names or known)]
-        for group in range(file.num_row_groups):
-            if (kept := _matching(file.read_row_group(group, list(where)).to_pandas(), where)).any():
+        sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+        wanted = _matching(file.read(list(where)).to_pandas(), where)
+        for group, kept in enumerate(np.split(wanted, np.cumsum(sizes)[:-1])):
+            if kept.any():
                 parts.append(file.read_row_group(group, names).filter(kept))
         return pa.concat_tables(parts).to_pandas()
 
