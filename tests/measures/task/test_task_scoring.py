@@ -254,3 +254,11 @@ def test_the_promised_rates_on_simulated_subjects():
     )
     assert rates.loc["loses 10 points", "gate_fails_pct"] >= 90
     assert rates.loc["no effect, 2% noise", "stable_pct"] >= 75
+
+
+def test_the_count_of_failing_cases_admits_those_that_are_listed_apart(tmp_path):
+    blocks = chapter(
+        run(tmp_path, "r", model("a", wrong_on([0, 1, 2])), model("b", wrong_on([0, 3, 4])))
+    ).blocks
+    said = " ".join(getattr(block, "text", "") for block in blocks)
+    assert "fails or flips on 2 cases, besides 1 that every subject gets wrong." in said

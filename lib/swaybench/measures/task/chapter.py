@@ -153,10 +153,13 @@ def _failing(run: Run) -> Iterator[Block]:
     failing = cases[cases["loss_pct"] > 0]
     for subject in task.merge(failing[SUBJECT].drop_duplicates()).head(1).itertuples():
         own = rows_of(failing, subject)
+        apart = f", besides {doubtful['case'].nunique():,} that every subject gets wrong" * bool(
+            len(doubtful)
+        )
         yield Heading("The failing cases")
         yield Paragraph(
-            f"{subject.subject} fails or flips on {counted(own['case'].nunique(), 'case')}. The worst come "
-            "first, and the scorecard leads to all of every subject's."
+            f"{subject.subject} fails or flips on {counted(own['case'].nunique(), 'case')}{apart}. "
+            "The worst come first, and the scorecard leads to all of every subject's."
         )
         yield Evidence(list(_worst(run, subject, own)))
     if len(doubtful):
