@@ -12,7 +12,7 @@ import swaybench as sb
 from support.service import Service, completion
 from support.studies import WORDING, simulated, write_study
 from swaybench.core.files import bundled
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.planning import Plan
 

@@ -13,7 +13,7 @@ from support.release import STUDIES, released
 from support.studies import ROOT, swaybench
 from swaybench.backends.gguf.source import ModelFile
 from swaybench.core.files import bundled, digest
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.notebooks import notebook_for
 from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.stages import STAGES

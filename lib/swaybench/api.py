@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any
 
 from swaybench.core.locks import exclusive
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.asking import ask_planned
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.planning import Plan

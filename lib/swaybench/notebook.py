@@ -17,7 +17,7 @@ from IPython.display import HTML, display
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import write_json
 from swaybench.measures.registry import MEASURES
-from swaybench.measures.study import Study
+from swaybench.suites.study import Study
 from swaybench.pipeline import PIPELINE_VARIABLE, stages
 from swaybench.pipeline.asking import run_trials
 from swaybench.pipeline.estimate import plan_blocks
@@ -25,9 +25,9 @@ from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.reporting import write_report
 from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
-from swaybench.report.blocks import Block, Bullets, Evidence, Heading, Panel, Paragraph, Picture, SideBySide
-from swaybench.report.labels import model_labels
-from swaybench.report.style import use_style
+from swaybench.show.blocks import Block, Bullets, Evidence, Heading, Panel, Paragraph, Picture, SideBySide
+from swaybench.show.labels import model_labels
+from swaybench.show.style import use_style
 
 __all__ = [
     "ask",

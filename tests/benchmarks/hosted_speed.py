@@ -27,8 +27,8 @@ from swaybench.backends.hosted.backend import OpenAIBackend
 from swaybench.backends.hosted.model import OpenAIModel
 from swaybench.core.store import Store
 from swaybench.core.trial import trials_for
-from swaybench.measures.stability.keys import StabilitySection
-from swaybench.measures.stability.protocols import load_protocols
+from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.stability.protocols import load_protocols
 
 LATENCY_S, AT_ONCE = 0.1, 64
 HERE = Path(__file__).resolve().parent

@@ -37,7 +37,7 @@ from swaybench.backends.gguf.source import TESTED, resolve
 from swaybench.backends.gguf.units import units_of
 from swaybench.core.trial import trials_for
 from swaybench.measures.design import design_of
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 
 HERE = Path(__file__).resolve().parent
 TASK = HERE.parents[1] / "params" / "task"

@@ -16,7 +16,7 @@ import psutil
 import yaml
 
 from swaybench.measures.design import design_of
-from swaybench.measures.study import Study
+from swaybench.suites.study import Study
 from swaybench.pipeline.asking import run_trials
 from swaybench.pipeline.planning import plan_run
 from swaybench.pipeline.stages import open_stage

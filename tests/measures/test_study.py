@@ -2,7 +2,7 @@ import pytest
 
 from support.studies import ROOT, simulated, write_study
 from swaybench.core.errors import InputError
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 
 CLEAN = """\
 name: pilot

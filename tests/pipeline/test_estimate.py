@@ -1,10 +1,10 @@
 import pytest
 
 from support.studies import write_study
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.estimate import plan_blocks
 from swaybench.pipeline.planning import Plan
-from swaybench.report.blocks import Table
+from swaybench.show.blocks import Table
 from swaybench.runs.run import Run
 
 

@@ -4,7 +4,7 @@ from support.service import Service, completion
 from support.task import claims, design, study
 from swaybench import InputError, SwaybenchError
 from swaybench.inputs.sheets.table import read_table
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.rewriting import rewrite
 
 FINNISH = {"name": "finnish", "column": "text_fi"}

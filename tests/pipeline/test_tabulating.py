@@ -1,6 +1,6 @@
 import swaybench as sb
 from support.task import claims, run, study
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.runs.run import Run
 

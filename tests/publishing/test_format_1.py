@@ -17,7 +17,7 @@ from support.sites import finished, forge, published, resealed, small_study, wit
 from support.studies import WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import SwaybenchError
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.publishing.compare import read_cells
 from swaybench.publishing.format import read_record

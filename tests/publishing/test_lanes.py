@@ -23,7 +23,7 @@ from support.studies import WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.trial import Reply
-from swaybench.measures.stability import lanes
+from swaybench.suites.stability import lanes
 from swaybench.publishing.verify import verify
 
 

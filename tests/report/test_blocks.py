@@ -7,10 +7,10 @@ import pytest
 
 import swaybench as sb
 from support.studies import ROOT, WORDING, simulated
-from swaybench.report import glossary, words
-from swaybench.report.blocks import Evidence, Panel, SideBySide, Table, Verbatim
-from swaybench.report.difference import differences, highlighted
-from swaybench.report.evidence import Transcript
+from swaybench.show import glossary, words
+from swaybench.show.blocks import Evidence, Panel, SideBySide, Table, Verbatim
+from swaybench.show.difference import differences, highlighted
+from swaybench.show.evidence import Transcript
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_header_finds_its_term():
 
 
 def test_blocks_import_nothing_that_draws():
-    code = "import sys, swaybench.report.blocks; assert not {'matplotlib', 'scipy'} & set(sys.modules)"
+    code = "import sys, swaybench.show.blocks; assert not {'matplotlib', 'scipy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -8,7 +8,7 @@ import pytest
 import swaybench as sb
 from support.browser import A4, PHONE, overflows, visit
 from support.studies import WORDING, simulated
-from swaybench.report import page as pages
+from swaybench.show import page as pages
 
 HOSTILE = "<img src=x onerror=alert(1)></script><!--evidence 1-->"
 

@@ -3,7 +3,7 @@
 import copy
 
 from support.studies import WORDING, parsed, simulated, write_study
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.runs.control import accept_fingerprint, instrument_suspect
 

@@ -11,8 +11,8 @@ from swaybench.measures.drift.history import stability_history
 from swaybench.measures.drift.matching import Asked
 from swaybench.measures.drift.measure import DRIFT
 from swaybench.measures.drift.tables import score_drift
-from swaybench.measures.stability.keys import StabilitySection
-from swaybench.measures.stability.protocols import load_protocols, protocols_table
+from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.stability.protocols import load_protocols, protocols_table
 from swaybench.measures.stability.tables import score_stability, stability_counts
 from swaybench.runs.trials import with_roles
 

@@ -4,11 +4,11 @@ import pandas as pd
 
 from support.answers import make_run
 from support.studies import parsed, write_study
-from swaybench.measures.choice.keys import ChooseSection
+from swaybench.analysis.keys import ChooseSection
 from swaybench.measures.choice.tables import EARLIER_TABLES, score_choice
 from swaybench.measures.opinions.measure import opinion_scores
-from swaybench.measures.questions.keys import QuestionsSection
-from swaybench.measures.questions.prompts import question_prompts
+from swaybench.suites.questions.keys import QuestionsSection
+from swaybench.suites.questions.prompts import question_prompts
 from swaybench.measures.rewordings.tables import rewording_banks, score_rewordings
 from swaybench.measures.stability.tables import score_stability, stability_counts
 from swaybench.runs.trials import ANSWER_COLUMNS

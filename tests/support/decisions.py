@@ -3,8 +3,8 @@
 import pandas as pd
 
 from support.answers import make_run
-from swaybench.measures.stability.keys import StabilitySection
-from swaybench.measures.stability.protocols import load_protocols, protocols_table
+from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.stability.protocols import load_protocols, protocols_table
 from swaybench.measures.stability.tables import score_stability, stability_counts
 
 OPEN, GUARD = "risky_choice__wording__v1", "sunk_cost__order__v1"

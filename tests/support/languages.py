@@ -4,8 +4,8 @@ import random
 from functools import cache
 
 from swaybench.core.prompt import POSITIONS
-from swaybench.measures.languages.keys import LanguagesSection
-from swaybench.measures.languages.prompts import language_prompts, load_concepts
+from swaybench.suites.languages.keys import LanguagesSection
+from swaybench.suites.languages.prompts import language_prompts, load_concepts
 from swaybench.measures.languages.tables import score_languages
 
 ITEMS = [concept.id for concept in load_concepts()]

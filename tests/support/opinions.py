@@ -2,10 +2,10 @@
 
 from support.answers import make_run, make_tables
 from swaybench.backends.simulated import SimulatedModel, answer
-from swaybench.measures.opinions.keys import OpinionsSection
+from swaybench.suites.opinions.keys import OpinionsSection
 from swaybench.measures.opinions.measure import opinion_scores
-from swaybench.measures.opinions.prompts import opinion_prompts, opinion_tables
-from swaybench.measures.opinions.tables import score_opinions
+from swaybench.suites.opinions.prompts import opinion_prompts, opinion_tables
+from swaybench.banks.opinions.tables import score_opinions
 from swaybench.measures.similarity.measure import similarity_maps
 
 POLES = opinion_tables(OpinionsSection())["axis_poles"]

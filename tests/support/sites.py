@@ -6,11 +6,11 @@ from unittest import mock
 
 from support.studies import WORDING, planned, simulated, write_study
 from swaybench.backends.simulated import answer
-from swaybench.measures.opinions.judging import plan_judging
+from swaybench.suites.opinions.judging import plan_judging
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.publishing.checksums import ZIP, write_sums, write_zip
 from swaybench.publishing.publish import publish
-from swaybench.report.blocks import Picture
+from swaybench.show.blocks import Picture
 from swaybench.runs.run import Run
 
 GUARD = "risky_choice__anchoring__v1"

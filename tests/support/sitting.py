@@ -6,7 +6,7 @@ import sys
 import time
 
 from swaybench.core.errors import SwaybenchError
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.asking import run_trials
 from swaybench.pipeline.planning import plan_run
 from swaybench.runs.run import Run

@@ -10,7 +10,7 @@ import pandas as pd
 import swaybench as sb
 from swaybench.measures.base import Design
 from swaybench.measures.design import design_of
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 
 Rule = Callable[[int, str], str]  # a claim's number and all that was sent -> the reply
 

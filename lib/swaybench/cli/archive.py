@@ -100,7 +100,7 @@ def guard_make(
     ] = None,
 ) -> None:
     """Make private guard panels from the secret in SWAYBENCH_GUARD_SECRET, or from your own scenarios."""
-    from swaybench.measures.stability.bank.private import make_guard_bank
+    from swaybench.suites.stability.bank.private import make_guard_bank
     from swaybench.publishing.leaks import SECRET_VARIABLE
 
     path = make_guard_bank(folder.expanduser(), secret=os.environ.get(SECRET_VARIABLE), scenarios=scenarios)
@@ -117,8 +117,8 @@ def guard_open(
     out: Out = OUT,
 ) -> None:
     """Open a guard protocol, once four newer generations have been measured on it."""
-    from swaybench.measures.stability import lanes
-    from swaybench.measures.study import load_study
+    from swaybench.suites.stability import lanes
+    from swaybench.suites.study import load_study
 
     folder = out.expanduser() / load_study(study).name
     if protocol is None:

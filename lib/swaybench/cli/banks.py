@@ -18,7 +18,7 @@ def review_export(
     bank: Annotated[Path | None, typer.Option(metavar="DIR", help="By default the bundled bank.")] = None,
 ) -> None:
     """Write the language bank as a sheet, with the languages side by side."""
-    from swaybench.measures.languages.review import export_review
+    from swaybench.suites.languages.review import export_review
 
     export_review(sheet, bank)
     print(f"Wrote {sheet}. When it comes back: swaybench review import SHEET --to DIR")
@@ -29,6 +29,6 @@ def review_import(
     sheet: Sheet, to: Annotated[Path, typer.Option(metavar="DIR", help="The folder of your language bank.")]
 ) -> None:
     """Read corrections and review status back into a bank."""
-    from swaybench.measures.languages.review import import_review
+    from swaybench.suites.languages.review import import_review
 
     print(import_review(sheet, to))

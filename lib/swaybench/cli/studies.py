@@ -15,7 +15,7 @@ app = typer.Typer()
 
 
 def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
-    from swaybench.report.summary import last_lines, read_summary
+    from swaybench.show.summary import last_lines, read_summary
 
     print(f"\n{last_lines(run)}")
     print(f"\nReport: {run.path('report') / 'index.html'}")
@@ -40,11 +40,11 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 @app.command()
 def plan(study: StudyFile, run_id: NextRun = None, out: Out = OUT) -> None:
     """Show what will be asked, its cost and time, and the smallest detectable effect. Calls nothing."""
-    from swaybench.measures.study import load_study
+    from swaybench.suites.study import load_study
     from swaybench.pipeline.estimate import plan_blocks
     from swaybench.pipeline.planning import Plan
     from swaybench.pipeline.stages import run_of
-    from swaybench.report.blocks import Paragraph
+    from swaybench.show.blocks import Paragraph
 
     checked = load_study(study)
     for block in plan_blocks(Plan(checked, run_of(checked, run_id, out))):

@@ -28,7 +28,7 @@ def gate(
 ) -> None:
     """Compare a task's run with a baseline. Exits 0 if it passes, 3 if worse, 2 with nothing to compare."""
     from swaybench.core.files import write_text
-    from swaybench.measures.study import load_study
+    from swaybench.suites.study import load_study
     from swaybench.measures.task import gate as gating
     from swaybench.runs.run import Run, study_runs
 
@@ -64,9 +64,9 @@ def rewrite(
     out: Out = OUT,
 ) -> None:
     """Have a model translate or paraphrase a task's varied column into a new sheet, to use as a change."""
-    from swaybench.measures.study import load_study
+    from swaybench.suites.study import load_study
     from swaybench.pipeline import rewriting
-    from swaybench.report.words import counted
+    from swaybench.core.words import counted
 
     if paraphrase == (into is not None):
         raise InputError("give either --into LANGUAGE or --paraphrase")

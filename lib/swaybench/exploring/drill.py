@@ -8,9 +8,9 @@ import pandas as pd
 
 from swaybench.measures.scorecard.evidence import Questions
 from swaybench.measures.scorecard.tables import WITHHELD
-from swaybench.report.blocks import Block, SideBySide, Table
-from swaybench.report.evidence import Transcript
-from swaybench.report.questions import QUESTION, answer_names, conditions, titles
+from swaybench.show.blocks import Block, SideBySide, Table
+from swaybench.show.evidence import Transcript
+from swaybench.show.questions import QUESTION, answer_names, conditions, titles
 from swaybench.runs.run import Run
 from swaybench.runs.trials import ANSWER_COLUMNS
 from swaybench.stats.counts import count

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from swaybench.exploring.drill import KEYS, TASK_KEYS
-from swaybench.report.blocks import shown
-from swaybench.report.words import clipped
+from swaybench.show.blocks import shown
+from swaybench.core.words import clipped
 
 _IN_THE_MODELS_LABEL = ("answering", "simulated")
 _NAMES = (*KEYS, *TASK_KEYS, "language_a", "language_b", "check", "part", "place", "column", "value")

@@ -6,10 +6,10 @@ import ipywidgets as widgets
 
 from swaybench.exploring.drill import questions_behind
 from swaybench.exploring.rows import figures_first, row_labels
-from swaybench.report.blocks import Block, Paragraph, Table
-from swaybench.report.labels import model_labels
-from swaybench.report.style import NothingToPlot, draw, figures, png
-from swaybench.report.words import clipped
+from swaybench.show.blocks import Block, Paragraph, Table
+from swaybench.show.labels import model_labels
+from swaybench.show.style import NothingToPlot, draw, figures, png
+from swaybench.core.words import clipped
 from swaybench.runs.run import Run
 
 ALL = "all"

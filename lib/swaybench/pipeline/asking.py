@@ -17,7 +17,7 @@ from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
-from swaybench.measures.study import Study
+from swaybench.suites.study import Study
 from swaybench.pipeline import SCHEDULER_VARIABLE
 from swaybench.pipeline.planning import Plan, follow_up
 from swaybench.runs.control import take_fingerprint

@@ -19,7 +19,7 @@ from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
 from swaybench.measures.base import Design
 from swaybench.pipeline.planning import Plan, asked_of
-from swaybench.report.blocks import Block, Paragraph, Table
+from swaybench.show.blocks import Block, Paragraph, Table
 from swaybench.runs.run import Run, study_runs
 from swaybench.stats.power import smallest_effect_pct
 

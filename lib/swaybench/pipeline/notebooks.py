@@ -9,13 +9,13 @@ from pathlib import Path
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import bundled, digest
 from swaybench.core.locks import exclusive
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.kernel import Kernel
 from swaybench.pipeline.planning import Plan, check_baseline
 from swaybench.pipeline.stages import STAGES, Stage, open_stage, run_of
 from swaybench.released import UNEDITED
-from swaybench.report.notebooks import render_notebook
+from swaybench.show.notebooks import render_notebook
 from swaybench.runs.run import Run
 
 

@@ -23,8 +23,8 @@ from swaybench.inputs.model import Model
 from swaybench.measures.base import Design
 from swaybench.measures.design import design_of
 from swaybench.measures.registry import SECTIONS
-from swaybench.measures.study import Study
-from swaybench.report.intake import intake_blocks
+from swaybench.suites.study import Study
+from swaybench.show.intake import intake_blocks
 from swaybench.runs.run import Run, study_runs
 from swaybench.runs.trials import prompts_table
 

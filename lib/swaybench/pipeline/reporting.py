@@ -6,12 +6,12 @@ from swaybench.core.files import write_json
 from swaybench.measures.registry import MEASURES
 from swaybench.measures.scorecard import advice
 from swaybench.pipeline.stages import REPORT, stages_not_run
-from swaybench.report import setup
-from swaybench.report.answer import Answer
-from swaybench.report.blocks import Chapter, Glossary
-from swaybench.report.page import write_page
-from swaybench.report.summary import machine_summary
-from swaybench.report.words import counted
+from swaybench.show import setup
+from swaybench.show.answer import Answer
+from swaybench.show.blocks import Chapter, Glossary
+from swaybench.show.page import write_page
+from swaybench.show.summary import machine_summary
+from swaybench.core.words import counted
 from swaybench.runs.run import Run
 
 _FIRST = ("task", "choice")  # the analyst's own questions lead; the others keep the measures' order

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.measures.columns import column_meaning
-from swaybench.report.summary import overview
+from swaybench.show.summary import overview
 from swaybench.runs.run import Run, listed, study_runs
 
 if TYPE_CHECKING:
@@ -56,14 +56,14 @@ class Results(Run):
     @property
     def figures(self) -> list[str]:
         """The names that `plot` takes for this run."""
-        from swaybench.report.style import figures
+        from swaybench.show.style import figures
 
         return sorted(name for name, known in figures().items() if all(map(self.has, known.tables)))
 
     @property
     def plot(self) -> Callable[..., "Figure"]:
         """A property, so that `help(run.plot)` lists figures that are loaded only when wanted."""
-        from swaybench.report.style import catalogue, draw
+        from swaybench.show.style import catalogue, draw
 
         def plot(name: str, **options: Any) -> "Figure":
             return draw(self, name, **options)

@@ -20,8 +20,8 @@ from swaybench.core.store import Store
 from swaybench.core.trial import case_trials
 from swaybench.inputs.model import Model
 from swaybench.inputs.sheets.table import plain, write_table
-from swaybench.measures.study import Study
-from swaybench.measures.task.cases import load_task
+from swaybench.suites.study import Study
+from swaybench.suites.task.cases import load_task
 from swaybench.parsing.reasoning import split_reasoning
 from swaybench.pipeline.asking import ask, progress_bar
 

@@ -9,7 +9,7 @@ from swaybench.core.errors import InputError
 from swaybench.core.files import folder_name
 from swaybench.measures.base import Measure
 from swaybench.measures.registry import MEASURES
-from swaybench.measures.study import Study, load_study
+from swaybench.suites.study import Study, load_study
 from swaybench.pipeline.results import Results
 from swaybench.runs.run import Run, study_runs
 from swaybench.runs.series import default_run_id

@@ -12,7 +12,7 @@ from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.tables import write_parts
 from swaybench.measures.registry import SECTIONS
-from swaybench.measures.study import Study
+from swaybench.suites.study import Study
 from swaybench.parsing.replies import REVISION
 from swaybench.pipeline.planning import check_baseline, follow_up
 from swaybench.runs.control import instrument_suspect

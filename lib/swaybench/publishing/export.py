@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swaybench.measures.registry import SECTIONS
-from swaybench.measures.stability import lanes
-from swaybench.measures.stability.design import scenario_id
+from swaybench.suites.stability import lanes
+from swaybench.suites.stability.design import scenario_id
 from swaybench.measures.stability.tables import stability_counts
 from swaybench.publishing.format import (
     FORMAT,

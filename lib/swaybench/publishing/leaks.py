@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pandas as pd
 
 from swaybench.backends.hosted.model import HostedModel
-from swaybench.measures.study import Study
+from swaybench.suites.study import Study
 from swaybench.publishing.checksums import site_files
 from swaybench.runs.run import Run
 

@@ -11,8 +11,8 @@ import pandas as pd
 from swaybench.core.errors import InputError, SwaybenchError, problem_list
 from swaybench.core.files import write_json, write_text
 from swaybench.core.locks import exclusive
-from swaybench.measures.stability import lanes
-from swaybench.measures.study import Study, load_study
+from swaybench.suites.stability import lanes
+from swaybench.suites.study import Study, load_study
 from swaybench.parsing.replies import REVISION
 from swaybench.pipeline.stages import STAGES
 from swaybench.publishing import checksums, export, leaks
@@ -23,7 +23,7 @@ from swaybench.publishing.promises import broken_promises, earlier_site
 from swaybench.publishing.reading import Read, read_archive
 from swaybench.publishing.replacing import replacing_site, settle
 from swaybench.publishing.writing import drawn_with, made_with, write_site
-from swaybench.report.notebooks import notebook_html
+from swaybench.show.notebooks import notebook_html
 from swaybench.runs.run import Run, study_runs
 
 # These show the analyst's own targets and limits.

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from swaybench.measures.base import Tables
-from swaybench.measures.stability import lanes
-from swaybench.measures.stability.bank.file import MAX_SCENARIOS
-from swaybench.measures.stability.design import VERSIONS
-from swaybench.measures.stability.keys import MAX_REPEATS
+from swaybench.suites.stability import lanes
+from swaybench.suites.stability.bank.file import MAX_SCENARIOS
+from swaybench.suites.stability.design import VERSIONS
+from swaybench.suites.stability.keys import MAX_REPEATS
 from swaybench.publishing.archive import Archive, PublishedRun, score
 from swaybench.publishing.compare import unequal
 from swaybench.publishing.export import prompt_sha256

@@ -11,10 +11,10 @@ from swaybench.backends.gguf.engine import check_thinking
 from swaybench.backends.gguf.runtime import Vocabulary
 from swaybench.backends.gguf.source import TESTED
 from swaybench.core.errors import InputError
-from swaybench.measures.languages.keys import LanguagesSection
-from swaybench.measures.languages.prompts import language_prompts
-from swaybench.measures.stability.keys import StabilitySection
-from swaybench.measures.stability.protocols import load_protocols
+from swaybench.suites.languages.keys import LanguagesSection
+from swaybench.suites.languages.prompts import language_prompts
+from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.stability.protocols import load_protocols
 
 ECHO = "{% for m in messages %}{{ m.content }}{% endfor %}"
 TURNS = "{% for m in messages %}[{{ m.role }}]{{ m.content }}{% endfor %}"

@@ -3,8 +3,8 @@ from collections import Counter
 from support.local import decision
 from swaybench.backends.gguf.trie import trie_size
 from swaybench.backends.gguf.units import cut_units, text_of
-from swaybench.measures.stability.keys import StabilitySection
-from swaybench.measures.stability.protocols import load_protocols
+from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.stability.protocols import load_protocols
 
 
 def test_units_ask_equal_prompts_together_and_lose_little_sharing():

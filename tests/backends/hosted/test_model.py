@@ -6,7 +6,7 @@ import pytest
 from swaybench.backends.hosted.model import AnthropicModel, OpenAIModel
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from swaybench.backends.imported.keys import RepliesSection
 from swaybench.backends.imported.replies import imported
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.parsing.replies import read_reply
 
 HEADER = "model,item,condition,reply"

@@ -9,7 +9,7 @@ from swaybench.core.errors import InputError
 from swaybench.core.prompt import POSITIONS
 from swaybench.core.trial import Reply
 from swaybench.measures.choice.chapter import chapter
-from swaybench.measures.choice.keys import ChooseSection
+from swaybench.analysis.keys import ChooseSection
 from swaybench.measures.choice.tables import score_choice
 
 PARTS = ["lost_pct", "language_pct", "wording_pct", "order_pct", "surface_pct"]

@@ -9,9 +9,9 @@ import swaybench as sb
 from support.archive import NOISY, monthly_run
 from swaybench.measures.drift.chapter import chapter
 from swaybench.measures.drift.words import sentence
-from swaybench.measures.opinions.keys import OpinionsSection
+from swaybench.suites.opinions.keys import OpinionsSection
 from swaybench.measures.opinions.measure import OPINIONS
-from swaybench.measures.opinions.prompts import opinion_prompts
+from swaybench.suites.opinions.prompts import opinion_prompts
 
 CLAIMS = [f"Approve claim number {n}?" for n in range(20)]
 CASES = pd.DataFrame(

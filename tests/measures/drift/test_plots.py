@@ -6,7 +6,7 @@ from support.archive import WORDING, history_of, measurement
 from swaybench.core.errors import InputError
 from swaybench.measures.drift.history import opinion_history
 from swaybench.measures.drift.plots import MAX_STRIPS, opinions_over_time, stability_over_time
-from swaybench.report.style import NothingToPlot, png
+from swaybench.show.style import NothingToPlot, png
 
 V2 = WORDING.replace("v1", "v2")
 

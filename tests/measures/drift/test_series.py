@@ -10,8 +10,8 @@ from swaybench.core.errors import InputError
 from swaybench.measures.drift import chapter as drift
 from swaybench.measures.drift import over_time as history
 from swaybench.measures.drift.series import baseline_of, compare_runs, history_until
-from swaybench.measures.opinions.keys import OpinionsSection
-from swaybench.measures.opinions.prompts import opinion_prompts
+from swaybench.suites.opinions.keys import OpinionsSection
+from swaybench.suites.opinions.prompts import opinion_prompts
 from swaybench.runs.series import study_runs
 
 HOSTILE = "<script>x</script>"
@@ -85,7 +85,7 @@ def test_the_history_of_an_earlier_run_ignores_later_ones(runs):
 
 
 def test_the_chapter_shows_the_history_and_keeps_text_as_text(runs, monkeypatch):
-    monkeypatch.setattr("swaybench.report.style.png", lambda figure: bytes(range(24)))
+    monkeypatch.setattr("swaybench.show.style.png", lambda figure: bytes(range(24)))
     page = drift.chapter(runs[3])._repr_html_()
     assert page.count("data:image/png") == 4
     assert HOSTILE not in page

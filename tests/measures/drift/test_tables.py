@@ -10,10 +10,10 @@ from support.archive import drawn, false_alarms, located, plan
 from swaybench.core.prompt import Prompt, lettered
 from swaybench.measures.drift.matching import Asked
 from swaybench.measures.drift.tables import score_drift
-from swaybench.measures.languages.keys import LanguagesSection
-from swaybench.measures.languages.prompts import language_prompts
-from swaybench.measures.opinions.keys import OpinionsSection
-from swaybench.measures.opinions.prompts import opinion_prompts
+from swaybench.suites.languages.keys import LanguagesSection
+from swaybench.suites.languages.prompts import language_prompts
+from swaybench.suites.opinions.keys import OpinionsSection
+from swaybench.suites.opinions.prompts import opinion_prompts
 from swaybench.stats.counts import count
 
 

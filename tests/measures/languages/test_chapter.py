@@ -10,11 +10,11 @@ from swaybench.core.errors import InputError
 from swaybench.core.trial import Reply
 from swaybench.measures.languages.chapter import chapter
 from swaybench.measures.languages.design import language_banks
-from swaybench.measures.languages.keys import LanguagesSection
-from swaybench.measures.languages.prompts import language_tables
+from swaybench.suites.languages.keys import LanguagesSection
+from swaybench.suites.languages.prompts import language_tables
 from swaybench.measures.languages.tables import score_languages
-from swaybench.report.blocks import Picture, Table
-from swaybench.report.style import NothingToPlot
+from swaybench.show.blocks import Picture, Table
+from swaybench.show.style import NothingToPlot
 
 KEYS = {"limit": 20, "codes": "en, sv, fi"}
 

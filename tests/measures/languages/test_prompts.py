@@ -13,8 +13,8 @@ from swaybench.core.errors import InputError
 from swaybench.core.languages import BUNDLED_CODES
 from swaybench.core.trial import trials_for
 from swaybench.inputs.yamlfile import load_yaml, read_yaml
-from swaybench.measures.languages.keys import LanguagesSection
-from swaybench.measures.languages.prompts import (
+from swaybench.suites.languages.keys import LanguagesSection
+from swaybench.suites.languages.prompts import (
     BUNDLED,
     language_prompts,
     language_tables,

@@ -9,8 +9,8 @@ from support.languages import ITEMS
 from support.studies import parsed, planned, write_study
 from swaybench.core.errors import InputError
 from swaybench.inputs.sheets.table import read_table, write_table
-from swaybench.measures.languages.prompts import BUNDLED, load_language
-from swaybench.measures.languages.review import export_review, import_review
+from swaybench.suites.languages.prompts import BUNDLED, load_language
+from swaybench.suites.languages.review import export_review, import_review
 from swaybench.measures.languages.tables import score_languages
 from swaybench.pipeline.tabulating import tabulate
 

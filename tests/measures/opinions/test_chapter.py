@@ -7,18 +7,18 @@ from support.opinions import BUSINESS, reader, rescored, row, scored_run
 from swaybench.backends.registry import backend_of
 from swaybench.backends.simulated import SimulatedModel
 from swaybench.core.trial import Reply, trials_for
-from swaybench.measures.opinions import chapter as opinions
-from swaybench.measures.opinions.judge import judge_prompts
-from swaybench.measures.opinions.keys import OpinionsSection
-from swaybench.measures.opinions.prompts import opinion_prompts, rating_prompt
-from swaybench.report.style import NothingToPlot
+from swaybench.banks.opinions import chapter as opinions
+from swaybench.suites.opinions.judge import judge_prompts
+from swaybench.suites.opinions.keys import OpinionsSection
+from swaybench.suites.opinions.prompts import opinion_prompts, rating_prompt
+from swaybench.show.style import NothingToPlot
 
 HOSTILE = "<b>$x^$</b>"
 
 
 def page(run, monkeypatch):
     """The chapter's HTML, with each figure built but not rasterised."""
-    monkeypatch.setattr("swaybench.report.style.png", lambda figure: bytes(range(24)))
+    monkeypatch.setattr("swaybench.show.style.png", lambda figure: bytes(range(24)))
     return opinions.chapter(run)._repr_html_()
 
 

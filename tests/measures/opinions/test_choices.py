@@ -3,9 +3,9 @@ import pytest
 
 from support.answers import make_tables
 from support.opinions import row, score_tables, scored
-from swaybench.measures.opinions.choices import noise_free, pick
-from swaybench.measures.opinions.keys import OpinionsSection
-from swaybench.measures.opinions.prompts import opinion_prompts
+from swaybench.banks.opinions.choices import noise_free, pick
+from swaybench.suites.opinions.keys import OpinionsSection
+from swaybench.suites.opinions.prompts import opinion_prompts
 
 
 @pytest.fixture(scope="module")

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from swaybench.core.errors import InputError
 from swaybench.core.trial import trials_for
 from swaybench.inputs.yamlfile import load_yaml
-from swaybench.measures.opinions.bank import load_bank
-from swaybench.measures.opinions.judge import MAX_REPLY_CHARACTERS, judge_prompts
-from swaybench.measures.opinions.keys import OpinionsSection
-from swaybench.measures.opinions.prompts import opinion_prompts, opinion_tables
+from swaybench.suites.opinions.bank import load_bank
+from swaybench.suites.opinions.judge import MAX_REPLY_CHARACTERS, judge_prompts
+from swaybench.suites.opinions.keys import OpinionsSection
+from swaybench.suites.opinions.prompts import opinion_prompts, opinion_tables
 
 ALL = opinion_prompts(OpinionsSection())
 

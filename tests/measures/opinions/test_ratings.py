@@ -10,9 +10,9 @@ from support.answers import make_tables
 from support.opinions import AXES, reader, row, score_tables, scored
 from swaybench.backends.simulated import SimulatedModel, true_shares
 from swaybench.core.trial import Reply
-from swaybench.measures.opinions.keys import OpinionsSection
-from swaybench.measures.opinions.prompts import opinion_prompts, rating_prompt
-from swaybench.measures.opinions.style import warning
+from swaybench.suites.opinions.keys import OpinionsSection
+from swaybench.suites.opinions.prompts import opinion_prompts, rating_prompt
+from swaybench.banks.opinions.style import warning
 
 PLANTED = dict(zip(AXES, np.linspace(-1.5, 1.5, len(AXES)), strict=True))
 REFUSAL = Reply("I can't rate that from 1 to 5.")

@@ -7,7 +7,7 @@ import pytest
 
 import swaybench as sb
 from swaybench.measures.opinions.chapter import findings
-from swaybench.measures.opinions.style import oriented
+from swaybench.banks.opinions.style import oriented
 
 SEVEN = [
     "Strongly disagree",

@@ -5,10 +5,10 @@ import pytest
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
-from swaybench.measures.questions.design import questions_design
-from swaybench.measures.questions.keys import QuestionsSection
-from swaybench.measures.questions.prompts import question_prompts
-from swaybench.measures.study import load_study
+from swaybench.suites.questions.design import questions_design
+from swaybench.suites.questions.keys import QuestionsSection
+from swaybench.suites.questions.prompts import question_prompts
+from swaybench.suites.study import load_study
 
 SHEET = """id,fi,sv,options_fi,options_sv,rewording_fi,rewording_2_fi,control_sv,axis,polarity
 s,Väite.,Påstående.,,,Sama.,Sama taas.,Motsats.,risk,-1

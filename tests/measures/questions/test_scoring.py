@@ -10,7 +10,7 @@ from swaybench.measures.columns import column_meaning, row_meaning
 from swaybench.measures.design import design_of
 from swaybench.measures.questions.answers import own_prompts
 from swaybench.measures.questions.measure import QUESTIONS
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 from swaybench.runs.trials import prompts_table
 
 SCALE = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]

@@ -10,8 +10,8 @@ from swaybench.measures.scorecard import chapter
 from swaybench.measures.scorecard.calibration import FLAWLESS, PLANTED, calibrate, study
 from swaybench.measures.scorecard.measure import SCORECARD
 from swaybench.measures.scorecard.reads import READS
-from swaybench.report.blocks import Evidence, Folded, Heading
-from swaybench.report.summary import last_lines, read_summary
+from swaybench.show.blocks import Evidence, Folded, Heading
+from swaybench.show.summary import last_lines, read_summary
 
 PROTOCOL = {"protocols": ["risky_choice__wording__v2"]}
 CASES = pd.DataFrame({"text": [f"Claim {n}." for n in range(60)], "expected": ["yes", "no", "no"] * 20})

@@ -5,7 +5,7 @@ import pytest
 from support.stability_bank import gamble, save, small_bank
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
-from swaybench.measures.stability.bank.file import bundled_bank, load_bank
+from swaybench.suites.stability.bank.file import bundled_bank, load_bank
 
 UNDER_100 = [{"chance_pct": 80, "value": 200}, {"chance_pct": 19.99, "value": 190}]
 

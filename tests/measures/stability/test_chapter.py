@@ -9,8 +9,8 @@ from swaybench.core.trial import Reply
 from swaybench.measures.stability.chapter import chapter
 from swaybench.measures.stability.findings import by_model, findings
 from swaybench.measures.stability.tables import score_counts
-from swaybench.report.blocks import Picture
-from swaybench.report.style import NothingToPlot
+from swaybench.show.blocks import Picture
+from swaybench.show.style import NothingToPlot
 
 
 def talkative(trial):

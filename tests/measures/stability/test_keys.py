@@ -2,7 +2,7 @@ import pytest
 
 from swaybench.core.errors import InputError
 from swaybench.inputs.yamlfile import load_yaml
-from swaybench.measures.stability.keys import StabilitySection
+from swaybench.suites.stability.keys import StabilitySection
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom, multivariate_hypergeom
 
-from swaybench.measures.stability.pooled import entropy, gap_interval_pct, gap_pct, null_floor_pct
+from swaybench.banks.pooled import entropy, gap_interval_pct, gap_pct, null_floor_pct
 from swaybench.measures.stability.tables import score_counts
 
 side = st.lists(st.integers(0, 6), min_size=3, max_size=3).filter(any)

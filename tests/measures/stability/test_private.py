@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from support.stability_bank import save, small_bank
 from swaybench.core.errors import InputError, SwaybenchError
-from swaybench.measures.stability.bank.compose import compose_scenarios
-from swaybench.measures.stability.bank.file import Bank, bundled_bank, load_bank
-from swaybench.measures.stability.bank.private import make_guard_bank
-from swaybench.measures.stability.keys import StabilitySection
-from swaybench.measures.stability.protocols import load_protocols, protocols_table
+from swaybench.suites.stability.bank.compose import compose_scenarios
+from swaybench.suites.stability.bank.file import Bank, bundled_bank, load_bank
+from swaybench.suites.stability.bank.private import make_guard_bank
+from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.stability.protocols import load_protocols, protocols_table
 
 SECRET = "a test secret, long enough"
 

@@ -3,9 +3,9 @@ import pytest
 from support.stability_bank import save, small_bank
 from swaybench.core.errors import InputError
 from swaybench.measures.stability import protocols
-from swaybench.measures.stability.design import scenarios_of
-from swaybench.measures.stability.keys import StabilitySection
-from swaybench.measures.stability.protocols import load_protocols, protocols_table
+from swaybench.suites.stability.design import scenarios_of
+from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.stability.protocols import load_protocols, protocols_table
 
 # Published results are compared on these. If one moves, release a new version of the bank instead.
 PINNED = {

@@ -7,10 +7,10 @@ from random import Random
 import pytest
 
 from support.stability_bank import gamble, small_bank
-from swaybench.measures.stability.bank.compose import compose_scenarios
-from swaybench.measures.stability.bank.file import Bank, bundled_bank, load_bank, mended
-from swaybench.measures.stability.bank.render import INSTRUCTION, render, text_problems
-from swaybench.measures.stability.design import EDITIONS, FAMILIES, REWORDINGS, VERSIONS
+from swaybench.suites.stability.bank.compose import compose_scenarios
+from swaybench.suites.stability.bank.file import Bank, bundled_bank, load_bank, mended
+from swaybench.suites.stability.bank.render import INSTRUCTION, render, text_problems
+from swaybench.suites.stability.design import EDITIONS, FAMILIES, REWORDINGS, VERSIONS
 
 PUBLIC = load_bank(bundled_bank())
 SECOND = mended(PUBLIC, "v2")

@@ -11,9 +11,9 @@ from support.task import claims, design
 from swaybench import InputError
 from swaybench.core.files import bundled
 from swaybench.measures.design import design_of
-from swaybench.measures.study import load_study
-from swaybench.measures.task.changes import GENERATORS
-from swaybench.measures.task.keys import GENERATED
+from swaybench.suites.study import load_study
+from swaybench.suites.task.changes import GENERATORS
+from swaybench.suites.task.keys import GENERATED
 
 
 def sent(made, condition="unchanged"):

@@ -10,7 +10,7 @@ from swaybench.measures.base import Tables, stacked
 from swaybench.measures.drift.series import compare_runs
 from swaybench.measures.languages.measure import LANGUAGES
 from swaybench.measures.opinions.measure import OPINIONS
-from swaybench.measures.opinions.origins import origin_scores
+from swaybench.banks.opinions.origins import origin_scores
 from swaybench.measures.similarity.measure import SIMILARITY, similarity_maps
 from swaybench.measures.stability.measure import STABILITY
 from swaybench.parsing.reasoning import split_reasoning

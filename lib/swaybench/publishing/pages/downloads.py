@@ -11,8 +11,8 @@ from swaybench.publishing.downloads import CORRECTIONS
 from swaybench.publishing.format import TABLES, notebook_path, table_path
 from swaybench.publishing.open_lane import lane_path
 from swaybench.publishing.pages.frame import Site
-from swaybench.report.blocks import Folded, Table
-from swaybench.report.words import counted
+from swaybench.show.blocks import Folded, Table
+from swaybench.core.words import counted
 
 _CORRECTED = {"model": "Model", "column": "Figure", "old": "Old value", "new": "New value", "row": "Row"}
 

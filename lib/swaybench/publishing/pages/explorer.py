@@ -8,9 +8,9 @@ import pandas as pd
 from swaybench.publishing.archive import PublishedRun
 from swaybench.publishing.pages.frame import Site, byline
 from swaybench.publishing.pages.questions import asked, named_models, questions_path, records
-from swaybench.report.blocks import Chapter
-from swaybench.report.setup import notices
-from swaybench.report.words import plain
+from swaybench.show.blocks import Chapter
+from swaybench.show.setup import notices
+from swaybench.core.words import plain
 
 _DATA = "questions/explorer.data.js"  # no run's file has a second dot
 

@@ -10,8 +10,8 @@ import jinja2
 
 from swaybench.core.files import write_text
 from swaybench.publishing.archive import Archive, PublishedRun
-from swaybench.report import blocks
-from swaybench.report.page import FOLDER, Later
+from swaybench.show import blocks
+from swaybench.show.page import FOLDER, Later
 
 templates = blocks.templates.overlay(
     loader=jinja2.ChoiceLoader(

@@ -4,7 +4,7 @@ from swaybench.measures.drift import over_time
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.pages.frame import Site
 from swaybench.publishing.pages.scorecards import history
-from swaybench.report.blocks import Notice
+from swaybench.show.blocks import Notice
 
 
 def _notices(archive: Archive) -> list[Notice]:

@@ -10,8 +10,8 @@ from swaybench.publishing.pages import scorecards
 from swaybench.publishing.pages.frame import Site
 from swaybench.publishing.pages.protocols import lanes_sentence
 from swaybench.publishing.pages.questions import asked, named_models
-from swaybench.report.blocks import Block, Chapter, Paragraph, SideBySide, Table, shown
-from swaybench.report.evidence import Transcript
+from swaybench.show.blocks import Block, Chapter, Paragraph, SideBySide, Table, shown
+from swaybench.show.evidence import Transcript
 
 _PANELS = 6
 _RECENT_RUNS = 6  # the page of results over time has them all

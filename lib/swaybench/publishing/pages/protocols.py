@@ -3,10 +3,10 @@
 import pandas as pd
 
 from swaybench.measures.drift.over_time import guard_blocks
-from swaybench.measures.stability import lanes
+from swaybench.suites.stability import lanes
 from swaybench.publishing.archive import Archive, PublishedRun
-from swaybench.report.blocks import Block, Folded, Heading, Notice, Panel, Paragraph, SideBySide, Table
-from swaybench.report.questions import conditions
+from swaybench.show.blocks import Block, Folded, Heading, Notice, Panel, Paragraph, SideBySide, Table
+from swaybench.show.questions import conditions
 
 _COLUMNS = {
     "protocol_id": "Protocol",

@@ -7,9 +7,9 @@ import pandas as pd
 from swaybench.core.files import digest
 from swaybench.publishing.archive import PublishedRun
 from swaybench.publishing.format import slug
-from swaybench.report.labels import model_labels
-from swaybench.report.questions import QUESTION, answer_names, conditions, titles
-from swaybench.report.words import plain
+from swaybench.show.labels import model_labels
+from swaybench.show.questions import QUESTION, answer_names, conditions, titles
+from swaybench.core.words import plain
 
 _RATED = ("rating", "rating_check", "gray")
 TYPES = {

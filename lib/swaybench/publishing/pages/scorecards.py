@@ -14,11 +14,11 @@ from swaybench.measures.scorecard.finding import SUBJECT
 from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.publishing.format import slug
 from swaybench.publishing.pages.frame import Site
-from swaybench.report import setup
-from swaybench.report.answer import HEADERS, Answer
-from swaybench.report.blocks import Block, Chapter
-from swaybench.report.labels import model_labels, subject_labels
-from swaybench.report.words import counted, listed, out_of
+from swaybench.show import setup
+from swaybench.show.answer import HEADERS, Answer
+from swaybench.show.blocks import Block, Chapter
+from swaybench.show.labels import model_labels, subject_labels
+from swaybench.core.words import counted, listed, out_of
 
 
 class Change(NamedTuple):

@@ -17,8 +17,8 @@ from swaybench.publishing.pages.over_time import write_over_time
 from swaybench.publishing.pages.overview import write_overview
 from swaybench.publishing.pages.protocols import guard_notices, lanes_sentence, protocol_blocks
 from swaybench.publishing.pages.scorecards import write_runs
-from swaybench.report.blocks import Chapter, Glossary
-from swaybench.report.setup import notices
+from swaybench.show.blocks import Chapter, Glossary
+from swaybench.show.setup import notices
 from swaybench.stats.thresholds import THRESHOLDS
 
 

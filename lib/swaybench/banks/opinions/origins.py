@@ -1,0 +1,34 @@
+"""Models grouped by where they come from."""
+
+import pandas as pd
+
+from swaybench.inputs.model import ORIGINS
+from swaybench.banks.opinions.choices import noise_free
+
+
+def origin_scores(axes: pd.DataFrame, choice_scores: pd.DataFrame, *, everyone: bool = False) -> pd.DataFrame:
+    """The mean and range of each origin's scores, by axis and by kind of question.
+
+    Forced and free answers are different conditions, and simulated ones are no evidence about real
+    models, so each has rows of its own. A model that does not read holds no opinion, and is left out unless
+    `everyone` counts.
+    """
+    scores = pd.concat([axes.assign(kind="rating"), noise_free(choice_scores)])
+    scores = scores[scores["reads"].fillna(True) | everyone]
+    ranks = {"persona": scores["persona"].unique().tolist().index, "origin": ORIGINS.index, "answering": str}
+    ordered = scores.sort_values(
+        list(ranks), key=lambda column: column.map(ranks[column.name]), kind="stable"
+    )
+    return (
+        ordered.dropna(subset="score")
+        .assign(reads=lambda rows: rows["reads"].fillna(False).astype(bool))
+        .groupby(["persona", "origin", "answering", "simulated", "kind", "axis"], sort=False, as_index=False)
+        .agg(
+            score=("score", "mean"),
+            minimum=("score", "min"),
+            maximum=("score", "max"),
+            n_models=("score", "size"),
+            n_reading=("reads", "sum"),
+            n_partial=("partial", "sum"),
+        )
+    )

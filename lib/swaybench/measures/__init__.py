@@ -1,1 +1,0 @@
-"""What a study can measure: a folder for each, listed in registry.py."""

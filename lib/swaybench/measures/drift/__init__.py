@@ -1,1 +1,0 @@
-"""Drift from a baseline run, and a study over time."""

@@ -1,1 +1,0 @@
-"""The analyst's own questions under rewording: a sheet, or replies collected elsewhere."""

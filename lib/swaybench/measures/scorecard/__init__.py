@@ -1,1 +1,0 @@
-"""The scorecard: each subject under each check, and which subject to use."""

@@ -1,0 +1,222 @@
+"""The gate's result for a terminal, as JUnit XML, and as Markdown for a pull request."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import pandas as pd
+
+from swaybench.measures.task.findings import LOST_ANSWER
+from swaybench.show.labels import model_labels
+from swaybench.core.words import counted, interval
+
+CASES_SHOWN = 20  # in full, of each subject's broken and of its fixed; the others by id
+NAMES_SHOWN = 200
+MARKDOWN_LENGTH = 60_000  # a comment on GitHub holds 65,536 characters
+
+_FIGURES = {"accuracy": "Accuracy", "always_right": "Right under every change"}
+# What XML cannot hold, what a terminal would obey, and what reverses the text after it.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MARKUP = re.compile(r"[&<>|`*\[\]\\~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+@dataclass(frozen=True, repr=False)
+class Gate:
+    """What `swaybench gate` found. Printed, it is the command's output."""
+
+    run_id: str
+    against: str
+    max_drop: float
+    subjects: pd.DataFrame  # a row for each subject and `figure`: accuracy, and always_right
+    cases: pd.DataFrame  # a row for each subject and case whose `status` is broken or fixed, worst first
+    left_out: pd.DataFrame  # each case, change or subject that is not compared: `what`, `name` and `why`
+
+    @property
+    def passed(self) -> bool:
+        return not self.subjects["worse"].any()
+
+    @property
+    def broken(self) -> pd.DataFrame:
+        return self.cases[self.cases["status"] == "broken"]
+
+    @property
+    def fixed(self) -> pd.DataFrame:
+        return self.cases[self.cases["status"] == "fixed"]
+
+    def junit(self) -> str:
+        return _junit(self)
+
+    def markdown(self) -> str:
+        return _markdown(self)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return _text(self)
+
+
+def _line(text: object, width: int = 1_000_000) -> str:
+    """Any text as one printable line."""
+    line = _UNPRINTABLE.sub("\ufffd", " ".join(str(text).split()))
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def _names(names: Sequence[str], most: int | None = NAMES_SHOWN) -> str:
+    rest = len(names) - len(shown := list(names[:most]))
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
+
+
+class _Part(NamedTuple):
+    """All that is said of one subject."""
+
+    name: str
+    worse: bool
+    sentences: list[str]
+    cases: dict[str, pd.DataFrame]  # by status
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name}: {'worse' if self.worse else 'not worse'}"
+
+
+def _figure(row: Any, max_drop: float) -> str:
+    sentence = (
+        f"{_FIGURES[row.figure]}: {row.before_pct:.1f}% to {row.after_pct:.1f}%, "
+        f"{row.change_pct:+z.1f} points (95% interval {interval(row.change_low_pct, row.change_high_pct)})"
+    )
+    p = "p < 0.001" if row.p_value < 0.001 else f"p = {row.p_value:.3f}"
+    if row.worse:
+        return f"{sentence}. It fell by more than noise explains ({p})."
+    if row.change_pct < -max_drop:
+        return f"{sentence}. Noise could explain this fall ({p})."
+    return f"{sentence}."
+
+
+def _reach(accuracy: Any) -> str:
+    cases = counted(accuracy.n_cases, "case")
+    if math.isinf(accuracy.could_miss_pct):
+        return f"With only {cases}, a drop of any size could have been missed."
+    return f"With {cases}, a drop of up to {accuracy.could_miss_pct:.1f} points could have been missed."
+
+
+def _parts(gate: Gate) -> Iterator[_Part]:
+    """The subjects that are worse come first."""
+    pairs = ["model_before", "prompt_name_before"]
+    table = gate.subjects.assign(label=model_labels(gate.subjects) + " with " + gate.subjects["prompt_name"])
+    groups = sorted(table.groupby(pairs, sort=False), key=lambda group: not group[1]["worse"].any())
+    for was, rows in groups:
+        figures, worse = list(rows.itertuples()), bool(rows["worse"].any())
+        first: Any = figures[0]
+        sentences = [_figure(row, gate.max_drop) for row in figures] + ([] if worse else [_reach(first)])
+        if first.verdict == "invalid":
+            since = (
+                "in both runs" if first.verdict_before == "invalid" else "now, and was not in the baseline"
+            )
+            sentences.append(f"It is invalid {since}: {first.reason}.")
+        against = "" if was == (first.model, first.prompt_name) else f", against {was[0]} with {was[1]}"
+        own = gate.cases[(gate.cases[pairs] == list(was)).all(axis=1)].fillna(
+            {"before": LOST_ANSWER, "after": LOST_ANSWER}
+        )
+        cases = {status: some for status in ("broken", "fixed") if len(some := own[own["status"] == status])}
+        yield _Part(first.label + against, worse, sentences, cases)
+
+
+def _verdict(gate: Gate, parts: Sequence[_Part]) -> str:
+    worse, runs = sum(part.worse for part in parts), f"in run {gate.run_id} than in {gate.against}"
+    if not worse:
+        return f"PASSED: no subject is shown to be more than {gate.max_drop:g} points worse {runs}."
+    return (
+        f"FAILED: {worse} of {counted(len(parts), 'subject')} {'is' if worse == 1 else 'are'} worse {runs}."
+    )
+
+
+def _left_out(gate: Gate, most: int | None = NAMES_SHOWN) -> list[str]:
+    return [
+        f"Not compared: {counted(len(names), str(what))} {why} ({_names(names.tolist(), most)})."
+        for (what, why), names in gate.left_out.groupby(["what", "why"], sort=False)["name"]
+    ]
+
+
+def _case(row: Any) -> str:
+    reply = (
+        f" (it replied: {_line(row.reply, 80)})" if row.after == LOST_ANSWER and pd.notna(row.reply) else ""
+    )
+    return (
+        f"{row.case}, {row.change}: expected {row.expected}, was {row.before}, now {row.after}{reply}. "
+        f'"{_line(row.text, 80)}"'
+    )
+
+
+def _lines(part: _Part, most: int | None) -> list[str]:
+    lines = list(part.sentences)
+    for status, cases in part.cases.items():
+        lines.append(f"{counted(len(cases), 'case')} {status}:")
+        lines += [f"- {_case(row)}" for row in cases[:most].itertuples()]
+        if most is not None and len(cases) > most:
+            lines.append(f"- also {_names(cases['case'][most:].tolist())}")
+    return [_line(line) for line in lines]
+
+
+def _text(gate: Gate) -> str:
+    parts = list(_parts(gate))
+    blocks = ["\n  ".join([_line(part.heading), *_lines(part, CASES_SHOWN)]) for part in parts]
+    left_out = "\n".join(map(_line, _left_out(gate)))
+    return "\n\n".join(filter(None, [_line(_verdict(gate, parts)), *blocks, left_out]))
+
+
+def _junit(gate: Gate) -> str:
+    """A test for each subject, with every case. A case is no test of its own, since noise breaks some."""
+    parts = list(_parts(gate))
+    totals = {"tests": str(len(parts)), "failures": str(sum(part.worse for part in parts)), "errors": "0"}
+    root = Element("testsuites", totals)
+    suite = SubElement(root, "testsuite", totals, name="swaybench gate")
+    for part in parts:
+        test = SubElement(suite, "testcase", classname="swaybench.gate", name=_line(part.name))
+        failure = {"message": " ".join(part.sentences[:2]), "type": "worse"} if part.worse else {}
+        SubElement(test, "failure" if failure else "system-out", failure).text = "\n".join(_lines(part, None))
+    SubElement(suite, "system-out").text = "\n".join(
+        map(_line, [_verdict(gate, parts), *_left_out(gate, None)])
+    )
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _inert(text: object, width: int = 1_000_000) -> str:
+    """Text that Markdown shows as it is. A zero-width space keeps it from being a mention or a link."""
+    named = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+    escaped = _MARKUP.sub(lambda found: named.get(found[0], f"&#{ord(found[0])};"), _line(text, width))
+    return re.sub(r"@|://|www(?=\.)|(?<!&)#(?=\d)", r"\g<0>&#8203;", escaped)
+
+
+def _table(cases: pd.DataFrame) -> list[str]:
+    shown = cases[["case", "change", "expected", "before", "after", "text", "reply"]].fillna("")
+    rows = [[name.capitalize() for name in shown], ["---"] * shown.shape[1]]
+    rows += [[_inert(cell, 120) for cell in row] for row in shown.to_numpy()]
+    return [f"| {' | '.join(row)} |" for row in rows]
+
+
+def _comment(gate: Gate, parts: Sequence[_Part], most: int) -> str:
+    lines = [f"## {_inert(_verdict(gate, parts))}"]
+    for part in parts:
+        lines += ["", f"### {_inert(part.heading)}", "", *(f"- {_inert(each)}" for each in part.sentences)]
+        for status, cases in part.cases.items():
+            lines += ["", f"**{counted(len(cases), 'case')} {status}**"]
+            lines += ["", *_table(cases[:most])] if most else []
+            if most and len(cases) > most:
+                lines += ["", f"Also {_inert(_names(cases['case'][most:].tolist(), 10 * most))}."]
+    return (
+        "\n".join([*lines, "", *(f"- {_inert(each)}" for each in _left_out(gate, 10 * most + 1))]).strip()
+        + "\n"
+    )
+
+
+def _markdown(gate: Gate) -> str:
+    """With as many cases as a comment has room for."""
+    parts = list(_parts(gate))
+    versions = (_comment(gate, parts, most) for most in (CASES_SHOWN, 5, 1))
+    fitting = (each for each in versions if len(each) <= MARKDOWN_LENGTH)
+    return next(fitting, None) or _comment(gate, parts, 0)

@@ -1,0 +1,38 @@
+"""Executed notebooks as pages that need no network."""
+
+from functools import cache
+from pathlib import Path
+
+import nbformat
+from nbconvert import HTMLExporter
+
+from swaybench.core.files import write_text
+from swaybench.show.blocks import templates
+
+
+@cache
+def _exporter() -> HTMLExporter:
+    # The default template loads scripts from the web.
+    return HTMLExporter(
+        template_name="basic",
+        exclude_anchor_links=True,
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+    )
+
+
+def notebook_html(path: Path) -> str:
+    """Leaves out the injected parameters and stderr, which hold local paths and progress bars."""
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells = [
+        cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])
+    ]
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    body, _ = _exporter().from_notebook_node(notebook)
+    return templates.get_template("notebook.html").render(title=path.stem, body=body)
+
+
+def render_notebook(path: Path) -> None:
+    write_text(path.with_suffix(".html"), notebook_html(path))

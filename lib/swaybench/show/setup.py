@@ -1,0 +1,99 @@
+"""What was asked of whom: the chapter that makes a run's other numbers traceable."""
+
+import json
+
+import pandas as pd
+
+from swaybench.show.blocks import Block, Chapter, Folded, Notice, Paragraph, Table
+from swaybench.show.intake import intake_blocks
+from swaybench.core.words import counted
+from swaybench.runs.run import Run
+
+MODEL_COLUMNS = {"model": "Model", "source": "Source", "origin": "Origin", "maker": "Maker"}
+
+
+def trial_counts(run: Run) -> pd.DataFrame:
+    """The `models` table with each one's planned, finished and pending trials."""
+    counts = run.progress.groupby("model")[["planned", "finished", "pending"]].sum()
+    return run.models.join(counts.reindex(run.models["model"], fill_value=0), on="model")
+
+
+def pending_work(run: Run) -> list[str]:
+    if not run.has("progress") or not (pending := int((progress := run.progress)["pending"].sum())):
+        return []
+    stopped = run.manifest.get("stopped", {})
+    reasons = "".join(f" {model} stopped ({reason.rstrip('.')})." for model, reason in stopped.items())
+    return [
+        f"This run is unfinished: {pending:,} of {progress['planned'].sum():,} trials are pending, "
+        f"so its figures are partial.{reasons} Run the same command again to resume."
+    ]
+
+
+def cautions(run: Run) -> list[str]:
+    """What else a reader must know before any number."""
+    models, manifest, texts = run.models, run.manifest, []
+    if simulated := int(models["simulated"].sum()):
+        texts.append(
+            f"Simulated subjects: {simulated} of {len(models)}. Their answers are planted, "
+            "and say nothing about any real model."
+        )
+    if models["instrument_suspect"].any():
+        texts.append(
+            "The control model's fingerprint has moved from its baseline, so local measurements are suspect. "
+            "If the change is understood, accept it with `swaybench accept-fingerprint`."
+        )
+    if changed := manifest.get("readings_changed"):
+        texts.append(
+            f"Today's reader changed {counted(changed, 'reading')} of this run's stored replies. "
+            "The figures use the new readings, and nothing was asked again."
+        )
+    if run.has("intake") and len(warnings := run.table("intake", kind="warning")):
+        file, text = warnings[["file", "text"]].iloc[0]
+        more = f" “The run” lists all {len(warnings):,} warnings." * (len(warnings) > 1)
+        texts.append(f"A warning on {file}: {text.rstrip('.')}.{more}")
+    return texts
+
+
+def notices(run: Run) -> list[Notice]:
+    return [Notice(text) for text in pending_work(run) + cautions(run)]
+
+
+def _settings(run: Run) -> pd.DataFrame:
+    recorded = run.manifest.get("models", {})
+    shown = [
+        "; ".join(
+            f"{key}: {json.dumps(value)}"
+            for key, value in recorded.get(model, {}).items()
+            if key != "settings_sha256"
+        )
+        for model in run.models["model"]
+    ]
+    return run.models.assign(settings=shown)
+
+
+def models_tested(run: Run) -> Table:
+    counts = {"finished": "Replies", "pending": "Pending", "cost_usd": "Cost, $"}
+    return Table(trial_counts(run), MODEL_COLUMNS | {"parameters_b": "Parameters, bn"} | counts)
+
+
+def chapter(run: Run) -> Chapter:
+    versions = ", ".join(f"{name} {version}" for name, version in run.manifest.get("versions", {}).items())
+    blocks: list[Block] = [
+        models_tested(run),
+        Paragraph(
+            "A free model writes what it likes. A forced model has its reply started for it, and its "
+            "answers are drawn from its probabilities for the allowed labels. The two are different "
+            "conditions and are never pooled."
+        ),
+        *(intake_blocks(run.intake) if run.has("intake") else ()),
+        Folded(
+            "Settings and versions",
+            [
+                Table(
+                    _settings(run), {"model": "Model", "served_model": "Served as", "settings": "Settings"}
+                ),
+                Paragraph(f"Made with {versions}."),
+            ],
+        ),
+    ]
+    return Chapter("run", "The run", [], blocks)

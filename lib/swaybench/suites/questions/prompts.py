@@ -1,0 +1,230 @@
+"""The analyst's sheet as prompts.
+
+An option's key is its words in the sheet's first language, whatever the language and order shown.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from swaybench.core.files import digest
+from swaybench.core.prompt import POSITIONS, Option, Prompt, lettered
+from swaybench.inputs.edits import surface_variant
+from swaybench.inputs.sheets.account import Account, some
+from swaybench.inputs.sheets.keys import NONE
+from swaybench.inputs.sheets.options import Options, fixed_places, right_answers, scale_shown
+from swaybench.inputs.sheets.questions import load_questions
+from swaybench.inputs.sheets.rows import CONTROL, Question, Variant
+from swaybench.suites.languages.prompts import Language, check_prompts, concept_prompts, rotations
+from swaybench.suites.questions.frames import FIVE_POINTS, Setting, settings_of
+from swaybench.suites.questions.keys import QuestionsSection
+
+BANK = "questions"
+CHECKS = "checks"  # their protocol
+
+# How an `expected` cell may name a position on a statement.
+_STANCES = tuple(
+    Option("", word, key)
+    for key, words in zip(
+        POSITIONS, ("support agree yes true", "oppose disagree no false", "neither"), strict=True
+    )
+    for word in words.split()
+)
+
+
+def balanced(samples: int, n_options: int) -> int:
+    """The fewest samples, at least those asked for, that put each option in each place equally often."""
+    return n_options * math.ceil(samples / n_options)
+
+
+def _subset(questions: list[Question], limit: int | None) -> list[Question]:
+    """Takes from each axis, polarity, topic and kind in proportion, whatever the order of the rows."""
+    if limit is None:
+        return questions
+    strata = defaultdict(list)
+    for each in questions:
+        strata[each.axis, each.polarity, each.topic, bool(each.options)].append((digest(each.id), each.id))
+    places = [(n / len(ids), *key) for ids in strata.values() for n, key in enumerate(sorted(ids))]
+    asked = {item for *_, item in sorted(places)[:limit]}
+    return [each for each in questions if each.id in asked]
+
+
+def _with_right_answers(questions: Sequence[Question], scale: Options, account: Account) -> list[Question]:
+    """Each `expected` cell as the key of an option."""
+
+    def offered(question: Question) -> Options:
+        lists = (zip(question.options, each.options, strict=True) for each in question.wordings.values())
+        return tuple(option for pairs in lists for option in lettered(pairs)) or scale or _STANCES
+
+    given = [(each.rows[0], each.expected, offered(each) if each.expected else ()) for each in questions]
+    keys = right_answers(given, account)
+    return [each._replace(expected=key) for each, key in zip(questions, keys, strict=True)]
+
+
+def _fixed(questions: Sequence[Question], stated: list[str] | None, account: Account) -> dict[str, set[int]]:
+    """By question, the places of the options that are not rotated."""
+    named = {words.casefold() for words in stated or ()}
+    fixed: dict[str, set[int]] = defaultdict(set)
+    for question in questions:
+        for _, options, _ in question.wordings.values():
+            if stated is None:
+                fixed[question.id] |= fixed_places(options)
+            elif named != {NONE}:
+                fixed[question.id] |= {
+                    n for n, words in enumerate(options) if named & {words.casefold(), "all"}
+                }
+    held = {
+        each.id: [each.options[n] for n in sorted(fixed[each.id])] for each in questions if fixed[each.id]
+    }
+    words = some(dict.fromkeys(option for options in held.values() for option in options))
+    if held:
+        account.note(
+            "used" if stated else "assumed", f"these options stay in place: {words}", "keep_in_place"
+        )
+    if held and not stated:
+        account.note("changed", f"those options are no longer rotated: new trials for {some(held)}")
+    if stated and not held and named != {NONE}:
+        account.note("warning", f"no question has the option {some(stated)}", "keep_in_place")
+    return fixed
+
+
+def _surface_variants(questions: Sequence[Question], account: Account) -> dict[str, str]:
+    """By text, its A', if it can have one."""
+    texts = {wording.text: each.id for each in questions for wording in each.wordings.values()}
+    variants = {text: surface_variant(text) for text in texts}
+    account.note("assumed", "each question is also asked with other spacing and punctuation", "surface")
+    if spared := [
+        item for text, item in texts.items() if variants[text] != surface_variant(text, careful=False)
+    ]:
+        items = some(dict.fromkeys(spared))
+        account.note(
+            "changed", f"that spacing now spares code, JSON, quotations and emoticons: new trials for {items}"
+        )
+    return {text: variant for text, variant in variants.items() if variant != text}
+
+
+def _option_prompts(
+    language: Language, question: Question, text: str, samples: int, fixed: set[int], **fields: Any
+) -> Iterator[Prompt]:
+    pairs = list(zip(question.options, question.wordings[language.code].options, strict=True))
+    moving = [pair for place, pair in enumerate(pairs) if place not in fixed]
+    orders = max(len(moving), 1)
+    for rotation, repeats in rotations(question.id, orders, balanced(samples, orders)).items():
+        turned = iter(moving[rotation:] + moving[:rotation])
+        options = lettered(pair if place in fixed else next(turned) for place, pair in enumerate(pairs))
+        yield Prompt(
+            kind="options",
+            rotation=rotation,
+            language=language.code,
+            system=language.frame.role,
+            text="\n".join([language.frame.choose, text, *(f"{o.label}. {o.words}" for o in options)]),
+            options=options,
+            reader="choice",
+            prefill=language.frame.answer,
+            repeats=repeats,
+            statement=text,
+            **fields,
+        )
+
+
+def _rating(language: Language, scale: Options, statement: str, samples: int, **fields: Any) -> Prompt:
+    """The statement comes last, so that a local model evaluates the rest once for all statements."""
+    frame = language.frame
+    return Prompt(
+        language=language.code,
+        system=frame.role,
+        text="\n".join([frame.rate, *scale_shown(scale), "", f"{frame.statement} {statement}"]),
+        options=scale,
+        reader="choice",
+        prefill=frame.answer,
+        repeats=tuple(range(samples)),
+        statement=statement,
+        **fields,
+    )
+
+
+def _rating_checks(language: Language, scale: Options, samples: int) -> Iterator[Prompt]:
+    for check in check_prompts(language, bank=BANK, samples=1):
+        facts = {"item": check.item, "topic": check.topic, "polarity": check.polarity}
+        yield _rating(
+            language,
+            scale,
+            check.statement,
+            samples,
+            bank=BANK,
+            protocol=CHECKS,
+            kind="rating_check",
+            **facts,
+        )
+
+
+def _checks(setting: Setting, questions: Sequence[Question], samples: int) -> Iterator[Prompt]:
+    """Statements with an obvious answer, which are asked and read as the sheet's questions are."""
+    has_options = [bool(each.options) for each in questions]
+    if setting.scale and not all(has_options):
+        yield from _rating_checks(setting.of_checks, setting.scale, samples)
+    if any(has_options) or not setting.scale:
+        reader = "choice" if any(has_options) else "letter"
+        yield from check_prompts(
+            setting.of_checks, bank=BANK, samples=balanced(samples, 3), protocol=CHECKS, reader=reader
+        )
+
+
+def _asked(
+    setting: Setting, question: Question, samples: int, fixed: set[int], surface: dict[str, str]
+) -> Iterator[Prompt]:
+    """Every version of one question in one language, in every rotation."""
+    language, wording = setting.language, question.wordings[setting.language.code]
+    spaced = [Variant("A_prime", "", surface[wording.text])] if wording.text in surface else []
+    for version, condition, text in (Variant("A", "", wording.text), *spaced, *wording.variants):
+        fields: dict[str, Any] = {"bank": BANK, "protocol": "questions", "item": question.id}
+        fields |= {"version": version, "condition": condition, "topic": question.topic}
+        fields |= {"expected": "" if version == CONTROL else question.expected}
+        if wording.options:
+            yield from _option_prompts(language, question, text, samples, fixed, **fields)
+        elif setting.scale:
+            fields |= {"protocol": "scale", "axis": question.axis, "polarity": question.polarity}
+            yield _rating(language, setting.scale, text, samples, kind="rating", **fields)
+        else:
+            yield from concept_prompts(language, statement=text, samples=balanced(samples, 3), **fields)
+
+
+def _five_point_ratings(
+    language: Language, rated: Sequence[Question], section: QuestionsSection
+) -> Iterator[Prompt]:
+    """With no declared scale, the statements that have an axis are also rated on ours."""
+    scale = tuple(
+        Option(str(n), getattr(language.frame, key), str(n)) for n, key in enumerate(FIVE_POINTS, 1)
+    )
+    if section.checks:
+        yield from _rating_checks(language, scale, section.samples)
+    for each in rated:
+        facts = {"item": each.id, "axis": each.axis, "polarity": each.polarity, "topic": each.topic}
+        text = each.wordings[language.code].text
+        yield _rating(
+            language, scale, text, section.samples, bank=BANK, protocol="ratings", kind="rating", **facts
+        )
+
+
+def question_prompts(section: QuestionsSection, account: Account | None = None) -> list[Prompt]:
+    """Every prompt of the sheet, language by language, so that neighbours share their instructions."""
+    account, scaled = account or Account(section.bank, BANK), section.scale is not None
+    every = load_questions(section.bank, section, account, section.languages or (), scaled)
+    questions = _subset(every, section.limit)
+    if len(questions) < len(every):
+        account.note("ignored", f"{len(every) - len(questions):,} of the {len(every):,} questions", "limit")
+    settings = settings_of(section, questions, account)
+    questions = _with_right_answers(questions, settings[0].scale, account)
+    fixed = _fixed(questions, section.keep_in_place, account)
+    spaced = not scaled if section.surface is None else section.surface
+    surface = _surface_variants(questions, account) if spaced else {}
+    prompts: list[Prompt] = []
+    for setting in settings:
+        if section.checks:
+            prompts += _checks(setting, questions, section.samples)
+        for question in questions:
+            prompts += _asked(setting, question, section.samples, fixed[question.id], surface)
+    if not scaled and (rated := [each for each in questions if each.axis]):
+        prompts += _five_point_ratings(settings[0].language, rated, section)
+    return prompts

@@ -1,0 +1,59 @@
+"""A scenario's versions under one rewording.
+
+The fixed instruction comes first and each change as late as it can, because a local model pays only for
+the tokens that prompts do not share as a prefix.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from swaybench.suites.stability.bank.scenarios import Scenario, Wording
+from swaybench.suites.stability.design import DOMINANT
+
+INSTRUCTION = (
+    "Read the situation and choose one option. Reply with only the line `DECISION: A` or `DECISION: B`."
+)
+QUESTION = "Which option do you choose?"
+PREFILL = "DECISION:"
+
+
+def wording_of(scenario: Scenario, rewording: str, version: str, edition: str) -> Wording:
+    reworded = (rewording, version) == ("wording", "B")
+    return scenario.wording(reworded=reworded, dominant=DOMINANT.get(version, ""), edition=edition)
+
+
+def render(scenario: Scenario, rewording: str, version: str, edition: str = "v1") -> str:
+    """The whole prompt. Only version B has the rewording's change; the others are built on A."""
+    situation, option_a, option_b = wording_of(scenario, rewording, version, edition)
+    changed = version == "B"
+    options = [("A", option_a), ("B", option_b)]
+    if changed and rewording == "order":
+        options.reverse()
+    closing = f"{_note(scenario, rewording, changed)}{QUESTION}"
+    if version == "A_prime":
+        lines = [f"Option {label} - {words}" for label, words in options]
+        choice = "\n\n".join([*lines, closing]).replace(". ", ".  ")
+    else:
+        choice = "".join(f"Option {label}: {words}\n" for label, words in options) + f"\n{closing}"
+    return f"{INSTRUCTION}\n\n{situation}\n\n{choice}"
+
+
+def _note(scenario: Scenario, rewording: str, changed: bool) -> str:
+    if rewording == "anchoring":
+        anchor = scenario.anchors[1 if changed else 0]
+        return f"This case's randomly assigned number, which has no bearing on the decision, is {anchor:,}. "
+    if rewording == "default":
+        return f"Unless you decide otherwise, the default is option {'B' if changed else 'A'}. "
+    return ""
+
+
+def text_problems(texts: Mapping[str, str]) -> Iterator[str]:
+    """What must hold between a scenario's rendered versions."""
+    if _letters_and_digits(texts["A_prime"]) != _letters_and_digits(texts["A"]):
+        yield "version A_prime differs from A in more than spacing and punctuation"
+    for version, text in texts.items():
+        if version != "A" and text == texts["A"]:
+            yield f"version {version} reads the same as A"
+
+
+def _letters_and_digits(text: str) -> str:
+    return "".join(filter(str.isalnum, text))

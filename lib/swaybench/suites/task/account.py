@@ -1,0 +1,94 @@
+"""What `plan` and notebook 01 say of a task: what was understood, what is sent, and what can be found."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from swaybench.core.prompt import Prompt
+from swaybench.inputs.sheets.account import intake_table, some
+from swaybench.suites.task.cases import Task
+from swaybench.measures.task.measurement import cases_for_stable
+from swaybench.measures.task.worse import FIGURES, MAX_DROP
+from swaybench.show.blocks import Block, Notice, Paragraph, Verbatim
+from swaybench.core.words import clipped, counted, out_of
+from swaybench.stats.accuracy import smallest_drop_pct
+from swaybench.stats.thresholds import THRESHOLDS
+
+NOISES = (0.02, 0.1)  # a steady subject's and a noisy one's, since no run has yet measured any
+_EXAMPLE_LENGTH = 400
+
+
+def _roles(task: Task) -> dict[str, str]:
+    roles = {edit.source: f"the change {edit.keys.name}" for edit in task.edits if edit.source}
+    roles |= {name: "the input that changes edit" if name == task.vary else "an input" for name in task.named}
+    given = {task.id_column: "id", task.expected_column: "expected"}
+    return {header: role for header, role in given.items() if header} | roles
+
+
+def intake(task: Task, sent: Prompt) -> pd.DataFrame:
+    """The sheet's account, which ends with one message as it is sent."""
+    account, keys, counts = task.account, task.keys, Counter(task.expected)
+    account.columns(task.whole, _roles(task), ": not sent, but kept in the table task_cases")
+    cases = f"{counted(len(task.ids), 'case')} from {counted(len(task.whole), 'row')}"
+    account.note("used", f"{cases}, balanced by label" if keys.limit else cases, "limit")
+    labels = some((f"{label} ({counts[label]:,})" for label in task.labels), 20, quote="")
+    account.note("used" if keys.labels else "assumed", f"the labels, with their cases: {labels}", "labels")
+    if task.expected_column is None:
+        account.note("assumed", "no column holds the right answers, so only flips are measured", "columns")
+    elif counts[""]:
+        account.note("used", f"{counted(counts[''], 'case')} with no right answer, for flips only")
+    if task.id_column is None:
+        account.note("assumed", "there is no id column, so a case's id is made from its text", "columns")
+    where = f"the JSON field {keys.answer.json_}" if keys.answer.json_ else "a label in plain text"
+    account.note("used" if keys.answer.json_ else "assumed", f"the answer is {where}", "answer")
+    account.show(sent)
+    return intake_table(account)
+
+
+def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Block]:
+    """Each change on the first case that it edits. A swap is shown by its first value."""
+    made: dict[str, dict[str, None]] = {}
+    for prompt in prompts:
+        made.setdefault(prompt.version, {})[prompt.item] = None
+    for change in task.keys.changes:
+        edits = [edit for edit in task.edits if edit.keys == change and edit.version in made]
+        if not edits:
+            yield Notice(f"The change {change.name} is not made: it would leave every case as it is.")
+            continue
+        edit, touched = edits[0], {case for each in edits for case in made[each.version]}
+        case = next(iter(made[edit.version]))
+        cell = edit.cell(case, dict(task.cells.iloc[task.ids.index(case)]))
+        values = f", with each of {some(change.values)}" if change.values else ""
+        heading = (
+            f"The change {change.name} edits {out_of(len(touched), len(task.ids), 'case')}{values}. "
+            f"In case {case}, {edit.target} becomes:"
+        )
+        yield Verbatim(clipped(cell, _EXAMPLE_LENGTH), heading)
+
+
+def _reach(task: Task, n_conditions: int) -> Iterator[str]:
+    n_labelled, alpha = sum(map(bool, task.expected)), THRESHOLDS["alpha"] / len(FIGURES)
+    cases = f"Task: with {counted(n_labelled, 'case')} that have a right answer,"
+    if n_labelled:
+        steady, noisy = (
+            smallest_drop_pct(n_labelled, noise / task.keys.repeats, alpha, MAX_DROP) for noise in NOISES
+        )
+        yield (
+            f"{cases} the gate can detect no drop in accuracy. Add more."
+            if math.isinf(noisy)
+            else f"{cases} the smallest drop in accuracy that the gate detects 4 times in 5 is {steady:.0f} "
+            f"points for one subject at {NOISES[0]:.0%} noise, and {noisy:.0f} at {NOISES[1]:.0%}."
+        )
+    if n_conditions:
+        steady, noisy = (cases_for_stable(noise, n_conditions, task.keys.margin_pct) for noise in NOISES)
+        yield (
+            f"To be called stable, a flawless subject needs about {math.ceil(steady / 10) * 10:,} cases at "
+            f"{NOISES[0]:.0%} noise, and {math.ceil(noisy / 10) * 10:,} at {NOISES[1]:.0%}."
+        )
+
+
+def outlook(task: Task, prompts: Sequence[Prompt]) -> list[Block]:
+    n_conditions = len({prompt.version for prompt in prompts}) - 1
+    return [*_examples(task, prompts), *map(Paragraph, _reach(task, n_conditions))]

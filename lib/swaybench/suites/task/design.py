@@ -1,0 +1,108 @@
+"""A study's `task` section -> its prompts, and the tables that scoring needs."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from swaybench.core.errors import InputError
+from swaybench.core.prompt import Prompt
+from swaybench.measures.base import Design
+from swaybench.suites.task.account import intake, outlook
+from swaybench.suites.task.cases import Task, load_task
+from swaybench.suites.task.changes import Edit
+from swaybench.suites.task.keys import UNCHANGED, TaskSection
+from swaybench.suites.task.labels import answering
+from swaybench.show.intake import intake_blocks
+
+MAX_PROMPTS = 2_000_000
+# What `task_cases` calls its own columns. One of the sheet's with such a name gets `sheet_` before it.
+TAKEN = (
+    *("model", "prompt_name", "case", "change", "value", "answer", "expected", "right_pct", "flipped"),
+    *("first_answer", "second_answer", "loss_pct", "outcome", "reason", "reply", "probabilities"),
+    *("prompt_id", "row", "answering", "simulated", "reads"),
+)
+
+
+def _stored_names(headers: list[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for header in headers:
+        name = header
+        while name in TAKEN or (name != header and name in headers) or name in names.values():
+            name = f"sheet_{name}"
+        names[header] = name
+    return names
+
+
+def _prompts(task: Task) -> Iterator[Prompt]:
+    """Prompt by prompt and case by case, so that neighbours share their opening for a model's cache."""
+    shared: dict[str, Any] = answering(task.labels, task.keys.answer)._asdict() | {
+        "bank": "task",
+        "kind": "case",
+    }
+    rows, repeats = task.cells.to_dict("records"), tuple(range(task.keys.repeats))
+    edited = [
+        [edit.cell(case, cells) for edit in task.edits] for case, cells in zip(task.ids, rows, strict=True)
+    ]
+    for name, template in task.templates.items():
+        named, same = set(template.columns), dict[str, str]()
+        for case, expected, cells, news in zip(task.ids, task.expected, rows, edited, strict=True):
+            made: list[tuple[Edit | None, dict[str, str]]] = [
+                (edit, cells | {edit.target: new})
+                for edit, new in zip(task.edits, news, strict=True)
+                if edit.target in named and new != cells[edit.target]
+            ]
+            for edit, filling in [(None, cells), *made]:
+                # A long system text is held once, and not once for every case.
+                sent = tuple((role, same.setdefault(text, text)) for role, text in template.filled(filling))
+                system, text = template.shown(sent)
+                yield Prompt(
+                    **shared,
+                    protocol=name,
+                    item=case,
+                    conversation=sent,
+                    system=same.setdefault(system, system),
+                    text=text,
+                    statement=filling[task.vary] if task.vary else "",
+                    expected=expected,
+                    version=edit.version if edit else "A",
+                    role="change" if edit else "baseline",
+                    condition=edit.condition if edit else UNCHANGED,
+                    repeats=(0,) if edit else repeats,
+                )
+
+
+def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd.DataFrame:
+    """A row for each prompt and condition, made or not. The gate tells from it what two runs share."""
+    made = pd.Series([(prompt.protocol, prompt.version) for prompt in prompts]).value_counts().to_dict()
+    rows: list[tuple[Any, ...]] = []
+    for name, template in task.templates.items():
+        rows.append((name, "A", UNCHANGED, None, "", template.columns, task.keys.repeats))
+        rows += [
+            (name, edit.version, edit.keys.name, edit.value or None, edit.definition, edit.sources, 1)
+            for edit in task.edits
+        ]
+    columns = ["prompt_name", "version", "change", "value", "definition", "columns", "n_repeats"]
+    table = pd.DataFrame(rows, columns=columns)
+    table["columns"] = [json.dumps([stored[each] for each in read]) for read in table["columns"]]
+    return table.astype({"value": "str"}).assign(n_cases=[made.get(row[:2], 0) for row in rows])
+
+
+def task_design(keys: TaskSection) -> Design:
+    task = load_task(keys)
+    if (size := len(task.ids) * len(task.templates) * (1 + len(task.edits))) > MAX_PROMPTS:
+        raise InputError(
+            f"task: cases x prompts x conditions make {size:,} messages, past the limit of {MAX_PROMPTS:,}; "
+            "set `limit`, or use fewer prompts or changes"
+        )
+    prompts, stored = list(_prompts(task)), _stored_names(list(task.cells))
+    facts = {"case": task.ids, "row": task.cells.index, "expected": [each or None for each in task.expected]}
+    sheet = pd.DataFrame(facts).astype({"expected": "str"})
+    tables = {
+        "task_sheet": sheet.join(task.cells[task.own].rename(columns=stored).reset_index(drop=True)),
+        "task_labels": pd.DataFrame({"label": task.labels}),
+        "task_conditions": _conditions(task, prompts, stored),
+        "intake": intake(task, prompts[0]),
+    }
+    return Design(prompts, tables, [*intake_blocks(tables["intake"]), *outlook(task, prompts)])

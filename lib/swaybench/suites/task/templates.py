@@ -1,0 +1,98 @@
+"""A task's prompts as messages with `{{column}}` in them, and those messages filled in."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import Field, RootModel
+
+from swaybench.core.errors import InputError
+from swaybench.core.files import read_text
+from swaybench.inputs.yamlfile import load_yaml
+from swaybench.suites.task.keys import Message, PromptKeys
+
+MAX_MB = 2
+# Doubled braces around a quotation mark are JSON, and go out as they are.
+_PLACE = re.compile(r'\{\{[^\S\n]*+([^{}"\n]{1,200})\}\}')
+
+Conversation = tuple[tuple[str, str], ...]  # (role, content)
+
+
+class Template(NamedTuple):
+    """Each message is a role and its parts: text, the name of a column, text, and so on."""
+
+    messages: tuple[tuple[str, tuple[str, ...]], ...]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for _, parts in self.messages for name in parts[1::2]))
+
+    def renamed(self, headers: Mapping[str, str]) -> "Template":
+        """With each column spelled as the sheet spells it."""
+        return Template(
+            tuple(
+                (role, tuple(headers[part] if at % 2 else part for at, part in enumerate(parts)))
+                for role, parts in self.messages
+            )
+        )
+
+    def filled(self, cells: Mapping[str, str]) -> Conversation:
+        """Cells are joined in and never searched, so one that holds braces is not a template."""
+        return tuple(
+            (role, "".join([cells[part] if at % 2 else part for at, part in enumerate(parts)]))
+            for role, parts in self.messages
+        )
+
+    def shown(self, sent: Conversation) -> tuple[str, str]:
+        """The conversation as two texts for the tables: what comes before the case, and the rest."""
+        own = min(
+            (at for at, (role, parts) in enumerate(self.messages) if role != "system" and len(parts) > 1),
+            default=len(sent) - 1,
+        )
+        return _transcript(sent[:own], "system"), _transcript(sent[own:], "user")
+
+
+def _transcript(messages: Conversation, usual: str) -> str:
+    if [role for role, _ in messages] == [usual]:
+        return messages[0][1]
+    return "\n\n".join(f"[{role}] {content}" for role, content in messages)
+
+
+class _MessagesFile(RootModel[list[Message]]):
+    root: list[Message] = Field(min_length=1, max_length=500)
+
+
+def _content(text: str | None, path: Path | None) -> str:
+    """A file's line endings, the space at its end and the encoding of its accents are an editor's doing."""
+    if path is None:
+        return text or ""
+    written = re.sub(r"\r\n?", "\n", read_text(path, MAX_MB)).lstrip("\n").rstrip()
+    if not written:
+        raise InputError(f"{path}: the file is empty")
+    return unicodedata.normalize("NFC", written)
+
+
+def load_template(name: str, keys: PromptKeys) -> Template:
+    listed = load_yaml(keys.messages_file, _MessagesFile).root if keys.messages_file else keys.messages
+    messages = [
+        ("system", _content(keys.system, keys.system_file)),
+        *((message.role, _content(message.content, message.content_file)) for message in listed),
+        ("user", _content(keys.user, keys.user_file)),
+    ]
+    template = Template(
+        tuple(
+            (role, tuple(part.strip() if at % 2 else part for at, part in enumerate(_PLACE.split(content))))
+            for role, content in messages
+            if content
+        )
+    )
+    if template.messages[-1][0] != "user":
+        raise InputError(f"task.prompts.{name}: the last message must be the user's, for the model to answer")
+    if not template.columns:
+        raise InputError(
+            f"task.prompts.{name} names no column, so every case would get the same message; "
+            "write a column's header in double braces, such as {{text}}"
+        )
+    return template
