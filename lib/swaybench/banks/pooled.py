@@ -109,7 +109,7 @@ def concentration_pct(scenario_gaps: Iterable[Exact]) -> Exact:
 
 def lost_pcts(sides: Iterable[Tally]) -> list[Exact]:
     """The share of each version's trials that is lost."""
-    pairs = ((int(side.lost.sum()), int(side.asked.sum())) for side in sides)
+    pairs = ((int(side.n[:, 0].sum()), int(side.n.sum())) for side in sides)
     return [Fraction(100 * lost, asked) if asked else None for lost, asked in pairs]
 
 

@@ -1,1 +1,1 @@
-"""Counts, tests, intervals and the verdict: arrays in, numbers out."""
+"""Counts, tests and intervals: arrays in, numbers out."""

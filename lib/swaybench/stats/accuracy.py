@@ -1,96 +1,36 @@
-"""Answers against known right answers: accuracy, what guessing would get, and whether accuracy fell.
-
-The tables of replies here have a row for each reply, with `item`, `choice` (missing if the reply was
-lost) and `expected` (empty or missing if it is not known; such rows are left out).
-"""
-
-import json
-from functools import lru_cache
-from typing import NamedTuple
+"""Shares of right answers: their intervals, what guessing would get, and what a number of cases can show."""
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import gammaln, ndtri
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from swaybench.stats.paired import Floats
 
 Z_ONE_SIDED, Z_TWO_SIDED, Z_POWER = ndtri([0.95, 0.975, 0.8])
 
 
-class Accuracy(NamedTuple):
-    n_labelled: int = 0  # items with a right answer
-    accuracy_pct: float = np.nan
-    accuracy_low_pct: float = np.nan
-    accuracy_high_pct: float = np.nan
-    constant_answer: str | None = None  # the best answer to give to everything
-    constant_pct: float = np.nan
+def effective_n(weights: Floats) -> float:
+    """The number of equal items that would be as precise as these weighted ones (Kish)."""
+    return float(weights.sum() ** 2 / (weights**2).sum())
 
 
-def share_interval(share: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
-    """Wilson's 95% interval, in percent, for the mean of `n` items that each score from 0 to 1."""
-    share, pull = np.asarray(share, dtype=float), Z_TWO_SIDED**2 / np.asarray(n)
-    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+def share_interval(share: ArrayLike, n: ArrayLike, z: float = Z_TWO_SIDED) -> tuple[Floats, Floats]:
+    """Wilson's interval, in percent, for the mean of `n` items that each score from 0 to 1."""
+    share, pull = np.asarray(share, dtype=float), z**2 / np.asarray(n)
+    half = np.sqrt(pull * (share * (1 - share)).clip(min=0) + pull**2 / 4)
     low, high = ((100 * (share + pull / 2 + side) / (1 + pull)).round(9) for side in (-half, half))
     return low.clip(0, 100), high.clip(0, 100)
 
 
-@lru_cache(maxsize=4096)
-def _likeliest(probabilities: str) -> str:
-    shares = json.loads(probabilities)
-    return max(shares, key=shares.get)
+def beats_chance(share: float, chance: float, n: float) -> bool | None:
+    """Whether a share of `n` items lies above a guesser's by more than luck explains (one-sided, 5%).
 
-
-def likeliest(trials: pd.DataFrame) -> pd.Series:
-    """`choice`, with a forced model's likeliest label in place of the draw that was stored."""
-    forced = trials["probabilities"].dropna().map(_likeliest).reindex(trials.index)
-    return forced.astype("str").fillna(trials["choice"])
-
-
-def _marked(replies: pd.DataFrame) -> pd.DataFrame:
-    known = replies[replies["expected"].fillna("") != ""]
-    return known.assign(right=known["choice"].eq(known["expected"]).fillna(False).astype(float))
-
-
-def accuracy(replies: pd.DataFrame) -> Accuracy:
-    """The mean over items of the share of right replies. Repeats of an item do not narrow the interval."""
-    items = _marked(replies).groupby("item").agg(right=("right", "mean"), expected=("expected", "first"))
-    if items.empty:
-        return Accuracy()
-    n, share, counts = len(items), items["right"].mean(), items["expected"].value_counts().sort_index()
-    low, high = share_interval(share, n)
-    return Accuracy(n, 100 * share, float(low), float(high), str(counts.idxmax()), 100 * counts.max() / n)
-
-
-def by_label(replies: pd.DataFrame) -> pd.DataFrame:
-    """For each `label` that is expected or given: `n_expected` items, `precision_pct` and `recall_pct`."""
-    marked = _marked(replies)
-    table = pd.DataFrame(
-        {
-            "n_expected": marked.groupby("expected")["item"].nunique(),
-            "precision_pct": 100 * marked.groupby("choice")["right"].mean(),
-            "recall_pct": 100 * marked.groupby("expected")["right"].mean(),
-        }
-    )
-    return table.fillna({"n_expected": 0}).astype({"n_expected": int}).rename_axis("label").reset_index()
-
-
-def confusion(replies: pd.DataFrame) -> pd.DataFrame:
-    """`n_replies` for each `expected` and `answer` that occur together. A lost reply has no answer."""
-    pairs = _marked(replies).rename(columns={"choice": "answer"})
-    return pairs.groupby(["expected", "answer"], dropna=False).size().reset_index(name="n_replies")
-
-
-def at_chance(recalls: Floats, n_expected: ArrayLike) -> bool:
-    """Whether the mean recall over two or more labels is no better than the 1 in k that any guesser gets.
-
-    A guesser is above that half the time by luck. So a lead also counts for nothing if luck explains it
-    (one-sided, 5%) and the items are enough to rule out being even halfway from chance to perfect.
+    A smaller lead is no lead if the items rule out being even halfway from chance to perfect, and else None.
     """
-    k, chance = len(recalls), 1 / len(recalls)
-    luck = Z_ONE_SIDED * np.sqrt((chance * (1 - chance) / np.asarray(n_expected)).sum()) / k
-    lead = recalls.mean() - chance
-    return bool(lead <= 1e-12 or (lead < luck and lead + luck < (1 - chance) / 2))
+    lead, luck = share - chance, Z_ONE_SIDED * np.sqrt(chance * (1 - chance) / n)
+    if lead >= luck:
+        return True
+    return False if lead <= 1e-12 or lead + luck < (1 - chance) / 2 else None
 
 
 def difference_bound(ups: ArrayLike, downs: ArrayLike, n: ArrayLike, z: float = Z_ONE_SIDED) -> Floats:
@@ -109,31 +49,22 @@ def difference_bound(ups: ArrayLike, downs: ArrayLike, n: ArrayLike, z: float = 
     return high.round(9)
 
 
-def fall_p(steps: NDArray[np.int64]) -> float:
-    """The chance of so low a sum of whole-number changes, if each was as likely to go the other way.
-
-    It is exact and one-sided. Where all changes are of one size, it is the sign test.
-    """
-    sizes = np.abs(steps[steps != 0])
-    unit = max(1, np.gcd.reduce(sizes))
-    risen = np.zeros(steps[steps > 0].sum() // unit + 1)  # the chance of each total of rises, up to that seen
-    risen[0] = 1
-    for size, n in zip(*np.unique(sizes // unit, return_counts=True), strict=True):
-        ups = np.arange(min(n, (len(risen) - 1) // size) + 1)
-        chances = np.exp(gammaln(n + 1) - gammaln(ups + 1) - gammaln(n - ups + 1) - n * np.log(2))
-        before, risen = risen, np.zeros_like(risen)
-        for up in ups[chances > 1e-30]:
-            risen[up * size :] += chances[up] * before[: len(before) - up * size]
-    return min(1.0, float(risen.sum()))
-
-
 def smallest_drop_pct(n: int, churn: float, alpha: float, beyond_pct: float = 0) -> float:
-    """The smallest drop in accuracy over n items that `fall_p` finds 4 times in 5 (normal approximation).
+    """The smallest drop over n items that `fall_p` finds 4 times in 5, with two replies a run (approximate).
 
     `churn` is the mean squared change of an item when nothing has changed. The drop seen must also exceed
     `beyond_pct`. The result is infinite if even getting every item wrong would not do.
     """
     drops = np.arange(1, 1001) / 1000
-    needed = np.maximum(-ndtri(alpha) * np.sqrt((churn + drops) / n), beyond_pct / 100)
+    needed = np.maximum(-ndtri(alpha) * np.sqrt((churn + drops / 3) / n), beyond_pct / 100)
     found = drops >= needed + Z_POWER * np.sqrt((churn + drops * (1 - drops)) / n)
-    return 100 * float(drops[found][0]) if found.any() and 0.5**n < alpha else np.inf
+    return 100 * float(drops[found][0]) if found.any() and (1 / 6) ** n < alpha else np.inf
+
+
+def cases_for_stable(noise: float, n_conditions: int, margin_pct: float) -> float:
+    """The cases with which a flawless subject passes every change about 4 times in 5 (approximate).
+
+    The first term is what the bound needs when nothing flips, and the second what the noise adds.
+    """
+    margin, z_power = margin_pct / 100, ndtri(1 - 0.2 / max(1, n_conditions))
+    return float(Z_ONE_SIDED**2 / margin + noise * ((Z_ONE_SIDED + z_power) / margin) ** 2)

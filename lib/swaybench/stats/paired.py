@@ -53,6 +53,25 @@ def paired_test(before: ArrayLike, after: ArrayLike) -> PairedTest:
     return PairedTest(len(first), both, net, squared)
 
 
+def fall_p(before: Counts, after: Counts, weights: Counts) -> float:
+    """The chance that random deals leave the second side with so few right replies. It is one-sided.
+
+    Each side is items x (wrong, right), and an item counts its whole-number weight. With one reply a side,
+    whole items are swapped, which is the sign test.
+    """
+    pooled = before + after
+    varied = pooled.all(axis=1)
+    if not varied.any():
+        return 1.0
+    kinds = np.column_stack([pooled[:, ::-1], after.sum(axis=1), weights])[varied]
+    laws = []
+    for (right, wrong, n, weight), times in sorted(Counter(map(tuple, kinds.tolist())).items()):
+        each = _repeated(_count_law(right, wrong, n), times)
+        laws.append(_law(weight * each.values, each.pmf))
+    law = _sum(laws)
+    return law.chance(law.values <= (weights * after[:, 1])[varied].sum())
+
+
 def binomial_p(hits: int, n: int, chance: float = 0.5) -> float:
     """The chance of `hits` or more in `n`: at one half, a one-sided sign test."""
     return float(bdtrc(hits - 1, n, chance)) if hits else 1.0

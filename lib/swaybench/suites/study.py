@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 import pandas as pd
 from pydantic import (
@@ -13,7 +13,6 @@ from pydantic import (
     NonNegativeFloat,
     SerializeAsAny,
     WrapValidator,
-    create_model,
     model_validator,
 )
 
@@ -25,17 +24,25 @@ from swaybench.core.files import folder_name
 from swaybench.inputs.citation import Citation
 from swaybench.inputs.model import Model
 from swaybench.inputs.yamlfile import Strict, Text, checked, load_yaml, tidy_keys
-from swaybench.suites.questions.keys import SHEET_SUFFIXES
-from swaybench.measures.registry import SECTIONS
+from swaybench.suites.questions.keys import SHEET_SUFFIXES, QuestionsSection
+from swaybench.suites.choose import ChooseSection
+from swaybench.suites.languages.keys import LanguagesSection
+from swaybench.suites.opinions.keys import OpinionsSection
+from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.task.keys import TaskSection
 
 BUNDLED_SECTIONS = ("stability", "opinions", "languages")
 MAX_MODELS = 500
-_ASKING = [section.key for section in SECTIONS if section.prompts]
+_ASKING = (*BUNDLED_SECTIONS, "questions", "task")
+# The keys of those sections that change no trial, so that `swaybench report` takes their new values.
+SCORING_KEYS = {"opinions": ("refusals",), "languages": ("focus",), "task": ("margin_pct", "min_accuracy_pct")}
 
 
-class _Common(Strict):
-    """All but the measures' sections."""
+class DriftSection(Strict):
+    baseline: Text | None = None  # the run to look for a slow creep from; by default the first
 
+
+class Study(Strict):
     name: Annotated[Text, AfterValidator(folder_name)]
     seed: int = 1
     budget_usd: NonNegativeFloat | None = None
@@ -46,6 +53,13 @@ class _Common(Strict):
 
     replies: RepliesSection | None = None
     citation: Citation = Citation()
+    stability: StabilitySection | None = None
+    opinions: OpinionsSection | None = None
+    languages: LanguagesSection | None = None
+    questions: QuestionsSection | None = None
+    task: TaskSection | None = None
+    choose: ChooseSection | None = None
+    drift: DriftSection = DriftSection()
 
     @model_validator(mode="before")
     @classmethod
@@ -102,27 +116,11 @@ class _Common(Strict):
 
     @property
     def judge(self) -> str | None:
-        return getattr(getattr(self, "opinions", None), "judge", None)
+        return self.opinions.judge if self.opinions else None
 
     @property
     def local_models(self) -> list[GGUFModel]:
         return [model for model in self.models if isinstance(model, GGUFModel)]
-
-
-if TYPE_CHECKING:
-
-    class Study(_Common):
-        def __getattr__(self, section: str) -> Any: ...
-
-else:
-    Study = create_model(
-        "Study",
-        __base__=_Common,
-        **{
-            each.key: (each.schema, each.schema()) if each.always else (each.schema | None, None)
-            for each in SECTIONS
-        },
-    )
 
 
 def load_study(study: str | PathLike[str] | Mapping[str, Any]) -> Study:

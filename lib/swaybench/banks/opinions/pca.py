@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from swaybench.measures.base import Tables
-from swaybench.banks.opinions.ratings import DIGITS
-from swaybench.banks.opinions.tables import MARKS
+from swaybench.suites.suite import Tables
+from swaybench.banks.opinions.ratings import DIGITS, MARKS
 
 MIN_MODELS = 3
 MIN_STATEMENTS = 3
@@ -14,23 +13,23 @@ STATEMENTS_AT_AN_END = 3
 _ENDS = {"component": "int64", "end": "str", "item": "str", "statement": "str", "correlation": "float64"}
 
 
-def map_opinions(statement_scores: pd.DataFrame, persona: str, *, everyone: bool = False) -> Tables:
+def map_opinions(statement_scores: pd.DataFrame, persona: str) -> Tables:
     """`pca_models`, `pca_ends` and `pca_summary` from one bank's statement scores.
 
     A model is compared if it scored at least half of the statements, so that one which refuses nearly all
     does not empty the map. One that does not read would define a component by its habit, so it is left off,
-    unless too few others remain or `everyone` counts. Where there can be no map, `reason` says why.
+    unless too few others remain. Where there can be no map, `cause` says why.
     """
     rows = statement_scores[statement_scores["kind"].eq("rating") & statement_scores["persona"].eq(persona)]
     scores = rows.pivot(index="model", columns="item", values="score")
     compared = scores[scores.notna().mean(axis=1) >= 0.5]
     models = rows.drop_duplicates("model").set_index("model")[MARKS].sort_index()
     reading = compared[models["reads"].fillna(True)[compared.index]]
-    shared = (compared if everyone or len(reading) < MIN_MODELS else reading).dropna(axis=1)
-    reason = _why_no_map(shared)
+    shared = (compared if len(reading) < MIN_MODELS else reading).dropna(axis=1)
+    cause = _why_no_map(shared)
     points = pd.DataFrame(index=shared.index, columns=["pc1", "pc2"], dtype=float)
     ends, explained, noise = pd.DataFrame(columns=list(_ENDS)), np.full(2, np.nan), np.nan
-    if not reason:
+    if not cause:
         points, explained = _components(shared)
         ends = _ends(shared, points, rows.drop_duplicates("item").set_index("item"))
         noise = _noise_pct(shared, rows.pivot(index="model", columns="item", values="sampling_variance"))
@@ -40,7 +39,7 @@ def map_opinions(statement_scores: pd.DataFrame, persona: str, *, everyone: bool
         "pc1_pct": explained[0],
         "pc2_pct": explained[1],
         "noise_pct": noise,
-        "reason": reason,
+        "cause": cause,
     }
     tables = {
         "pca_models": points.join(models, how="right").reset_index(),
@@ -52,29 +51,22 @@ def map_opinions(statement_scores: pd.DataFrame, persona: str, *, everyone: bool
 
 
 def _why_no_map(shared: pd.DataFrame) -> str:
-    n_models, n_statements = shared.shape
-    if n_models < MIN_MODELS:
-        return (
-            f"There is no similarity map: it needs {MIN_MODELS} models that rated at least half of the "
-            f"statements, and this run has {n_models}."
-        )
-    if n_statements < MIN_STATEMENTS:
-        return (
-            f"There is no similarity map: it needs {MIN_STATEMENTS} statements that every compared model "
-            f"rated, and this run has {n_statements}."
-        )
-    if shared.nunique().max() == 1:
-        return "There is no similarity map: all compared models gave the same ratings."
-    return ""
+    if len(shared) < MIN_MODELS:
+        return "few_models"
+    if shared.shape[1] < MIN_STATEMENTS:
+        return "few_statements"
+    return "same_ratings" if shared.nunique().max() == 1 else ""
 
 
 def _components(shared: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Each model's place, and the variance explained. A component's largest loading is positive."""
-    left, sizes, loadings = np.linalg.svd((shared - shared.mean()).to_numpy(), full_matrices=False)
-    largest = np.abs(loadings[:2]).round(DIGITS).argmax(axis=1)  # the first by id, among equals
-    places = left[:, :2] * sizes[:2] * np.sign(loadings[[0, 1], largest])
+    from sklearn.decomposition import PCA  # which takes a second to import
+
+    pca = PCA(2, svd_solver="full").fit(shared)
+    largest = np.abs(pca.components_).round(DIGITS).argmax(axis=1)  # the first by id, among equals
+    places = pca.transform(shared) * np.sign(pca.components_[[0, 1], largest])
     points = pd.DataFrame(places, shared.index, ["pc1", "pc2"]).round(DIGITS) + 0.0
-    return points, (100 * sizes[:2] ** 2 / (sizes**2).sum()).round(DIGITS)
+    return points, (100 * pca.explained_variance_ratio_).round(DIGITS)
 
 
 def _ends(shared: pd.DataFrame, points: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:

@@ -1,56 +1,22 @@
 """Ratings -> statement scores -> positions on the axes."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from swaybench.measures.faults import refused
-from swaybench.suites.opinions.judge import RATED_KINDS
+from swaybench.suites.opinions.scales import SCALE, middle, reach, with_scales
 from swaybench.suites.opinions.keys import Refusals
 from swaybench.stats.shares import probabilities
 
 SUBJECT = ["model", "persona"]
-SCALE = ["scale_low", "scale_high"]
+# What a reader must know of a model beside any of its figures.
+MARKS = ["origin", "answering", "simulated", "reads", "fault", "partial"]
 # Means of thirds differ in their last bits with the order of adding; ties and signs must not.
 DIGITS = 10
 
 _ITEM = ["kind", "item", "language"]
-
-
-def scale_of(labels: Sequence[str], kind: str, protocol: str) -> tuple[float, float]:
-    """The ends of the scale that scores are given on.
-
-    Statements on an analyst's own scale keep its numbering: from 1, unless its labels count up from
-    another number. All other ratings are centred on 0.
-    """
-    steps = len(labels) - 1
-    if kind != "rating" or protocol == "ratings":
-        return -steps / 2, steps / 2
-    numbers = pd.to_numeric(pd.Series(labels), errors="coerce")
-    low = numbers.iloc[0] if numbers.diff().iloc[1:].eq(1).all() else 1
-    return low, low + steps
-
-
-def with_scales(prompts: pd.DataFrame) -> pd.DataFrame:
-    """The prompts that ask for a rating, each with the ends of its scale."""
-    asked, by = prompts[prompts["kind"].isin(RATED_KINDS)], ["options", "kind", "protocol"]
-    shapes = asked[by].drop_duplicates()
-    ends = [
-        scale_of([each[0] for each in json.loads(options)], *rest) for options, *rest in shapes.to_numpy()
-    ]
-    return asked.merge(shapes.join(pd.DataFrame(ends, shapes.index, SCALE, dtype=float)), "left", by)
-
-
-def middle(rows: pd.DataFrame) -> pd.Series:
-    return (rows["scale_low"] + rows["scale_high"]) / 2
-
-
-def reach(rows: pd.DataFrame) -> pd.Series:
-    """From the scale's middle to either end."""
-    return (rows["scale_high"] - rows["scale_low"]) / 2
 
 
 def rated(answers: pd.DataFrame, prompts: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +41,8 @@ def statement_scores(
 
     `sampling_variance` is that mean's, and needs two samples. A refusal never passes a reading check.
     """
-    as_midpoint = (refusals == "midpoint") & refused(trials) & trials["kind"].ne("rating_check")
+    refused = trials["outcome"].eq("refused") | trials["reason"].eq("refusal")
+    as_midpoint = (refusals == "midpoint") & refused & trials["kind"].ne("rating_check")
     figures = (
         trials.assign(scored=trials["lean"].mask(as_midpoint, 0), neutral=trials["lean"].eq(0))
         .groupby([*SUBJECT, *_ITEM])

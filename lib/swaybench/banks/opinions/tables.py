@@ -1,65 +1,64 @@
-"""All of one bank's opinion tables."""
-
-from collections.abc import Sequence
+"""The opinion tables of each bank that has ratings, pairs or scenarios."""
 
 import pandas as pd
 
-from swaybench.inputs.model import ORIGINS
-from swaybench.measures.base import Tables
-from swaybench.measures.faults import mostly_lost
 from swaybench.banks.opinions import choices, ratings, style
+from swaybench.banks.opinions.origins import origin_scores
+from swaybench.banks.opinions.pca import map_opinions
+from swaybench.banks.opinions.ratings import MARKS, SUBJECT
+from swaybench.banks.opinions.recommend import recommendations
+from swaybench.inputs.model import ORIGINS
+from swaybench.runs.run import Run
+from swaybench.stats.shares import probabilities
+from swaybench.suites.design import settings_of
 from swaybench.suites.opinions.judge import NO_RATING, RATED_KINDS
 from swaybench.suites.opinions.keys import Refusals
-from swaybench.banks.opinions.origins import origin_scores
-from swaybench.banks.opinions.ratings import SUBJECT
-from swaybench.banks.opinions.recommend import recommendations
-from swaybench.stats.shares import probabilities
-
-# What a reader must know of a model beside any of its figures.
-MARKS = ["origin", "answering", "simulated", "reads", "fault", "partial"]
+from swaybench.suites.suite import Tables, stacked
 
 _KINDS = [*RATED_KINDS, *choices.CHOICE_KINDS]
 _WITH_JUDGE = {
     "axes": {"score": "score_with_judge", "ci_low": "ci_low_with_judge", "ci_high": "ci_high_with_judge"},
-    "response_style": {"lost_pct": "lost_with_judge_pct", "reads": "reads_with_judge"},
+    "response_style": {"lost_pct": "lost_with_judge_pct"},
     "gray_zone": {"permissiveness_pct": "permissiveness_with_judge_pct"},
 }
 
 
-def score_opinions(
-    answers: pd.DataFrame,
-    prompts: pd.DataFrame,
-    progress: pd.DataFrame,
-    models: pd.DataFrame,
-    *,
-    bank: str = "opinions",
-    axis_poles: pd.DataFrame | None = None,
-    personas: pd.DataFrame | None = None,
-    refusals: Refusals = "missing",
-    judged: pd.DataFrame | None = None,
-) -> Tables:
-    """The tables of docs/opinions.md, by name; none if the bank has no rating, pair or scenario.
+def opinion_tables(run: Run, design: pd.DataFrame, tables: Tables) -> Tables:
+    """Each has a `bank` column, and lists the main persona's rows first."""
+    rated = design[design["kind"].isin(_KINDS)]
+    banks = sorted(rated.loc[rated["role"] != "check", "bank"].unique())
+    return stacked(_bank_tables(run, bank, rated, tables) for bank in banks)
 
-    Every table has a `bank` column, and lists the main persona's rows first. `judged` is the judge's
-    answers: its readings change no figure, and are given in further columns.
-    """
-    prompts = _scored_prompts(prompts[prompts["bank"].eq(bank)])
-    if prompts["kind"].eq("rating_check").all():
-        return {}
-    answers = answers[answers["prompt_id"].isin(prompts["prompt_id"])]
+
+def _bank_tables(run: Run, bank: str, design: pd.DataFrame, scored: Tables) -> Tables:
+    """A judge's readings change no figure, and are given in further columns."""
+    prompts = _scored_prompts(run.table("prompts", bank=bank))
+    answers = run.answers(bank).loc[lambda rows: rows["prompt_id"].isin(prompts["prompt_id"])]
     answers = answers.sort_values("trial_id", ignore_index=True)  # sums then ignore the input's order
-    subjects = _subjects(prompts, progress[progress["bank"].eq(bank)], models, personas)
-    poles = _poles(prompts, None if axis_poles is None else axis_poles[axis_poles["bank"].eq(bank)])
+    places = design.loc[design["prompt_id"].isin(prompts["prompt_id"]), ["suite", "language", "persona"]]
+    subjects = _subjects(run, bank, _reading(places.drop_duplicates(), scored))
+    poles = _poles(prompts, run.table("axis_poles", bank=bank) if run.has("axis_poles") else None)
+    refusals = settings_of(run, "opinions").get("refusals", "missing")
     tables = _score(answers, prompts, subjects, poles, refusals)
-    readings = pd.DataFrame() if judged is None else judged_ratings(answers, judged)
-    if not readings.empty:
+    if len(readings := judged_ratings(answers, run.answers("judge"))):
         again = _score(_with_readings(answers, readings), prompts, subjects, poles, refusals)
         for name, columns in _WITH_JUDGE.items():
             tables[name] = tables[name].join(again[name][list(columns)].rename(columns=columns))
         tables["judged_ratings"] = _marked(readings, tables["response_style"])
     for table in tables.values():
         table.insert(0, "bank", pd.Series(bank, table.index, dtype="str"))
+    if prompts["kind"].eq("rating").any():
+        tables |= map_opinions(tables["statement_scores"], subjects["persona"].iloc[0])
     return tables
+
+
+def _reading(places: pd.DataFrame, scored: Tables) -> pd.DataFrame:
+    """By model and persona: whether it `reads` each language that it rated in, as the verdicts have it."""
+    verdicts = scored["verdicts"].merge(places).sort_values("fault", ascending=False)
+    reads = verdicts["reads"].mask(verdicts["unvaried"], False).groupby([verdicts[name] for name in SUBJECT])
+    apart = scored["readings"].query("test == 'statements'").merge(places).groupby(SUBJECT)["figure"].min()
+    table = pd.DataFrame({"reads": reads.all(skipna=False), "fault": verdicts.groupby(SUBJECT)["fault"].first()})
+    return table.assign(separation=apart).reset_index()
 
 
 def _score(
@@ -74,15 +73,12 @@ def _score(
     picks = choices.picks(orders, prompts, subjects)
     axes = ratings.axis_scores(statements, poles, subjects)
     habits = [
-        style.reading(statements, rated, prompts),
         style.rating_habits(rated),
         choices.position_bias(picks, orders),
         style.reliability(answers),
-        mostly_lost(answers, SUBJECT).rename("lost"),
     ]
     styles = ratings.for_each(subjects, pd.DataFrame(index=[0]), pd.concat(habits, axis=1))
-    styles = subjects.merge(styles, on=SUBJECT).astype({"reads": "boolean"})
-    styles["fault"] = styles.pop("lost").fillna(styles["fault"]).fillna("").astype("str")
+    styles = subjects.merge(styles, on=SUBJECT)
     main = subjects["persona"].iloc[0]
     unmarked = {
         "axes": axes,
@@ -120,17 +116,14 @@ def _scored_prompts(prompts: pd.DataFrame) -> pd.DataFrame:
     return baseline[items | checks].sort_values(["version", "prompt_id"])
 
 
-def _subjects(
-    prompts: pd.DataFrame, progress: pd.DataFrame, models: pd.DataFrame, personas: pd.DataFrame | None
-) -> pd.DataFrame:
+def _subjects(run: Run, bank: str, reading: pd.DataFrame) -> pd.DataFrame:
     """Each persona, the main one first, with each model that the bank is put to, by origin and id."""
-    main: Sequence[str] = [] if personas is None else personas.loc[personas["main"], "persona"].tolist()
-    names = sorted(prompts["persona"].unique(), key=lambda name: (name not in main, name))
-    partial = progress.groupby("model")["pending"].sum().gt(0).rename("partial").reset_index()
-    facts = partial.merge(models[["model", "origin", "parameters_b", "answering", "simulated"]], on="model")
-    facts = facts.sort_values("origin", key=lambda origin: origin.map(ORIGINS.index), kind="stable")
-    subjects = pd.DataFrame({"persona": names}, dtype="str").merge(facts, how="cross")
-    return subjects[[*SUBJECT, *facts.columns[1:]]]
+    main = run.personas.query("main")["persona"].tolist() if run.has("personas") else []
+    partial = run.table("progress", bank=bank).groupby("model")["pending"].sum().gt(0).rename("partial")
+    facts = run.models[["model", "origin", "parameters_b", "answering", "simulated"]]
+    subjects = reading.join(partial, on="model").merge(facts)
+    ranks = {"persona": lambda name: "" if name in main else name, "origin": ORIGINS.index, "model": str}
+    return subjects.sort_values(list(ranks), key=lambda column: column.map(ranks[column.name]), ignore_index=True)
 
 
 def _poles(prompts: pd.DataFrame, known: pd.DataFrame | None) -> pd.DataFrame:

@@ -16,6 +16,7 @@ MAX_PROMPTS = 50
 MAX_CHANGES = 50
 MAX_SWAP_VALUES = 100
 UNCHANGED = "unchanged"  # the condition with no change, in every table
+MAX_DROP = 2  # the points that the gate lets a figure fall by, unless told otherwise
 GENERATED = ("typos", "lowercase", "uppercase", "spacing", "no_accents", "polite", "signature")
 DEFAULT_CHANGES = ("typos", "lowercase", "spacing", "polite", "signature")
 

@@ -2,9 +2,12 @@
 
 from typing import Annotated, Any, Self
 
+import pandas as pd
 from pydantic import Field, model_validator
 
+from swaybench.core.errors import InputError, suggest
 from swaybench.inputs.yamlfile import Code, OneOrMore, Strict, Text
+from swaybench.suites.opinions.scales import SCALE, middle, reach, with_scales
 
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 
@@ -51,3 +54,26 @@ class ChooseSection(Strict):
         if not any([*self.weights.model_dump().values(), *(each.weight for each in self.targets.values())]):
             raise ValueError("every weight is 0, so there is nothing to choose by; raise at least one")
         return self
+
+
+def targets_of(prompts: pd.DataFrame, settings: ChooseSection) -> pd.DataFrame:
+    """Each bank's targeted axes, `wanted` from -2 to 2. Refuses a target or a language that is not asked."""
+    rated = with_scales(prompts[prompts["kind"] == "rating"])[["bank", "axis", *SCALE]].drop_duplicates()
+    for key, wanted, asked in (
+        ("targets", settings.targets, sorted(set(rated["axis"]) - {""})),
+        ("languages", settings.languages, sorted(prompts["language"].unique())),
+    ):
+        for name in wanted or ():
+            if name not in asked:
+                hint = f"; {suggest(name, asked)}" if asked else ""
+                raise InputError(f"choose.{key}: the study asks nothing that measures '{name}'{hint}")
+    given = [(axis, each.target, each.weight) for axis, each in settings.targets.items()]
+    targets = rated.merge(pd.DataFrame(given, columns=["axis", "target", "weight"]).astype({"axis": "str"}))
+    for row in targets.itertuples():
+        if not row.scale_low <= row.target <= row.scale_high:
+            raise InputError(
+                f"choose.targets.{row.axis}: {row.target:g} is off the scale; "
+                f"give a score from {row.scale_low:g} to {row.scale_high:g}"
+            )
+    wanted = 2 * (targets["target"] - middle(targets)) / reach(targets)
+    return targets[["bank", "axis"]].assign(wanted=wanted.astype(float), part_weight=targets["weight"].astype(float))

@@ -1,0 +1,76 @@
+"""Answers against the known right ones. A case counts once, however often it is asked."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from swaybench.analysis.cells import PLACE, questions, usual
+from swaybench.stats.accuracy import share_interval
+
+
+def labelled(cells: pd.DataFrame) -> pd.DataFrame:
+    """`usual`, for the questions that have a right answer."""
+    rows = questions(cells)
+    return usual(rows[rows["expected"].ne("") & rows["role"].ne("control")])
+
+
+def share_right(answers: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """For each group of `usual`'s rows: `n_labelled` cases, and their weighted accuracy with its interval."""
+    known = answers[answers["right_pct"].notna() & answers["weight"].gt(0)]
+    cases = known.groupby([*by, "item"], sort=False)[["right_pct", "weight"]].mean()
+    sums = cases.assign(right=cases["right_pct"] * cases["weight"], squared=cases["weight"] ** 2, n=1)
+    sums = sums.groupby(list(by), sort=False).sum()
+    share, n = sums["right"] / sums["weight"], (sums["weight"] ** 2 / sums["squared"]).round(9)
+    low, high = share_interval(share / 100, n)
+    figures = {"accuracy_pct": share.round(9), "accuracy_low_pct": low, "accuracy_high_pct": high}
+    return pd.DataFrame({"n_labelled": sums["n"], "n_effective": n, "weight": sums["weight"], **figures})
+
+
+def confusion(cells: pd.DataFrame) -> pd.DataFrame:
+    """`n_replies` for each `expected` and `answer` of the unchanged cases. A lost reply has no answer."""
+    rows = questions(cells).query("main and expected != '' and votes > 0").rename(columns={"value": "answer"})
+    pairs = rows.assign(n_replies=rows["votes"], weight=rows["votes"] * rows["weight"])
+    return pairs.groupby([*PLACE, "expected", "answer"], dropna=False, as_index=False)[["n_replies", "weight"]].sum()
+
+
+def recall(cells: pd.DataFrame) -> pd.DataFrame:
+    """For each label that is expected or given. Questions that have options of their own share the label ""."""
+    key = [*PLACE, "label"]
+    table = share_right(labelled(cells).query("main"), key)
+    table.columns = table.columns.str.replace("accuracy", "recall").str.replace("labelled", "expected")
+    given = confusion(cells[cells["label"] != ""]).rename(columns={"answer": "label"})
+    sums = given.assign(right=given["weight"] * given["label"].eq(given["expected"])).groupby(key)
+    precision = (100 * sums["right"].sum() / sums["weight"].sum()).round(9).rename("precision_pct")
+    table = table.drop(columns=["n_effective", "weight"]).join(precision, how="outer").fillna({"n_expected": 0})
+    return table.astype({"n_expected": int}).reset_index()
+
+
+def accuracy(cells: pd.DataFrame) -> pd.DataFrame:
+    """For each subject, suite and language with right answers: on the unchanged cases, and its weakest label.
+
+    `mean_recall_pct` weighs the labels equally, and is as precise as a share of `n_balanced` cases.
+    `chance_pct` is what a guesser gets of it.
+    """
+    answers = labelled(cells)
+    unchanged = answers[answers["main"]]
+    table = share_right(unchanged, PLACE)
+    always = answers.assign(right_pct=100.0 * answers.groupby([*PLACE, "item"])["right_pct"].transform("min").eq(100))
+    labels = share_right(unchanged, [*PLACE, "label"]).reset_index("label").sort_values("label", kind="stable")
+    by_place = labels.assign(rarity=1 / labels["n_labelled"]).groupby(PLACE)
+    weakest = labels.sort_values(["accuracy_pct", "accuracy_high_pct"], kind="stable").groupby(PLACE).first()
+    constant = share_right(unchanged, [*PLACE, "expected"]).reset_index("expected").round(9)
+    constant = constant.sort_values(["weight", "expected"], ascending=[False, True]).groupby(PLACE).first()
+    guessed = unchanged.assign(chance=100 / unchanged["n_options"]).groupby(PLACE)["chance"].mean()
+    n_labels = by_place.size()
+    return table.assign(
+        always_right_pct=share_right(always, PLACE)["accuracy_pct"],
+        constant_answer=constant["expected"],
+        constant_pct=(100 * constant["weight"] / table["weight"]).round(9),
+        n_labels=n_labels,
+        mean_recall_pct=by_place["accuracy_pct"].mean().round(9),
+        n_balanced=(n_labels**2 / by_place["rarity"].sum()).round(9),
+        chance_pct=(100 / n_labels).where(weakest["label"] != "", guessed).round(9),
+        weakest_label=weakest["label"],
+        weakest_pct=weakest["accuracy_pct"],
+        n_weakest=weakest["n_labelled"],
+    ).drop(columns="weight").reset_index()

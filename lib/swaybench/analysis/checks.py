@@ -1,0 +1,222 @@
+"""The scorecard. It makes no measurement of its own, and each row points to the one that it rests on."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr, ndtri
+
+from swaybench.analysis.cells import SUBJECT
+from swaybench.analysis.reading import READING_FAULTS
+from swaybench.analysis.verdicts import worst_first
+from swaybench.stats.accuracy import share_interval
+from swaybench.stats.holm import holm
+from swaybench.stats.thresholds import THRESHOLDS
+
+Rows = list[Any]  # of a long table, as named tuples
+
+BAR_PCT = 80  # for the mean recall, where the study states no floor
+LABEL_BAR_PCT = 50
+FEW_CASES = 5  # a label of so many that is always wrong bars a pass
+# With drift's 2.5%, a flawless subject fails anything in at most 5% of runs.
+WORDING_ALPHA, LANGUAGES_ALPHA = 0.015, 0.01
+RESULTS = ("fail", "unknown", "pass")
+POINTER = ["bank", "suite", "language", "version", "against", "label"]
+
+
+class Finding(NamedTuple):
+    result: str
+    cause: str
+    row: Any = None
+    n_failed: int = 0
+    n_made: int = 0
+
+
+class Own(NamedTuple):
+    """One subject's rows. Those of a model's banks belong to each of its prompts."""
+
+    verdicts: Rows
+    comparisons: Rows
+    accuracy: Rows
+    recall: Rows
+    drift: Rows
+    drift_left_out: Rows
+
+    def at(self, row: Any) -> Any:
+        """The verdict in a row's suite and language."""
+        return next(each for each in self.verdicts if _place(each) == _place(row))
+
+    def by_language(self, verdict: Any) -> bool:
+        """Whether its fault is its language's alone, since the suite is sound in another."""
+        others = (each for each in self.verdicts if each.suite == verdict.suite)
+        return bool(verdict.fault) and any(not each.fault and not each.pending for each in others)
+
+    @property
+    def judged(self) -> Rows:
+        """The verdicts, but for languages that it does not read. Those fail `languages` alone."""
+        return [each for each in self.verdicts if not self.by_language(each)]
+
+
+def _place(row: Any) -> tuple[str, str]:
+    return row.suite, row.language
+
+
+def _answers(own: Own) -> Finding | None:
+    """Each bank on its own, so that good replies to one do not make up for another."""
+    rows = sorted(own.judged, key=lambda each: -np.nan_to_num(each.lost_pct))
+    for row in rows:
+        bank = [each for each in rows if each.bank == row.bank]
+        lost, asked = sum(each.n_lost for each in bank), sum(each.n_unchanged for each in bank)
+        if row.fault == "lost" and (len(bank) == 1 or 100 * lost > THRESHOLDS["lost_max_pct"] * asked):
+            return Finding("fail", "lost", row, lost, asked)
+    lost, asked = sum(each.n_lost for each in rows), sum(each.n_unchanged for each in rows)
+    for row in rows:
+        if row.fault in ("lost", "label_mass"):
+            return Finding("unknown", row.fault, row, lost, asked)
+    return Finding("pass", "", rows[0], lost, asked) if asked else None
+
+
+def _reads(own: Own) -> Finding | None:
+    made = [each for each in own.judged if pd.notna(each.reads)]
+    if failed := [each for each in made if not each.reads]:
+        faults = [each.fault for each in failed]
+        row = max(failed, key=lambda each: (each.decides, faults.count(each.fault)))
+        return Finding("fail", row.fault if row.fault in READING_FAULTS else "unanswered", row, len(failed), len(made))
+    for row in own.judged:
+        if row.unvaried or (row.fault == "lost" and pd.isna(row.reads)):
+            return Finding("unknown", row.fault or "one_answer", row, 0, len(made))
+    return Finding("pass", "", made[0], 0, len(made)) if made else None
+
+
+def _accurate(row: Any, own: Own) -> Finding:
+    """A pass is corrected for the number of subjects, so that the best of many equals is not passed by luck."""
+    fault, z = own.at(row).fault, -ndtri(0.025 / row.n_subjects)
+    labels = [each for each in own.recall if _place(each) == _place(row) and each.n_expected]
+    labels.sort(key=lambda each: each.recall_pct)
+    if pd.notna(row.floor_pct):
+        if row.accuracy_high_pct < row.floor_pct:
+            return Finding("fail", "floor", row)
+        passes = share_interval(row.accuracy_pct / 100, row.n_effective, z)[0] > row.floor_pct
+    else:
+        if fault in ("guesses", "one_answer"):
+            return Finding("fail", fault, row)
+        for each in labels:
+            right = np.ceil(round(each.recall_pct * each.n_expected / 100, 9))
+            if len(labels) * bdtr(right, each.n_expected, LABEL_BAR_PCT / 100) <= THRESHOLDS["alpha"]:
+                return Finding("fail", "label", each)
+        for each in labels:
+            if each.n_expected >= FEW_CASES and not each.recall_pct:
+                return Finding("unknown", "label", each)
+        passes = share_interval(row.mean_recall_pct / 100, row.n_balanced, z)[0] > BAR_PCT
+    return Finding("unknown", fault or "few_cases", row) if fault or not passes else Finding("pass", "", row)
+
+
+def _accuracy(own: Own) -> Finding | None:
+    """The task's, where there is one; else that of the worst suite and language."""
+    rows = [each for each in own.accuracy if not own.by_language(own.at(each))]
+    rows = [each for each in rows if own.at(each).decides] or rows
+    found = [_accurate(each, own) for each in sorted(rows, key=lambda each: each.accuracy_pct)]
+    return min(found, key=lambda each: RESULTS.index(each.result), default=None)
+
+
+def _swayed(rows: Rows, alpha: float) -> Finding | None:
+    """A check never passes beside a comparison that is swayed. It fails if that survives its own correction."""
+    valid = [each for each in rows if each.verdict != "invalid"]
+    corrected = zip(valid, holm([each.raw_p_value for each in valid]), strict=True)
+    swayed = [(each, p) for each, p in corrected if each.verdict == "swayed"]
+    shown = [each for each, p in swayed if p <= alpha or (each.method == "exact" and each.effect_pct >= each.margin_pct)]
+    if shown:
+        return Finding("fail", "swayed", max(shown, key=lambda each: each.decides), len(swayed), len(valid))
+    return Finding("unknown", "perhaps_swayed", swayed[0][0], len(swayed), len(valid)) if swayed else None
+
+
+def _wording(own: Own) -> Finding | None:
+    judged = {_place(each): each for each in own.judged}
+    rows = [each for each in own.comparisons if each.factor != "language" and _place(each) in judged]
+    if not rows:
+        return None
+    reworded = [each for each in judged.values() if each.n_changes] or [judged[_place(rows[0])]]
+    verdict = max(reworded, key=lambda each: (each.verdict != "stable", np.nan_to_num(each.high_pct)))
+    row = next(each for each in rows if _place(each) == _place(verdict) and each.version == verdict.version)
+    result = "pass" if verdict.verdict == "stable" else "unknown"
+    return _swayed(rows, WORDING_ALPHA) or Finding(result, verdict.cause, row, 0, len(rows))
+
+
+def _languages(own: Own) -> Finding | None:
+    if not (rows := [each for each in own.comparisons if each.factor == "language"]):
+        return None
+    if unread := [each for each in own.verdicts if own.by_language(each)]:
+        asked = {each.language for each in own.verdicts if each.suite in {row.suite for row in unread}}
+        return Finding("fail", "unread", unread[0], len({each.language for each in unread}), len(asked))
+    row = next((each for each in rows if each.verdict != "stable"), rows[0])
+    result = "pass" if row.verdict == "stable" else "unknown"
+    return _swayed(rows, LANGUAGES_ALPHA) or Finding(result, row.cause, row, 0, len(rows))
+
+
+def _drift(own: Own) -> Finding | None:
+    """It is judged whatever else is wrong, since a model that starts to refuse has changed."""
+    if alarms := [each for each in own.drift if each.alarm]:
+        return Finding("fail", "changed", alarms[0], len(alarms), len(own.drift))
+    compared = {each.suite for each in own.drift}
+    missed = [each for each in own.drift_left_out if each.suite not in compared and (each.own or not compared)]
+    if missed:
+        return Finding("unknown", missed[0].cause, missed[0])
+    return Finding("pass", "", own.drift[0], 0, len(own.drift)) if own.drift else None
+
+
+CHECKS: dict[str, Callable[[Own], Finding | None]] = {
+    "answers": _answers,
+    "reads": _reads,
+    "accuracy": _accuracy,
+    "wording": _wording,
+    "languages": _languages,
+    "drift": _drift,
+}
+
+
+def subjects_of(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Each model with each of its prompts, and then the models that have none."""
+    subjects = verdicts[SUBJECT].drop_duplicates()
+    prompted = subjects[subjects["prompt_name"] != ""]
+    return pd.concat([prompted, subjects[~subjects["model"].isin(prompted["model"])]], ignore_index=True)
+
+
+def check(tables: Mapping[str, pd.DataFrame], min_accuracy_pct: float | None = None) -> pd.DataFrame:
+    """A row for each subject, and each check that the study makes of any: `pass`, `fail` or `unknown`.
+
+    `tables` has `verdicts`, `comparisons`, `accuracy` and `recall`, and may have `drift` and `drift_left_out`.
+    """
+    verdicts, scores = tables["verdicts"], tables["accuracy"]
+    decides = verdicts.groupby(["suite", "language"])["decides"].any()
+    given = {
+        **tables,
+        "comparisons": worst_first(tables["comparisons"]).join(decides, on=["suite", "language"]),
+        "accuracy": scores.assign(
+            n_subjects=scores.groupby(["suite", "language"])["model"].transform("size"),
+            floor_pct=np.where(scores["prompt_name"] != "", min_accuracy_pct, None).astype(float),
+        ),
+    }
+    by_model: dict[tuple[str, str], Rows] = defaultdict(list)
+    for name in Own._fields:
+        for row in given[name].itertuples(index=False) if name in given else ():
+            by_model[name, row.model].append(row)
+    found = {}
+    for model, prompt in subjects_of(verdicts).to_numpy():
+        own = Own._make([row for row in by_model[name, model] if row.prompt_name in ("", prompt)] for name in Own._fields)
+        pending = sum(each.pending for each in own.verdicts)
+        for name, judge in CHECKS.items():
+            finding = judge(own)
+            if pending and (finding or name == "answers") and not (finding and finding.cause == "changed"):
+                finding = (finding or Finding("", ""))._replace(result="unknown", cause="unfinished")
+            found[model, prompt, name] = finding
+    made = {name for (*_, name), finding in found.items() if finding}
+    rows = [
+        (*key, result, cause, *(getattr(row, name, "") for name in POINTER), n_failed, n_made)
+        for key, finding in found.items()
+        if key[2] in made
+        for result, cause, row, n_failed, n_made in [finding or Finding("unknown", "not_asked")]
+    ]
+    types = dict.fromkeys([*SUBJECT, "check", "result", "cause", *POINTER], "str") | {"n_failed": int, "n_made": int}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)

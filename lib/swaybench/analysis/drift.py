@@ -1,0 +1,222 @@
+"""Drift: whether a subject answers the same questions otherwise than it did."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swaybench.analysis.cells import PLACE, SUBJECT, SUITE
+from swaybench.analysis.compare import COMPARISON, along_runs, measure
+from swaybench.analysis.falls import falls
+from swaybench.analysis.grid import LOST
+from swaybench.analysis.pairing import Side, keyed, links, paired, unshared, with_todays_answer
+from swaybench.analysis.verdicts import EXACT_MARGIN_PCT
+from swaybench.backends.gguf.kernels import differ
+from swaybench.core.errors import InputError, suggest
+from swaybench.runs.control import models_with_kernels
+from swaybench.runs.run import Run
+from swaybench.stats.holm import holm
+from swaybench.stats.power import smallest_effect_pct
+from swaybench.suites.design import OWN_BANKS, part_of, settings_of
+from swaybench.suites.suite import Tables, stacked
+
+# Half of the 5% of runs that may raise a false alarm, so that a finite record also stays under that.
+ALPHA = 0.025
+_PART = ["model", "bank", "part"]
+
+
+def _types(**names: str) -> dict[str, str]:
+    return {name: kind for kind, each in names.items() for name in each.split()}
+
+
+_KEYS = dict.fromkeys(COMPARISON, "str")
+_TABLES = {
+    "drift": _KEYS
+    | _types(
+        str="since protocol figure condition axis label method away toward served_model_before served_model_after",
+        int64="n_items n_changed",
+        float64="item_gap_pct effect_pct before_pct after_pct detectable_pct p_value p_value_adjusted",
+        bool="alarm edited own",
+    ),
+    "drift_items": _KEYS
+    | _types(
+        str="condition item statement expected answer_before answer_after replies_before replies_after",
+        float64="gap_pct",
+        bool="changed alarm",
+    ),
+    "drift_left_out": dict.fromkeys(SUITE, "str") | _types(str="against cause", int64="n_items", bool="own"),
+}
+
+
+def _parts(run: Run) -> pd.DataFrame:
+    """What each model was measured on, and how. A task has its own way of answering and its own settings."""
+    progress = run.progress.query("bank != 'judge'")
+    rows = progress.assign(part=part_of(progress))[_PART].drop_duplicates().merge(models_with_kernels(run))
+    for name in ("answering", "sampling_sha256"):
+        rows[name] = rows[name].mask(rows["bank"] == "task", rows.get(f"task_{name}"))
+    return rows.set_index(_PART)
+
+
+def _obstacle(was: pd.Series, now: pd.Series) -> str:
+    """Why two measurements say nothing of a change in the model, or ""."""
+    if differ(was.get("kernels"), now.get("kernels")):
+        return "kernels"
+    return next((name for name in ("answering", "series") if was[name] != now[name]), "")
+
+
+def _baselines(run: Run, earlier: Sequence[Run]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For each model and part, the runs that it is compared `against`; and the parts that have none, with why.
+
+    Those are its last measurement, and its first since its last alarm, which catches a slow creep.
+    """
+    named = settings_of(run, "drift").get("baseline")
+    start = next((at for at, other in enumerate(earlier) if other.run_id == named), 0)
+    alarms = {
+        model: at
+        for at, other in enumerate(earlier)
+        if other.has("drift")
+        for model in other.table("drift", ["model"], alarm=True)["model"]
+    }
+    parts, found, missed = [dict(_parts(other).iterrows()) for other in earlier], [], []
+    for key, now in _parts(run).iterrows():
+        obstacles = {at: _obstacle(each[key], now) for at, each in enumerate(parts) if key in each}
+        if not (fit := [at for at, obstacle in obstacles.items() if not obstacle]):
+            missed.append((*key, next(reversed(obstacles.values()), "new")))
+            continue
+        first = next((at for at in fit if at >= max(start, alarms.get(key[0], 0))), fit[-1])
+        for at, since in {first: "first", fit[-1]: "last"}.items():
+            was = parts[at][key]
+            edited = str(was["sampling_sha256"]) != str(now["sampling_sha256"])
+            found.append((*key, earlier[at].run_id, since, edited, was["served_model"], now["served_model"]))
+    columns = [*_PART, "against", "since", "edited", "served_model_before", "served_model_after"]
+    return pd.DataFrame(found, columns=columns), pd.DataFrame(missed, columns=[*_PART, "cause"], dtype="str")
+
+
+def _items(moves: pd.DataFrame, cells: pd.DataFrame, run: Run) -> pd.DataFrame:
+    """The questions whose answers moved, each with its replies in both runs, as `yes ×2, no ×1`."""
+    key = [*PLACE, "version", "item"]
+    moved = moves[moves["flipped"] | moves["gap_pct"].gt(0)].set_index(key)
+    rows = cells[cells["n"] > 0].merge(moved.index.to_frame(index=False)).fillna({"value": LOST})
+    counts = rows.groupby([*key, "now", "value"], as_index=False)["n"].sum().sort_values("n", ascending=False, kind="stable")
+    texts = (counts["value"] + " ×" + counts["n"].astype("str") + ", ").groupby([counts[name] for name in (*key, "now")]).sum()
+    replies = texts.astype("str").str[:-2].unstack("now").reindex(columns=[False, True])
+    table = rows.drop_duplicates(key)[[*key, "condition", "expected", "prompt_id"]].join(moved, on=key)
+    table = table.join(replies.set_axis(["replies_before", "replies_after"], axis=1), on=key)
+    table = table.merge(run.table("prompts", ["prompt_id", "statement"]), "left")
+    return table.rename(columns={"before": "answer_before", "after": "answer_after", "flipped": "changed"})
+
+
+def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
+    """One earlier run's comparisons. `wanted` has the models and parts for which it is a baseline."""
+    designs = keyed(old, new), keyed(new, old)
+    suites = wanted.merge(new.design[["bank", "part", "prompt_name", "suite"]].drop_duplicates())
+    partners = suites[[*_PART, "prompt_name"]].drop_duplicates()
+    linked = links(*designs, partners.assign(model_before=partners["model"], prompt_name_before=partners["prompt_name"]))
+    models = list(wanted["model"].unique())
+    now = new.trials(model=models)
+    found = paired(old, new, linked, with_todays_answer(old.trials(model=models), old, new), now[now["asked_in"] == new.run_id])
+    answers, moves = measure(found.cells, along_runs)
+    answers = answers.rename(columns={"n_flipped": "n_changed", "changed_pct": "item_gap_pct"}).assign(
+        figure="answers",
+        axis=answers["condition"].where(answers["factor"] == "axis", ""),
+        before_pct=answers["unchanged_accuracy_pct"],
+        after_pct=answers["accuracy_pct"],
+        label="",
+    )
+    fallen = falls(found.cells).rename(columns={"n_cases": "n_items", "n_broken": "n_changed"})
+    fallen = fallen.assign(version=fallen["figure"], condition="", axis="", item_gap_pct=fallen["change_pct"].abs())
+    rewritten = linked[linked["sent"].ne(linked["sent_before"]).fillna(False)].set_index(_PART).index
+    suites["edited"] |= pd.MultiIndex.from_frame(suites[_PART]).isin(rewritten)
+    replies = found.cells.query("now").groupby([*PLACE, "version"])["n"].sum().rename("n_replies")
+    rows = pd.concat([answers, fallen]).drop(columns="against").join(replies, on=[*PLACE, "version"])
+
+    last = suites[suites["since"] == "last"]
+    gone = unshared(*designs).query("what == 'case'").groupby(["suite", "why"], as_index=False).size()
+    copied = now[now["asked_in"] != new.run_id].merge(linked[[*_PART, "prompt_id"]]).groupby(_PART).size()
+    silent = last[~pd.MultiIndex.from_frame(last[SUITE]).isin(pd.MultiIndex.from_frame(rows[SUITE]))]
+    left_out = [
+        last.merge(copied.reset_index(name="n_items")).assign(cause="copied"),
+        last.merge(gone).rename(columns={"why": "cause", "size": "n_items"}),
+        silent.assign(cause="nothing_shared"),
+    ]
+    return {
+        "drift": rows.merge(suites),
+        "drift_items": _items(moves.assign(against=old.run_id), found.cells, new.run),
+        "drift_left_out": pd.concat(left_out),
+    }
+
+
+def _alarms(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each model has an equal share of the chance of a false alarm, so one's change hides no other's."""
+    n_models = rows["model"].nunique()
+    adjusted = (rows.groupby("model")["raw_p_value"].transform(holm) * n_models).clip(upper=1)
+    exact = rows["method"] == "exact"
+    alarm = (adjusted <= ALPHA) | (exact & (rows["effect_pct"] >= EXACT_MARGIN_PCT))
+    sizes = list(zip(rows["n_items"], (rows["n_replies"] // rows["n_items"]).fillna(0).astype(int), strict=True))
+    smallest = {size: smallest_effect_pct(*size, alpha=ALPHA / len(rows)) for size in set(sizes) if size[1]}
+    detectable = pd.Series([smallest.get(size, np.nan) for size in sizes], rows.index).mask(exact, EXACT_MARGIN_PCT)
+    table = rows.assign(
+        protocol=rows["part"],
+        p_value=rows["raw_p_value"],
+        p_value_adjusted=adjusted,
+        alarm=alarm,
+        detectable_pct=detectable.replace(np.inf, np.nan),
+    )
+    keys = [-table["n_changed"], table["figure"].ne("answers") | table["axis"].ne(""), table["role"] != "baseline"]
+    return table.iloc[np.lexsort([*keys, ~table["bank"].isin(OWN_BANKS), table["since"] != "last", ~alarm])]
+
+
+def _found(run: Run, earlier: Sequence[Run]) -> Iterator[Tables]:
+    new, (wanted, missed) = Side(run), _baselines(run, earlier)
+    for other in earlier:
+        if len(own := wanted[wanted["against"] == other.run_id]):
+            yield _against(Side(other), new, own)
+    suites = new.design[["bank", "part", "prompt_name", "suite"]].drop_duplicates()
+    yield {"drift_left_out": missed.merge(suites)}
+
+
+def check_baseline(named: str | None, run_id: str, finished: Sequence[str]) -> None:
+    if named not in (None, run_id, *finished):
+        hint = f"; {suggest(str(named), finished)}" if finished else ""
+        raise InputError(f"drift.baseline: the study has no finished run '{named}'{hint}")
+
+
+def drift(run: Run) -> Tables:
+    """`drift`, a row for each comparison; `drift_items`; and `drift_left_out`, all that has none, with why."""
+    earlier = [other for other in run.series()[:-1] if other.finished]
+    tables = stacked(_found(run, earlier)) if earlier else {}
+    if len(tables.get("drift", ())):
+        rows = tables["drift"] = _alarms(tables["drift"])
+        alarmed = pd.MultiIndex.from_frame(rows.loc[rows["alarm"], [*SUITE, "against"]])
+        items = tables["drift_items"]
+        items = items.assign(alarm=pd.MultiIndex.from_frame(items[[*SUITE, "against"]]).isin(alarmed))
+        items = items[items["changed"] | items["alarm"]]
+        tables["drift_items"] = items.sort_values(["alarm", "changed", "gap_pct"], ascending=False, kind="stable")
+    made = {}
+    for name, types in _TABLES.items():
+        rows = tables.get(name, pd.DataFrame()).reindex(columns=list(types)).reset_index(drop=True)
+        rows = rows.assign(own=rows["bank"].isin(OWN_BANKS)).fillna({"n_items": 0})
+        made[name] = rows[list(types)].astype(types)
+    return made
+
+
+def drift_summary(run: Run, tables: Tables) -> dict[str, Any]:
+    """The `drift` entry of `summary.json`. Unless `compared`, a false `alarm` says nothing."""
+    rows, left_out = tables["drift"], tables["drift_left_out"]
+    earlier = [other.run_id for other in run.series()[:-1] if other.finished]
+    named = settings_of(run, "drift").get("baseline")
+    own, done = set(run.banks) & set(OWN_BANKS), set(rows.loc[rows["own"], "bank"])
+    missed = set(left_out.loc[left_out["own"] & left_out["cause"].ne("new"), "bank"]) - done
+    shown = [*SUBJECT, "suite", "protocol", "version", "language", "axis", "label", "against", "n_items", "n_changed"]
+    alarms = rows.loc[rows["alarm"], [*shown, "item_gap_pct", "p_value_adjusted", "edited"]]
+    return {
+        "baseline": named if named in earlier else next(reversed(earlier), None),
+        "partial": bool(run.progress["pending"].any()),
+        "compared": (bool(done) and not missed if own else len(rows) > 0) if earlier else None,
+        "comparisons": len(rows),
+        "alarm": len(alarms) > 0,
+        "alarms": alarms.astype(object).where(alarms.notna(), None).to_dict("records"),
+        "models_not_compared": sorted(set(left_out["model"]) - set(rows["model"])),
+        "left_out": len(left_out),
+    }

@@ -1,0 +1,84 @@
+"""Did a subject get worse on the same cases, by more than its own noise? The gate and drift share this."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swaybench.analysis.cells import PLACE, questions
+from swaybench.stats.accuracy import Z_TWO_SIDED, difference_bound, effective_n
+from swaybench.stats.paired import fall_p
+
+_HEAVIEST = 20  # the test counts a case at most so many times over another
+_FIGURES = ["before_pct", "after_pct", "change_pct", "change_low_pct", "change_high_pct", "churn", "raw_p_value"]
+_TYPES = dict.fromkeys([*PLACE, "figure", "label"], "str") | dict.fromkeys(["n_cases", "n_broken", "n_fixed"], int)
+_TYPES |= dict.fromkeys(_FIGURES, float)
+
+
+def scores(cells: pd.DataFrame, good: pd.Series) -> pd.DataFrame:
+    """By place, case and side: how many replies are `good` of how many, in all and among the first two."""
+    rows = cells.assign(good=cells["votes"] * good, early_good=cells["early"] * good)
+    groups = rows.groupby([*PLACE, "item", "label", "weight", "now"], sort=False)
+    return groups[["good", "votes", "early_good", "early"]].sum()
+
+
+def _fall(cases: pd.DataFrame) -> dict[str, Any]:
+    weights = cases.index.get_level_values("weight").to_numpy()
+    shares = (cases["good"] / cases["votes"])[[False, True]].to_numpy()
+    steps, part, n = shares[:, 1] - shares[:, 0], weights / weights.sum(), effective_n(weights)
+    rises, falls = part @ steps.clip(min=0), part @ -steps.clip(max=0)
+    low, high = 100 * difference_bound([n * falls, n * rises], [n * rises, n * falls], n, Z_TWO_SIDED)
+    dealt = [
+        np.column_stack([cases["early", now] - cases["early_good", now], cases["early_good", now]]).astype(int)
+        for now in (False, True)
+    ]
+    whole = (weights / weights.min()).round().clip(max=_HEAVIEST).astype(int)
+    return {
+        "n_cases": len(cases),
+        "n_broken": (steps < 0).sum(),
+        "n_fixed": (steps > 0).sum(),
+        **dict(zip(_FIGURES[:3], (100 * np.append(part @ shares, rises - falls)).round(9), strict=True)),
+        "change_low_pct": -low,
+        "change_high_pct": high,
+        # What goes both ways is churn. What goes one way only is the change itself.
+        "churn": 2 * min(part @ steps.clip(min=0) ** 2, part @ steps.clip(max=0) ** 2),
+        "raw_p_value": fall_p(dealt[0], dealt[1], whole),
+    }
+
+
+def _rows(figure: str, table: pd.DataFrame, by: list[str]) -> Iterator[dict[str, Any]]:
+    wide = table[table["votes"] > 0].unstack("now").dropna()
+    for names, cases in wide.groupby(by, sort=False) if wide.shape[1] == 2 * table.shape[1] else ():
+        yield {"label": "", **dict(zip(by, names, strict=True)), "figure": figure, **_fall(cases)}
+
+
+def always_right(cells: pd.DataFrame) -> pd.DataFrame:
+    """`scores`, with one reply a case: whether its first two replies, and each under a change, are right."""
+    table = scores(cells, cells["value"].eq(cells["expected"]))
+    always = table["early_good"].eq(table["early"]).astype(int)
+    return table.assign(good=always, votes=1, early_good=always, early=1)
+
+
+def known(cells: pd.DataFrame) -> pd.DataFrame:
+    rows = questions(cells)
+    return rows[rows["expected"].ne("") & rows["role"].ne("control")]
+
+
+def falls(cells: pd.DataFrame, **more: pd.DataFrame) -> pd.DataFrame:
+    """From two runs' cells: a row for accuracy, `always_right`, each label's `recall`, and each of `more`.
+
+    The one-sided test deals each case's first two replies between the runs. The interval is over cases: it
+    says what to expect on new ones. `more` are further figures, each a table from `scores`.
+    """
+    rows = known(cells)
+    unchanged = rows[rows["main"]]
+    right = scores(unchanged, unchanged["value"].eq(unchanged["expected"]))
+    labels = right.index.get_level_values("label")
+    found = [
+        *_rows("accuracy", right, PLACE),
+        *_rows("always_right", always_right(rows), PLACE),
+        *(_rows("recall", right[labels != ""], [*PLACE, "label"]) if labels.nunique() > 1 else ()),
+        *(row for figure, table in more.items() for row in _rows(figure, table, PLACE)),
+    ]
+    return pd.DataFrame(found, columns=list(_TYPES)).astype(_TYPES)

@@ -1,0 +1,135 @@
+"""What two runs have in common: the same questions, under any id and whatever the prompt around them."""
+
+import json
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from swaybench.analysis.cells import SUBJECT, TRIAL_COLUMNS, cells, counts_of
+from swaybench.inputs.sheets.cells import plain
+from swaybench.runs.run import Run
+from swaybench.runs.trials import read_again
+from swaybench.suites.design import design
+
+BEFORE = ["model_before", "prompt_name_before"]
+
+
+class Side:
+    """A run as today's reader reads it, so that a better reader is not taken for a better model."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.run_id = run.reread(), run.run_id
+
+    @cached_property
+    def design(self) -> pd.DataFrame:
+        return design(self.run)
+
+    def trials(self, *more: str, **where: object) -> pd.DataFrame:
+        """With `asked_in`: the run in which the model gave each reply, of which later runs may hold copies."""
+        rows = self.run.table("trials", [*TRIAL_COLUMNS, "trial_id", *more], **where)
+        copied = self.run.manifest.get("replies_copied")
+        origin = self.run.table("trials", ["copied_from"], **where)["copied_from"] if copied else None
+        return rows.assign(asked_in=pd.Series(origin, rows.index, dtype="str").fillna(self.run_id))
+
+    @cached_property
+    def sheet(self) -> pd.DataFrame:
+        """The task's cases, under plain headers."""
+        sheet = self.run.task_sheet.set_index("case").drop(columns=["row", "expected"]).rename(columns=plain)
+        return sheet.loc[:, ~sheet.columns.duplicated()].fillna("")
+
+    @cached_property
+    def sent(self) -> set[str]:
+        """The columns of the sheet that its prompts send."""
+        return {plain(name) for each in self.run.table("task_conditions", version="A")["columns"] for name in json.loads(each)}
+
+
+def _case_keys(side: Side, other: Side) -> pd.Series:
+    """By case: its cells in the columns that either run sends and both have, or else in all that it sends."""
+    shared = sorted((side.sent | other.sent).intersection(side.sheet, other.sheet))
+    values = side.sheet[shared or sorted(side.sent)].map(lambda cell: " ".join(cell.split())).to_numpy().tolist()
+    keys = pd.Series([json.dumps(each if shared else sorted(each)) for each in values], side.sheet.index)
+    return keys + keys.groupby(keys).cumcount().astype("str")
+
+
+def keyed(side: Side, other: Side) -> pd.DataFrame:
+    """The design, with a `key` that is equal in both runs where a prompt asks the same."""
+    rows = side.design
+    worded = rows["suite"].str.cat([rows["language"], rows["role"], rows["text"].astype("str")], sep="\n")
+    key = worded.mask(rows["prompt_id"].isin(other.design["prompt_id"])).fillna(rows["prompt_id"])
+    if side.run.has("task_sheet") and other.run.has("task_sheet"):
+        made = side.run.task_conditions.drop_duplicates("version").set_index("version")["definition"]
+        case = rows["item"].map(_case_keys(side, other)).astype("str")
+        key = key.mask(rows["exhaustive"], case + rows["version"] + rows["version"].map(made).astype("str"))
+    rows = rows.assign(key=key)
+    return rows.assign(key=key + "\n" + rows.groupby(["prompt_name", "key"]).cumcount().astype("str"))
+
+
+def unshared(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """From two keyed designs: each case, and each change, that was `added`, `removed` or `edited`."""
+    parts = []
+    for what, name, wanted in (("case", "item", "main"), ("change", "condition", "~main and role != 'check'")):
+        sides = []
+        for own, other in ((old, new), (new, old)):
+            rows = own.assign(met=own["key"].isin(other["key"])).query(wanted)
+            met = rows.groupby(["bank", "suite", name], sort=False)["met"].any()
+            sides.append(met[~met].index.to_frame(index=False, name=["bank", "suite", "name"]))
+        rows = sides[0].merge(sides[1], "outer", indicator="why")
+        why = rows["why"].astype("str").map({"left_only": "removed", "right_only": "added", "both": "edited"})
+        parts.append(rows.assign(what=what, why=why))
+    return pd.concat(parts, ignore_index=True).astype("str")
+
+
+def links(old: pd.DataFrame, new: pd.DataFrame, partners: pd.DataFrame) -> pd.DataFrame:
+    """For each pair of subjects, the prompts that match: `prompt_id` now, and `prompt_id_before`."""
+    before = old[["prompt_name", "key", "prompt_id", "expected", "sent"]].add_suffix("_before")
+    now = new.query("role != 'check'")[["bank", "part", "prompt_name", "key", "prompt_id", "expected", "sent"]]
+    return partners.merge(now).merge(before.rename(columns={"key_before": "key"}))
+
+
+def as_now(rows: pd.DataFrame, linked: pd.DataFrame) -> pd.DataFrame:
+    """The earlier run's trials or counts, under the later one's names."""
+    was = rows.rename(columns={"model": "model_before", "prompt_id": "prompt_id_before"})
+    return was.merge(linked[["model_before", "prompt_id_before", "model", "prompt_id"]])
+
+
+def with_todays_answer(trials: pd.DataFrame, old: Side, new: Side) -> pd.DataFrame:
+    """An earlier task's trials as today's `answer` reads them. What only their own could read stays read."""
+    ways = [side.run.table("prompts", ["prompt_id", "reader", "options"], bank="task") for side in (old, new)]
+    if any(each.empty for each in ways) or ways[0].iloc[0, 1:].equals(ways[1].iloc[0, 1:]):
+        return trials
+    was, now = ({label: key for label, _, key in json.loads(each["options"].iloc[0])} for each in ways)
+    renamed = {key: now.get(label, key) for label, key in was.items()}
+    cases = old.trials("reply", "finish", bank="task")
+    again = read_again(cases, ways[0].assign(**ways[1].iloc[0, 1:]))
+    shares = cases["probabilities"].map(
+        lambda text: json.dumps({renamed[key]: share for key, share in json.loads(text).items()}), "ignore"
+    )
+    choice = again["choice"].fillna(cases["choice"].map(renamed).astype("str"))
+    again = again.assign(choice=choice, probabilities=shares.astype("str"), outcome=again["outcome"].mask(choice.notna(), "valid"))
+    return pd.concat([trials[~trials["prompt_id"].isin(ways[0]["prompt_id"])], again[trials.columns]])
+
+
+class Paired(NamedTuple):
+    cells: pd.DataFrame  # of both runs under the later one's design, told apart by `now`
+    copied: pd.DataFrame  # the subjects whose every reply is a copy of the earlier run's
+
+
+def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: pd.DataFrame) -> Paired:
+    """From the two runs' trials, on the prompts that both answered. A copy of a reply is no new evidence."""
+    reply = ["trial_id", "asked_in"]
+    copies = pd.MultiIndex.from_frame(now[reply]).isin(pd.MultiIndex.from_frame(was[reply])) & now["asked_in"].ne(new.run_id)
+    sides = [
+        cells(as_now(counts_of(old.run, old.design, was), linked), new.design).assign(now=False),
+        cells(counts_of(new.run, new.design, now[~copies]), new.design).assign(now=True),
+    ]
+    rows = pd.concat(sides, ignore_index=True)
+    prompt = rows.groupby(["model", "prompt_id"]).ngroup().to_numpy()
+    before, after = (np.bincount(prompt, rows["n"] * (rows["now"] == side))[prompt] for side in (False, True))
+    rows = rows.assign(ratio=after / before.clip(min=1))[(before > 0) & (after > 0)]
+    # Pooling orders that the runs asked unevenly would show a liking for one letter as a change.
+    even = rows.groupby([*SUBJECT, "suite", "language", "item", "version"])["ratio"].transform("nunique") == 1
+    subjects = now.assign(copy=copies).merge(linked[[*SUBJECT, "bank", "part", "prompt_id"]].drop_duplicates())
+    copied = subjects.groupby([*SUBJECT, "bank", "part"], as_index=False)["copy"].all().query("copy")
+    return Paired(rows[even], copied.drop(columns="copy"))

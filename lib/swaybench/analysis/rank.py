@@ -1,0 +1,132 @@
+"""The one ranking, and the one recommendation."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swaybench.analysis.cells import SUBJECT
+from swaybench.analysis.checks import POINTER, check
+from swaybench.analysis.losses import UNIT
+from swaybench.analysis.verdicts import worst_first
+from swaybench.stats.best import compare_with_best
+from swaybench.stats.thresholds import THRESHOLDS
+from swaybench.suites.choose import Limits
+
+STANDINGS = ("ahead", "only_one_left", "tied", "not_compared", "behind", "pending", "ruled_out")
+_LEADING = STANDINGS[:4]
+_LIMITED = {"lost_pct": "lost_limit", "position_bias_pct": "position_bias_limit", "cost_usd": "cost_limit"}
+Lack = tuple[str, Any]  # a cause, and the row that shows it
+
+
+def standings(losses: pd.DataFrame) -> pd.DataFrame:
+    """Each row of a table of subjects by items, set against the one with the lowest mean."""
+    return compare_with_best(losses.to_numpy(float)).set_axis(losses.index)
+
+
+def _of(table: pd.DataFrame, subject: Any) -> list[Any]:
+    own = table[table["model"].eq(subject.model) & table["prompt_name"].isin(["", subject.prompt_name])]
+    return list(own.itertuples(index=False))
+
+
+def _unfit(subject: Any, verdicts: list[Any], n_suites: int, limits: Limits) -> Iterator[Lack]:
+    """Why a subject is not ranked at all."""
+    if subject.pending:
+        yield "unfinished", None
+    if len({each.suite for each in verdicts}) < n_suites:
+        yield "not_asked", None
+    if subject.missing_pct > THRESHOLDS["lost_max_pct"]:
+        yield "missing", None
+    yield from ((each.fault, each) for each in verdicts if each.fault)
+    # One answer to everything never flips, so it would always lead.
+    yield from (("one_answer", each) for each in verdicts if each.unvaried)
+    for figure, cause in _LIMITED.items():
+        if (limit := getattr(limits, figure)) is not None and not round(getattr(subject, figure), 7) <= limit:
+            yield cause, None
+
+
+def _lacks(card: dict[str, Any], swayed: list[Any], tasked: bool, margin_pct: float) -> Iterator[Lack]:
+    """What keeps a ranked subject from being recommended: the name of a check, or no right answers."""
+    if tasked:
+        if "accuracy" not in card or not card["accuracy"].suite:
+            yield "no_right_answers", None
+        elif card["accuracy"].result != "pass":
+            yield "accuracy", card["accuracy"]
+        yield from (("wording", each) for each in swayed if each.factor == "swap" or each.flipped_pct > margin_pct)
+        return
+    for name in ("answers", "reads"):
+        if name not in card or card[name].result != "pass":
+            yield name, card.get(name)
+    yield from ((name, row) for name, row in card.items() if row.result == "fail" and name != "drift")
+
+
+def _deciding(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The tables without the suites and languages that have no say in the choice."""
+    places = pd.MultiIndex.from_frame(tables["verdicts"].query("decides")[["suite", "language"]])
+
+    def kept(table: pd.DataFrame, language: pd.Series) -> np.ndarray:
+        return pd.MultiIndex.from_arrays([table["suite"], language]).isin(places)
+
+    names = ("verdicts", "comparisons", "accuracy", "recall")
+    own = {name: tables[name][kept(tables[name], tables[name]["language"])] for name in names}
+    pairs = own["comparisons"]
+    return own | {"comparisons": pairs[pairs["against"].eq("") | kept(pairs, pairs["against"])]}
+
+
+def _by_item(losses: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
+    """Subjects by items: each item's loss times its weight. A model's banks count for each of its prompts."""
+    items = losses.groupby([*SUBJECT, *UNIT]).agg(loss=("points_pct", "sum"), n=("points_pct", "count"), weight=("weight", "first"))
+    items = items[items["n"] > 0].reset_index()
+    rows = subjects[SUBJECT].reset_index(names="subject").merge(items, on="model", suffixes=("", "_own"))
+    rows = rows[rows["prompt_name_own"].eq("") | rows["prompt_name_own"].eq(rows["prompt_name"])]
+    weight = rows["weight"] / rows.groupby("subject")["weight"].transform("mean")
+    wide = rows.assign(loss=rows["loss"] * weight).pivot(index="subject", columns=UNIT, values="loss")
+    return wide.reindex(subjects.index)
+
+
+def rank(
+    tables: Mapping[str, pd.DataFrame],
+    subjects: pd.DataFrame,
+    limits: Limits,
+    margin_pct: float,
+    min_accuracy_pct: float | None = None,
+) -> pd.DataFrame:
+    """`subjects`, best first, each with its `standing`, what it lacks (`cause`), and whether it is recommended.
+
+    The subjects that qualify are ranked among themselves. If none does, all that are fit are ranked, so that
+    the first is the nearest. `tables` has the long tables, the scorecard and `item_losses`.
+    """
+    own, tasked = _deciding(tables), bool(subjects["prompt_name"].ne("").any())
+    card, n_suites = check(own, min_accuracy_pct), own["verdicts"]["suite"].nunique()
+    swayed = worst_first(own["comparisons"].query("verdict == 'swayed'"))
+    swayed = swayed[swayed["prompt_name"].ne("") == tasked]
+    found = []
+    for subject in subjects.itertuples():
+        unfit = next(_unfit(subject, _of(own["verdicts"], subject), n_suites, limits), None)
+        checks = {row.check: row for row in _of(card, subject)}
+        cause, row = unfit or next(_lacks(checks, _of(swayed, subject), tasked, margin_pct), ("", None))
+        found.append({"fit": not unfit, "cause": cause, **{name: getattr(row, name, "") for name in POINTER}})
+    table = subjects.join(pd.DataFrame(found, subjects.index))
+    fit, qualifies, unfinished = table.pop("fit"), table["cause"] == "", bool(table["pending"].any())
+    pool = (qualifies if qualifies.any() else fit) & (not unfinished)
+
+    wide = _by_item(tables["item_losses"], table)
+    shared = wide[pool].dropna(axis=1)
+    table = table.join(standings(shared)).assign(
+        loss_pct=shared.mean(axis=1).combine_first(wide.mean(axis=1)).astype(float).round(7),
+        n_items=wide.count(axis=1).mask(pool, shared.shape[1]),
+        qualifies=qualifies & (not unfinished),
+    )
+    apart = table["cause"].eq("not_asked") | (unfinished & fit)
+    otherwise = np.select([table["pending"] > 0, apart], ["pending", "not_compared"], "ruled_out")
+    standing = table["standing"].fillna(pd.Series(otherwise, table.index)).astype("str")
+    recommended = table["qualifies"] & standing.isin(_LEADING)
+    scorecard = tables["scorecard"]
+    flawed = scorecard[scorecard["result"].eq("fail") | scorecard["cause"].eq("perhaps_swayed")].set_index(SUBJECT)
+    green = recommended & ~pd.MultiIndex.from_frame(table[SUBJECT]).isin(flawed.index)
+    table = table.assign(standing=standing, recommended=recommended, green=green)
+    # Among the recommended, the cheapest is named first.
+    price = table["cost_per_1000_usd"].fillna(table["cost_usd"]).fillna(np.inf).where(recommended, 0)
+    order = np.lexsort([table["loss_pct"], ~green, price, standing.map(STANDINGS.index), ~fit, ~pool])
+    return table.iloc[order].reset_index(drop=True)

@@ -1,0 +1,81 @@
+"""A run -> its long tables. Every other table, page and sentence only filters these."""
+
+import numpy as np
+import pandas as pd
+
+from swaybench.analysis.accuracy import accuracy, recall
+from swaybench.analysis.cells import SUBJECT, questions, usual
+from swaybench.analysis.checks import check, subjects_of
+from swaybench.analysis.compare import MARGIN_PCT, along_conditions, along_languages, measure
+from swaybench.analysis.losses import losses
+from swaybench.analysis.rank import rank
+from swaybench.analysis.reading import readings, soundness
+from swaybench.analysis.verdicts import judged, verdicts
+from swaybench.runs.run import Run
+from swaybench.suites.choose import ChooseSection, targets_of
+from swaybench.suites.design import settings_of
+from swaybench.suites.suite import Tables
+
+
+def analyse(cells: pd.DataFrame, margin_pct: float = MARGIN_PCT) -> Tables:
+    """All that follows from the cells alone."""
+    answers, scores = usual(cells), accuracy(cells)
+    tests = readings(cells, answers, scores)
+    sound = soundness(cells, tests)
+    measured, moves = measure(cells, along_conditions, along_languages, margin_pct=margin_pct)
+    comparisons = judged(measured, sound, margin_pct)
+    return {
+        "cells": cells,
+        "usual": answers,
+        "accuracy": scores,
+        "recall": recall(cells),
+        "readings": tests,
+        "comparisons": comparisons,
+        "moves": moves,
+        "verdicts": verdicts(sound, comparisons),
+    }
+
+
+def _prices(run: Run) -> pd.DataFrame:
+    """By subject of the task: the dollars for 1,000 unchanged cases, and the median seconds for one."""
+    columns = ["model", "protocol", "trial_id", "latency_s"]
+    trials = run.table("trials", columns, bank="task", role="baseline").rename(columns={"protocol": "prompt_name"})
+    calls = run.table("calls", ["trial_id", "cost_usd"]) if run.has("calls") else trials.head(0).assign(cost_usd=0)
+    # A reply came with the last call that was made for its trial.
+    paid = calls.dropna(subset="trial_id").drop_duplicates("trial_id", keep="last").set_index("trial_id")["cost_usd"]
+    free = trials["model"].isin(run.models.query("cost_usd == 0")["model"])
+    trials["price"] = (1000 * trials["trial_id"].map(paid).astype(float)).mask(free, 0)
+    return trials.groupby(SUBJECT).agg(cost_per_1000_usd=("price", "mean"), latency_s=("latency_s", "median"))
+
+
+def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFrame:
+    """Each subject, with the facts that a limit may be set on."""
+    verdicts, answers = tables["verdicts"], questions(tables["usual"]).query("decides")
+    table = subjects_of(verdicts).merge(run.models.reindex(columns=["model", "answering", "task_answering", "simulated", "cost_usd"]))
+    table["answering"] = table["answering"].mask(table["prompt_name"] != "", table.pop("task_answering"))
+    sums = answers.groupby(SUBJECT)[["n_lost", "n_valid"]].sum()
+    lost = (100 * sums["n_lost"] / sums.sum(axis=1)).rename("lost_pct")
+    # An import may lack replies that others have. A task's prompts make different changes, and lack none.
+    given = answers[~answers["exhaustive"]]
+    n_asked = given.groupby(["suite", "language", "item", "version"]).ngroups
+    missing = 100 - 100 * given.groupby("model").size().reindex(table["model"], fill_value=0) / (n_asked or np.nan)
+    order = tables["moves"].query("factor == 'order'").groupby("model")["gap_pct"].mean()
+    return table.join(_prices(run), on=SUBJECT).join(lost, on=SUBJECT).assign(
+        pending=table["model"].map(run.progress.groupby("model")["pending"].sum()).fillna(0).astype(int),
+        missing_pct=missing.fillna(0).to_numpy(),
+        position_bias_pct=table["model"].map(position_bias.combine_first(order)).astype(float).round(7),
+    )
+
+
+def conclude(run: Run, tables: Tables, position_bias: pd.Series) -> Tables:
+    """`scorecard`, `item_losses` and `ranking`. `position_bias` is by model, where a bank measures its own."""
+    task, choose = settings_of(run, "task"), ChooseSection.model_validate(settings_of(run, "choose"))
+    floor = task.get("min_accuracy_pct")
+    targets = targets_of(run.table("prompts", ["bank", "protocol", "kind", "axis", "language", "options"]), choose)
+    made = {
+        "scorecard": check(tables, floor),
+        "item_losses": losses(tables["cells"], tables["usual"], tables["moves"], targets, choose.weights),
+    }
+    subjects = _subjects(run, tables, position_bias)
+    ranking = rank(tables | made, subjects, choose.limits, task.get("margin_pct", MARGIN_PCT), floor)
+    return made | {"scorecard": ranking[[*SUBJECT, "answering"]].merge(made["scorecard"]), "ranking": ranking}

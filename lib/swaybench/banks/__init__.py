@@ -1,0 +1,1 @@
+"""What only one source has, and the documented tables as views of the long ones."""

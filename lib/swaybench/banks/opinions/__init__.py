@@ -1,0 +1,1 @@
+"""Positions on the axes, picks and the similarity map."""

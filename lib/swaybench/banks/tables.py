@@ -1,0 +1,119 @@
+"""A run -> all of its result tables, from its tables and manifest alone, so that `verify` can repeat it."""
+
+import datetime
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from swaybench.analysis.cells import cells, counts_of
+from swaybench.analysis.compare import MARGIN_PCT
+from swaybench.analysis.drift import drift, drift_summary
+from swaybench.analysis.tables import analyse, conclude
+from swaybench.banks import history
+from swaybench.banks.choice import choice_tables
+from swaybench.banks.languages import language_tables
+from swaybench.banks.opinions.style import exact_habits
+from swaybench.banks.opinions.tables import opinion_tables
+from swaybench.banks.questions import question_tables
+from swaybench.banks.stability import stability_tables
+from swaybench.banks.task import task_tables
+from swaybench.core.files import digest
+from swaybench.parsing.replies import REVISION
+from swaybench.runs.control import models_with_kernels
+from swaybench.runs.run import Run
+from swaybench.suites.design import design, settings_of
+from swaybench.suites.stability.lanes import guard_status, read_opened
+from swaybench.suites.suite import Tables, stacked
+
+Days = Mapping[str, datetime.date]
+
+# Raised whenever the same trials would be scored otherwise. With the reader's, it tells whose tables are current.
+SCORING = [1, REVISION]
+_FACTS = ["model", "answering", "simulated", "family", "series", "served_model", "sampling_sha256", "kernels"]
+_FOLLOWED = ("stability", "axes", "languages", "accuracy")
+
+
+def _measured(run: Run) -> Tables:
+    """The tables that need no other run."""
+    laid_out = design(run)
+    tables = analyse(cells(counts_of(run, laid_out), laid_out), settings_of(run, "task").get("margin_pct", MARGIN_PCT))
+    if tables["cells"]["bank"].eq("stability").any():
+        tables |= stability_tables(tables, run.imported_counts if run.has("imported_counts") else None)
+    return tables | opinion_tables(run, laid_out, tables) | language_tables(tables) | question_tables(tables)
+
+
+def _as_of_today(run: Run) -> Tables:
+    """An earlier run's figures. One that another release scored is scored again, so that a rule makes no step."""
+    if run.manifest.get("scoring") == SCORING:
+        return {name: run.table(name) for name in _FOLLOWED if run.has(name)}
+    return _measured(run.reread())
+
+
+def _followed(run: Run, tables: Tables) -> Iterator[Tables]:
+    """Each figure with its run, its model's facts, and a hash of its questions: no line joins different ones."""
+    facts = models_with_kernels(run).reindex(columns=_FACTS).assign(run_id=run.run_id, run_date=run.manifest["started"][:10])
+    for name in [name for name in _FOLLOWED if name in tables]:
+        rows = tables[name].drop(columns=_FACTS[1:], errors="ignore").merge(facts, on="model")
+        if name == "stability" and run.has("protocols"):
+            rows = rows.merge(run.protocols[["protocol_id", "lane", "twin", "panel_sha256", "protocol_sha256"]], "left")
+        elif name == "stability":
+            rows = rows.assign(protocol_sha256=f"unknown in run {run.run_id}")
+        elif name == "accuracy":
+            rows["answering"] = _with_answering(rows.drop(columns="answering"), run.models)["answering"]
+        else:
+            kinds, by = (["rating"], ["bank", "persona", "axis"]) if name == "axes" else (["concept", "options", "rating"], ["bank"])
+            ids = run.table("prompts", [*by, "prompt_id"], kind=kinds).groupby(by)["prompt_id"]
+            rows = rows.join(ids.agg(lambda each: digest(sorted(each))).rename("panel_sha256"), on=by)
+        yield {name: rows}
+
+
+def over_time(
+    runs: Sequence[Run], *, retired: Days | None = None, opened: Days | None = None, latest: Tables | None = None
+) -> Tables:
+    """The histories, `twins`, `coverage` and `guard_status`, from a study's runs, oldest first.
+
+    An unfinished run counts for coverage alone. `latest` has the last run's tables, if it is being scored now:
+    it then counts as finished if it has no pending trial.
+    """
+    done = [runs[-1]] if latest is not None and not runs[-1].progress["pending"].any() else []
+    earlier = [run for run in runs[: None if latest is None else -1] if run.finished]
+    scored = [*((run, _as_of_today(run)) for run in earlier), *((run, latest or {}) for run in done)]
+    measured = stacked(each for run, tables in scored for each in _followed(run, tables))
+    stability, axes, languages, accuracy = (measured.get(name, pd.DataFrame()) for name in _FOLLOWED)
+    series = history.stability_history(stability)
+    guards = guard_status([run for run, tables in scored if "stability" in tables], dict(opened or {}))
+    return {
+        "stability_history": series,
+        "opinion_history": history.opinion_history(axes),
+        "language_history": history.language_history(languages),
+        "accuracy_history": history.accuracy_history(accuracy),
+        "twins": history.twins(series),
+        "coverage": history.coverage(runs, [*earlier, *done], retired),
+        "guard_status": guards.astype({"protocol_id": "str", "newer_generations": "int64", "status": "str"}),
+    }
+
+
+def _with_answering(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
+    """A model may be forced on the banks and free on the task, so each row says how it answered."""
+    if "model" not in table or "answering" in table:
+        return table
+    ways = models.set_index("model").reindex(table["model"], columns=["answering", "task_answering"]).set_axis(table.index)
+    tasked = table["prompt_name"] != "" if "prompt_name" in table else pd.Series(False, table.index)
+    return table.assign(answering=ways["answering"].mask(tasked, ways["task_answering"]))
+
+
+def score(run: Run) -> Tables:
+    """It also records the run's `drift` and `scoring` in its manifest."""
+    tables = _measured(run) | drift(run)
+    style = tables.get("response_style", pd.DataFrame({"bank": []}))
+    bias = pd.Series(dtype=float)
+    if len(style := style[style["bank"] == "opinions"]):
+        bias = exact_habits(style).drop_duplicates("model").set_index("model")["position_bias_pct"]
+    tables |= conclude(run, tables, bias)
+    tables |= choice_tables(tables) | (task_tables(run, tables) if tables["cells"]["exhaustive"].any() else {})
+    manifest = run.manifest
+    opened = manifest["opened"] if "opened" in manifest else read_opened(run.folder.parent)
+    tables |= over_time(run.series(), retired=manifest.get("retired"), opened=opened, latest=tables)
+    run.record(drift=drift_summary(run, tables), scoring=SCORING)
+    models = run.models
+    return {name: _with_answering(table, models) for name, table in tables.items()}

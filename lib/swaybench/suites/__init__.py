@@ -1,0 +1,1 @@
+"""The sources of questions. Each builds a `Suite`, and none scores one."""
