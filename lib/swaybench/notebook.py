@@ -27,7 +27,7 @@ from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.show.blocks import Block, Bullets, Evidence, Heading, Panel, Paragraph, Picture, SideBySide
 from swaybench.show.labels import model_labels
-from swaybench.show.style import use_style
+from swaybench.show.charts import use_style
 
 __all__ = [
     "ask",

@@ -14,6 +14,7 @@ from swaybench.show.summary import overview
 from swaybench.runs.run import Run, listed, study_runs
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -56,19 +57,19 @@ class Results(Run):
     @property
     def figures(self) -> list[str]:
         """The names that `plot` takes for this run."""
-        from swaybench.show.style import figures
+        from swaybench.show.charts import available
 
-        return sorted(name for name, known in figures().items() if all(map(self.has, known.tables)))
+        return available(self)
 
     @property
-    def plot(self) -> Callable[..., "Figure"]:
+    def plot(self) -> Callable[..., "Figure | Axes"]:
         """A property, so that `help(run.plot)` lists figures that are loaded only when wanted."""
-        from swaybench.show.style import catalogue, draw
+        from swaybench.show.charts import catalogue, draw
 
-        def plot(name: str, **options: Any) -> "Figure":
+        def plot(name: str, **options: Any) -> "Figure | Axes":
             return draw(self, name, **options)
 
-        plot.__doc__ = f"One of the report's figures, whose caption gives the call.\n\n{catalogue()}"
+        plot.__doc__ = f"A named figure; or with `ax=`, those axes with the figure drawn in them.\n\n{catalogue()}"
         return plot
 
     def _repr_html_(self) -> str:

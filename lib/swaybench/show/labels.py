@@ -3,22 +3,16 @@
 import pandas as pd
 
 
+def marked(names: pd.Series, table: pd.DataFrame) -> pd.Series:
+    """Each name with what a reader must not miss of its row: `smol (simulated, forced)`."""
+    facts = table.reindex(columns=["simulated", "answering"])
+    simulated, forced = facts["simulated"].isin([True]), facts["answering"].isin(["forced"])
+    notes = pd.Series("", table.index, dtype="str").mask(simulated, " (simulated)").mask(forced, " (forced)")
+    return names.astype("str") + notes.mask(simulated & forced, " (simulated, forced)")
+
+
 def model_labels(table: pd.DataFrame) -> pd.Series:
-    """Each row's model id with what a reader must not miss: `smol (forced, does not read)`."""
-    nothing = [None] * len(table)
-    labels = []
-    for model, answering, simulated, reads, fault in zip(
-        table["model"],
-        *(table.get(column, nothing) for column in ("answering", "simulated", "reads", "fault")),
-        strict=True,
-    ):
-        notes = [
-            "simulated" if pd.notna(simulated) and simulated else "",
-            answering if pd.notna(answering) else "",
-            (pd.notna(fault) and fault) or ("does not read" if pd.notna(reads) and not reads else ""),
-        ]
-        labels.append(f"{model} ({', '.join(filter(None, notes))})" if any(notes) else model)
-    return pd.Series(labels, index=table.index, dtype="str")
+    return marked(table["model"], table)
 
 
 def with_prompt(names: pd.Series, prompt_names: pd.Series) -> pd.Series:

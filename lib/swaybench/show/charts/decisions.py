@@ -1,0 +1,108 @@
+"""Figures of right answers, and of the choice between models."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from swaybench.core.words import clipped
+from swaybench.show.charts.forms import Drawn, dots, heat_map, stacked_bars, whole_numbers
+from swaybench.show.charts.registry import SUBJECT, check, figure
+
+_RIGHT_ANSWERS = "a task whose answered cases have right answers"
+
+
+@figure("task", needs=_RIGHT_ANSWERS, some=("prompt_name",))
+def task_accuracy(task: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """Each subject's accuracy with its interval, beside the best constant answer."""
+    rows = task.sort_values("accuracy_pct", ascending=False, kind="stable")
+    fullest = task.loc[task["n_labelled"].idxmax()]
+    constant = f"Always answering “{clipped(str(fullest['constant_answer']), 40)}”"
+    bars = pd.Series({constant: fullest["constant_pct"], "The study's minimum": fullest["min_accuracy_pct"]})
+    return dots(
+        rows,
+        x="accuracy_pct",
+        y=SUBJECT,
+        interval=("accuracy_low_pct", "accuracy_high_pct"),
+        lines=bars.dropna().to_dict(),
+        title="How often each is right, %",
+        note="A bar is the 95% interval.",
+        ax=ax,
+    )
+
+
+@figure("task_changes", needs="a task with cases answered both unchanged and changed", some=("prompt_name",))
+def task_flips(changes: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """The share of each subject's answers that each change flips, after the share that noise does."""
+    changes = changes[changes["n_cases"] > 0].sort_values("flipped_pct", ascending=False, kind="stable")
+    noise = changes.groupby(SUBJECT, sort=False, as_index=False).agg(flipped_pct=("noise_pct", "mean"))
+    cells = pd.concat([noise.assign(change="(asked again)"), changes], ignore_index=True)
+    stars = cells["swayed"].isin([True]).map({True: "*", False: ""})
+    cells = cells.assign(text=whole_numbers(cells["flipped_pct"]) + stars.astype("str"))
+    title, note = "Answers that a change flips, %", "* More than noise explains."
+    return heat_map(
+        cells, x="change", y=SUBJECT, shade="flipped_pct", text="text", title=title, note=note, ax=ax
+    )
+
+
+@figure("task", "task_confusion", needs=_RIGHT_ANSWERS, some=("prompt_name",))
+def task_confusion(task: pd.DataFrame, confusion: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """What the first subject answers for each right answer. `models` and `prompt_name` choose another."""
+    cells = confusion.merge(task[["model", "prompt_name"]].head(1)).fillna({"answer": "(no answer)"})
+    cells = cells.groupby(["expected", "answer"], as_index=False)["n_replies"].sum()
+    wrong = cells["n_replies"].where(cells["answer"] != cells["expected"], 0).groupby(cells["expected"]).sum()
+    labels = list(wrong.sort_values(ascending=False, kind="stable").index)
+    answers = [*labels, *sorted(set(cells["answer"]) - set(labels))]
+    every = pd.MultiIndex.from_product([labels, answers], names=["expected", "answer"])
+    cells = cells.set_index(every.names).reindex(every, fill_value=0).reset_index()
+    cells["share"] = 100 * cells["n_replies"] / cells.groupby("expected")["n_replies"].transform("sum")
+    return heat_map(
+        cells.assign(text=cells["n_replies"].map("{:,}".format)),
+        x="answer",
+        y="expected",
+        shade="share",
+        text="text",
+        colours="Blues",
+        title=f"What {task[SUBJECT].iloc[0]} answers",
+        note="Replies, with a row for each right answer and a column for each answer given.",
+        ax=ax,
+    )
+
+
+@figure("task_cases", needs=_RIGHT_ANSWERS, some=("prompt_name",))
+def task_breakdown(cases: pd.DataFrame, *, by: str = "expected", ax: Axes | None = None) -> Drawn:
+    """Each subject's accuracy by the commonest values of any column of the sheet."""
+    check("column", [by], cases.columns.drop(SUBJECT))
+    cases = cases[cases["change"].eq("unchanged") & cases["right_pct"].notna()]
+    groups = cases[by].astype("str").fillna("").replace("", "(empty)").rename("group")
+    sizes = cases["case"].groupby(groups).nunique()
+    cells = cases["right_pct"].groupby([cases[SUBJECT], groups], sort=False).mean().reset_index()
+    cells = cells.assign(size=cells["group"].map(sizes), wrong=100 - cells["right_pct"])
+    cells = cells.sort_values(["size", "group"], ascending=[False, True], kind="stable")
+    cells = cells.assign(group=cells["group"] + " (" + cells["size"].astype("str") + ")")
+    return heat_map(
+        cells.assign(text=whole_numbers(cells["right_pct"])),
+        x="group",
+        y=SUBJECT,
+        shade="wrong",
+        text="text",
+        title=f"Right answers by “{by}”, %",
+        note="The number of cases is in brackets.",
+        ax=ax,
+    )
+
+
+@figure("choice", needs="a ranking of two models or more")
+def choice_intervals(choice: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """The paired difference from the leader, with its simultaneous interval."""
+    rows, ends = choice.dropna(subset="behind_pct"), ("behind_low_pct", "behind_high_pct")
+    span = min(-1, rows[ends[0]].min()), max(1, rows[ends[1]].max(), rows["behind_pct"].max())
+    title, lines = "Points of loss behind the leader, on the same items", {"The leader": 0}
+    return dots(rows, x="behind_pct", y=SUBJECT, interval=ends, span=span, lines=lines, title=title, ax=ax)
+
+
+@figure("choice_parts", needs="a ranking of models in which one has a loss")
+def choice_losses(parts: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """Each model's loss, by what each part adds to it."""
+    parts = parts.assign(total=parts.groupby(SUBJECT)["points_pct"].transform("sum"))
+    parts = parts.sort_values("total", kind="stable")
+    title = "Points of loss: fewer is better"
+    return stacked_bars(parts, x="points_pct", y=SUBJECT, hue="part", text="{:.1f}", title=title, ax=ax)

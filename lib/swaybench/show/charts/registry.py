@@ -1,0 +1,115 @@
+"""The named figures, behind `run.plot`."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from swaybench.core.errors import InputError, suggest
+from swaybench.runs.run import Run, listed
+from swaybench.show.charts.forms import Drawn, NoValues
+from swaybench.show.charts.sheet import NothingToPlot
+from swaybench.show.labels import model_labels, subject_labels
+
+SUBJECT = "subject_name"
+Drawing = Callable[..., Drawn]
+
+
+class Named(NamedTuple):
+    draw: Drawing
+    tables: tuple[str, ...]
+    needs: str
+    one: tuple[str, ...]
+    some: tuple[str, ...]
+
+    @property
+    def options(self) -> list[str]:
+        return [
+            "models",
+            *self.some,
+            *self.one,
+            *list(inspect.signature(self.draw).parameters)[len(self.tables) :],
+        ]
+
+
+FIGURES: dict[str, Named] = {}
+
+
+def figure(
+    *tables: str, needs: str, one: tuple[str, ...] = (), some: tuple[str, ...] = ()
+) -> Callable[[Drawing], Drawing]:
+    """Registers a function of a run's `tables`, in which each row of a model has its `subject_name`.
+
+    `one` and `some` are columns that options choose rows by. The default is the first value, and every value.
+    `needs` is what a run lacks if there is nothing to draw.
+    """
+
+    def register(drawing: Drawing) -> Drawing:
+        FIGURES[drawing.__name__] = Named(drawing, tables, needs, one, some)
+        return drawing
+
+    return register
+
+
+def available(run: Run) -> list[str]:
+    """The figures whose tables the run has."""
+    return sorted(name for name, known in FIGURES.items() if all(map(run.has, known.tables)))
+
+
+def catalogue() -> str:
+    """Each figure with its options and what it shows."""
+    return "\n".join(
+        f"{name}({', '.join(known.options)})\n    {inspect.getdoc(known.draw)}"
+        for name, known in sorted(FIGURES.items())
+    )
+
+
+def check(what: str, wanted: Any, known: Any) -> None:
+    """Refuses a value that is not among those known, and names the nearest."""
+    folded = {str(each).casefold(): str(each) for each in known}
+    for value in listed(wanted):
+        if value not in list(known):
+            nearest = suggest(folded.get(str(value).casefold(), str(value)), list(folded.values()))
+            raise InputError(f"no {what} '{value}'; {nearest}")
+
+
+def _named(table: pd.DataFrame) -> pd.DataFrame:
+    if "model" not in table:
+        return table
+    names = subject_labels(table) if "prompt_name" in table else model_labels(table)
+    notes = table.reindex(columns=["reads", "partial"])
+    names = names.mask(notes["reads"].isin([False]), names + ", does not read")
+    return table.assign(subject_name=names.mask(notes["partial"].isin([True]), names + ", unfinished"))
+
+
+def _only(tables: list[pd.DataFrame], column: str, wanted: Any) -> list[pd.DataFrame]:
+    return [table[table[column].isin(listed(wanted))] if column in table else table for table in tables]
+
+
+def draw(run: Run, name: str, **options: Any) -> Drawn:
+    """A named figure from the run's tables. `model` or `models` keeps one model or several."""
+    check("figure", name, sorted(FIGURES))
+    known = FIGURES[name]
+    check(f"option of the figure '{name}' is called", list(options), ["model", *known.options])
+    nothing = NothingToPlot(f"There is nothing to draw: this figure needs {known.needs}.")
+    if not all(map(run.has, known.tables)):
+        raise nothing
+    tables = [_named(run.table(table)) for table in known.tables]
+    models = [options.pop(option, None) for option in ("model", "models")]
+    if any(each is not None for each in models):
+        wanted = [model for each in models if each is not None for model in listed(each)]
+        check("model", wanted, sorted({*run.models["model"], *tables[0].get("model", [])}))
+        tables = _only(tables, "model", wanted)
+    for column in (*known.some, *known.one):
+        values, chosen = tables[0][column].unique(), options.pop(column, None)
+        if len(values) and (chosen is not None or column in known.one):
+            chosen = values[0] if chosen is None else chosen
+            check(column, [chosen] if column in known.one else chosen, values)
+            tables = _only(tables, column, chosen)
+    if tables[0].empty:
+        raise nothing
+    try:
+        return known.draw(*(table.reset_index(drop=True) for table in tables), **options)
+    except NoValues:
+        raise nothing from None
