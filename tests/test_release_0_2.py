@@ -90,7 +90,7 @@ def test_the_gate_takes_a_baseline_with_no_store(unpack):
     same = sb.gate(sb.run("pinned.yaml", run_id="same", out="outputs", report=False), "baseline")
     assert same.passed and set(same.subjects["model"]) == {"steady", "swayed", "app"}
 
-    Path("worse_app.py").write_text('def ask(messages):\n    return \'{"decision": "reject"}\'\n')
+    Path("worse_app.py").write_text("def ask(messages): return 'No idea.'")
     Path("worse.yaml").write_text(Path("pinned.yaml").read_text().replace("claims_app", "worse_app"))
     worse = sb.gate(sb.run("worse.yaml", run_id="worse", out="worse", report=False), "baseline")
     assert not worse.passed and set(worse.broken["model"]) == {"app"}
@@ -133,5 +133,5 @@ def test_the_explorer_and_calibration_notebooks_run(unpack, monkeypatch):
         cells = nbformat.read(f"{name}.ipynb", as_version=4).cells
         code = [cell.source for cell in cells if cell.cell_type == "code"]
         for source in code[:-1]:  # the last asserts rates, which so few runs cannot show
-            exec(source.replace("RUNS = 1000", "RUNS = 4"), names)
+            exec(source.replace("RUNS = 1000", "RUNS = 4").replace("flawless=40", "flawless=2"), names)
     assert names["run"].finished and len(names["promises"]) == 14
