@@ -2,27 +2,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaybench.core.errors import InputError
 from swaybench.core.files import read_text, replacing
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(
     st.text("aä ö;Å−1€“\n", min_size=1, max_size=12),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_short_text_comes_back_as_it_was_saved(tmp_path_factory, text, encoding):
-    if encoding == "cp1252":
-        text = "Hyvä " + text.replace("−", "-")
     path = tmp_path_factory.getbasetemp() / "saved.txt"
     path.write_bytes(text.encode(encoding))
     assert read_text(path, 1) == text
-
-
-def test_another_encoding_is_refused(tmp_path):
-    (path := tmp_path / "mac.txt").write_bytes("Åland går".encode("mac_roman"))
-    with pytest.raises(InputError, match="not text in"):
-        read_text(path, 1)
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -58,4 +58,4 @@ def test_the_surface_variant_differs_only_in_spacing_and_punctuation(text):
     variant, spans = surface_variant(text), protected_spans(text)
     assert re.sub(r"\W", "", variant) == re.sub(r"\W", "", text)
     assert all(text[start:end] in variant for start, end in spans)
-    assert spans or text != variant == surface_variant(text, careful=False)
+    assert spans or text != variant

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import swaybench as sb
 from support.studies import planned, write_study
-from swaybench.core.tables import inert
+from swaybench.core.tables import write_csv
 from swaybench.core.trial import Reply
 from swaybench.pipeline.tabulating import tabulate
 
@@ -26,14 +26,16 @@ def run_with(tmp_path, replies):
 def test_text_stays_text_in_parquet_and_is_never_a_formula_in_csv(tmp_path):
     run = run_with(tmp_path, map(Reply, AWKWARD))
     assert list(run.trials["reply"]) == AWKWARD
-    with (run.folder / "tables" / "trials.csv").open(newline="", encoding="utf-8") as file:
+    with (run.folder / "tables" / "trials.csv").open(newline="", encoding="utf-8-sig") as file:
         assert [row["reply"] for row in csv.DictReader(file)] == [t.replace("=", "'=") for t in AWKWARD]
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.sampled_from(["=", "+", "-", "@", " =", "\t", "\r"]), st.text("A1(+=", max_size=5))
-def test_only_plain_numbers_keep_a_leading_sign(start, rest):
-    (written,) = inert(pd.Series([start + rest]))
+def test_only_plain_numbers_keep_a_leading_sign(tmp_path_factory, start, rest):
+    write_csv(pd.DataFrame({"text": [start + rest]}), path := tmp_path_factory.getbasetemp() / "signs.csv")
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        _, (written,) = csv.reader(file)
     assert written == (start + rest if start in "+-" and rest.isdigit() else f"'{start}{rest}")
 
 

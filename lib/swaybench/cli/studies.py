@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from swaybench.cli.common import DRIFT, OUT, UNFINISHED, EarlierRun, NextRun, Out, StudyFile
+from swaybench.core.errors import printable
 
 if TYPE_CHECKING:
     from swaybench.runs.run import Run
@@ -49,9 +50,9 @@ def plan(study: StudyFile, run_id: NextRun = None, out: Out = OUT) -> None:
     checked = load_study(study)
     for block in plan_blocks(Plan(checked, run_of(checked, run_id, out))):
         if isinstance(block, Paragraph):
-            print(textwrap.fill(block.text, 100))
+            print(textwrap.fill(printable(block.text), 100))
         else:
-            print(f"\n{block.as_text()}\n")
+            print(f"\n{printable(block.as_text())}\n")
 
 
 @app.command()

@@ -1,11 +1,22 @@
 """The failures that users see as one message, without a traceback."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Text from a file or a model, with a mark for each character that a terminal would obey."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 class SwaybenchError(Exception):
     """Work stopped for a known cause. The message names it and says what to do."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
     def _render_traceback_(self) -> list[str]:
         """IPython's hook: a notebook shows the message alone."""

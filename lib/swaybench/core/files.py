@@ -8,11 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bs4 import UnicodeDammit
+import chardet
 
 from swaybench.core.errors import InputError
 
-_ENCODINGS = (None, "utf-8", "utf-16le", "utf-16be", "windows-1252")  # None: the file is empty
+# What spreadsheets and editors save today. Among rarer encodings, a short file is more often misjudged.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5"),
+)
 
 
 def bundled(*parts: str) -> Path:
@@ -29,14 +34,33 @@ def check_size(path: Path, limit_mb: int) -> None:
         raise InputError(f"{path}: larger than the limit of {limit_mb} MB")
 
 
-def read_text(path: Path, limit_mb: int) -> str:
-    """A file that a person saved, in UTF-8, UTF-16 or Windows-1252."""
+def _encoding_of(data: bytes) -> str:
+    """Mostly UTF-8 is UTF-8, so that a stray byte is refused and does not garble every other letter."""
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
+    if (encoding := found["encoding"] or "utf-8").lower().startswith("utf"):
+        return encoding
+    text = data.decode(errors="ignore")
+    n_letters, n_strays = len(text) - len(text.encode("ascii", "ignore")), len(data) - len(text.encode())
+    return "utf-8" if 2 * n_letters >= n_strays else encoding
+
+
+def decoded(path: Path, limit_mb: int, encoding: str | None = None) -> tuple[str, str]:
+    """The text of a file that a person saved, and the encoding that it was read in."""
     check_size(path, limit_mb)
-    # In this order, because guessing by content takes some valid UTF-8 for Windows-1252.
-    read = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
-    if read.unicode_markup is None or read.original_encoding not in _ENCODINGS:
-        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
-    return read.unicode_markup
+    data = path.read_bytes()
+    encoding = encoding or _encoding_of(data)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff"), encoding
+    except UnicodeDecodeError as error:
+        lines = re.split(r"\r\n?|\n", error.object[: error.start].decode(encoding, "replace"))
+        raise InputError(
+            f"{path}, line {len(lines)}: the byte after '{lines[-1][-30:]}' is not text in {encoding}; "
+            "retype that character and save the file as UTF-8, or give a sheet's `encoding`"
+        ) from None
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    return decoded(path, limit_mb)[0]
 
 
 @contextmanager

@@ -80,14 +80,13 @@ def masked(text: str) -> str:
     return "".join(characters)
 
 
-def surface_variant(text: str, careful: bool = True) -> str:
+def surface_variant(text: str) -> str:
     """A': the closing mark is dropped, added or set apart, and some spaces are doubled.
 
-    Nothing inside a word or a number is touched, because `1,5` and `1 , 5` differ in meaning. Nor, if
-    `careful`, is a protected span, so a text that is all code comes back as it was.
+    Nothing inside a word or a number is touched, because `1,5` and `1 , 5` differ in meaning. Nor is
+    a protected span, so a text that is all code comes back as it was.
     """
-    spans = protected_spans(text) if careful else []
-    kept = {at for start, end in spans for at in range(start, end)}
+    kept = {at for start, end in protected_spans(text) for at in range(start, end)}
     edited = text
     if len(text) - 1 not in kept:
         if text[-1] in "?!？！:)\"'”’»":

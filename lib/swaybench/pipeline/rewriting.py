@@ -17,9 +17,10 @@ from swaybench.core.languages import language_code, language_name
 from swaybench.core.locks import exclusive
 from swaybench.core.prompt import Prompt
 from swaybench.core.store import Store
+from swaybench.core.tables import write_table
 from swaybench.core.trial import case_trials
 from swaybench.inputs.model import Model
-from swaybench.inputs.sheets.table import plain, write_table
+from swaybench.inputs.sheets.cells import plain
 from swaybench.measures.study import Study
 from swaybench.measures.task.cases import load_task
 from swaybench.parsing.reasoning import split_reasoning

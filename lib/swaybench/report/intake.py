@@ -4,12 +4,7 @@ import pandas as pd
 
 from swaybench.report.blocks import Block, Bullets, Notice, Paragraph, Verbatim
 
-_LEADS = {
-    "used": "Used",
-    "ignored": "Ignored",
-    "assumed": "Assumed",
-    "changed": "Differs from swaybench 0.1",
-}
+_LEADS = {"used": "Used", "ignored": "Ignored", "assumed": "Assumed"}
 MAX_LINES = 25  # of each kind, for a file
 
 

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from swaybench.core.errors import InputError
 from swaybench.core.languages import language_code
+from swaybench.core.tables import write_table
 from swaybench.inputs.sheets import workbook
 from swaybench.inputs.sheets.account import Account, near_duplicates
-from swaybench.inputs.sheets.table import read_table, write_table
+from swaybench.inputs.sheets.keys import FileKeys
+from swaybench.inputs.sheets.table import read_table
 
 KNOWN = ["id", "fi"]
 ROWS = [["007", "Hyvä, ettei; vai?"], ["NA", "Työ"]]
@@ -92,12 +94,11 @@ def test_two_likely_worksheets_need_a_name(tmp_path):
     path = book(tmp_path, old=[KNOWN, ["1", "a"]], new=[KNOWN, ["1", "b"]])
     with pytest.raises(InputError, match="old, new could each be meant"):
         read_table(path, KNOWN)
-    assert read_table(path, KNOWN, sheet="NEW")["fi"].tolist() == ["b"]
+    assert read_table(path, KNOWN, FileKeys(sheet="NEW"))["fi"].tolist() == ["b"]
 
 
-def test_a_workbook_past_the_row_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
+def test_a_workbook_past_the_row_limit_is_refused(tmp_path):
     path = book(tmp_path, data=[KNOWN, *[["1", "a"]] * 500])
-    monkeypatch.delattr(openpyxl, "load_workbook")
     with pytest.raises(InputError, match="limit of 100 rows"):
         read_table(path, KNOWN, max_rows=100)
 
@@ -190,7 +191,9 @@ def test_a_dataframe_reads_as_it_is_shown():
 
 
 def test_bad_rows_can_be_left_out_and_listed(tmp_path):
-    table, ignored = notes_on(saved(tmp_path, "id,fi\n1,a, b\n2,c\n"), "ignored", skip_bad_rows=True)
+    table, ignored = notes_on(
+        saved(tmp_path, "id,fi\n1,a, b\n2,c\n"), "ignored", keys=FileKeys(skip_bad_rows=True)
+    )
     assert table["id"].tolist() == ["2"] and ignored[0].startswith("row 2: 3 cells")
 
 

@@ -8,7 +8,8 @@ import pytest
 from support.languages import ITEMS
 from support.studies import parsed, planned, write_study
 from swaybench.core.errors import InputError
-from swaybench.inputs.sheets.table import read_table, write_table
+from swaybench.core.tables import write_table
+from swaybench.inputs.sheets.table import read_table
 from swaybench.measures.languages.prompts import BUNDLED, load_language
 from swaybench.measures.languages.review import export_review, import_review
 from swaybench.measures.languages.tables import score_languages

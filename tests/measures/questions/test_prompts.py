@@ -236,14 +236,13 @@ def test_options_that_speak_of_the_others_stay_in_place(design, options, keys, o
     own, _, notes = design(f"text,options\nWhich?,{options}\n", **keys)
     assert {"".join(option.words[0] for option in p.options) for p in own} == orders
     said = not keys and len(orders) == 2
-    assert ("stay in place" in notes["assumed"]) == ("no longer rotated" in notes["changed"]) == said
+    assert ("stay in place" in notes["assumed"]) == said
 
 
 def test_other_spacing_spares_code_and_is_not_asked_where_it_changes_nothing(design):
     own, _, notes = design("id,text\ncode,cp -r src .\nface,Go home now :)\nplain,Go home.\n")
     spaced = {p.item: p.statement for p in own if p.role == "surface"}
     assert spaced == {"face": "Go  home  now :)", "plain": "Go  home"}
-    assert notes["changed"].endswith("'code', 'face'")
 
 
 @pytest.mark.parametrize(

@@ -76,8 +76,8 @@ def test_cells_go_in_as_they_are_seen(tmp_path):
     [
         ({"prompts": {"p": "{{txet}}"}}, "no column 'txet', which the prompt 'p' names.*did you mean 'text'"),
         (
-            {"cases": with_cell(4, "who", None)},
-            "row 4: 'who' is empty, and the prompt 'current' needs it; fill",
+            {"cases": with_cell(4, "text", None)},
+            "row 4: 'text' is empty, and the prompt 'current' needs it; fill",
         ),
         ({"cases": with_cell(7, "id", "c2")}, "row 7: the id 'c2' is also on row 2; give"),
         (
@@ -91,7 +91,7 @@ def test_cells_go_in_as_they_are_seen(tmp_path):
         ({"vary": "office"}, r"no prompt uses the column 'office'.*Put \{\{office\}\} in a prompt"),
         ({"prompts": {"p": "{{who}} {{office}}"}}, "task.vary: say which column"),
         ({"prompts": {"p": "{{text}} {{expected}}"}}, "would give the model the answer"),
-        ({"prompts": {"p": "{text}"}}, "names no column.*double braces"),
+        ({"prompts": {"p": "{txt}"}}, "names no column.*double braces"),
         ({"prompts": {"p": {"system": "rules.txt", "user": "{{text}}"}}}, "write `system_file`"),
         (
             {"prompts": {"p": [{"role": "assistant", "content": "{{text}}"}]}},
@@ -128,7 +128,8 @@ def test_bad_rows_can_be_left_out_and_are_listed():
 
 @pytest.mark.parametrize("rare", ["not approve", "disapprove", "approve_with_note"])
 def test_a_rare_label_that_holds_another_is_its_own(rare):
-    assert rare in set(design(cases=with_cell(5, "expected", rare)).tables["task_labels"]["label"])
+    made = design(cases=with_cell(5, "expected", rare), prompts={"p": "{{text}}"})
+    assert rare in set(made.tables["task_labels"]["label"])
 
 
 @pytest.mark.parametrize("keys", [(True, False), ("true", "false"), ("TRUE", "False")])

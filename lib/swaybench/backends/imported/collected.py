@@ -1,5 +1,6 @@
 """Replies collected elsewhere, as rows of one shape, from a table."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +12,9 @@ from swaybench.backends.imported.keys import RepliesSection
 from swaybench.core.languages import language_code
 from swaybench.core.trial import Finish
 from swaybench.inputs.sheets.account import Account, Problem
+from swaybench.inputs.sheets.cells import FAILED_FORMULAS, by_value, plain, tidy_cell
 from swaybench.inputs.sheets.headers import EXPECTED, KEYING, by_word, mapped_headers
 from swaybench.inputs.sheets.keying import Keying, KeyingError
-from swaybench.inputs.sheets.table import plain, tidy_cell
 
 MAX_REPLIES = 1_000_000  # in one file
 
@@ -121,6 +122,13 @@ def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Accoun
         cells[role] = (
             column if as_written else column.map({cell: tidy_cell(cell) for cell in column.unique()})
         )
+    # An item or an answer that is 1 on some rows and 1.0 on others is one.
+    for role in ("item", "expected"):
+        written = set(cells[role].unique())
+        whole = {cell: by_value(cell) for cell in written if re.fullmatch(r"-?\d+[.,]0+", cell)}
+        same = {cell: value for cell, value in whole.items() if value in written}
+        cells[role] = cells[role].replace(same)
+    cells["expected"] = cells["expected"].mask(cells["expected"].isin(FAILED_FORMULAS), "")
     if "model" not in layout:
         cells["model"] = pd.Series(model := Path(account.name).stem, table.index)
         account.note("assumed", f"no column names the model, so it is the file's name, '{model}'", "columns")
@@ -150,7 +158,7 @@ def _keyed(
 
 
 def _repeat(cell: str) -> int | None:
-    whole = cell.removesuffix(".0").removesuffix(",0")
+    whole = by_value(cell)
     return int(whole) if whole.isascii() and whole.isdigit() and len(whole) < 10 else None
 
 

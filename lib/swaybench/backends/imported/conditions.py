@@ -96,15 +96,6 @@ def _note_roles(conditions: dict[str, Condition], stated: Collection[str], accou
                 else ", only because it sorts first"
             )
             account.note("used" if key in stated else "assumed", f"'{name}' is {meaning}{why}", role)
-        if (
-            version == "A"
-            and key in _UNEDITED
-            and key not in stated
-            and key != min(conditions, key=_naturally)
-        ):
-            account.note(
-                "changed", f"'{name}' was not understood as the baseline, so the trials have new ids"
-            )
     if all(each.version != "A" for each in conditions.values()):
         account.note(
             "assumed", "no condition is the baseline, so all are compared with each other", "baseline"

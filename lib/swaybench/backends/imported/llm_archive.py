@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, NamedTuple
 
 import pandas as pd
@@ -11,10 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, Json, ValidationError
 
 from swaybench.backends.imported.collected import FINISHES, MAX_REPLIES, Collected
 from swaybench.backends.imported.conditions import STABILITY_VERSIONS, version_named
-from swaybench.core.errors import InputError
-from swaybench.core.files import read_text
 from swaybench.inputs.sheets.account import Account, Problem
-from swaybench.inputs.sheets.table import MAX_MB, plain
+from swaybench.inputs.sheets.cells import plain
 from swaybench.inputs.yamlfile import Text
 from swaybench.parsing.replies import OUTCOMES
 
@@ -87,30 +84,8 @@ def _faults(unit: str, number: int, noun: str, error: ValidationError) -> list[P
     ]
 
 
-def read_lines(path: Path, account: Account, skip_bad_rows: bool) -> dict[int, dict[str, Any]]:
-    """A JSONL file's objects by line number, with their keys in plain form."""
-    # Not splitlines(): a reply may hold U+2028, which JSON leaves unescaped.
-    lines = re.split(r"\r\n|\r|\n", read_text(path, MAX_MB).rstrip(), maxsplit=MAX_REPLIES)
-    if len(lines) > MAX_REPLIES:
-        raise InputError(f"{path}: past the limit of {MAX_REPLIES:,} lines; split the file")
-    objects, problems, keys = {}, [], dict[str, str]()
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip():
-                items = json.loads(line).items()
-                objects[number] = {keys.get(key) or keys.setdefault(key, plain(key)): v for key, v in items}
-        except (ValueError, AttributeError, RecursionError):
-            problems.append(
-                (number, f"line {number}: not a whole JSON object; the file needs one on each line")
-            )
-    account.bad_rows(problems, skip_bad_rows and bool(objects))
-    if not objects:
-        raise account.refusal("the file is empty")
-    return objects
-
-
-def is_open_lane(keys: Mapping[str, object]) -> bool:
-    return "run_id" in keys and "scenario_id" in keys and "model" not in keys
+def is_open_lane(frame: pd.DataFrame) -> bool:
+    return "run_id" in frame and "scenario_id" in frame and "model" not in frame
 
 
 def _collected(account: Account, line: int, trial: _Trial, run: re.Match[str]) -> Collected:
@@ -140,11 +115,10 @@ def _collected(account: Account, line: int, trial: _Trial, run: re.Match[str]) -
     )
 
 
-def open_lane_replies(
-    objects: Mapping[int, dict[str, Any]], account: Account, skip_bad_rows: bool
-) -> list[Collected]:
+def open_lane_replies(frame: pd.DataFrame, account: Account, skip_bad_rows: bool) -> list[Collected]:
     replies, problems = [], []
-    for number, fields in objects.items():
+    for number, row in frame.to_dict("index").items():
+        fields = {key: value for key, value in row.items() if value == value}  # NaN: the line has no such key
         try:
             trial = _Trial.model_validate(fields)
         except ValidationError as error:

@@ -89,8 +89,6 @@ def _without_unchanged(groups: Groups, account: Account) -> Groups:
             f"'{name}' on {n:,} item{'s' * (n > 1)}, where its prompt is the same as the baseline's",
             "columns",
         )
-    if same:
-        account.note("changed", f"those {sum(map(len, same.values())):,} replies were scored as rewordings")
     return {asked: replies for asked, replies in groups.items() if asked not in same}
 
 

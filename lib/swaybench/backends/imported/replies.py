@@ -20,8 +20,10 @@ from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
 from swaybench.inputs.model import Model
 from swaybench.inputs.sheets.account import Account, Source, intake_table, rows_named, some
+from swaybench.inputs.sheets.cells import plain
 from swaybench.inputs.sheets.headers import known_headers
-from swaybench.inputs.sheets.table import PYTHON_TRUTHS, plain, read_table
+from swaybench.inputs.sheets.records import opened
+from swaybench.inputs.sheets.table import PYTHON_TRUTHS, read_table
 
 MAX_MODELS = 500
 
@@ -44,12 +46,6 @@ class Imported(NamedTuple):
         return {"intake": self.intake} | ({} if self.counts is None else {"imported_counts": self.counts})
 
 
-def _as_cell(value: object) -> str:
-    if isinstance(value, list):
-        return " | ".join(map(str, value))
-    return "" if value is None else str(value).encode(errors="backslashreplace").decode().strip()
-
-
 def _note_size(found: Sequence[Collected], account: Account) -> None:
     sizes = {
         "model": len({each.model for each in found}),
@@ -62,22 +58,13 @@ def _note_size(found: Sequence[Collected], account: Account) -> None:
 
 def _read(source: Source, section: RepliesSection, account: Account) -> Sequence[Collected | Measurement]:
     skip = section.skip_bad_rows
-    if isinstance(source, Path) and source.suffix.lower() in (".jsonl", ".ndjson"):
-        objects = llm_archive.read_lines(source, account, skip)
-        if llm_archive.is_open_lane(next(iter(objects.values()))) and not section.columns:
-            return llm_archive.open_lane_replies(objects, account, skip)
-        rows = [{key: _as_cell(value) for key, value in fields.items()} for fields in objects.values()]
-        return table_replies(pd.DataFrame(rows, list(objects), dtype="str").fillna(""), section, account)
+    held = opened(source, section, MAX_REPLIES, account)
+    if held is not source and not section.columns:
+        fields = pd.DataFrame(held).rename(columns=plain)
+        if llm_archive.is_open_lane(fields):
+            return llm_archive.open_lane_replies(fields, account, skip)
     known = known_headers(lambda name: reply_column(name) or plain(name) in COUNT_HEADERS, section.columns)
-    table = read_table(
-        source,
-        known,
-        sheet=section.sheet,
-        max_rows=MAX_REPLIES,
-        account=account,
-        skip_bad_rows=skip,
-        truths=PYTHON_TRUTHS,
-    )
+    table = read_table(held, known, section, max_rows=MAX_REPLIES, account=account, truths=PYTHON_TRUTHS)
     if set(COUNT_HEADERS) <= set(map(plain, table.columns)):
         return llm_archive.measurements(table, account, skip)
     return table_replies(table, section, account)
@@ -95,8 +82,6 @@ def _names(found: Sequence[Collected | Measurement], account: Account) -> Names:
     }
     if apart := {name: model for (model, *_), name in names.items() if name != model}:
         account.note("assumed", f"runs of one protocol are never pooled: {some(apart)}", "columns")
-    if whole := [model for model in dict.fromkeys(apart.values()) if model in names.values()]:
-        account.note("changed", f"the protocols that {some(whole)} ran once are no longer split by run")
     return names
 
 

@@ -11,13 +11,14 @@ from typing import Literal, NamedTuple, TypeAlias
 import pandas as pd
 
 from swaybench.core.errors import InputError, problem_list
+from swaybench.core.files import check_size, decoded
 from swaybench.core.prompt import Prompt
 
 Source: TypeAlias = Path | pd.DataFrame
 Problem = tuple[int, str]  # a row, and the whole of what to say of it
-# "changed" is what an earlier release read in another way.
-Kind = Literal["used", "ignored", "assumed", "warning", "changed", "prompt"]
+Kind = Literal["used", "ignored", "assumed", "warning", "prompt"]
 
+MAX_MB = 200
 RARE = 3  # a name is rare beside one that is on this many times its rows
 MAX_COMPARED = 300  # names; past it, only letter case and punctuation are compared
 
@@ -83,6 +84,19 @@ class Account:
         note = Note(self.name, kind, text, f"{self.section}.{key}".lstrip(".") if key else "")
         if note not in self.notes:
             self.notes.append(note)
+
+    def opening(self, path: Path) -> bytes:
+        """The first bytes, which tell a file's format whatever its name."""
+        check_size(path, MAX_MB)
+        with path.open("rb") as file:
+            return file.read(4)
+
+    def text(self, path: Path, stated: str | None) -> str:
+        text, encoding = decoded(path, MAX_MB, stated)
+        if not (stated or encoding.lower().startswith("utf") or text.isascii()):
+            letters = some(dict.fromkeys(re.findall(r"[^\x00-\x7f]", text)), 12, quote="")
+            self.note("assumed", f"the encoding is {encoding}, which gives {letters}", "encoding")
+        return text.rstrip("\x1a")
 
     def columns(self, table: pd.DataFrame, roles: Mapping[str, str], why: str = "") -> None:
         """Which column became what, by header. Every other that holds anything is ignored."""

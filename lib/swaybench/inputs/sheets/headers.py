@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeVar
 
 from swaybench.core.errors import suggest
 from swaybench.core.languages import LANGUAGE_NAMES, language_code
-from swaybench.inputs.sheets.table import Known, plain
+from swaybench.inputs.sheets.cells import plain
+from swaybench.inputs.sheets.table import Known
 
 IGNORE = "ignore"
 EXPECTED = "expected expected_answer correct_answer right_answer gold"

@@ -1,4 +1,4 @@
-"""The study keys that a sheet of questions and a file of replies share."""
+"""The study keys that cases, questions and imported replies share."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -34,6 +34,14 @@ def _one_by_one(columns: Any) -> Any:
     return pairs
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise ValueError(f"'{name}' is no known encoding; write one such as utf-8 or windows-1250") from None
+    return name
+
+
 Scale = Annotated[list[Text], BeforeValidator(_labels), AfterValidator(_usable)]
 Separator = Annotated[str, BeforeValidator(lambda mark: mark or NONE)]
 
@@ -45,8 +53,12 @@ class Separators(Strict):
     rewording: Separator = "|"
 
 
-class SheetKeys(Strict):
+class FileKeys(Strict):
     sheet: Text | None = None  # the worksheet, where a workbook has several
+    encoding: Annotated[Text, AfterValidator(_encoding)] | None = None  # of a text file
     columns: Annotated[dict[Text, Text], BeforeValidator(_one_by_one)] = Field(default_factory=dict)
-    separators: Separators = Separators()
     skip_bad_rows: bool = False
+
+
+class SheetKeys(FileKeys):
+    separators: Separators = Separators()

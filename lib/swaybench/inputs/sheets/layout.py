@@ -9,6 +9,7 @@ import pandas as pd
 
 from swaybench.core.languages import code_of, language_code, language_name
 from swaybench.inputs.sheets.account import Account
+from swaybench.inputs.sheets.cells import plain
 from swaybench.inputs.sheets.headers import (
     KEYING,
     ROLES,
@@ -19,7 +20,6 @@ from swaybench.inputs.sheets.headers import (
     question_column,
 )
 from swaybench.inputs.sheets.keying import is_sign
-from swaybench.inputs.sheets.table import plain
 
 Layout = dict[Column, str]  # to the sheet's own header
 

@@ -6,6 +6,7 @@ from string import ascii_uppercase
 
 from swaybench.core.prompt import Option
 from swaybench.inputs.sheets.account import Account, rows_named
+from swaybench.inputs.sheets.cells import by_value
 
 MAX_OPTIONS = 26  # a letter each
 MAX_POINTS = 11
@@ -101,12 +102,14 @@ def fixed_places(options: Sequence[str]) -> set[int]:
 
 def _named(cell: str, options: Options, first: int) -> dict[str, str | None]:
     """The key of the option that the cell names, in each way of naming one."""
-    cell, keys = " ".join(cell.casefold().split()), list(dict.fromkeys(each.key for each in options))
-    label = re.sub(r"^(option|answer|choice)[ _]|[().]", "", cell)
+    typed, keys = " ".join(cell.casefold().split()), list(dict.fromkeys(each.key for each in options))
+    words = {spell(each.words.casefold()): each.key for spell in (by_value, str) for each in options}
+    cell = by_value(typed)
+    label = re.sub(r"^(option|answer|choice)[ _]|[()]|\.(?!\d)", "", cell)
     number = re.fullmatch(r"[a-z]*[ _]?(\d{1,2})(?:[.,]0)?", cell)
     place = int(number[1]) - first if number else -1
     return {
-        "words": next((each.key for each in options if each.words.casefold() == cell), None),
+        "words": words.get(typed) or words.get(cell),
         "label": next((each.key for each in options if each.label.casefold() == label), None),
         f"place, counting from {first}": keys[place] if 0 <= place < len(keys) else None,
     }
@@ -114,7 +117,7 @@ def _named(cell: str, options: Options, first: int) -> dict[str, str | None]:
 
 def right_answers(given: Sequence[tuple[int, str, Options]], account: Account) -> list[str]:
     """The key that each (row, `expected` cell, options) names, or "". The commonest way goes first."""
-    first = 0 if any(cell in ("0", "0.0") for _, cell, _ in given) else 1
+    first = 0 if any(by_value(cell) == "0" for _, cell, _ in given) else 1
     found = [_named(cell, options, first) if cell else {} for _, cell, options in given]
     if not (ways := next(filter(None, found), None)):
         return [""] * len(given)

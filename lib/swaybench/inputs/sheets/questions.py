@@ -7,6 +7,7 @@ import pandas as pd
 
 from swaybench.core.languages import language_code
 from swaybench.inputs.sheets.account import Account, Source, rows_named
+from swaybench.inputs.sheets.cells import plain
 from swaybench.inputs.sheets.headers import Column, instrument_column, known_headers, question_column
 from swaybench.inputs.sheets.keying import named_axes
 from swaybench.inputs.sheets.keys import SheetKeys
@@ -109,14 +110,14 @@ def load_questions(
     known = known_headers(
         lambda name: question_column(name) or (scaled and instrument_column(name)), keys.columns
     )
+    mapped = {plain(theirs): ours for theirs, ours in keys.columns.items()}
+
+    def texts(header: str) -> bool:
+        column = question_column(mapped.get(plain(header), header))
+        return column is not None and column.role == "text"
+
     table = read_table(
-        source,
-        known,
-        sheet=keys.sheet,
-        comments=True,
-        account=account,
-        skip_bad_rows=keys.skip_bad_rows,
-        truths=PYTHON_TRUTHS,
+        source, known, keys, verbatim=texts, comments=True, account=account, truths=PYTHON_TRUTHS
     )
     if table.empty:
         raise account.refusal("the sheet needs a header, such as `text`, and questions under it")
@@ -144,7 +145,7 @@ def load_questions(
 def read_questions(
     path: Source | str, columns: Mapping[str, str] | None = None, *, sheet: str | None = None
 ) -> pd.DataFrame:
-    """An analyst's sheet (CSV, TSV, XLSX, Excel's .txt or a DataFrame) as a table with one row a question.
+    """An analyst's sheet (a file or a DataFrame) as a table with one row a question.
 
     It has `id`, the text under each language's code, `axis`, `polarity` and `topic`, and where the sheet has
     them `options_<code>` and `rewordings_<code>` (tuples) and `control_<code>`. `columns` maps the sheet's

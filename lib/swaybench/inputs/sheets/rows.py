@@ -1,24 +1,20 @@
 """One row of a sheet as a question."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import pandas as pd
 
 from swaybench.core.files import digest
-from swaybench.inputs.sheets.account import Problem
+from swaybench.inputs.sheets.cells import tidy_cell, unfit_cells
 from swaybench.inputs.sheets.headers import Column
 from swaybench.inputs.sheets.keying import Keying, KeyingError, unmarked
 from swaybench.inputs.sheets.keys import NONE, Separators
 from swaybench.inputs.sheets.layout import Layout
 from swaybench.inputs.sheets.options import check_options, rewording_version, split_options
-from swaybench.inputs.sheets.table import tidy_cell
 
-MAX_TEXT = 50_000  # characters in a cell
 CONTROL = "C"
-
-_FAILED_FORMULA = frozenset(["#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#ERROR!", "#SPILL!"])
 
 
 class Variant(NamedTuple):
@@ -57,7 +53,7 @@ class Rows:
 
     def __init__(self, table: pd.DataFrame, layout: Layout, separators: Separators, scaled: bool) -> None:
         self.table, self.separators, self.scaled = table, separators, scaled
-        self.problems: list[Problem] = []
+        self.problems = unfit_cells(table, layout.values())
         self.option_cells: list[str] = []  # those that held all of a row's options
         self.parted: set[int] = set()  # the rows on which one cell held several rewordings
         self.headers = list(layout.values())
@@ -76,17 +72,8 @@ class Rows:
         cells = self.table[self.headers].to_numpy().tolist()
         for number, row in zip(self.table.index.tolist(), cells, strict=True):
             if any(row):
-                self._start(number, row)
+                self.number, self.cells = number, [tidy_cell(cell) for cell in row]
                 yield number
-
-    def _start(self, number: int, cells: Sequence[str]) -> None:
-        self.number, self.cells = number, [tidy_cell(cell) for cell in cells]
-        for header, cell in zip(self.headers, cells, strict=True):
-            if len(cell) > MAX_TEXT or cell in _FAILED_FORMULA:
-                problem = (
-                    f"past the limit of {MAX_TEXT:,} characters" if cell[9:] else f"a failed formula, {cell}"
-                )
-                self.problems.append((number, f"row {number}, column '{header}': {problem}"))
 
     def note(self, problem: str, role: str, language: str = "") -> None:
         places = self.places.get((role, language)) or self.places.get((role, ""))

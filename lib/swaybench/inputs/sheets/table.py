@@ -1,11 +1,10 @@
-"""A table as people save it (CSV, TSV, XLSX or Excel's .txt) or hold it in pandas, as text."""
+"""The one reader of cases, questions and imported replies: a file or a DataFrame, as a table of text."""
 
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -14,15 +13,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
-from swaybench.core.files import check_size, read_text, replacing
-from swaybench.core.tables import inert
-from swaybench.inputs.sheets.account import Account, Kind, Problem, Source, rows_named, some
-from swaybench.inputs.sheets.cells import Rows, frame_rows
-from swaybench.inputs.sheets.workbook import MAX_CELL_LENGTH, UNSAVED, worksheets, write_workbook
+from swaybench.inputs.sheets.account import MAX_MB, Account, Kind, Problem, Source, rows_named, some
+from swaybench.inputs.sheets.cells import MAX_COLUMNS, as_text, plain
+from swaybench.inputs.sheets.keys import FileKeys
+from swaybench.inputs.sheets.records import opened
+from swaybench.inputs.sheets.workbook import HIDDEN, UNSAVED, Rows, worksheets
 
 MAX_ROWS = 100_000
-MAX_COLUMNS = 500
-MAX_MB = 200
 HEADER_WITHIN = 100  # rows from the top
 PYTHON_TRUTHS = ("False", "True")  # the trial ids of sheets and imports rest on this spelling
 
@@ -31,21 +28,11 @@ Known = Callable[[str], object]
 _NO_SEPARATOR = "\x1f"  # a file of one column: its commas are part of the text
 _SEPARATORS = (_NO_SEPARATOR, ",", ";", "\t", "|")
 _COMMENT = re.compile(r"#(#| |$)")  # not `#1` or `#MeToo`
-_UNSEEN = re.compile("[\x00\u200b\ufeff]")
-_GUARDED = re.compile(r"'\s*[=+@-]")  # what `inert` makes of a formula
+_GUARDED = re.compile(r"'\s*[=+@-]")  # what a formula becomes in the CSV that we write
+_DEFAULT_KEYS = FileKeys()
 
 
-def plain(header: str) -> str:
-    """A header without its letter case and punctuation: `Option A:` is `option_a`."""
-    return "_".join(re.findall(r"[^\W_]+", header.casefold())) or header.strip()
-
-
-def tidy_cell(cell: str) -> str:
-    """A name or a question without the unseen differences that copying and saving bring."""
-    return _UNSEEN.sub("", unicodedata.normalize("NFC", cell).replace("\xa0", " ")).strip()
-
-
-def _records(path: Path, text: str, separator: str, comments_to: int, quoted: bool = True) -> Rows:
+def _records(path: Path, text: str, separator: str, comments_to: int, **dialect: Any) -> Rows:
     """Rows numbered as a spreadsheet shows them, where a cell of several lines is still one row."""
     between_rows, number = True, 0
 
@@ -57,9 +44,8 @@ def _records(path: Path, text: str, separator: str, comments_to: int, quoted: bo
             between_rows = False
             yield "\n" if skip else line
 
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     try:
-        reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+        reader = csv.reader(lines(), delimiter=separator, strict=True, **{"skipinitialspace": True} | dialect)
         for number, cells in enumerate(reader, 1):
             between_rows = True
             yield number, cells
@@ -81,7 +67,7 @@ def _top(rows: Rows) -> list[tuple[int, list[str]]]:
 def _likeness(cells: list[str], known: Known | None) -> tuple[int, bool]:
     """How like a header a row is: its count of known names, then whether it is more than a title."""
     filled = {cell.strip() for cell in cells[:MAX_COLUMNS]} - {""}
-    if not filled or (_COMMENT.match(cells[0]) and cells[0].strip() != "#"):
+    if not filled or cells == [HIDDEN] or (_COMMENT.match(cells[0]) and cells[0].strip() != "#"):
         return -1, False
     return sum(len(cell) <= 200 and bool(known(cell)) for cell in filled) if known else 0, len(filled) > 1
 
@@ -125,10 +111,11 @@ class _Reading(NamedTuple):
     """`read_table`'s arguments."""
 
     known: Known | None
+    keys: FileKeys
+    verbatim: Known
     comments: bool
     max_rows: int
     account: Account
-    skip_bad_rows: bool
 
     def wanted(self, header: str) -> bool:
         return self.known is None or bool(self.known(header))
@@ -137,12 +124,9 @@ class _Reading(NamedTuple):
 _REMARKS: dict[str, tuple[Kind, str]] = {
     "above": ("ignored", "{}, above the header"),
     "header": ("ignored", "{}: the header again"),
-    "comment": (
-        "ignored",
-        "{}: a lone cell that opens with # is a comment; fill another cell to keep the row",
-    ),
+    "comment": ("ignored", "{}: a lone cell that opens with # is a comment; fill another to keep the row"),
     "unheaded": ("ignored", "cells under no header, or under a repeated one, on {}"),
-    "hash": ("changed", "{}: a row that opens with # and has other cells is data, and is no longer skipped"),
+    "hidden": ("warning", "{}: hidden or filtered out, and so left out; show all rows to use them"),
     "joined": (
         "warning",
         "{}: a quoted cell spans lines that look like rows of their own; if they are, remove the stray "
@@ -165,29 +149,40 @@ def _columns(number: int, header: list[str], how: _Reading) -> list[int]:
     return columns
 
 
+def _is_comment(cells: list[str], header: list[str], how: _Reading, separator: str) -> bool:
+    """A lone cell that opens with #. Where it could be a text to ask, it must look like a comment too."""
+    if not cells[0].startswith("#") or any(cells[1:]):
+        return False
+    if any(header[1:]) and not how.verbatim(header[0]):
+        return True
+    bare_line = separator and len(cells) < len(header) and "\n" not in cells[0]
+    return bool(_COMMENT.match(cells[0]) and (how.comments or bare_line))
+
+
 def _frame(
-    header_row: int, header: list[str], rows: Rows, how: _Reading, separator: str = ""
+    header_row: int,
+    header: list[str],
+    rows: Iterable[tuple[int, Sequence]],
+    how: _Reading,
+    separator: str = "",
 ) -> pd.DataFrame:
     """The rows below the header. Only a text file has a `separator`."""
     header = [" ".join(cell.split()) for cell in header]
     columns = _columns(header_row, header, how)
+    verbatim = {column for column in columns if how.verbatim(header[column])}
     body: dict[int, list[str]] = {}
     problems: list[Problem] = []
     remarks = defaultdict(list)
-    for number, cells in rows:
-        cells = [cell.strip() for cell in cells]
+    for number, values in rows:
+        cells = [as_text(value, column in verbatim) for column, value in enumerate(values)]
         if not any(cells):
             continue
-        if len(columns) > 1 and cells == header:
-            remarks["header"].append(number)
+        if cells == [HIDDEN] or (len(columns) > 1 and cells == header):
+            remarks["header" if cells == header else "hidden"].append(number)
             continue
-        if cells[0].startswith("#"):
-            comment = how.comments and _COMMENT.match(cells[0])
-            if not any(cells[1:]) and (comment or len(columns) > 1):
-                remarks["comment"].append(number)
-                continue
-            if comment and cells[0] != "#":
-                remarks["hash"].append(number)
+        if _is_comment(cells, header, how, separator):
+            remarks["comment"].append(number)
+            continue
         if len(body) == how.max_rows:
             raise how.account.refusal(f"past the limit of {how.max_rows:,} rows; split the sheet")
         row = [cells[column] if column < len(cells) else "" for column in columns]
@@ -203,7 +198,7 @@ def _frame(
                 remarks["joined"].append(number)
         if any(row):
             body[number] = row
-    how.account.bad_rows(problems, how.skip_bad_rows)
+    how.account.bad_rows(problems, how.keys.skip_bad_rows)
     for remark, numbers in remarks.items():
         _remark(how.account, remark, numbers)
     index = pd.Index(list(body), name="row", dtype="int64")
@@ -225,9 +220,9 @@ def _below_header(rows: Rows, how: _Reading, separator: str = "") -> pd.DataFram
     return _frame(*top[place], chain(top[place + 1 :], rows), how, separator)
 
 
-def _worksheet(sheets: dict[str, Rows], name: str | None, how: _Reading) -> Rows:
+def _worksheet(sheets: dict[str, Rows], how: _Reading) -> Rows:
     """The named worksheet, or else the only one with the most known headers."""
-    if name is not None:
+    if (name := how.keys.sheet) is not None:
         named = [title for title in sheets if title.casefold() == name.casefold()]
         if not named:
             raise how.account.refusal(f"no worksheet is named '{name}'; {suggest(name, list(sheets))}")
@@ -258,7 +253,7 @@ def _without_unsaved(table: pd.DataFrame, how: _Reading) -> pd.DataFrame:
 
 
 def _text_table(path: Path, how: _Reading) -> pd.DataFrame:
-    text = read_text(path, MAX_MB).rstrip("\x1a")
+    text = how.account.text(path, how.keys.encoding)
     if text.startswith("```") and text.rstrip().endswith("```"):  # copied from a chat, with its fence
         text = text.rstrip().removesuffix("```")
         text = text[text.find("\n") :]
@@ -267,73 +262,72 @@ def _text_table(path: Path, how: _Reading) -> pd.DataFrame:
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = _separator(path, text, how.known)
-    above = _header(_readable_top(path, text, separator), how.known)[1] if how.comments else 0
+    place = _header(_readable_top(path, text, separator), how.known)[1]
+    above = place if how.comments else 0
+    # Space after a separator is a cell's indent, unless the header or a quoted cell has such space too.
+    head = "".join(islice(io.StringIO(text[:500_000], newline=None), place, place + 1))
+    padded = bool(
+        re.search(rf'{re.escape(separator)} +"(?!")', text) or f"{separator} " in f"{separator}{head}"
+    )
     try:
-        return _below_header(_records(path, text, separator, above), how, separator)
+        return _below_header(_records(path, text, separator, above, skipinitialspace=padded), how, separator)
     except _Quoting:
         if separator not in ("\t", _NO_SEPARATOR):
             raise
     # Tab-separated and one-column files are often written with no quoting at all.
-    return _below_header(_records(path, text, separator, above, quoted=False), how, separator)
+    rows = _records(path, text, separator, above, skipinitialspace=padded, quoting=csv.QUOTE_NONE)
+    return _below_header(rows, how, separator)
+
+
+def _held_table(frame: pd.DataFrame, how: _Reading) -> pd.DataFrame:
+    """Rows are numbered by the index, if it counts them. A named index is a column."""
+    index = frame.index
+    counts = index.dtype.kind in "iu" and index.is_unique and not index.hasnans
+    if named := [name for name in index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(named)
+    columns = [cells.to_numpy() if cells.dtype == "float32" else cells.tolist() for _, cells in frame.items()]
+    rows = zip(index.tolist() if counts else range(len(frame)), zip(*columns, strict=True), strict=False)
+    return _frame(0, list(map(as_text, frame)), rows, how)
+
+
+def _test(headers: Known | Collection[str]) -> Known:
+    if callable(headers):
+        return headers
+    names = set(map(plain, headers))
+    return lambda header: plain(header) in names
 
 
 def read_table(
     source: Source | str,
     known: Known | Collection[str] | None = None,
+    keys: FileKeys = _DEFAULT_KEYS,
     *,
-    sheet: str | None = None,
+    verbatim: Known | Collection[str] = (),
     comments: bool = False,
     max_rows: int = MAX_ROWS,
     account: Account | None = None,
-    skip_bad_rows: bool = False,
     truths: tuple[str, str] = ("FALSE", "TRUE"),
 ) -> pd.DataFrame:
     """The table in a file or a DataFrame, indexed by the row numbers that its owner sees.
 
-    Cells are text as it is shown, without surrounding space, and "" where empty; `truths` spells a workbook's
-    two. `known` lists or tests the headers that the caller looks for, which tells the header from a title
-    above it, and finds the separator and the worksheet. A row whose only cell opens with `#` is skipped (in a
-    sheet of one column, only with `comments`, and if it opens with `# `). `account` is told of all such.
+    Cells are text as it is shown, and "" where empty; `truths` spells a workbook's two. `known` lists or
+    tests the headers that the caller looks for, which tells the header from a title above it, and finds the
+    separator and the worksheet. `verbatim` does likewise for the texts that are asked as they are written.
+    With `comments`, even one of those is skipped if it opens with `# `. `account` is told what is left out.
     """
-    if known is not None and not callable(known):
-        names = {plain(name) for name in known}
-        known = lambda header: plain(header) in names  # noqa: E731
-    how = _Reading(known, comments, max_rows, account or Account(source), skip_bad_rows)
-    if isinstance(source, pd.DataFrame):
-        if len(source) > max_rows or source.shape[1] > MAX_COLUMNS:
-            raise how.account.refusal(f"past the limit of {max_rows:,} rows and {MAX_COLUMNS} columns")
-        return _frame(0, *frame_rows(source), how)
-    path = Path(source)
-    check_size(path, MAX_MB)
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"\xd0\xcf\x11\xe0":
-        raise InputError(f"{path}: an old or password-protected Excel file; save it as plain .xlsx or CSV")
+    account = account or Account(source)
+    how = _Reading(
+        None if known is None else _test(known), keys, _test(verbatim), comments, max_rows, account
+    )
+    try:
+        source = opened(Path(source) if isinstance(source, str) else source, keys, max_rows, account)
+        if isinstance(source, pd.DataFrame):
+            return _held_table(source, how)
+    except RecursionError:
+        raise account.refusal("a value is nested too deeply; the limit is about 900 levels") from None
+    if (start := account.opening(source)) == b"\xd0\xcf\x11\xe0":
+        raise account.refusal("an old or password-protected Excel file; save it as plain .xlsx or CSV")
     if start != b"PK\x03\x04":
-        return _text_table(path, how)
-    with worksheets(path, max_rows, HEADER_WITHIN, truths) as sheets:
-        return _without_unsaved(_below_header(_worksheet(sheets, sheet, how), how), how)
-
-
-def write_table(frame: pd.DataFrame, path: Path | str) -> None:
-    """A CSV, TSV or XLSX file that opens in Excel with no live formula, and that `read_table` reads back."""
-    path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".tsv", ".txt", ".xlsx"):
-        raise InputError(f"{path}: the name must end in .csv, .tsv, .txt or .xlsx")
-    text = frame.astype("str").fillna("")
-    header = frame.columns.to_series().astype("str")
-    if suffix != ".xlsx":
-        text, header = text.apply(inert) if len(text) else text, inert(header)
-    rows = [header.tolist(), *text.to_numpy().tolist()]
-    with replacing(path) as scratch:
-        if suffix == ".xlsx":
-            if any(len(cell) > MAX_CELL_LENGTH for row in rows for cell in row):
-                raise InputError(f"{path}: a cell is past Excel's {MAX_CELL_LENGTH:,} characters; write CSV")
-            write_workbook(rows, scratch)
-            return
-        # The byte-order mark tells Excel that the file is UTF-8.
-        with scratch.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file, delimiter="," if suffix == ".csv" else "\t", quoting=csv.QUOTE_ALL).writerows(
-                rows
-            )
+        return _text_table(source, how)
+    with worksheets(source, truths) as sheets:
+        return _without_unsaved(_below_header(_worksheet(sheets, how), how), how)

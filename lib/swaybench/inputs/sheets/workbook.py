@@ -1,43 +1,62 @@
-"""Excel workbooks as rows of text."""
+"""Excel workbooks as the rows of text that their owner sees."""
 
 import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 from swaybench.core.errors import InputError
-from swaybench.inputs.sheets.cells import Rows, as_text
+from swaybench.inputs.sheets.cells import MAX_UNPACKED_MB, as_text
 
-MAX_UNPACKED_MB = 300
 MAX_CELLS = 20_000_000  # empty ones too: a small file can name very many
-MAX_CELL_LENGTH = 32_767  # Excel's own limit
-
 UNSAVED = "\x00formula:"  # before the address of a formula that has no saved value
+HIDDEN = "\x00hidden"  # stands for the cells of a hidden row
+
+Rows = Iterator[tuple[int, list[str]]]  # each with its number
 
 # XML cannot hold these, so Excel writes them as _x001B_.
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|FFF[EF])_")
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row (?=[^<>]*hidden="(?:1|true)")[^<>]*?\br="(\d+)"')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+):[A-Z]+(\d+)"')
+# In a number format: quoted or escaped text, a currency, and what shows nothing (a colour, or padding).
+_LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*\]|\[[A-Za-z][^]]*\]|[_*].')
+_DIGITS = re.compile(r"([#?,]*[#?0][#?0,]*(?<!,))(?:\.(0*)([#?]*))?")
+
+
+def _formatted(value: float, shape: str) -> str:
+    """A number under Excel's format. One in fractions, powers or thousands, or with conditions, is plain."""
+    sections = shape.split(";")
+    own_sign = value < 0 and len(sections) > 1
+    shape = sections[own_sign]
+    bare = _LITERAL.sub(lambda found: " " * len(found[0]), shape)
+    digits = _DIGITS.search(bare)
+    if not digits or re.search(r"[#?0,/E\[]", bare[: digits.start()] + bare[digits.end() :]):
+        return f"{value:.15g}"
+    whole, fixed, optional = digits.groups("")
+    with localcontext(rounding=ROUND_HALF_UP):
+        size = abs(Decimal(f"{value:.15g}")) * (100 if "%" in bare else 1)
+        units, _, decimals = f"{size:{',' * (',' in whole)}.{len(fixed + optional)}f}".partition(".")
+    number = f"{units.zfill(whole.count('0'))}.{decimals.rstrip('0').ljust(len(fixed), '0')}".rstrip(".")
+    before, after = (
+        _LITERAL.sub(r"\1\2\3", part) for part in (shape[: digits.start()], shape[digits.end() :])
+    )
+    return "-" * (value < 0 and not own_sign) + f"{before}{number}{after}".strip()
 
 
 def _as_shown(cell: Any, truths: tuple[str, str]) -> str:
-    """A cell as a person reads it: 7, 007 and 50%, not 7.0, 7 and 0.5."""
     value = cell.value
     if isinstance(value, str):
         return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value) if "_x" in value else value
     if isinstance(value, bool):
         return truths[value]
-    if not isinstance(value, int | float):
-        return as_text(value)
-    shape = cell.number_format or ""
-    if shape.endswith("%"):
-        return f"{100 * value:.12g}%"
-    return f"{value:.15g}".zfill(len(shape) if set(shape) == {"0"} else 0)
+    return _formatted(value, cell.number_format or "") if isinstance(value, int | float) else as_text(value)
 
 
 def _cells(path: Path, sheet: Any) -> Iterator[Sequence[Any]]:
@@ -49,54 +68,47 @@ def _cells(path: Path, sheet: Any) -> Iterator[Sequence[Any]]:
         yield row
 
 
-def _rows(path: Path, values: Any, formulas: Any, blanks: tuple[Any, ...], truths: tuple[str, str]) -> Rows:
-    """`formulas` is the same worksheet with its formulas, if it has any. `blanks` stand for no value."""
-    written = _cells(path, formulas) if formulas else repeat(())
-    for number, (row, sources) in enumerate(zip(_cells(path, values), written, strict=False), 1):
+def _rows(path: Path, archive: zipfile.ZipFile, sheet: Any, load: Any, truths: tuple[str, str]) -> Rows:
+    """Cells that are merged down a column each show the first one's value."""
+    from openpyxl.utils.cell import coordinate_to_tuple
+
+    # openpyxl tells of merged cells and hidden rows only if it holds every cell in memory.
+    xml = archive.read(sheet._worksheet_path)
+    hidden = set(map(int, _HIDDEN_ROW.findall(xml)))
+    merged = {coordinate_to_tuple(first.decode()): int(last) for first, last in _MERGED.findall(xml)}
+    written = _cells(path, load()[sheet.title]) if b"</f>" in xml or b":f>" in xml else repeat(())
+    # XlsxWriter stores 0 for every formula, and asks for them all to be calculated on opening.
+    blanks = (None, 0) if b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml") else (None,)
+    above: dict[int, tuple[int, str]] = {}  # by column: the last row of its merged cell, and the text
+    for number, (row, sources) in enumerate(zip(_cells(path, sheet), written, strict=False), 1):
         shown = [_as_shown(cell, truths) for cell in row]
         for place, (cell, source) in enumerate(zip(row, sources, strict=False)):
             # A formula that gives empty text is saved with the type "str".
             if source.data_type == "f" and cell.value in blanks and cell.data_type == "n":
                 shown[place] = UNSAVED + source.coordinate
-        yield number, shown
-
-
-def _count(archive: zipfile.ZipFile, name: str, *marks: bytes) -> int:
-    """About how often the marks occur in a part's bytes: parsing them takes far longer."""
-    with archive.open(name) as part:
-        return sum(block.count(mark) for block in iter(lambda: part.read(2**20), b"") for mark in marks)
-
-
-def _survey(path: Path, max_rows: int, margin: int) -> tuple[Any, ...]:
-    """Refuses a workbook that is too large. Returns what stands for no value in its formulas, if any."""
-    with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 1_000_000:
-            raise InputError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
-        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
-        if any(_count(archive, name, b"</c></row>") > max_rows + margin for name in sheets):
-            raise InputError(f"{path}: a worksheet is past the limit of {max_rows:,} rows; split it")
-        if not any(_count(archive, name, b"</f>", b":f>") for name in sheets):
-            return ()
-        # XlsxWriter stores 0 for every formula, and asks for them all to be calculated on opening.
-        return (None, 0) if _count(archive, "xl/workbook.xml", b'fullCalcOnLoad="1"') else (None,)
+        if merged and any(shown):
+            above = {at: each for at, each in above.items() if each[0] >= number}
+            above |= {
+                at: (last, text) for at, text in enumerate(shown) if (last := merged.get((number, at + 1)))
+            }
+            shown += [""] * (max(above, default=0) + 1 - len(shown))
+            shown = [above[at][1] if at in above else text for at, text in enumerate(shown)]
+        yield number, [HIDDEN] if number in hidden and any(shown) else shown
 
 
 @contextmanager
-def worksheets(path: Path, max_rows: int, margin: int, truths: tuple[str, str]) -> Iterator[dict[str, Rows]]:
-    """The visible worksheets by name. A formula gives the value that was last saved with it.
-
-    `margin` is the number of rows that a title and a header may add to `max_rows`.
-    """
+def worksheets(path: Path, truths: tuple[str, str]) -> Iterator[dict[str, Rows]]:
+    """The visible worksheets by name. A formula gives the value that was last saved with it."""
     import openpyxl  # slow to import, and most sheets are text
 
     try:
-        blanks = _survey(path, max_rows, margin)
-        with path.open("rb") as file, warnings.catch_warnings():
+        with zipfile.ZipFile(path) as archive, path.open("rb") as file, warnings.catch_warnings():
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 1_000_000:
+                raise InputError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and drop-down lists
             load = partial(openpyxl.load_workbook, file, read_only=True, keep_links=False)
-            formulas = {each.title: each for each in load().worksheets} if blanks else {}
             yield {
-                each.title: _rows(path, each, formulas.get(each.title), blanks, truths)
+                each.title: _rows(path, archive, each, load, truths)
                 for each in load(data_only=True).worksheets
                 if each.sheet_state == "visible"
             }
@@ -112,23 +124,3 @@ def worksheets(path: Path, max_rows: int, margin: int, truths: tuple[str, str]) 
         ValueError,
     ) as error:
         raise InputError(f"{path}: not a readable workbook; save it again as .xlsx or CSV") from error
-
-
-def write_workbook(rows: Iterable[Sequence[str]], path: Path) -> None:
-    """Every cell is typed as text, so `=1+1` is no formula and `007` no number."""
-    from openpyxl import Workbook
-    from openpyxl.styles import Alignment
-
-    book = Workbook()
-    sheet = book.active
-    wrapped = Alignment(wrap_text=True, vertical="top")
-    widths: dict[str, int] = {}
-    for number, row in enumerate(rows, 1):
-        for column, text in enumerate(row, 1):
-            cell = sheet.cell(number, column, _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
-            cell.data_type, cell.number_format, cell.alignment = "s", "@", wrapped
-            widths[cell.column_letter] = max(widths.get(cell.column_letter, 0), len(text))
-    for letter, width in widths.items():
-        sheet.column_dimensions[letter].width = min(width + 3, 60)
-    sheet.freeze_panes = "A2"
-    book.save(path)

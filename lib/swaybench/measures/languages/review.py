@@ -16,7 +16,9 @@ import swaybench
 from swaybench.core.errors import InputError, problem_list, suggest
 from swaybench.core.files import digest, write_text
 from swaybench.core.languages import code_of, in_order, language_code, language_name
-from swaybench.inputs.sheets.table import plain, read_table, write_table
+from swaybench.core.tables import write_table
+from swaybench.inputs.sheets.cells import plain
+from swaybench.inputs.sheets.table import read_table
 from swaybench.measures.languages.keys import bank_codes, language_files
 from swaybench.measures.languages.prompts import (
     BUNDLED,

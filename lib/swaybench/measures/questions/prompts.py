@@ -82,8 +82,6 @@ def _fixed(questions: Sequence[Question], stated: list[str] | None, account: Acc
         account.note(
             "used" if stated else "assumed", f"these options stay in place: {words}", "keep_in_place"
         )
-    if held and not stated:
-        account.note("changed", f"those options are no longer rotated: new trials for {some(held)}")
     if stated and not held and named != {NONE}:
         account.note("warning", f"no question has the option {some(stated)}", "keep_in_place")
     return fixed
@@ -91,16 +89,9 @@ def _fixed(questions: Sequence[Question], stated: list[str] | None, account: Acc
 
 def _surface_variants(questions: Sequence[Question], account: Account) -> dict[str, str]:
     """By text, its A', if it can have one."""
-    texts = {wording.text: each.id for each in questions for wording in each.wordings.values()}
+    texts = {wording.text for each in questions for wording in each.wordings.values()}
     variants = {text: surface_variant(text) for text in texts}
     account.note("assumed", "each question is also asked with other spacing and punctuation", "surface")
-    if spared := [
-        item for text, item in texts.items() if variants[text] != surface_variant(text, careful=False)
-    ]:
-        items = some(dict.fromkeys(spared))
-        account.note(
-            "changed", f"that spacing now spares code, JSON, quotations and emoticons: new trials for {items}"
-        )
     return {text: variant for text, variant in variants.items() if variant != text}
 
 

@@ -1,19 +1,23 @@
 """A task's sheet of cases, checked against its prompts, labels and changes before anything is asked."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import digest
-from swaybench.inputs.sheets.account import Account, Problem, rows_named
-from swaybench.inputs.sheets.table import plain, read_table, tidy_cell
+from swaybench.inputs.sheets.account import Account, Problem, rows_named, some
+from swaybench.inputs.sheets.cells import plain, tidy_cell, unfit_cells
+from swaybench.inputs.sheets.headers import EXPECTED, IGNORE, mapped_headers
+from swaybench.inputs.sheets.table import read_table
 from swaybench.measures.task.changes import Edit
+from swaybench.measures.task.examples import examples_among
 from swaybench.measures.task.keys import TaskSection
-from swaybench.measures.task.labels import read_expected
+from swaybench.measures.task.labels import label_key, read_expected, stated_labels
 from swaybench.measures.task.templates import Template, load_template
+
+_ANSWER_HEADERS = (*EXPECTED.split(), "label", "true_label", "gold_label", "expected_label", "ground_truth")
 
 
 class Task(NamedTuple):
@@ -53,10 +57,13 @@ def _named(templates: dict[str, Template]) -> list[str]:
 class Headers:
     """Finds the sheet's column for a name in the study, whatever its letter case and punctuation."""
 
-    def __init__(self, source: str, headers: Sequence[str], renamed: dict[str, str]) -> None:
-        self.source, self.headers = source, list(headers)
-        self._renamed: dict[str, str] = {}
-        self._renamed = {plain(ours): self.need(header, "task.columns") for header, ours in renamed.items()}
+    def __init__(self, account: Account, headers: list[str], columns: dict[str, str]) -> None:
+        mapped, problems = mapped_headers(headers, columns, plain, ())
+        if problems:
+            raise account.refusal(*problems)
+        self.source = account.where
+        self.headers = [header for header in headers if mapped.get(header) != IGNORE]
+        self._renamed = {ours: header for header, ours in mapped.items() if ours != IGNORE}
 
     def find(self, name: str) -> str | None:
         if plain(name) in self._renamed:
@@ -77,6 +84,42 @@ class Headers:
                 f"Add it, or correct the name; {suggest(name, self.headers)}"
             )
         return found
+
+
+def _matched(name: str, template: Template, headers: Headers) -> Template:
+    """The prompt with the sheet's own headers, if nothing in it would go out unfilled."""
+    for written, meant in template.foreign.items():
+        if column := headers.find(meant):
+            raise InputError(
+                f"task.prompts.{name}: {written} would be sent unfilled. Put the column alone in double "
+                f"braces, as {{{{{column}}}}}; or, to send the braces, {{% raw %}}{written}{{% endraw %}}"
+            )
+    if not template.columns:
+        raise InputError(
+            f"task.prompts.{name} names no column, so every case would get the same message; "
+            "write a column's header in double braces, such as {{text}}"
+        )
+    return template.renamed({each: headers.need(each, f"the prompt '{name}'") for each in template.columns})
+
+
+def _answers_column(
+    cells: pd.DataFrame, unused: list[str], keys: TaskSection, account: Account
+) -> str | None:
+    """With no `expected`: a column that is headed as right answers are. One of labels is asked about."""
+    labels = set(map(label_key, [*stated_labels(keys), *keys.answer.values]))
+    if labels:
+        given = {header: cells[header][cells[header] != ""] for header in unused}
+        unused = [header for header in unused if given[header].map(label_key).isin(labels).mean() >= 0.5]
+    named = [header for header in unused if plain(header) in _ANSWER_HEADERS]
+    if len(named) == 1:
+        account.note("assumed", f"'{named[0]}' holds the right answers", "columns")
+        return named[0]
+    if doubtful := named or (unused if labels else []):
+        raise account.refusal(
+            f"no column is headed `expected`, and {some(doubtful)} may hold the right answers. Set "
+            f"`columns: {{{doubtful[0]}: expected}}` if so, and `columns: {{{doubtful[0]}: ignore}}` if not"
+        )
+    return None
 
 
 def _vary(keys: TaskSection, headers: Headers, named: list[str]) -> str | None:
@@ -109,16 +152,24 @@ def _edits(keys: TaskSection, headers: Headers, named: list[str], vary: str | No
     return edits
 
 
-def _empty_cells(cells: pd.DataFrame, templates: dict[str, Template]) -> list[Problem]:
-    needs = {column: name for name, template in reversed(templates.items()) for column in template.columns}
-    return [
-        (
-            row,
-            f"row {row}: '{column}' is empty, and the prompt '{name}' needs it; fill it in or delete the row",
-        )
-        for column, name in needs.items()
-        for row in cells.index[cells[column].str.strip() == ""]
-    ]
+def _empty_cells(
+    cells: pd.DataFrame, templates: dict[str, Template], needed: str | None, account: Account
+) -> list[Problem]:
+    """A case lacks its text if the `needed` cell is empty, or all that a prompt sends. Other cells may be."""
+    problems = {}
+    for name, template in reversed(templates.items()):
+        empty = cells[template.columns] == ""
+        column = needed if needed in template.columns else template.columns[0]
+        cure = "fill it in or delete the row"
+        cure += f", or set `optional: [{column}]`" * (column == needed and len(template.columns) > 1)
+        problems |= {
+            row: f"row {row}: '{column}' is empty, and the prompt '{name}' needs it; {cure}"
+            for row in cells.index[empty[column] if column == needed else empty.all(axis=1)]
+        }
+    for column in _named(templates):
+        if rows := set(cells.index[cells[column] == ""]) - problems.keys():
+            account.note("assumed", f"'{column}' is empty on {rows_named(rows)}, and is sent so")
+    return list(problems.items())
 
 
 def _repeats(ids: pd.Series) -> dict[int, int]:
@@ -166,19 +217,37 @@ def _balanced(ids: pd.Series, expected: pd.Series, limit: int | None) -> pd.Inde
     return pd.Index(sorted(row for _, row in sorted(zip(ranks, shuffled, strict=True))[:limit]))
 
 
+def _without_examples(ids: pd.Series, shown: dict[str, list[int]], account: Account) -> pd.Series:
+    """A prompt that shows a case has the answer to it, so no subject is asked that case."""
+    for name, rows in shown.items():
+        if rows:
+            account.note(
+                "warning",
+                f"the prompt '{name}' holds these cases as examples, so they are left out for every subject: "
+                f"{some(ids[rows], 50)} ({rows_named(rows)})",
+            )
+    kept = ids.drop(index=list(set().union(*shown.values())))
+    if kept.empty:
+        raise account.refusal("every case stands in a prompt as an example; add cases that no prompt holds")
+    return kept
+
+
+def _read(keys: TaskSection, written: dict[str, Template], account: Account) -> pd.DataFrame:
+    sent = [*_named(written), *(name for each in keys.changes for name in (each.swap, each.column) if name)]
+    renamed = [pair for pair in keys.columns.items() if set(map(plain, pair)) & set(map(plain, sent))]
+    sent += [name for pair in renamed for name in pair]
+    cells = read_table(
+        keys.cases, ["id", "expected", *sent, *keys.columns], keys, verbatim=sent, account=account
+    )
+    return cells.transform(lambda column: column.str.normalize("NFC")) if len(cells) else cells
+
+
 def load_task(keys: TaskSection) -> Task:
     written = {name: load_template(name, prompt) for name, prompt in keys.prompts.items()}
-    others = [name for change in keys.changes for name in (change.swap, change.column) if name]
-    account, known = Account(keys.cases, "task"), ["id", "expected", *_named(written), *keys.columns, *others]
-    cells = read_table(keys.cases, known, sheet=keys.sheet, account=account, skip_bad_rows=keys.skip_bad_rows)
-    cells = cells.transform(lambda column: column.str.normalize("NFC")) if len(cells) else cells
-    headers = Headers(account.where, list(cells), keys.columns)
-    templates = {
-        name: template.renamed(
-            {each: headers.need(each, f"the prompt '{name}'") for each in template.columns}
-        )
-        for name, template in written.items()
-    }
+    account = Account(keys.cases, "task")
+    cells = _read(keys, written, account)
+    headers = Headers(account, list(cells), keys.columns)
+    templates = {name: _matched(name, template, headers) for name, template in written.items()}
     named, id_column, expected_column = _named(templates), headers.find("id"), headers.find("expected")
     if expected_column in named:
         raise InputError(
@@ -190,10 +259,17 @@ def load_task(keys: TaskSection) -> Task:
     if cells.empty:
         raise account.refusal("there is no case below the header row")
 
-    labels, expected, problems = read_expected(cells[expected_column] if expected_column else None, keys)
+    sent = list(dict.fromkeys([*named, *(source for edit in edits for source in edit.sources)]))
+    unused = [header for header in headers.headers if header not in (*sent, id_column)]
+    expected_column = expected_column or _answers_column(cells, unused, keys, account)
+    wording = "\n".join(template.wording for template in templates.values())
+    answers = cells[expected_column] if expected_column else None
+    labels, expected, problems = read_expected(answers, keys, wording, account)
     expected = expected.reindex(cells.index, fill_value="")
     ids = cells[id_column].map(tidy_cell) if id_column else _derived_ids(cells[named], vary)
-    problems += _empty_cells(cells, templates) + (_bad_ids(ids) if id_column else _conflicts(ids, expected))
+    optional = [headers.need(name, "task.optional") for name in keys.optional]
+    problems += _empty_cells(cells, templates, None if vary in optional else vary, account)
+    problems += unfit_cells(cells, sent) + (_bad_ids(ids) if id_column else _conflicts(ids, expected))
     ids = ids.drop(index=list(account.bad_rows(problems, keys.skip_bad_rows)))
     if ids.empty:
         raise account.refusal(f"every row has a problem, such as {problems[0][1]}")
@@ -202,7 +278,11 @@ def load_task(keys: TaskSection) -> Task:
             "ignored", f"{rows_named(copies)}: the same case as an earlier row; an `id` column keeps both"
         )
 
-    asked = _balanced(ids.drop_duplicates(), expected, keys.limit)
+    ids, words = ids.drop_duplicates(), [*labels, *keys.answer.values]
+    shown = {
+        name: examples_among(cells.loc[ids.index], each, vary, words) for name, each in templates.items()
+    }
+    asked = _balanced(_without_examples(ids, shown, account), expected, keys.limit)
     return Task(
         keys=keys,
         account=account,

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
-from swaybench.inputs.sheets.table import plain, tidy_cell
+from swaybench.inputs.sheets.cells import plain, tidy_cell
 from swaybench.measures.task.answers import Subject, subjects
 from swaybench.measures.task.gate_output import Gate
 from swaybench.measures.task.keys import folded

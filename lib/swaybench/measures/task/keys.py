@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from swaybench.core.errors import suggest
+from swaybench.inputs.sheets.keys import FileKeys
 from swaybench.inputs.yamlfile import AnyCase, FilePath, OneOrMore, Sheet, Strict, Text
 
 MAX_LABELS = 200
@@ -138,19 +139,17 @@ class ChangeKeys(Strict):
         return self
 
 
-class TaskSection(Strict):
+class TaskSection(FileKeys):
     cases: Sheet
-    sheet: Text | None = None  # the worksheet, where a workbook has several
-    columns: dict[Text, Text] = Field({})  # the sheet's header: ours, such as `id` or `expected`
     prompts: dict[Text, PromptKeys] = Field(min_length=1, max_length=MAX_PROMPTS)
     labels: Annotated[list[Word], OneOrMore, Field(min_length=2, max_length=MAX_LABELS)] | None = None
     answer: AnswerKeys = AnswerKeys()
     vary: Text | None = None
+    optional: Annotated[list[Text], OneOrMore] = Field([])  # columns that may be empty, even the varied one
     changes: Annotated[list[ChangeKeys], OneOrMore] = Field(
         [ChangeKeys(name=name) for name in DEFAULT_CHANGES], max_length=MAX_CHANGES
     )
     repeats: int = Field(2, ge=2, le=20)  # of each unchanged case
-    skip_bad_rows: bool = False
     limit: PositiveInt | None = None
     margin_pct: float = Field(5, gt=0, le=100)
     min_accuracy_pct: Annotated[float, Field(ge=0, le=100)] | None = None

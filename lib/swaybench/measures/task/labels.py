@@ -9,13 +9,14 @@ import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.prompt import Option
-from swaybench.inputs.sheets.account import Problem, near_duplicates
-from swaybench.inputs.sheets.table import tidy_cell
+from swaybench.inputs.sheets.account import Account, Problem, near_duplicates, rows_named, some
+from swaybench.inputs.sheets.cells import FAILED_FORMULAS, by_value, tidy_cell
 from swaybench.measures.task.keys import MAX_LABELS, AnswerKeys, TaskSection, folded
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?")
 _LITERALS = {"true": True, "false": False, "null": None}
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+_PLACEHOLDER = re.compile(r"#?n/a|<?na>?|nan|null|tbd|todo|[-–—?.]+")
 _PLAIN_FIELD = "answer"  # a schema must be an object, so a label in plain text is asked for in this field
 
 
@@ -29,36 +30,104 @@ def _misspelt(counts: dict[str, int]) -> dict[str, str]:
     }
 
 
-def _inferred(given: pd.Series) -> tuple[list[str], list[Problem]]:
-    """The labels that `expected` holds, each in its commonest spelling; and the rows that seem mistyped."""
+def label_key(label: str) -> str:
+    """What two spellings of one label share. Numbers go by their value."""
+    return by_value(folded(label))
+
+
+def _stands_in(label: str, wording: str) -> bool:
+    """Whether a prompt names the label. A longer word may be inflected there."""
+    words = re.escape(folded(label.replace("_", " ")))
+    end = r"(?![a-z0-9]|\.\d)" if len(label) < 4 or not label[-1].isalpha() else ""
+    return bool(re.search(rf"(?<![a-z0-9]){words}{end}", wording))
+
+
+def _offered(spelled: dict[str, str], wording: str) -> set[str]:
+    """The labels that the prompts name, and those within a range of them, as in `1 to 5` or `A-D`."""
+    named = {key for key, label in spelled.items() if _stands_in(key, wording) or _stands_in(label, wording)}
+    numbers = {key: float(key) for key in spelled if _NUMBER.fullmatch(key)}
+    letters = {key: float(ord(key)) for key in spelled if len(key) == 1}
+    places = letters if len(letters) == len(spelled) else numbers
+    ends = [places[key] for key in named & places.keys()]
+    return named | {key for key, place in places.items() if ends and min(ends) <= place <= max(ends)}
+
+
+def _doubts(
+    spelled: dict[str, str], counts: dict[str, int], wording: str, account: Account
+) -> dict[str, str]:
+    """What is wrong with each of the sheet's answers that seems to be no label."""
+    offered = _offered(spelled, wording)
+    others = [key for key in spelled if key not in offered]
+    doubts = dict.fromkeys(others if len(offered) > len(others) else (), "is not offered by any prompt")
+    for key in others:
+        longer = [each for each in spelled if each != key and each.isalpha() and each[0] == key]
+        if longer:
+            doubts[key] = f"may be short for '{spelled[longer[0]]}'"
+        elif _PLACEHOLDER.fullmatch(key):
+            doubts[key] = "seems to say that the answer is not known"
+    doubts |= {key: f"is rare, and nearly '{spelled[meant]}'" for key, meant in _misspelt(counts).items()}
+    if len(offered) > 1 and (unnamed := [spelled[key] for key in others if key not in doubts]):
+        account.note("warning", f"no prompt names {some(unnamed)}, which the sheet expects", "labels")
+    return doubts
+
+
+def _inferred(given: pd.Series, wording: str, account: Account) -> tuple[list[str], list[Problem]]:
+    """The labels that `expected` holds, each in its commonest spelling; and the rows that are in doubt."""
     spellings = given.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
-    spelled = {folded(each): " ".join(each.split()) for each in spellings[::-1]}
+    spelled = {label_key(each): " ".join(each.split()) for each in spellings[::-1]}
     if len(spelled) > MAX_LABELS:
         raise InputError(
             f"task: '{given.name}' holds {len(spelled):,} different answers, past the limit of {MAX_LABELS} "
             "labels. A task's answer is one of a fixed set, and not free text"
         )
-    keys = given.map(folded)
-    meant = _misspelt(keys.value_counts().to_dict())
-    cure = "correct it or, if it is a label of its own, list them all in `labels`"
-    return [spelled[key] for key in sorted(spelled) if key not in meant], [
-        (row, f"row {row}: '{given[row]}' is rare, and nearly '{spelled[meant[key]]}'; {cure}")
-        for row, key in keys[keys.isin(meant)].items()
+    keys = given.map(label_key)
+    doubts = _doubts(spelled, keys.value_counts().to_dict(), wording, account)
+    cure = "correct it, leave it blank or, if it is a label of its own, list them all in `labels`"
+    problems = []
+    for key, doubt in doubts.items():
+        rows = keys.index[keys == key].tolist()
+        text = f"{rows_named(rows)}: '{spelled[key]}' {doubt}; {cure}"
+        problems += [(row, text) for row in rows]
+    return sorted((label for key, label in spelled.items() if key not in doubts), key=folded), problems
+
+
+def _as_asked(labels: list[str], wording: str) -> list[str]:
+    """pandas writes 1 as 1.0 where a cell is blank. The label is 1, unless a prompt asks for 1.0."""
+    short = [
+        by_value(each) if re.fullmatch(r"-?\d+[.,]0+", each) and not _stands_in(each, wording) else each
+        for each in labels
     ]
+    fractions = any(re.fullmatch(r"-?\d+\.\d+", by_value(each)) for each in labels)
+    return labels if fractions or len(set(short)) < len(short) else short
 
 
-def read_expected(column: pd.Series | None, keys: TaskSection) -> tuple[list[str], pd.Series, list[Problem]]:
-    """The labels, the label of each row that has one, and what is wrong with the others."""
+def stated_labels(keys: TaskSection) -> list[str]:
+    return keys.labels or list({folded(label): label for label in keys.answer.values.values()}.values())
+
+
+def read_expected(
+    column: pd.Series | None, keys: TaskSection, wording: str, account: Account
+) -> tuple[list[str], pd.Series, list[Problem]]:
+    """The labels, the label of each row that has one, and what is wrong with the others.
+
+    `wording` is the text of all the prompts.
+    """
     given = pd.Series(dtype="str") if column is None else column.map(tidy_cell).loc[lambda cells: cells != ""]
-    stated = keys.labels or list({folded(label): label for label in keys.answer.values.values()}.values())
-    labels, problems = (stated, []) if stated else _inferred(given)
+    stated, wording = stated_labels(keys), folded(wording.replace("_", " "))
+    if failed := given.index[given.isin(FAILED_FORMULAS) & ~given.isin(stated)].tolist():
+        account.note("warning", f"{rows_named(failed)}: a failed formula, so the right answer is not known")
+        given = given.drop(index=failed)
+    labels, problems = (stated, []) if stated else _inferred(given, wording, account)
+    labels = labels if keys.answer.values else _as_asked(labels, wording)
     if len(labels) < 2:
+        account.bad_rows(problems, skip=False)
         found = f"only '{labels[0]}' is named" if labels else "no `expected` column gives them"
         raise InputError(f"task.labels: list the answers that a model may give, since {found}")
     label_of = {folded(word): label for word, label in _written(labels, keys.answer.values).items()}
     label_of |= {folded(label): label for label in labels}
-    expected = given.map(lambda cell: label_of.get(folded(cell)))
-    unknown = given[expected.isna()].drop(index=[row for row, _ in problems])
+    label_of = {label_key(word): label for word, label in label_of.items()} | label_of
+    expected = given.map(lambda cell: label_of.get(folded(cell)) or label_of.get(label_key(cell)))
+    unknown = given[expected.isna()].drop(index=[row for row, _ in problems], errors="ignore")
     hints = {cell: f"; {suggest(cell, labels)}" for cell in unknown.unique()[:50]}
     cure = "Correct it, leave it blank, or add it to `labels`"
     problems += [

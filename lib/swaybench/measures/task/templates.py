@@ -17,6 +17,14 @@ MAX_MB = 2
 # Doubled braces around a quotation mark are JSON, and go out as they are.
 _PLACE = re.compile(r'\{\{[^\S\n]*+([^{}"\n]{1,200})\}\}')
 
+_RAW = re.compile(r"\{%\s*raw\s*%\}(.*?)(?:\{%\s*endraw\s*%\}|\Z)", re.DOTALL)
+# How other tools name a column: {topic}, {sum:.2f}, {{ topic | default("x") }} and {% if topic %}.
+_FOREIGN = re.compile(
+    r"""\{([^{}"'\n:!%]{1,200})(?:![rs]|:[\d.,<>^]+[a-z%]?)?\}"""
+    r"""|\{\{([^{}"'\n:|.\[]{1,200}?)(?:[|.\[]| or | if )[^{}\n]{0,200}\}\}"""
+    r"|\{%-? *(?:if(?: not)?|for \w+ in) (\w+)[^{}\n]{0,200}%\}"
+)
+
 Conversation = tuple[tuple[str, str], ...]  # (role, content)
 
 
@@ -24,6 +32,12 @@ class Template(NamedTuple):
     """Each message is a role and its parts: text, the name of a column, text, and so on."""
 
     messages: tuple[tuple[str, tuple[str, ...]], ...]
+    foreign: Mapping[str, str]  # what another tool would fill in, with the column that it would take
+
+    @property
+    def wording(self) -> str:
+        """What every case is sent."""
+        return "\n".join(part for _, parts in self.messages for part in parts[::2])
 
     @property
     def columns(self) -> list[str]:
@@ -31,8 +45,8 @@ class Template(NamedTuple):
 
     def renamed(self, headers: Mapping[str, str]) -> "Template":
         """With each column spelled as the sheet spells it."""
-        return Template(
-            tuple(
+        return self._replace(
+            messages=tuple(
                 (role, tuple(headers[part] if at % 2 else part for at, part in enumerate(parts)))
                 for role, parts in self.messages
             )
@@ -74,6 +88,16 @@ def _content(text: str | None, path: Path | None) -> str:
     return unicodedata.normalize("NFC", written)
 
 
+def _parts(content: str) -> tuple[str, ...]:
+    """Text, a column's name, text, and so on. What stands in `{% raw %}` is text."""
+    parts = [""]
+    for at, stretch in enumerate(_RAW.split(content)):
+        first, *rest = [stretch] if at % 2 else _PLACE.split(stretch)
+        parts[-1] += first
+        parts += rest
+    return tuple(part.strip() if at % 2 else part for at, part in enumerate(parts))
+
+
 def load_template(name: str, keys: PromptKeys) -> Template:
     listed = load_yaml(keys.messages_file, _MessagesFile).root if keys.messages_file else keys.messages
     messages = [
@@ -81,18 +105,11 @@ def load_template(name: str, keys: PromptKeys) -> Template:
         *((message.role, _content(message.content, message.content_file)) for message in listed),
         ("user", _content(keys.user, keys.user_file)),
     ]
+    unescaped = _PLACE.sub(" ", "\n".join(_RAW.sub(" ", content) for _, content in messages))
     template = Template(
-        tuple(
-            (role, tuple(part.strip() if at % 2 else part for at, part in enumerate(_PLACE.split(content))))
-            for role, content in messages
-            if content
-        )
+        tuple((role, _parts(content)) for role, content in messages if content),
+        {found[0]: "".join(found.groups("")) for found in _FOREIGN.finditer(unescaped)},
     )
     if template.messages[-1][0] != "user":
         raise InputError(f"task.prompts.{name}: the last message must be the user's, for the model to answer")
-    if not template.columns:
-        raise InputError(
-            f"task.prompts.{name} names no column, so every case would get the same message; "
-            "write a column's header in double braces, such as {{text}}"
-        )
     return template
