@@ -21,6 +21,17 @@ _START = "import gc, swaybench.notebook; gc.freeze()"
 _ARGUMENTS = ["--HistoryManager.enabled=False", f"--IPKernelApp.code_to_run={_START}"]
 
 
+def _end(status: int | None) -> str:
+    """How a process ended, from its exit status."""
+    if status is None:
+        return ""
+    if status >= 0:
+        return f", with exit status {status}"
+    name = {each.value: each.name for each in signal.Signals}.get(-status, -status)
+    hint = "; the system sends it when memory runs out" if name == "SIGKILL" else ""
+    return f", of signal {name} ({signal.strsignal(-status)}){hint}"
+
+
 class Interrupted(SwaybenchError):
     """By Ctrl-C."""
 
@@ -64,6 +75,7 @@ class Kernel(KernelManager):
         executed.parent.mkdir(parents=True, exist_ok=True)
         # papermill treats its paths as format strings.
         paths = [str(path.resolve()).replace("{", "{{").replace("}", "}}") for path in (notebook, executed)]
+        process = self.provisioner.process  # type: ignore[union-attr]
         usual = signal.signal(signal.SIGINT, self._interrupt)
         try:
             papermill.execute_notebook(
@@ -90,7 +102,7 @@ class Kernel(KernelManager):
             ) from None
         except (DeadKernelError, RuntimeError):
             self._unless_interrupted()
-            raise SwaybenchError(f"the kernel died in {notebook.name}, perhaps for want of memory") from None
+            raise SwaybenchError(f"the kernel died in {notebook.name}{_end(process.poll())}") from None
         finally:
             signal.signal(signal.SIGINT, usual)
         self._unless_interrupted()

@@ -1,0 +1,21 @@
+import nbformat
+import pytest
+
+from swaybench import SwaybenchError
+from swaybench.pipeline.kernel import own_kernel
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("signal.raise_signal(signal.SIGILL)", r"of signal SIGILL \(Illegal instruction[^)]*\)$"),
+        ("signal.raise_signal(signal.SIGKILL)", "of signal SIGKILL .* memory runs out$"),
+    ],
+)
+def test_a_dead_kernels_message_gives_the_signal(tmp_path, monkeypatch, code, message):
+    monkeypatch.chdir(tmp_path)  # for any core file
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(f"import signal\n{code}")])
+    notebook.metadata.language_info = {"name": "python"}
+    nbformat.write(notebook, tmp_path / "dies.ipynb")
+    with own_kernel() as kernel, pytest.raises(SwaybenchError, match=f"died in dies.ipynb, {message}"):
+        kernel.run(tmp_path / "dies.ipynb", tmp_path / "out.ipynb", {})
