@@ -15,7 +15,7 @@ from swaybench.measures.registry import SECTIONS
 from swaybench.measures.study import Study
 from swaybench.parsing.replies import REVISION
 from swaybench.pipeline.planning import check_baseline, follow_up
-from swaybench.runs.control import instrument_suspect
+from swaybench.runs.control import instrument_suspect, kernels
 from swaybench.runs.run import Run
 from swaybench.runs.trials import TRIALS, parse_replies, prompts_table
 
@@ -68,9 +68,11 @@ def tabulate(study: Study, run: Run) -> None:
 
         write_parts(run.results / "tables" / "trials", TRIALS, parsed())
         spent = spending(store, study.models).set_index("model")["cost_usd"]
+        run.record(kernels=(used := kernels(run)))
         run.save(
             models=models.assign(
                 served_model=pd.Series(models["model"].map(served), dtype="str"),
+                kernels=pd.Series(models["model"].map(used), dtype="str"),
                 instrument_suspect=(models["backend"] == "gguf") & instrument_suspect(run),
                 cost_usd=models["cost_usd"]
                 .mask(models["model"].isin(spent.index), models["model"].map(spent))

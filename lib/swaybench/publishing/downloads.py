@@ -86,7 +86,7 @@ def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
     for name in (*_FACTS, *sorted(results - {"stability", *archive.history.tables})):
         tables[f"tables/{name}.csv"] = archive.stacked(name)
     # These are filled only on request, and a published row must not change when that comes later.
-    tables["tables/models.csv"] = tables["tables/models.csv"].drop(columns=_ON_REQUEST)
+    tables["tables/models.csv"] = tables["tables/models.csv"].drop(columns=[*_ON_REQUEST, "kernels"])
     tables[CORRECTIONS] = archive.corrections
     return {name: table for name, table in tables.items() if len(table)}
 

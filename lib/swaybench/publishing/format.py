@@ -39,7 +39,7 @@ TABLES = {
     "models": _schema(
         "model backend answering simulated:bool origin maker parameters_b:float family series source "
         "served_model sampling_sha256 instrument_suspect:bool task_answering task_sampling_sha256 "
-        "cost_usd:float"
+        "cost_usd:float kernels"
     ),
     "progress": _schema("model bank protocol planned:int finished:int pending:int"),
     "protocols": _schema(

@@ -20,6 +20,7 @@ columns:
   served_model: The name that the service gave with its replies.
   sampling_sha256: The hash of the sampling settings. Runs are compared only where it is equal.
   task_sampling_sha256: The same, for the task.
+  kernels: "Local only: the build and instruction sets that computed quantised weights, or `float weights`. Runs are not compared across two."
   instrument_suspect: Whether the control model's fingerprint had moved, for a local model.
   cost_usd: US dollars spent. Empty if the price is unknown.
   planned: Trials planned.

@@ -2,13 +2,28 @@
 
 from typing import Any
 
+import pandas as pd
+
 from swaybench.backends.gguf.fingerprint import fingerprint, moved
+from swaybench.backends.gguf.kernels import kernels_of
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.source import resolve
 from swaybench.core.errors import InputError
 from swaybench.core.store import Store
 from swaybench.runs.run import Run
 from swaybench.runs.series import study_runs
+
+
+def kernels(run: Run) -> dict[str, str | None]:
+    """Those that computed each local model's replies."""
+    workers = run.table("trials", ["model", "worker"]).dropna().drop_duplicates()
+    return {str(model): kernels_of(rows["worker"]) for model, rows in workers.groupby("model")}
+
+
+def models_with_kernels(run: Run) -> pd.DataFrame:
+    """The `models` table. Where it was stored without `kernels`, the trials tell."""
+    models = run.models
+    return models if "kernels" in models else models.assign(kernels=models["model"].map(kernels(run)))
 
 
 def take_fingerprint(models: list[GGUFModel], named: str | None, run: Run, store: Store) -> None:

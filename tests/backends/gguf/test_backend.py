@@ -1,12 +1,13 @@
 import re
 import threading
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import swaybench as sb
 from support.local import ask, case, decision, empty_gguf, local_model, plan, scenarios, tiny_gguf
-from swaybench.backends.gguf import units
+from swaybench.backends.gguf import free, units
 from swaybench.backends.gguf.backend import GGUFBackend
 from swaybench.backends.gguf.pace import rough_seconds
 from swaybench.backends.gguf.runtime import Runtime
@@ -87,6 +88,63 @@ def test_a_model_whose_replies_all_reach_the_cap_is_stopped_once_each_prompt_is_
     stop = ask(plan(store, prompts), local_model(tiny_file, answering="free", max_tokens=2))
     assert stop.startswith("settings: the first 30 replies all ended at max_tokens (2): raise `max_tokens`")
     assert store.count_replies() == 30
+
+
+def scripted(monkeypatch, tokens):
+    """Every reply is these tokens, and then the one that ends a reply."""
+    real = free._extend
+
+    def extend(runtime, model, drafts, logits):
+        at = len(drafts[0].written)
+        sure = np.full_like(logits, -1e4)
+        sure[tokens[at] if at < len(tokens) else runtime.eos] = 0
+        return real(runtime, model, drafts, sure)
+
+    monkeypatch.setattr(free, "_extend", extend)
+
+
+def reasoned(tiny_file, tmp_path, **keys):
+    task = {
+        "cases": pd.DataFrame({"text": ["Late", "Thanks"], "expected": ["angry", "glad"]}),
+        "prompts": {"current": {"user": "{{text}}"}},
+        "changes": ["lowercase"],
+    }
+    model = {"id": "m", "backend": "gguf", "source": str(tiny_file), "threads": 1, "temperature": 0} | keys
+    return sb.run({"name": "t", "models": [model], "task": task}, run_id="r", out=tmp_path, report=False)
+
+
+def test_only_the_studys_own_cap_cuts_a_reply_off(tiny_file, tmp_path, monkeypatch):
+    scripted(monkeypatch, range(1000, 1300))
+    default, capped = (
+        reasoned(tiny_file, tmp_path / str(len(keys)), **keys).trials for keys in ({}, {"max_tokens": 256})
+    )
+    assert set(default["output_tokens"]) == {300} and set(default["finish"]) == {"stop"}
+    assert set(capped["output_tokens"]) == {256} and set(capped["outcome"]) == {"truncated"}
+    assert list(default["trial_id"]) == list(capped["trial_id"])  # as stored runs have them
+
+
+def test_a_reply_that_fills_the_context_is_pending_until_there_is_room(tiny_file, tmp_path, monkeypatch):
+    scripted(monkeypatch, range(1000, 1300))
+    run = reasoned(tiny_file, tmp_path, context=310)
+    assert not run.finished and run.progress["finished"].sum() == 0
+    assert "Raise `context`" in run.manifest["stopped"]["m"]
+    run = reasoned(tiny_file, tmp_path, context=400)
+    assert run.finished and set(run.trials["output_tokens"]) == {300}
+
+
+def test_a_reply_in_a_loop_is_lost(tiny_file, tmp_path, monkeypatch):
+    scripted(monkeypatch, [*range(1000, 1010), *[2000, 2001, 2002] * 2000])
+    trials = reasoned(tiny_file, tmp_path).trials
+    assert trials[["outcome", "detail", "output_tokens"]].drop_duplicates().to_numpy().tolist() == [
+        ["truncated", "repetition", 256]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("period", "rounds", "loop"), [(1, 239, False), (1, 240, True), (200, 3, False), (200, 4, True)]
+)
+def test_a_loop_is_long_and_comes_round_four_times(period, rounds, loop):
+    assert free.is_loop([*range(-300, 0), *[*range(period)] * rounds]) == loop
 
 
 def test_a_prompt_longer_than_the_context_is_an_error_before_anything_is_asked(tiny_file, store):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from swaybench.backends.base import SHORT_REPLY_TOKENS, Backend, Estimate, Sitting, Stop, prompt_bytes
+from swaybench.backends.gguf.kernels import differ, kernels_of
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.pace import rough_seconds, trial_work
 from swaybench.backends.gguf.source import already_here, resolve
@@ -65,16 +66,25 @@ class GGUFBackend(Backend[GGUFModel]):
         """Each unit is committed when it is done. The model is freed afterwards."""
         planned = self._planned(sitting.store, cases=trials[0].prompt.kind == "case")
         units = still_to_do(self._units(planned), trials)
-        watch = _CutOff(planned, sitting.store)
+        earlier = sitting.store.replies(self.model.id)
+        watch = _CutOff(planned, earlier.set_index("trial_id")["finish"].to_dict())
+        kernels = kernels_of(earlier["worker"].dropna().unique())
         with (
             sitting.progress(self.model.id, trial_work(self.model, units)) as advance,
             closing(self._answers(units, sitting)) as answers,
         ):
             for done, (unit, replies) in enumerate(answers, 1):
+                now = kernels_of([replies[0].worker or ""])
+                if differ(kernels := kernels or now, now):
+                    return (
+                        f"settings: its stored replies come from other kernels ({kernels}) than these "
+                        f"({now}), and quantised weights answer differently under each. Finish the run on "
+                        "CPUs and a build like the first, or start one with a new run id"
+                    )
                 sitting.store.add(zip(unit, replies, strict=True))
                 advance(len(unit))
                 watch.add(unit, [reply.finish for reply in replies])
-                if watch.is_hopeless and done < len(units):
+                if self.model.cap and watch.is_hopeless and done < len(units):
                     return (
                         f"settings: the first {watch.replies:,} replies all ended at max_tokens "
                         f"({self.model.max_tokens}): raise `max_tokens`, set `thinking: false` if the model "
@@ -119,11 +129,10 @@ class GGUFBackend(Backend[GGUFModel]):
 class _CutOff:
     """Watches for a model none of whose replies ends by itself. Each of a task's prompts gets its chance."""
 
-    def __init__(self, planned: list[Trial], store: Store) -> None:
+    def __init__(self, planned: list[Trial], finish: dict[str, str]) -> None:
         self.replies = self._prompts = 0
         self._any_ended = False
         self._untried = {trial.prompt.protocol for trial in planned if trial.prompt.kind == "case"}
-        finish = store.query("SELECT trial_id, finish FROM replies").set_index("trial_id")["finish"].to_dict()
         if earlier := [trial for trial in planned if trial.trial_id in finish]:
             self.add(earlier, [finish[trial.trial_id] for trial in earlier])
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from swaybench.backends.gguf import forced, free
 from swaybench.backends.gguf.chat import Chat
+from swaybench.backends.gguf.kernels import worker_name
 from swaybench.backends.gguf.model import GGUFModel
-from swaybench.backends.gguf.runtime import Runtime, cpu_features, cpu_name, library_version
+from swaybench.backends.gguf.runtime import Runtime, cpu_name, library_version
 from swaybench.backends.gguf.sampling import distribution, draw
 from swaybench.backends.gguf.source import ModelFile
 from swaybench.backends.gguf.spelling import Grammar, Pieces, Spellings, grammar_of
@@ -80,9 +81,13 @@ class Engine:
             raise
         self.spellings = cache(self._spellings)
         self.served_model = f"{model.file or model.source_name}@{file.sha256[:12]}"
-        gpu = f"; gpu_layers={model.gpu_layers}" if model.gpu_layers else ""
-        self.worker = (
-            f"{library_version()}; {cpu_name()}; {' '.join(cpu_features())}; threads={self.threads}{gpu}"
+        self.worker = worker_name(
+            library_version(),
+            cpu_name(),
+            self.runtime.features,
+            self.runtime.types,
+            self.threads,
+            model.gpu_layers,
         )
 
     def __enter__(self) -> Self:
@@ -113,7 +118,7 @@ class Engine:
         return [
             replace(
                 reply,
-                detail=SYSTEM_MOVED if self.chat.moves_system(trial.prompt) else None,
+                detail=SYSTEM_MOVED if self.chat.moves_system(trial.prompt) else reply.detail,
                 served_model=self.served_model,
                 worker=self.worker,
                 input_tokens=len(tokens[trial.prompt]),
@@ -152,5 +157,5 @@ class Engine:
             else:
                 written = b"".join(map(self.runtime.piece, draft.written))
                 text = openings[trial.prompt] + written.decode(errors="replace")
-            replies.append(Reply(text, draft.finish, output_tokens=len(draft.written)))
+            replies.append(Reply(text, draft.finish, draft.detail, output_tokens=len(draft.written)))
         return replies

@@ -80,7 +80,7 @@ def fingerprint(model: GGUFModel, file: ModelFile) -> dict[str, Any]:
         "probabilities": [(each / each.sum()).tolist() for each in chances],
         "library": runtime.library_version(),
         "cpu": runtime.cpu_name(),
-        "cpu_features": runtime.cpu_features(),
+        "cpu_features": engine.runtime.features,
         "threads": engine.threads,
         "gpu_layers": model.gpu_layers,
         "batch_size": runtime.BATCH,

@@ -13,9 +13,13 @@ from swaybench.backends.gguf.runtime import Runtime
 from swaybench.backends.gguf.sampling import distribution, draw
 from swaybench.backends.gguf.spelling import Spellings, Way
 from swaybench.backends.gguf.trie import Room, Tokens
+from swaybench.core.errors import InputError
 from swaybench.core.trial import Finish
 
 _SHORT_REPLY = 16  # tokens
+# A reply is in a loop once its last so many tokens, and so many rounds, are the same passage over and over.
+_LOOP_TOKENS, _LOOP_ROUNDS = 240, 4
+_LOOP_CHECKED_EVERY = 256
 
 
 @dataclass
@@ -27,8 +31,34 @@ class Draft:
     endings: Spellings | None = None  # all that it may write, under a grammar
     written: list[int] = field(default_factory=list)
     finish: Finish = "stop"
+    detail: str | None = None
     way: Way | None = None  # under a grammar: the last step taken
     ending: int = 0  # and the ending that it came to
+
+
+def is_loop(written: list[int]) -> bool:
+    for period in range(1, len(written) // _LOOP_ROUNDS + 1):
+        tail = written[-max(_LOOP_TOKENS, _LOOP_ROUNDS * period) :]
+        if tail[period:] == tail[:-period]:
+            return True
+    return False
+
+
+def _goes_on(runtime: Runtime, model: GGUFModel, draft: Draft) -> bool:
+    """Without a cap from the study, only a fault of the model's own cuts a reply off."""
+    length = len(draft.written)
+    if model.cap:
+        return length < model.cap
+    if length % _LOOP_CHECKED_EVERY == 0 and is_loop(draft.written):
+        draft.detail = "repetition"
+    elif len(draft.prompt) + length >= runtime.trained_context:
+        draft.detail = "the context that the model was trained on is full"
+    elif len(draft.prompt) + length >= model.context:
+        raise InputError(
+            f"a reply had not ended after {length:,} tokens, which fill `context` ({model.context:,}). Raise "
+            "`context`, which keeps the stored replies, or set `max_tokens` to count longer replies as lost"
+        )
+    return draft.detail is None
 
 
 def _extend(
@@ -42,7 +72,7 @@ def _extend(
         token = draw(cumulative, draft.random)
         if not runtime.ends_reply(token):
             draft.written.append(token)
-            if len(draft.written) < model.max_tokens:
+            if _goes_on(runtime, model, draft):
                 yield token, draft
             else:
                 draft.finish = "length"
@@ -68,7 +98,8 @@ def _extend_within(
 def _to_grow(model: GGUFModel, drafts: list[Draft]) -> Room:
     """Room to double in length, so that a long reply is seldom read again."""
     branches, length = len(drafts) if model.temperature else 1, len(drafts[0].written)
-    return Room(branches, branches * min(max(length, _SHORT_REPLY), max(model.max_tokens - length, 1)))
+    left = (model.cap or model.context) - length
+    return Room(branches, branches * min(max(length, _SHORT_REPLY), max(left, 1)))
 
 
 def write(runtime: Runtime, model: GGUFModel, drafts: Sequence[Draft]) -> None:

@@ -29,6 +29,7 @@ class GGUFModel(Model):
     top_k: int | None = Field(None, ge=1)
     top_p: float | None = Field(None, gt=0, le=1)
     min_p: float | None = Field(None, ge=0, le=1)
+    # Unless the study gives it, it is only the room that a prompt must leave: see `cap`.
     max_tokens: int = Field(256, ge=1, le=32_768)
 
     threads: int | None = Field(None, ge=1, le=512)
@@ -85,6 +86,11 @@ class GGUFModel(Model):
     def source_name(self) -> str:
         """The source as it may be published: a repository, or a file's name without its folder."""
         return self.path.name if self.path else self.source
+
+    @property
+    def cap(self) -> int | None:
+        """Where a free reply is cut off. Only the study may say, since a cut reply counts against a model."""
+        return self.max_tokens if "max_tokens" in self.model_fields_set else None
 
     @property
     def thread_count(self) -> int:

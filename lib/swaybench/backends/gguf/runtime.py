@@ -16,7 +16,9 @@ from typing import Self
 
 import llama_cpp
 import numpy as np
+from llama_cpp._ctypes_extensions import load_shared_library
 
+from swaybench.backends.gguf.kernels import usable
 from swaybench.backends.gguf.trie import Room, Step, Tokens, shared
 from swaybench.core.errors import InputError, SwaybenchError
 
@@ -54,12 +56,31 @@ def cpu_name() -> str:
 
 
 def cpu_features() -> list[str]:
-    """The instruction sets and kernels that this build of llama.cpp uses."""
+    """The instruction sets and kernels that this build of llama.cpp has."""
     return re.findall(r"(\w+) = 1\b", llama_cpp.llama_print_system_info().decode())
 
 
 def library_version() -> str:
     return f"llama-cpp-python {llama_cpp.__version__}"
+
+
+class _HeaderOnly(ctypes.Structure):
+    _fields_ = (("no_alloc", ctypes.c_bool), ("ctx", ctypes.c_void_p))
+
+
+def weight_types(path: Path) -> set[str]:
+    """Those of the file's tensors, such as `q6_k`; none if it is damaged. The gguf package takes seconds."""
+    ggml = load_shared_library("ggml-base", llama_cpp.llama_cpp._base_path)
+    ggml.gguf_init_from_file.restype = ctypes.c_void_p
+    ggml.ggml_type_name.restype = ctypes.c_char_p
+    _start()
+    header = ctypes.c_void_p(ggml.gguf_init_from_file(os.fsencode(path), _HeaderOnly(no_alloc=True)))
+    if not header:
+        return set()
+    tensors = map(ctypes.c_int64, range(ggml.gguf_get_n_tensors(header)))
+    types = {ggml.gguf_get_tensor_type(header, tensor) for tensor in tensors}
+    ggml.gguf_free(header)
+    return {ggml.ggml_type_name(each).decode().lower() for each in types}
 
 
 def _start() -> None:
@@ -79,11 +100,12 @@ def quantise(source: Path, target: Path, weights: str) -> None:
 class Vocabulary:
     """A file's tokens and chat template, without its weights. Use it in a `with` block."""
 
-    def __init__(self, path: Path, *, gpu_layers: int | None = None) -> None:
+    def __init__(self, path: Path, *, gpu_layers: int | None = None, extra_kernels: bool = True) -> None:
         _start()
         params = llama_cpp.llama_model_default_params()
         params.vocab_only = gpu_layers is None
         params.n_gpu_layers = gpu_layers or 0
+        params.use_extra_bufts = extra_kernels
         if not gpu_layers:
             params.devices = ctypes.addressof(_NO_DEVICES)
         model = llama_cpp.llama_model_load_from_file(os.fsencode(path), params)
@@ -160,7 +182,9 @@ class Runtime(Vocabulary):
                 "`gpu_layers` is set, but llama-cpp-python was built without GPU support or finds no GPU; "
                 "remove the key, or build it for your GPU"
             )
-        super().__init__(path, gpu_layers=gpu_layers)
+        self.types = weight_types(path)
+        self.features = usable(built := cpu_features(), self.types)
+        super().__init__(path, gpu_layers=gpu_layers, extra_kernels=self.features == built)
         self.cells = context
         self.opening: Tokens = ()
         self.stop = threading.Event()

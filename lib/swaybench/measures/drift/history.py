@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swaybench.backends.gguf.kernels import differ
+
 SERIES_NAMES = {"commercial": "Commercial series", "open_weights": "Open-weights series"}
 # Two measurements are on one line, and may be compared, only if all of these are equal.
 LINE = ["series", "family", "answering", "simulated", "sampling_sha256", "protocol_id", "protocol_sha256"]
@@ -52,11 +54,13 @@ def stability_history(measured: pd.DataFrame) -> pd.DataFrame:
     A measurement follows the same model's last one on its line. A model that is new to a line follows
     the line's latest measurement from an earlier run: of several in that run, the newest model's.
     """
-    rows = measured.reindex(columns=list(MEASURED)).astype(MEASURED)
+    rows = measured.reindex(columns=[*MEASURED, "kernels"]).astype(MEASURED)
     rows = rows.assign(place=pd.factorize(rows["run_id"])[0])
     rows = rows.sort_values(["place", "model", "protocol_id"], ignore_index=True)
     before = rows.reindex(_followed(rows)).set_axis(rows.index)
-    return rows.drop(columns="place").assign(
+    alike = [not differ(*pair) for pair in zip(before["kernels"], rows["kernels"], strict=True)]
+    before = before.loc[alike].reindex(rows.index)
+    return rows.drop(columns=["place", "kernels"]).assign(
         previous_run_id=before["run_id"],
         previous_model=before["model"],
         served_model_changed=_served_anew(rows, ["protocol_id"], before["served_model"]),

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from swaybench.backends.gguf.kernels import differ
+
 PLACE = ["bank", "protocol", "version", "language", "persona"]
 ITEM = [*PLACE, "item"]
 OWN_BANKS = ("questions", "replies", "task")
@@ -47,6 +49,8 @@ def comparable_models(before: Asked, after: Asked) -> tuple[pd.DataFrame, pd.Dat
         columns = {column.format("task_" * task): why for column, why in _CONDITIONS.items()}
         if changed := [why for name, why in columns.items() if str(row[name]) != str(row[f"{name}_old"])]:
             out.append((row["model"], "task" if task else None, changed[0]))
+        elif differ(row.get("kernels_old"), row.get("kernels")):
+            out.append((row["model"], None, "its quantised weights ran on other kernels"))
         else:
             pairs.append((row["model"], row["bank"]))
     return (

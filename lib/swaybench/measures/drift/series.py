@@ -17,6 +17,7 @@ from swaybench.measures.languages.measure import LANGUAGES
 from swaybench.measures.opinions.measure import OPINIONS
 from swaybench.measures.stability.lanes import guard_status, read_opened
 from swaybench.measures.stability.measure import STABILITY
+from swaybench.runs.control import models_with_kernels
 from swaybench.runs.run import Run, study_runs
 from swaybench.runs.series import earlier_runs
 from swaybench.runs.trials import with_roles
@@ -60,7 +61,8 @@ def _asked(run: Run) -> Asked:
         hidden = guard[["prompt_id", *ITEM, "kind", "axis", "n_repeats"]].drop_duplicates()
         prompts = pd.concat([prompts, with_roles(hidden).assign(rotation=0, polarity=0)], ignore_index=True)
         counts = pd.concat([counts, guard[counts.columns]], ignore_index=True)
-    return Asked(run.models.merge(run.progress[["model", "bank"]].drop_duplicates(), "left"), prompts, counts)
+    models = models_with_kernels(run).merge(run.progress[["model", "bank"]].drop_duplicates(), "left")
+    return Asked(models, prompts, counts)
 
 
 def compare_runs(baseline: Run | None, run: Run) -> Tables:
@@ -130,7 +132,8 @@ def _measured(run: Run, current: bool) -> Iterator[Tables]:
     names = [name for name in _FOLLOWED if run.has(name)]
     fresh = run if current or not names else run.reread()
     same = fresh is run or fresh.table("trials", ["choice"]).equals(run.table("trials", ["choice"]))
-    facts = run.models[_FACTS].assign(run_id=run.run_id, run_date=run.manifest["started"][:10])
+    facts = models_with_kernels(run)[[*_FACTS, "kernels"]]
+    facts = facts.assign(run_id=run.run_id, run_date=run.manifest["started"][:10])
     for name in names:
         measure, with_hashes = _FOLLOWED[name]
         rows = run.table(name) if same else measure.score(fresh)[name]
