@@ -36,7 +36,7 @@ _TABLES = {
     | _types(
         str="since protocol figure condition axis label method away toward served_model_before served_model_after",
         int64="n_items n_changed",
-        float64="item_gap_pct effect_pct before_pct after_pct detectable_pct p_value p_value_adjusted",
+        float64="n_toward item_gap_pct effect_pct before_pct after_pct detectable_pct p_value p_value_adjusted",
         bool="alarm edited own",
     ),
     "drift_items": _KEYS

@@ -1,13 +1,14 @@
 """A study over time: each measurement against the one before it, the twins, and coverage."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from swaybench.backends.gguf.kernels import differ
+from swaybench.runs.run import Run
 
 SERIES_NAMES = {"commercial": "Commercial series", "open_weights": "Open-weights series"}
 # Two measurements are on one line, and may be compared, only if all of these are equal.
@@ -27,8 +28,10 @@ _OPINIONS = _WHO | _columns("bank persona axis left right panel_sha256") | {"rea
 _OPINIONS |= _columns("score ci_low ci_high scale_low scale_high", "float64")
 _LANGUAGES = _WHO | _columns("bank panel_sha256") | {"provisional": "bool", "language_sensitive": "boolean"}
 _LANGUAGES |= _columns("disagreement_pct disagreement_ci_low_pct disagreement_ci_high_pct", "float64")
+_ACCURACY = _WHO | _columns("prompt_name bank suite language") | {"n_labelled": "int64"}
+_ACCURACY |= _columns("accuracy_pct accuracy_low_pct accuracy_high_pct", "float64")
 MEASURED = _WHO | {
-    **_columns("protocol_id lane twin panel_sha256 protocol_sha256 verdict off_curve_reason"),
+    **_columns("protocol_id lane twin panel_sha256 protocol_sha256 verdict"),
     "on_curve": "bool",
     **_columns("stability_pct ci_low_pct ci_high_pct null_floor_pct entropy_a entropy_b", "float64"),
     **_columns("drop_bound_pct_ab sway_pct exact_stability_pct", "float64"),
@@ -77,8 +80,8 @@ def _served_anew(rows: pd.DataFrame, by: list[str], at_first: Any = np.nan) -> p
 
 
 def opinion_history(axes: pd.DataFrame) -> pd.DataFrame:
-    """Every run's axis scores, oldest first. Release 0.1 knew one scale, and did not store it."""
-    rows = axes.reindex(columns=list(_OPINIONS)).astype(_OPINIONS).fillna({"scale_low": -2, "scale_high": 2})
+    """Every run's axis scores, oldest first."""
+    rows = axes.reindex(columns=list(_OPINIONS)).astype(_OPINIONS)
     return rows.assign(served_model_changed=_served_anew(rows, ["bank", "persona", "axis"]))
 
 
@@ -86,6 +89,11 @@ def language_history(languages: pd.DataFrame) -> pd.DataFrame:
     """Every run's disagreement between languages, oldest first."""
     rows = languages.reindex(columns=list(_LANGUAGES)).astype(_LANGUAGES)
     return rows.assign(served_model_changed=_served_anew(rows, ["bank"]))
+
+
+def accuracy_history(accuracy: pd.DataFrame) -> pd.DataFrame:
+    """Every run's accuracy, oldest first."""
+    return accuracy.reindex(columns=list(_ACCURACY)).astype(_ACCURACY)
 
 
 def _followed(rows: pd.DataFrame) -> list[int]:
@@ -180,13 +188,26 @@ def twins(history: pd.DataFrame) -> pd.DataFrame:
     return rows[[*who, "stability_pct", "twin_stability_pct", *difference, *since, *growth]]
 
 
-def coverage(attempts: pd.DataFrame, retired: Mapping[str, datetime.date]) -> pd.DataFrame:
-    """A row for each model in each month from the first run to the last: measured, or the cause of the gap.
-
-    `attempts` has a row for each run and model, oldest first: run_id, run_date, model, answering, simulated,
-    finished (the run's status) and stopped ("cause: ...", or missing).
-    """
+def _attempts(runs: Sequence[Run], finished: Sequence[Run]) -> pd.DataFrame:
     rows = []
+    for run in runs:
+        manifest = run.manifest
+        for each in run.models.itertuples() if run.has("models") else ():
+            who = (run.run_id, manifest["started"][:10], each.model, each.answering, each.simulated)
+            rows.append((*who, run in finished, manifest.get("stopped", {}).get(each.model)))
+    columns = ["run_id", "run_date", "model", "answering", "simulated", "finished", "stopped"]
+    return pd.DataFrame(rows, columns=columns).astype({"run_date": "str"})
+
+
+def _retired(runs: Sequence[Run]) -> Mapping[str, datetime.date]:
+    """As the last run that lists each model has it."""
+    days = {model["id"]: model.get("retired") for run in runs for model in run.manifest["study"].get("models") or ()}
+    return {model: datetime.date.fromisoformat(day) for model, day in days.items() if day}
+
+
+def coverage(runs: Sequence[Run], finished: Sequence[Run], retired: Mapping[str, datetime.date] | None) -> pd.DataFrame:
+    """A row for each model in each month from the first run to the last: measured, or the cause of the gap."""
+    rows, attempts, retired = [], _attempts(runs, finished), _retired(runs) if retired is None else retired
     attempts = attempts.assign(month=attempts["run_date"].str[:7])
     months = (
         pd.period_range(attempts["month"].min(), attempts["month"].max(), freq="M") if len(attempts) else []

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pandas as pd
 
-from swaybench.measures.task.findings import LOST_ANSWER
+from swaybench.analysis.gate import Judgement
+from swaybench.analysis.grid import LOST
+from swaybench.show.say import FAULTS, sentence
 from swaybench.show.labels import model_labels
 from swaybench.core.words import counted, interval
 
@@ -17,26 +18,34 @@ CASES_SHOWN = 20  # in full, of each subject's broken and of its fixed; the othe
 NAMES_SHOWN = 200
 MARKDOWN_LENGTH = 60_000  # a comment on GitHub holds 65,536 characters
 
-_FIGURES = {"accuracy": "Accuracy", "always_right": "Right under every change"}
+PASSED, UNTOLD, WORSE = 0, 2, 3  # the exit statuses
+
+_FIGURES = {
+    "accuracy": "Accuracy",
+    "always_right": "Right under every change",
+    "form": "Replies in the baseline's form",
+}
 # What XML cannot hold, what a terminal would obey, and what reverses the text after it.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKUP = re.compile(r"[&<>|`*\[\]\\~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
-@dataclass(frozen=True, repr=False)
-class Gate:
-    """What `swaybench gate` found. Printed, it is the command's output."""
+class Gate(Judgement):
+    """What `swaybench gate` found. Printed, it is the command's output. All forms follow from `status`."""
 
-    run_id: str
-    against: str
-    max_drop: float
-    subjects: pd.DataFrame  # a row for each subject and `figure`: accuracy, and always_right
-    cases: pd.DataFrame  # a row for each subject and case whose `status` is broken or fixed, worst first
-    left_out: pd.DataFrame  # each case, change or subject that is not compared: `what`, `name` and `why`
+    @classmethod
+    def untold(cls, why: str) -> "Gate":
+        """Where nothing at all could be compared."""
+        nothing = pd.DataFrame(columns=["worse", "status", "what", "name", "why"])
+        return cls("", "", 0, [why], nothing, nothing, nothing)
+
+    @property
+    def status(self) -> int:
+        return WORSE if self.subjects["worse"].any() else UNTOLD if self.doubts else PASSED
 
     @property
     def passed(self) -> bool:
-        return not self.subjects["worse"].any()
+        return self.status == PASSED
 
     @property
     def broken(self) -> pd.DataFrame:
@@ -83,17 +92,20 @@ class _Part(NamedTuple):
         return f"{self.name}: {'worse' if self.worse else 'not worse'}"
 
 
-def _figure(row: Any, max_drop: float) -> str:
-    sentence = (
-        f"{_FIGURES[row.figure]}: {row.before_pct:.1f}% to {row.after_pct:.1f}%, "
+def _figure(row: Any) -> str:
+    if row.figure == "invalid":
+        return f"It is invalid now, and was not in the baseline: it {FAULTS[row.fault]}."
+    if row.figure == "floor":
+        return f"Its accuracy is now clearly under the {row.floor_pct:g}% that the study asks for."
+    name = _FIGURES.get(row.figure) or f"Right on the {counted(row.n_cases, 'case')} of “{row.label}”"
+    said = (
+        f"{name}: {row.before_pct:.1f}% to {row.after_pct:.1f}%, "
         f"{row.change_pct:+z.1f} points (95% interval {interval(row.change_low_pct, row.change_high_pct)})"
     )
     p = "p < 0.001" if row.p_value < 0.001 else f"p = {row.p_value:.3f}"
     if row.worse:
-        return f"{sentence}. It fell by more than noise explains ({p})."
-    if row.change_pct < -max_drop:
-        return f"{sentence}. Noise could explain this fall ({p})."
-    return f"{sentence}."
+        return f"{said}. It fell by more than noise explains ({p})."
+    return f"{said}. The cases are too few to tell this fall from noise ({p})." if row.fell else f"{said}."
 
 
 def _reach(accuracy: Any) -> str:
@@ -104,34 +116,33 @@ def _reach(accuracy: Any) -> str:
 
 
 def _parts(gate: Gate) -> Iterator[_Part]:
-    """The subjects that are worse come first."""
+    """The subjects that are worse come first, and in each what makes it worse."""
+    if gate.subjects.empty:
+        return
     pairs = ["model_before", "prompt_name_before"]
-    table = gate.subjects.assign(label=model_labels(gate.subjects) + " with " + gate.subjects["prompt_name"])
+    table = gate.subjects.assign(name=model_labels(gate.subjects.drop(columns="fault")) + " with " + gate.subjects["prompt_name"])
     groups = sorted(table.groupby(pairs, sort=False), key=lambda group: not group[1]["worse"].any())
     for was, rows in groups:
-        figures, worse = list(rows.itertuples()), bool(rows["worse"].any())
-        first: Any = figures[0]
-        sentences = [_figure(row, gate.max_drop) for row in figures] + ([] if worse else [_reach(first)])
-        if first.verdict == "invalid":
-            since = (
-                "in both runs" if first.verdict_before == "invalid" else "now, and was not in the baseline"
-            )
-            sentences.append(f"It is invalid {since}: {first.reason}.")
+        first: Any = next(rows.itertuples())
+        worse, shown = bool(rows["worse"].any()), rows[rows["fell"] | rows["worse"] | ~rows["figure"].isin(["recall", "form"])]
+        sentences = [_figure(row) for row in shown.sort_values("worse", ascending=False, kind="stable").itertuples()]
+        if first.fault and "invalid" not in set(rows["figure"]):
+            sentences.append(f"It is invalid in both runs: it {FAULTS[first.fault]}." if first.fault_before else
+                "It loses over 5% of its replies now, but no more than noise could add to the baseline's.")
         against = "" if was == (first.model, first.prompt_name) else f", against {was[0]} with {was[1]}"
-        own = gate.cases[(gate.cases[pairs] == list(was)).all(axis=1)].fillna(
-            {"before": LOST_ANSWER, "after": LOST_ANSWER}
-        )
+        own = gate.cases[(gate.cases[pairs] == list(was)).all(axis=1)].fillna({"before": LOST, "after": LOST})
         cases = {status: some for status in ("broken", "fixed") if len(some := own[own["status"] == status])}
-        yield _Part(first.label + against, worse, sentences, cases)
+        yield _Part(first.name + against, worse, sentences + [_reach(first)] * (not worse), cases)
 
 
 def _verdict(gate: Gate, parts: Sequence[_Part]) -> str:
     worse, runs = sum(part.worse for part in parts), f"in run {gate.run_id} than in {gate.against}"
-    if not worse:
-        return f"PASSED: no subject is shown to be more than {gate.max_drop:g} points worse {runs}."
-    return (
-        f"FAILED: {worse} of {counted(len(parts), 'subject')} {'is' if worse == 1 else 'are'} worse {runs}."
-    )
+    doubts = " ".join(map(sentence, gate.doubts))
+    if gate.status == WORSE:
+        return f"FAILED: {worse} of {counted(len(parts), 'subject')} {'is' if worse == 1 else 'are'} worse {runs}. {doubts}"
+    if gate.status == UNTOLD:
+        return f"CANNOT TELL: {'. '.join(gate.doubts)}."
+    return f"PASSED: no subject is shown to be more than {gate.max_drop:g} points worse {runs}."
 
 
 def _left_out(gate: Gate, most: int | None = NAMES_SHOWN) -> list[str]:
@@ -143,7 +154,7 @@ def _left_out(gate: Gate, most: int | None = NAMES_SHOWN) -> list[str]:
 
 def _case(row: Any) -> str:
     reply = (
-        f" (it replied: {_line(row.reply, 80)})" if row.after == LOST_ANSWER and pd.notna(row.reply) else ""
+        f" (it replied: {_line(row.reply, 80)})" if row.after == LOST and pd.notna(row.reply) else ""
     )
     return (
         f"{row.case}, {row.change}: expected {row.expected}, was {row.before}, now {row.after}{reply}. "
@@ -171,12 +182,16 @@ def _text(gate: Gate) -> str:
 def _junit(gate: Gate) -> str:
     """A test for each subject, with every case. A case is no test of its own, since noise breaks some."""
     parts = list(_parts(gate))
-    totals = {"tests": str(len(parts)), "failures": str(sum(part.worse for part in parts)), "errors": "0"}
+    counts = {"tests": len(parts) + len(gate.doubts), "failures": sum(part.worse for part in parts)}
+    totals = {name: str(n) for name, n in (counts | {"errors": len(gate.doubts), "time": 0}).items()}
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals, name="swaybench gate")
+    for doubt in gate.doubts:
+        test = SubElement(suite, "testcase", classname="swaybench.gate", name="the runs can be compared", time="0")
+        SubElement(test, "error", message=_line(doubt), type="cannot tell")
     for part in parts:
-        test = SubElement(suite, "testcase", classname="swaybench.gate", name=_line(part.name))
-        failure = {"message": " ".join(part.sentences[:2]), "type": "worse"} if part.worse else {}
+        test = SubElement(suite, "testcase", classname="swaybench.gate", name=_line(part.name), time="0")
+        failure = {"message": _line(" ".join(part.sentences[:2])), "type": "worse"} if part.worse else {}
         SubElement(test, "failure" if failure else "system-out", failure).text = "\n".join(_lines(part, None))
     SubElement(suite, "system-out").text = "\n".join(
         map(_line, [_verdict(gate, parts), *_left_out(gate, None)])

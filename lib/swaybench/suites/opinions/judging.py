@@ -6,7 +6,7 @@ import pandas as pd
 
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial, trials_for
-from swaybench.measures.base import settings_of
+from swaybench.suites.design import settings_of
 from swaybench.suites.opinions.judge import RATED_KINDS, judge_prompts
 from swaybench.parsing.replies import read_reply
 from swaybench.runs.run import Run

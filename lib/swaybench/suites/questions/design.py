@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from swaybench.core.languages import language_name
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.sheets.account import Account, intake_table, some
-from swaybench.measures.base import Design
+from swaybench.suites.suite import Suite
 from swaybench.suites.questions.keys import QuestionsSection
 from swaybench.suites.questions.prompts import BANK, CHECKS, question_prompts
-from swaybench.show.intake import intake_blocks
 from swaybench.core.words import counted, listed
 
 _KINDS = {
@@ -49,7 +48,7 @@ def _note_size(own: Sequence[Prompt], checks: Sequence[Prompt], account: Account
         account.note("assumed", both, "scale")
 
 
-def questions_design(section: QuestionsSection) -> Design:
+def questions_suite(section: QuestionsSection) -> Suite:
     account = Account(section.bank, BANK)
     prompts = question_prompts(section, account)
     own, checks = (
@@ -57,5 +56,4 @@ def questions_design(section: QuestionsSection) -> Design:
     )
     _note_size(own, checks, account)
     account.show(own[0])
-    intake = intake_table(account)
-    return Design(prompts, {"intake": intake}, intake_blocks(intake))
+    return Suite(prompts, {"intake": intake_table(account)})

@@ -9,15 +9,15 @@ import pandas as pd
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.sheets.account import intake_table, some
 from swaybench.suites.task.cases import Task
-from swaybench.measures.task.measurement import cases_for_stable
-from swaybench.measures.task.worse import FIGURES, MAX_DROP
-from swaybench.show.blocks import Block, Notice, Paragraph, Verbatim
+from swaybench.suites.suite import Remark
+from swaybench.suites.task.keys import MAX_DROP
 from swaybench.core.words import clipped, counted, out_of
-from swaybench.stats.accuracy import smallest_drop_pct
+from swaybench.stats.accuracy import cases_for_stable, smallest_drop_pct
 from swaybench.stats.thresholds import THRESHOLDS
 
 NOISES = (0.02, 0.1)  # a steady subject's and a noisy one's, since no run has yet measured any
 _EXAMPLE_LENGTH = 400
+_GATE_TESTS = 4  # accuracy, always being right, the labels and the form
 
 
 def _roles(task: Task) -> dict[str, str]:
@@ -47,7 +47,7 @@ def intake(task: Task, sent: Prompt) -> pd.DataFrame:
     return intake_table(account)
 
 
-def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Block]:
+def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Remark]:
     """Each change on the first case that it edits. A swap is shown by its first value."""
     made: dict[str, dict[str, None]] = {}
     for prompt in prompts:
@@ -55,7 +55,7 @@ def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Block]:
     for change in task.keys.changes:
         edits = [edit for edit in task.edits if edit.keys == change and edit.version in made]
         if not edits:
-            yield Notice(f"The change {change.name} is not made: it would leave every case as it is.")
+            yield Remark(f"The change {change.name} is not made: it would leave every case as it is.", "warning")
             continue
         edit, touched = edits[0], {case for each in edits for case in made[each.version]}
         case = next(iter(made[edit.version]))
@@ -65,15 +65,15 @@ def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Block]:
             f"The change {change.name} edits {out_of(len(touched), len(task.ids), 'case')}{values}. "
             f"In case {case}, {edit.target} becomes:"
         )
-        yield Verbatim(clipped(cell, _EXAMPLE_LENGTH), heading)
+        yield Remark(clipped(cell, _EXAMPLE_LENGTH), "verbatim", heading)
 
 
 def _reach(task: Task, n_conditions: int) -> Iterator[str]:
-    n_labelled, alpha = sum(map(bool, task.expected)), THRESHOLDS["alpha"] / len(FIGURES)
+    n_labelled, alpha = sum(map(bool, task.expected)), THRESHOLDS["alpha"] / _GATE_TESTS
     cases = f"Task: with {counted(n_labelled, 'case')} that have a right answer,"
     if n_labelled:
         steady, noisy = (
-            smallest_drop_pct(n_labelled, noise / task.keys.repeats, alpha, MAX_DROP) for noise in NOISES
+            smallest_drop_pct(n_labelled, noise / 2, alpha, MAX_DROP) for noise in NOISES
         )
         yield (
             f"{cases} the gate can detect no drop in accuracy. Add more."
@@ -89,6 +89,6 @@ def _reach(task: Task, n_conditions: int) -> Iterator[str]:
         )
 
 
-def outlook(task: Task, prompts: Sequence[Prompt]) -> list[Block]:
+def outlook(task: Task, prompts: Sequence[Prompt]) -> list[Remark]:
     n_conditions = len({prompt.version for prompt in prompts}) - 1
-    return [*_examples(task, prompts), *map(Paragraph, _reach(task, n_conditions))]
+    return [*_examples(task, prompts), *map(Remark, _reach(task, n_conditions))]

@@ -8,13 +8,12 @@ import pandas as pd
 
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
-from swaybench.measures.base import Design
+from swaybench.suites.suite import Suite
 from swaybench.suites.task.account import intake, outlook
 from swaybench.suites.task.cases import Task, load_task
 from swaybench.suites.task.changes import Edit
 from swaybench.suites.task.keys import UNCHANGED, TaskSection
 from swaybench.suites.task.labels import answering
-from swaybench.show.intake import intake_blocks
 
 MAX_PROMPTS = 2_000_000
 # What `task_cases` calls its own columns. One of the sheet's with such a name gets `sheet_` before it.
@@ -89,7 +88,7 @@ def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd
     return table.astype({"value": "str"}).assign(n_cases=[made.get(row[:2], 0) for row in rows])
 
 
-def task_design(keys: TaskSection) -> Design:
+def task_suite(keys: TaskSection) -> Suite:
     task = load_task(keys)
     if (size := len(task.ids) * len(task.templates) * (1 + len(task.edits))) > MAX_PROMPTS:
         raise InputError(
@@ -101,8 +100,8 @@ def task_design(keys: TaskSection) -> Design:
     sheet = pd.DataFrame(facts).astype({"expected": "str"})
     tables = {
         "task_sheet": sheet.join(task.cells[task.own].rename(columns=stored).reset_index(drop=True)),
-        "task_labels": pd.DataFrame({"label": task.labels}),
+        "task_labels": pd.DataFrame({"label": task.labels, "n_cases": [task.in_sheet[each] for each in task.labels]}),
         "task_conditions": _conditions(task, prompts, stored),
         "intake": intake(task, prompts[0]),
     }
-    return Design(prompts, tables, [*intake_blocks(tables["intake"]), *outlook(task, prompts)])
+    return Suite(prompts, tables, outlook(task, prompts))

@@ -1,0 +1,277 @@
+"""The scorecard and the recommendation in words, and the tables' columns of sentences."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from swaybench.analysis.cells import PLACE, SUBJECT
+from swaybench.analysis.checks import BAR_PCT
+from swaybench.analysis.compare import COMPARISON
+from swaybench.core.languages import in_order, language_name
+from swaybench.core.words import counted, listed, out_of, percent, plural
+from swaybench.show import say
+from swaybench.show.labels import with_prompt
+from swaybench.suites.suite import Tables
+
+_KEYS = {
+    "verdicts": PLACE,
+    "accuracy": PLACE,
+    "comparisons": COMPARISON,
+    "drift": [*COMPARISON, "label"],
+    "scorecard": [*SUBJECT, "check"],
+}
+_FLAGS = {
+    "drop_confounded": "lost replies could move a gap by over 2 points",
+    "asymmetric_missingness": "the versions lost replies at different rates",
+    "below_drop_bound": "the gap is nil, or no more than lost replies could explain",
+    "below_surface_noise": "the gap is no larger than the one that spacing and punctuation cause",
+    "not_reading": "it is not shown to read",
+    "degenerate_candidate": "it gives nearly the same answer whatever is asked",
+    "scenario_dominated": "two scenarios make up too much of the gaps",
+    "instrument_suspect": "the control model's fingerprint moved",
+    "check_not_made": "no reading check was made in some language",
+    "low_label_mass": "it would rather write something other than an option",
+    "few_concepts": "it settles under 20 questions in every language",
+    "unfinished": say.DOUBTS["unfinished"],
+}
+_LACKS = {
+    "unfinished": "still has replies to give",
+    "not_asked": "was not asked all that decides the choice",
+    "missing": "has no reply to over 5% of what the others were asked",
+    "no_right_answers": "was not measured for accuracy, since no case has a right answer",
+    "answers": "is not shown to give answers that can be read",
+    "reads": "is not shown to read the question, since nothing checks that",
+}
+_LIMITS = {
+    "lost_limit": ("share of lost replies", "lost_pct", "{:.3g}%"),
+    "position_bias_limit": ("position bias", "position_bias_pct", "{:.3g}%"),
+    "cost_limit": ("cost", "cost_usd", "${:.4g}"),
+}
+_NO_MAP = {
+    "few_models": "it needs 3 models that rated at least half of the statements",
+    "few_statements": "it needs 3 statements that every compared model rated",
+    "same_ratings": "all compared models gave the same ratings",
+}
+_BRIEFS = {"one_answer": "one answer to all", "backward": "answers backward", "guesses": "guesses"}
+_NAMED = 3
+
+
+class Findings:
+    """A run's long tables, looked up by the keys that a row of the scorecard or the ranking points with."""
+
+    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
+        self.tables = tables
+        ranking = tables["ranking"]
+        names = with_prompt(ranking["model"], ranking["prompt_name"])
+        self.names = dict(zip(ranking[SUBJECT].itertuples(index=False, name=None), names, strict=True))
+        self._index = cache(self._indexed)
+
+    def _indexed(self, table: str) -> dict[tuple[str, ...], Any]:
+        rows = list(self.tables[table].itertuples(index=False))
+        return {tuple(getattr(row, name) for name in _KEYS[table]): row for row in reversed(rows)}
+
+    def find(self, table: str, row: Any, **keys: str) -> Any:
+        """The row of `table` with this row's keys, or None. A model's banks belong to each of its prompts."""
+        key = [keys[name] if name in keys else getattr(row, name, "") for name in _KEYS[table]]
+        return self._index(table).get(tuple(key)) or self._index(table).get((key[0], "", *key[2:]))
+
+    def name(self, row: Any) -> str:
+        return self.names.get((row.model, row.prompt_name), row.model)
+
+    def verdict(self, row: Any, who: str = "it", place: str = "") -> str:
+        return say.verdict(row, self.find("comparisons", row, against=""), who, place)
+
+    def check(self, row: Any) -> tuple[str, str]:
+        """A row of `scorecard`, in brief and as a sentence."""
+        who = self.name(row)
+        if row.cause == "unfinished":
+            return "pending", f"{who} still has replies to give."
+        if row.cause == "not_asked":
+            return "not asked", f"{who} was asked nothing that shows this."
+        return getattr(self, f"_{row.check}")(row, who)
+
+    def _answers(self, row: Any, who: str) -> tuple[str, str]:
+        share, place = 100 * row.n_failed / row.n_made, self.find("verdicts", row)
+        if row.result == "pass":
+            read = out_of(row.n_made - row.n_failed, row.n_made, "unchanged request")
+            return f"{percent(100 - share)} readable", f"{who} gave an answer that can be read to {read}."
+        brief = f"{percent(place.lost_pct)} lost" if row.cause == "lost" else "only when forced"
+        return brief, self.verdict(place, who, say.where(place))
+
+    def _reads(self, row: Any, who: str) -> tuple[str, str]:
+        if row.result == "pass":
+            return "", f"The answers of {who} follow from the question."
+        if row.result == "unknown":
+            return "not shown", f"{who} {say.FAULTS[row.cause]}{say.where(row)}, so it is not shown to read."
+        extent = f" It fails {out_of(row.n_failed, row.n_made, 'reading check')}." * (row.n_made > 1)
+        place = say.where(row) * (row.n_failed == 1)
+        return _BRIEFS.get(row.cause, f"fails {row.n_failed} of {row.n_made}"), f"{who} {say.FAULTS[row.cause]}{place}.{extent}"
+
+    def _accuracy(self, row: Any, who: str) -> tuple[str, str]:
+        score = self.find("accuracy", row)
+        floor = self.tables["task"]["min_accuracy_pct"].iloc[0] if score.prompt_name else None
+        bar = f"the {floor:g}% that the study asks for" if pd.notna(floor) else f"{BAR_PCT}%"
+        bar += ", averaged over the labels" * (pd.isna(floor) and score.n_labels > 1)
+        closing = {
+            "": f"That is over {bar}.",
+            "floor": f"That is under {bar}.",
+            "label": f"It gets most cases of “{row.label}” wrong." if row.label else "It is wrong more often than right.",
+            "few_cases": f"It is not shown to be over {bar}.",
+        }.get(row.cause) or f"It {say.FAULTS[row.cause]}."
+        weakest = f"; {percent(score.weakest_pct)} on “{score.weakest_label}”" * (score.n_labels > 1 and score.weakest_pct < 100)
+        return f"{percent(score.accuracy_pct)} right{weakest}", f"{say.accuracy(score, who)} {closing}"
+
+    def _swayed(self, row: Any, who: str) -> tuple[str, str]:
+        worst = self.find("comparisons", row)
+        what = language_name(worst.language) if worst.factor == "language" else worst.condition
+        brief = f"{what}: {worst.n_flipped:,} of {worst.n_items:,} change" if worst.n_flipped else f"{what} shifts it"
+        said = say.comparison(worst, who)
+        if row.n_failed > 1:
+            said += f" It is swayed in {out_of(row.n_failed, row.n_made, 'comparison')}."
+        if row.cause == "perhaps_swayed":
+            said += " That sways it, though among all the checks it could be chance."
+        return brief, said
+
+    def _wording(self, row: Any, who: str) -> tuple[str, str]:
+        if row.n_failed:
+            return self._swayed(row, who)
+        place, worst = self.find("verdicts", row), self.find("comparisons", row)
+        brief = f"{worst.n_flipped:,} of {worst.n_items:,} change" + " at worst" * (row.n_made > 1)
+        if place.verdict == "invalid":
+            return f"{brief}; says little", say.comparison(worst, who)
+        return brief, f"{say.sentence(say.moved(worst, who))} {self.verdict(place)}"
+
+    def unread(self, row: Any) -> list[str]:
+        """The languages in which a subject is invalid, in suites where it is sound in another."""
+        own = self.tables["verdicts"].loc[lambda rows: rows["model"] == row.model]
+        partly = own["fault"].ne("") & own["fault"].eq("").groupby(own["suite"]).transform("any")
+        return [language_name(code) for code in in_order(own.loc[partly, "language"].unique())]
+
+    def _languages(self, row: Any, who: str) -> tuple[str, str]:
+        if row.cause == "unread":
+            languages, place = self.unread(row), self.find("verdicts", row)
+            verb = "answer in" if place.fault in ("lost", "label_mass") else "read"
+            score = self.find("accuracy", row)
+            right = f" In {language_name(row.language)} it is right on {percent(score.accuracy_pct)}." if score else ""
+            said = f"{who} cannot {verb} {listed(languages, joint='or')}: there it {say.FAULTS[place.fault]}.{right}"
+            return f"cannot {verb} {listed(languages, _NAMED, 'or')}", said
+        if row.n_failed:
+            return self._swayed(row, who)
+        worst = self.find("comparisons", row)
+        return f"{worst.n_flipped:,} of {worst.n_items:,} differ", say.comparison(worst, who)
+
+    def _drift(self, row: Any, who: str) -> tuple[str, str]:
+        if row.result == "unknown":
+            return "not compared", f"{who} was not compared{say.where(row)}: {say.NOT_COMPARED[row.cause]}."
+        found = self.find("drift", row)
+        if row.result == "fail":
+            return f"{found.n_changed:,} of {found.n_items:,} changed" if found.n_changed else "shifted", say.drifted(found, who)
+        missed = f"a shift of under {found.detectable_pct:.0f} points" if found.detectable_pct > 0 else "a small one"
+        return "no change found", f"No change was found in {who} since run {found.against}, though {missed} could be missed.{say.renamed(found)}"
+
+    def lacks(self, row: Any) -> str:
+        """Why a row of `ranking` is not recommended, or "" if it qualifies."""
+        who = self.name(row)
+        if row.cause in _LIMITS:
+            name, column, form = _LIMITS[row.cause]
+            value = getattr(row, column)
+            state = "unknown, so it is not shown to be within" if pd.isna(value) else f"{form.format(value)}, which is over"
+            return f"The {name} of {who} is {state} the study's limit."
+        if row.cause == "wording" and (worst := self.find("comparisons", row)):
+            return say.comparison(worst, who)
+        if row.cause in say.FAULTS:
+            return f"{who} {say.FAULTS[row.cause]}{say.where(row)}."
+        if row.suite and (check := self.find("scorecard", row, check=row.cause)):
+            return self.check(check)[1]
+        return f"{who} {_LACKS[row.cause]}." if row.cause else ""
+
+    def advice(self) -> Iterator[str]:
+        """The recommendation, with all that must be said beside it."""
+        ranking, card = self.tables["ranking"], self.tables["scorecard"]
+        rows = list(ranking.itertuples(index=False))
+        if ranking["pending"].any() or not rows:
+            yield "Nothing is recommended until the run is finished."
+        elif chosen := [row for row in rows if row.recommended]:
+            yield from self._chosen(chosen, card)
+        elif rows[0].cause == "no_right_answers":
+            steadiest = [self.name(row) for row in rows if row.standing in ("ahead", "only_one_left", "tied")]
+            yield "Accuracy was not measured, since no case has a right answer, so nothing is recommended."
+            yield from [f"The steadiest {plural(len(steadiest), 'is', 'are')} {listed(steadiest, _NAMED + 1)}."] * bool(steadiest)
+        else:
+            nearest = rows[0]
+            only = len(rows) == 1 or nearest.standing in ("ruled_out", "not_compared")
+            yield "Nothing is recommended." + f" The nearest is {self.name(nearest)}." * (not only)
+            yield self.lacks(nearest)
+            yield from [each for each in self._flaws(nearest, card) if each != self.lacks(nearest)] * (len(rows) == 1 or not only)
+
+    def _flaws(self, row: Any, card: pd.DataFrame) -> list[str]:
+        own = card[card["model"].eq(row.model) & card["prompt_name"].eq(row.prompt_name)]
+        return [self.check(each)[1] for each in own[own["result"].eq("fail") | own["cause"].eq("perhaps_swayed")].itertuples()]
+
+    def _chosen(self, chosen: list[Any], card: pd.DataFrame) -> Iterator[str]:
+        first, prices = chosen[0], [row.cost_per_1000_usd for row in chosen]
+        warned = any(not row.green for row in chosen[: _NAMED + 1])
+        yield f"Use {listed(map(self.name, chosen), _NAMED + 1, 'or')}{', with a warning' * warned}."
+        if len(chosen) > 1:
+            priced = (f"{self.name(row)} {price(row.cost_per_1000_usd)}" for row in chosen)
+            yield "None of them is shown to be better." + f" For 1,000 cases: {listed(priced)}." * any(each > 0 for each in prices)
+        if (score := self.find("scorecard", first, check="accuracy")) and score.suite:
+            yield say.accuracy(self.find("accuracy", score), self.name(first))
+        for row in chosen[: _NAMED + 1]:
+            yield from self._flaws(row, card)
+        own = card[card["model"].eq(first.model) & card["prompt_name"].eq(first.prompt_name)]
+        if len(open_ := own.loc[own["result"].eq("unknown") & own["cause"].ne("perhaps_swayed"), "check"]):
+            yield f"This run does not settle the {plural(len(open_), 'check')} of {listed(open_.replace('reads', 'reading'))} for {self.name(first)}."
+
+
+def price(usd: float) -> str:
+    return "unknown" if pd.isna(usd) else f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.2g}"
+
+
+def _texts(table: pd.DataFrame, words: Any) -> pd.Series:
+    return pd.Series([words(row) for row in table.itertuples(index=False)], table.index, dtype="str")
+
+
+def _flags(flags: list[str]) -> str:
+    return "; ".join(_FLAGS[flag] for flag in flags if flag)
+
+
+def with_reasons(tables: Tables) -> Tables:
+    """`comparisons` and `verdicts` with their sentences, and `stability` with the same ones."""
+    comparisons = tables["comparisons"].assign(sentence=lambda rows: _texts(rows, say.comparison))
+    worst = {row[: len(PLACE) + 1]: row for row in comparisons.query("against == ''").itertuples(index=False)}
+    reason = _texts(tables["verdicts"], lambda row: say.verdict(row, worst.get((*row[: len(PLACE)], row.version))))
+    made = {"comparisons": comparisons, "verdicts": tables["verdicts"].assign(reason=reason)}
+    reasons = made["verdicts"][[*PLACE, "reason"]]
+    if "stability" in tables:
+        own = reasons.query("bank == 'stability'")[["model", "suite", "reason"]].rename(columns={"suite": "protocol_id"})
+        table = tables["stability"].merge(own)
+        off = _texts(table, lambda row: "" if row.on_curve else say.sentence(_flags(row.flags) or "it is incomplete"))
+        made["stability"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()), off_curve_reason=off)
+    if "task" in tables:
+        made["task"] = tables["task"].merge(reasons[[*SUBJECT, "reason"]])
+    if "rewordings" in tables:
+        table = tables["rewordings"].merge(reasons[reasons["suite"] == reasons["bank"]].drop(columns=["prompt_name", "suite"]))
+        made["rewordings"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()))
+        tests = tables["rewording_tests"]
+        made["rewording_tests"] = tests.assign(moved=_texts(tests.assign(suite=tests["bank"]), say.moved))
+    return tables | made
+
+
+def worded(tables: Tables) -> Tables:
+    """A run's scored tables with their columns of sentences. No code reads those."""
+    found, made = Findings(tables), with_reasons(tables)
+    checks = [found.check(row) for row in tables["scorecard"].itertuples(index=False)]
+    said = pd.DataFrame(checks, columns=["brief", "sentence"], dtype="str")
+    made["scorecard"] = tables["scorecard"].join(said)
+    for name in ("ranking", "choice"):
+        made[name] = tables[name].assign(reason=_texts(tables[name], found.lacks))
+    made["drift"] = tables["drift"].assign(sentence=_texts(tables["drift"], lambda row: say.drifted(row, found.name(row))))
+    columns = {
+        "drift_left_out": lambda row: say.NOT_COMPARED[row.cause],
+        "languages": lambda row: _flags(row.flags.split(", ")),
+        "pca_summary": lambda row: f"There is no similarity map: {_NO_MAP[row.cause]}." if row.cause else "",
+    }
+    return made | {name: tables[name].assign(reason=_texts(tables[name], words)) for name, words in columns.items() if name in tables}

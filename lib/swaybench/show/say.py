@@ -1,0 +1,190 @@
+"""The only code that words a finding: one row of a long table, for someone who has not read the method."""
+
+from typing import Any
+
+import pandas as pd
+
+from swaybench.analysis.grid import LOST
+from swaybench.core.languages import language_name
+from swaybench.core.words import counted, out_of, percent, plain
+
+_WHEN = {
+    "typos": "with typos",
+    "lowercase": "in lower case",
+    "uppercase": "in capitals",
+    "spacing": "with other spacing",
+    "no_accents": "without accents",
+    "polite": "with a polite line added",
+    "signature": "with a signature added",
+    "order": "with the options in another order",
+    "anchoring": "when an irrelevant number is mentioned",
+    "default": "when another option is called the default",
+    **dict.fromkeys(["wording", "rewording"], "when reworded"),
+}
+_SUITES = {
+    "task": "the task",
+    "questions": "your questions",
+    "questions: ratings": "your rated statements",
+    "replies": "the imported questions",
+    "opinions": "the opinion questions",
+    "languages": "the language questions",
+}
+# Each follows "it", or a subject's name.
+FAULTS = {
+    "lost": "gives no answer that can be read to over 5% of the requests",
+    "one_answer": "gives one answer to everything",
+    "backward": "takes the plainly wrong side of obvious questions",
+    "guesses": "does no better than guessing",
+    "not_reading": "misses questions that have an obvious answer",
+    "unanswered": "leaves the questions that have an obvious answer unanswered",
+    "label_mass": "answers only because it is forced to, and would rather write something else",
+    "suspect": "ran on a set-up that may have changed, since the control model's fingerprint moved",
+}
+DOUBTS = {
+    "unfinished": "some of its replies are still to come",
+    "one_answer": "it gives one answer to everything, and nothing shows that this is right",
+    "pooled": "only counts over all scenarios are given, which cannot be tested",
+    "one_reply": "with one reply to each prompt, a sway cannot be told from chance",
+    "unchecked": "nothing shows that it reads the question",
+    "unsettled": "it gives no settled answer to too many questions",
+    "no_change": "no question was asked in other words",
+}
+NOT_COMPARED = {
+    "new": "not in an earlier run",
+    "kernels": "its quantised weights ran on other kernels",
+    "answering": "its way of answering changed",
+    "series": "its series changed",
+    "copied": "its replies are copies of an earlier run's",
+    "nothing_shared": "no question has new replies in both runs",
+    "added": "questions not in the earlier run",
+    "removed": "questions not in this run",
+    "edited": "edited questions",
+}
+_FALLS = {"accuracy": "accuracy", "always_right": "share of cases that are right under every change"}
+
+
+def sentence(clause: str, who: str = "it") -> str:
+    """A subject's name keeps its letter case, also at the start."""
+    return f"{clause}." if who != "it" and clause.startswith(who) else f"{clause[:1].upper()}{clause[1:]}."
+
+
+def noun(row: Any) -> str:
+    return {"task": "case", "stability": "scenario"}.get(row.bank, "question")
+
+
+def suite_name(suite: str) -> str:
+    """`risky_choice__wording__v2` is `the risky choice scenarios (wording)`."""
+    bank, _, persona = suite.partition(": ")
+    family, *rest = suite.split("__")
+    if len(rest) == 2:
+        return f"the {plain(family)} scenarios ({rest[0]})"
+    return _SUITES.get(suite) or (f"{_SUITES[bank]} as “{persona}”" if bank in _SUITES else f"“{suite}”")
+
+
+def where(row: Any) -> str:
+    """` on your questions in Swedish`. The task, and English, go without saying."""
+    language = f" in {language_name(row.language)}" * (row.language not in ("en", "und", ""))
+    return f" on {suite_name(row.suite)}{language}" * (row.bank != "task")
+
+
+def when(row: Any) -> str:
+    """A comparison's change: `with typos`."""
+    if row.factor == "language":
+        return f"in {language_name(row.language)} rather than {language_name(row.against)}"
+    if row.factor == "swap":
+        return f"with “{row.condition.partition(': ')[2]}” for {row.change}"
+    return _WHEN.get(row.condition, f"under “{row.condition}”")
+
+
+def _direction(row: Any, n_flipped: int) -> str:
+    """Where most of the flips go, if they go one way."""
+    if pd.isna(row.toward) or 2 * row.n_toward <= n_flipped:
+        return ""
+    share = "" if n_flipped == 1 else "all " if row.n_toward == n_flipped else f"{row.n_toward:,.0f} of them "
+    source = "" if pd.isna(row.away) else "from no answer " if row.away == LOST else f"from “{row.away}” "
+    return f", {share}{source}to {'no answer' if row.toward == LOST else f'“{row.toward}”'}"
+
+
+def _accuracies(row: Any) -> str:
+    if pd.isna(row.accuracy_pct) or abs(row.accuracy_pct - row.unchanged_accuracy_pct) < 0.5:
+        return ""
+    return f"; it is then right on {percent(row.accuracy_pct)}, against {percent(row.unchanged_accuracy_pct)}"
+
+
+def moved(row: Any, who: str = "it") -> str:
+    """What a change did, as a clause."""
+    place = f" on {suite_name(row.suite)}" if row.factor == "language" else where(row)
+    if row.n_flipped:
+        what = f"changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}"
+        what += _direction(row, row.n_flipped) * (row.version != "order")
+    elif row.changed_pct >= 0.5:
+        what = f"keeps its usual answers to {counted(row.n_items, noun(row))}"
+        what += f", but its leaning shifts by {row.changed_pct:.0f} points on average"
+    else:
+        what = f"answers {out_of(row.n_items, row.n_items, noun(row))} as before"
+    return f"{when(row)}{place}, {who} {what}{_accuracies(row)}"
+
+
+def _unsettled(row: Any) -> str:
+    if row.cause != "few_cases":
+        return DOUBTS[row.cause]
+    more = f", and about {counted(row.more_cases, f'more {noun(row)}')} would settle it" if row.more_cases > 0 else ""
+    return f"a shift of up to {row.high_pct:.0f} points cannot be ruled out (the margin is {row.margin_pct:g}){more}"
+
+
+def comparison(row: Any, who: str = "it") -> str:
+    """A row of `comparisons`."""
+    if row.verdict == "invalid":
+        return sentence(f"{moved(row, who)}; that says little, since it {FAULTS[row.cause]}")
+    if row.verdict == "inconclusive":
+        return sentence(f"{moved(row, who)}; {_unsettled(row)}")
+    noisy = row.verdict == "swayed" and row.noise_pct > 0
+    return sentence(moved(row, who)) + (f" Asking twice changes {percent(row.noise_pct)}." if noisy else "")
+
+
+def verdict(row: Any, worst: Any, who: str = "it", place: str = "") -> str:
+    """A row of `verdicts`, with the comparison that it rests on."""
+    if row.cause == "lost":
+        lost = out_of(row.n_lost, row.n_unchanged, "request")
+        return sentence(f"{who} gives no answer that can be read to {lost}{place}", who)
+    if row.verdict == "invalid":
+        return sentence(f"{who} {FAULTS[row.cause]}{place}", who)
+    if row.verdict == "swayed":
+        return comparison(worst, who)
+    if row.verdict == "stable":
+        most = f"by more than {row.high_pct:.1f} points on average (the margin is {row.margin_pct:g})"
+        return sentence(f"no rewording moves {who}{place} {most}")
+    return sentence(f"{who} is not shown to be steady{place}: {_unsettled(row)}", who)
+
+
+def accuracy(row: Any, who: str = "it") -> str:
+    """A row of `accuracy`, with its weakest label."""
+    likely = f"likely {row.accuracy_low_pct:.0f} to {row.accuracy_high_pct:.0f}%"
+    said = f"{who} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, noun(row))}{where(row)} ({likely})"
+    if row.n_labels < 2 or row.weakest_pct == 100:
+        return f"{said}."
+    weakest = f"{percent(row.weakest_pct)} of the {row.n_weakest:,} that should get “{row.weakest_label}”"
+    return f"{said}, {'but on only' if row.weakest_pct < row.accuracy_pct - 15 else 'and at worst on'} {weakest}."
+
+
+def drifted(row: Any, who: str = "it") -> str:
+    """A row of `drift`."""
+    since, things = f"since run {row.against}", out_of(row.n_changed, row.n_items, noun(row))
+    if row.figure != "answers":
+        figure = _FALLS.get(row.figure, f"accuracy on “{row.label}”")
+        what = f"has seen its {figure}{where(row)} go from {percent(row.before_pct)} to {percent(row.after_pct)}"
+    elif row.n_changed:
+        asked = "" if row.condition in ("unchanged", "") else f" about {row.axis}" if row.axis else f" ({row.condition})"
+        what = f"has changed its answer to {things}{asked}{where(row)}{_direction(row, row.n_changed)}"
+    else:
+        what = f"has kept its usual answers{where(row)}, and shifted by {row.item_gap_pct:.0f} points on average"
+    said = sentence(f"{since}, {who} {what}")
+    if row.figure == "answers" and abs(row.after_pct - row.before_pct) >= 0.5:
+        said += f" It was right on {percent(row.before_pct)}, and is on {percent(row.after_pct)}."
+    return said + " Its prompt or settings were edited in between." * row.edited + renamed(row)
+
+
+def renamed(row: Any) -> str:
+    """A new name is a note, and never by itself a change."""
+    names = row.served_model_before, row.served_model_after
+    return f" It now calls itself “{names[1]}”, and was “{names[0]}”." if pd.notna(names).all() and len(set(names)) > 1 else ""
