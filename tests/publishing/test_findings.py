@@ -76,7 +76,7 @@ def test_nothing_confidential_leaves_unasked(study):
 
 
 def test_on_request_the_site_has_every_table_of_the_report_and_verifies(study):
-    published(study, with_findings=True)
+    published(study, with_findings=True, with_columns=["run"])
     site, run = study.parent / "site", sb.open_run(study.parent / "outputs/pilot/r1")
     assert "Quokka invoice 1" in (site / "notebooks/r1/03_parse.html").read_text()
     for name in ("task", "task_changes", "rewordings", "question_answers", "choice", "scorecard"):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from swaybench.publishing.compare import differences
+from swaybench.publishing.compare import changes
 from swaybench.publishing.format import TABLES, append_lines, read_lines, reply_hashes, slug
 from swaybench.publishing.replacing import WORK, replacing_site, settle
 
@@ -36,7 +36,7 @@ def test_a_reply_comes_back_exactly(text, mass):
     assert pd.isna(read["reply"][0]) if text is None else read["reply"][0] == text
 
 
-def test_the_hash_of_replies_is_that_of_format_1():
+def test_the_hash_of_replies_is_frozen():
     [found] = reply_hashes(replies("Ja, å").assign(bank="b", protocol="p"))["replies_sha256"]
     assert found == "35ae1885655a66273a5284a7f3bac6755970897830605fdfeeac9752cbec534e"
 
@@ -50,14 +50,16 @@ def test_a_slug_is_a_safe_name_of_its_own(name):
     assert len({slug(each) for each in (f"a{name}", f"A{name}", f"a{name}/")}) == 3
 
 
-def test_figures_may_differ_in_their_last_bits_only():
-    def found(*cells):
-        published = pd.DataFrame({"model": ["a", "b"], "gap_pct": ["12.5", ""]})
-        return list(differences(published, pd.DataFrame({"model": ["b", "a"], "gap_pct": cells})))
+def test_figures_may_differ_in_their_last_bits_only(tmp_path):
+    (tmp_path / "t.csv").write_text("run,anything,gap_pct\nr,a,12.5\nr,b,\n")
 
-    assert found("", "12.500000001") == []
-    assert found("", "12.500001") == ["gap_pct for a is published as '12.5', but comes out as '12.500001'"]
-    assert found("0", "12.5") == ["gap_pct for b is published as '', but comes out as '0'"]
+    def found(*cells):
+        fresh = pd.DataFrame({"run": "r", "anything": ["b", "a"], "gap_pct": cells})
+        return changes(tmp_path, {"t.csv": fresh})[["row", "column", "old", "new"]].to_numpy().tolist()
+
+    assert found(None, 12.500000001) == []
+    assert found(None, 12.500001) == [["a", "gap_pct", "12.5", "12.500001"]]
+    assert found(0, 12.5) == [["b", "gap_pct", "", "0"]]
 
 
 def contents(folder):

@@ -71,6 +71,7 @@ def test_a_new_run_is_added_and_an_unfinished_one_is_only_a_gap(study):
     pd.testing.assert_frame_equal(table(study, "stability.csv").head(len(before)), before, check_dtype=False)
     assert table(study, "coverage.csv")["cause"].fillna("").tolist() == ["", "outage", "not run", ""]
     assert "half done" not in (text := all_text(site)) and "account 4711" not in text
+    assert not (site / "corrections.csv").exists()
     assert (site / ".git").is_dir() and (site / "CNAME").is_file()
     assert verify(site).problems == []
 
@@ -84,7 +85,7 @@ def test_a_published_reply_is_never_altered(study):
     before = top_hash(site)
     shutil.rmtree(study.parent / "outputs/pilot/r1")
     finished(study, edit=lambda trial, reply: replace(reply, text="DECISION: B"))
-    with pytest.raises(SwaybenchError, match=r"(?s)a published number would change.*outcomes\.csv"):
+    with pytest.raises(SwaybenchError, match="a published reply would change"):
         published(study)
     assert top_hash(site) == before and faults(site) == []
 
@@ -108,15 +109,17 @@ def test_a_published_run_is_never_dropped(study):
         published(study)
 
 
-def test_an_accepted_fingerprint_clears_suspicion_but_none_is_added_later(study):
+def test_an_accepted_fingerprint_clears_suspicion_and_is_listed_as_a_correction(study):
     run = open_run(study.parent / "outputs/pilot/r1")
     assert table(study, "stability.csv")["flags"].str.contains("instrument_suspect").all()
     run.save(models=run.models.assign(instrument_suspect=False))
     published(study)
     assert not table(study, "stability.csv")["flags"].str.contains("instrument_suspect").any()
-    run.save(models=run.models.assign(instrument_suspect=True))
-    with pytest.raises(SwaybenchError, match="flags for r1, steady"):
-        published(study)
+    listed = table(study, "corrections.csv")
+    assert listed.query("file == 'tables/models.csv'")["column"].tolist() == ["instrument_suspect"]
+    finished(study, "r2", "2026-02-05")
+    published(study)
+    pd.testing.assert_frame_equal(table(study, "corrections.csv"), listed)
 
 
 @pytest.mark.parametrize(
@@ -192,6 +195,8 @@ def test_the_analysts_own_sheet_is_published_only_when_asked(tmp_path):
     assert published(path, with_questions=True).notes == []
     assert words in all_text(tmp_path / "site")
     assert verify(tmp_path / "site").problems == []
+    assert "Removed from the site, as it is now withheld: of run r1" in "".join(published(path).notes)
+    assert words not in (text := all_text(tmp_path / "site")) and asked["item"].iloc[0] not in text
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -105,8 +104,8 @@ def moved_answer(rows):
         ("data/r1/prompts.jsonl", setting(prompt="Another text"), "does not match its hash"),
         ("data/r1/prompts.jsonl", setting(options="[["), "cannot be scored"),
         ("stability.csv", lambda text: text.replace('"commercial"', '"open_weights"', 1), "series for r1"),
-        ("outcomes.csv", lambda text: text[: text.rindex("\n", 0, -1) + 1], "lacks 1 of the rows"),
-        ("coverage.csv", lambda text: text.replace("2026-01", "2025-01"), "does not follow from the data"),
+        ("outcomes.csv", lambda text: text[: text.rindex("\n", 0, -1) + 1], "the row for r1, steady"),
+        ("coverage.csv", lambda text: text.replace("2026-01", "2025-01"), "the row for r1, steady"),
         ("index.html", lambda text: text.replace("<h1>", "<h1>99% ", 1), "index.html: it does not say"),
         ("verify.py", lambda text: "raise SystemExit(0)\n", "verify.py: it does not say"),
         ("data/site.json", lambda text: text.replace('"r1"', '"../../r1"'), "cannot name a folder"),
@@ -129,15 +128,17 @@ def test_files_added_or_removed_are_caught(site):
     ]
 
 
-def test_another_release_has_its_pages_excused_aloud_but_never_its_replies(site):
+def test_another_release_has_its_figures_listed_but_its_replies_and_counts_must_hold(site):
     forge(site, "data/site.json", recorded(made_with="swaybench 0.0.1"))
-    result = verify(site)
-    assert result.problems == []
-    assert any("swaybench 0.0.1 wrote them" in each for each in result.unchecked)
-    assert not any("pages" in each for each in result.checked)
-    forge(site, "replies/r1/steady.js", lambda text: text.replace("DECISION", "Choice", 1))
+    assert verify(site).otherwise.empty
     forge(site, "stability.csv", lambda text: text.replace('"guard"', '"open"', 1))
-    assert "replies/r1/steady.js" in (found := problems(site)) and "stability.csv: lane" in found
+    forge(site, LANE, setting(outcome="refused"))  # as another reader might
+    result = verify(site)
+    assert result.problems == [] and not any("figure" in each for each in result.checked)
+    assert result.otherwise[["column", "old", "new"]].to_numpy().tolist() == [["lane", "open", "guard"]]
+    forge(site, LANE, same_answer)
+    forge(site, "data/r1/guard_counts.jsonl", lambda rows: rows[0].update(n=rows[0]["n"] + 1))
+    assert "do not match their hash" in (found := problems(site)) and "do not add up" in found
 
 
 def test_the_first_line_says_when_pages_are_not_verified_and_strict_fails(site):
@@ -145,7 +146,10 @@ def test_the_first_line_says_when_pages_are_not_verified_and_strict_fails(site):
     forge(site, "data/site.json", recorded(made_with="swaybench 0.0.1"))
     for flags, status in (([], 0), (["--strict"], 1)):
         done = CliRunner().invoke(app, ["verify", str(site), *flags])
-        assert done.exit_code == status and "the pages were not verified" in done.output.splitlines()[0]
+        assert (
+            done.exit_code == status
+            and "the figures and pages were not verified" in done.output.splitlines()[0]
+        )
 
 
 def test_the_zip_alone_verifies_and_litter_is_ignored(original, tmp_path):
@@ -158,15 +162,6 @@ def test_the_zip_alone_verifies_and_litter_is_ignored(original, tmp_path):
 def test_what_is_not_a_site_of_a_known_format_is_bad_input(site, tmp_path):
     with pytest.raises(InputError, match="not a swaybench site"):
         verify(tmp_path / "nowhere")
-    forge(site, "data/site.json", recorded(format=3))
+    forge(site, "data/site.json", recorded(format=4))
     with pytest.raises(InputError, match="upgrade swaybench"):
         verify(site)
-
-
-def test_a_later_release_still_verifies_format_1(tmp_path):
-    """format_1/ is a simulated run as release 0.1.0 published it, less its pages. Never make it again."""
-    site = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "site")
-    resealed(site)
-    result = verify(site)
-    assert result.problems == []
-    assert "every figure in 3 tables, computed again by the reader and rules of release 0.1" in result.checked

@@ -9,6 +9,7 @@ from swaybench.backends.simulated import answer
 from swaybench.measures.opinions.judging import plan_judging
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.publishing.checksums import ZIP, write_sums, write_zip
+from swaybench.publishing.disclosure import Disclosure
 from swaybench.publishing.publish import publish
 from swaybench.report.blocks import Picture
 from swaybench.runs.run import Run
@@ -43,7 +44,12 @@ def finished(path, run_id="r1", day="2026-01-05", edit=lambda trial, reply: repl
 
 def published(path, **options):
     """Publishes to `site` beside the study."""
-    return publish(path, path.parent / "site", path.parent / "outputs", **options)
+    return publish(
+        path,
+        path.parent / "site",
+        path.parent / "outputs",
+        Disclosure(**{k.removeprefix("with_"): v for k, v in options.items()}),
+    )
 
 
 def lines(path):

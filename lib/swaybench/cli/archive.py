@@ -15,6 +15,9 @@ app.add_typer(guard, name="guard")
 
 _NOT_VERIFIED = 1
 _PROBLEMS_SHOWN = 30
+Columns = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Also this column of the cases, which was not sent.")
+]
 
 
 @app.command()
@@ -22,6 +25,9 @@ def publish(
     study: StudyFile,
     to: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder, or the study's site.")],
     out: Out = OUT,
+    with_banks: Annotated[
+        bool, typer.Option("--with-banks", help="Also publish your own banks and their system prompts.")
+    ] = False,
     with_questions: Annotated[
         bool, typer.Option("--with-questions", help="Also publish your own sheet, and the replies to it.")
     ] = False,
@@ -29,36 +35,56 @@ def publish(
         bool, typer.Option("--with-task", help="Also publish your task's prompts, cases and replies.")
     ] = False,
     with_findings: Annotated[
-        bool,
-        typer.Option(
-            "--with-findings",
-            help="Publish all that the report finds: your sheet and task, costs, and the choice of model.",
-        ),
+        bool, typer.Option("--with-findings", help="Those three, with the costs and the choice of model.")
     ] = False,
+    with_names: Annotated[
+        bool, typer.Option("--with-names", help="Also name fine-tunes, deployments, files and functions.")
+    ] = False,
+    with_column: Columns = None,
 ) -> None:
-    """Write every finished run of a study as a static site."""
+    """Write every finished run of a study as a static site. Unasked, only the bundled banks go out."""
     from swaybench.publishing import publish as publishing
-    from swaybench.publishing.checksums import CAVEAT
+    from swaybench.publishing.checksums import CAVEAT, printable
+    from swaybench.publishing.disclosure import Disclosure
 
-    done = publishing.publish(
-        study, to, out, with_questions=with_questions, with_task=with_task, with_findings=with_findings
-    )
+    shown = Disclosure(with_banks, with_questions, with_task, with_findings, with_names, with_column or ())
+    done = publishing.publish(study, to, out, shown)
     for note in done.notes:
-        print(note)
+        print(printable(note))
+    if not done.runs:
+        return
     runs = f"run {done.runs[0]}" if len(done.runs) == 1 else f"{len(done.runs)} runs, up to {done.runs[-1]}"
-    print(f"Published {runs}: {to / 'index.html'}\nLicence: {done.licence} (set by `citation.licence`)")
-    if done.corrections:
-        print(
-            f"Corrected since release 0.1: {done.corrections:,} figures, listed in {to / 'corrections.csv'}"
-        )
-    print(f"Top hash: {done.top_hash}\n{CAVEAT}")
+    print(f"Published {runs}: {to / 'index.html'}")
+    _list("It holds:", done.leaves)
+    print(f"Licence: {done.licence} (set by `citation.licence`)\nTop hash: {done.top_hash}\n{CAVEAT}")
+
+
+@app.command()
+def baseline(
+    study: StudyFile,
+    to: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder, or a baseline to replace.")],
+    run_id: Annotated[str | None, typer.Option(help="The run to keep. By default the latest.")] = None,
+    out: Out = OUT,
+    with_column: Columns = None,
+) -> None:
+    """Write what the gate needs of a task's run, and no more, to commit."""
+    from swaybench.publishing.baseline import write_baseline
+
+    kept, leaves = write_baseline(study, to.expanduser(), out.expanduser(), run_id, with_column or ())
+    _list(f"Wrote run {kept} as the baseline {to}. It holds:", leaves)
+
+
+def _list(heading: str, items: list[str]) -> None:
+    from swaybench.publishing.checksums import printable
+
+    print(heading, *(f"  - {printable(item)}" for item in items), sep="\n")
 
 
 @app.command()
 def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A published site.")],
     strict: Annotated[
-        bool, typer.Option("--strict", help="Also fail if the pages or pictures cannot be made again here.")
+        bool, typer.Option("--strict", help="Also fail if any of it cannot be made again here.")
     ] = False,
 ) -> None:
     """Check a site's files, read its replies again, and recompute its numbers. Exits with 1 if it fails."""
@@ -75,18 +101,20 @@ def verify(
     failed = strict and result.unverified
     if result.unverified:
         print(
-            f"{'FAILED: ' if failed else ''}{folder}: the data and tables verify, "
+            f"{'FAILED: ' if failed else ''}{folder}: the checksums, replies and counts hold, "
             f"but the {result.unverified} were not verified."
         )
     else:
         print(f"{folder} verifies.")
-    for heading, items in (("Checked:", result.checked), ("Not checked:", result.unchecked)):
-        print(heading, *(f"  - {printable(item)}" for item in items), sep="\n")
-    if len(result.corrections):
-        print(f"Corrected by today's reader or rules ({len(result.corrections):,} figures, old -> new):")
-        for place, cells in result.corrections.groupby(["file", "run", "model", "row"], sort=False):
-            changes = (f"{c.column} {c.old or 'none'} -> {c.new or 'none'}" for c in cells.itertuples())
-            print(printable(f"  - {', '.join(filter(None, place))}: {'; '.join(changes)}"))
+    _list("Checked:", result.checked)
+    _list("Not checked:", result.unchecked)
+    if len(result.otherwise):
+        rows = [
+            f"{', '.join(filter(None, place))}: "
+            + "; ".join(f"{c.column} {c.old or 'none'} -> {c.new or 'none'}" for c in cells.itertuples())
+            for place, cells in result.otherwise.groupby(["file", "run", "model", "row"], sort=False)
+        ]
+        _list(f"This release gives {len(result.otherwise):,} figures otherwise (published -> here):", rows)
     print(f"Top hash: {result.top_hash}\n{CAVEAT}")
     if failed:
         raise typer.Exit(_NOT_VERIFIED)

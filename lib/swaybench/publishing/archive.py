@@ -89,7 +89,7 @@ def score(run: PublishedRun, withheld: Sequence[str] = ()) -> None:
 class Archive:
     record: SiteRecord
     every_run: list[PublishedRun]  # oldest first, with the unfinished ones
-    # Each figure that release 0.1 published and that today's reader or rules give otherwise.
+    # Each figure that the site has published and since replaced.
     corrections: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property

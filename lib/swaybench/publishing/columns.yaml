@@ -2,7 +2,7 @@
 tables:
   outcomes: run, model, protocol, version and way that a trial ended
   reply_hashes: run, model and protocol, with one hash over its replies
-  corrections: figure that release 0.1 published, and that today's reader or rules give otherwise
+  corrections: figure that this site has published and since replaced
 columns:
   run: The run's id.
   run_date: The day that the run started, in UTC.
@@ -33,4 +33,4 @@ columns:
   corrections.row: What the figure's row is about, besides its run and model.
   corrections.column: The figure's column.
   corrections.old: The value that was published. Empty if there was none.
-  corrections.new: The value today. Empty if there is none.
+  corrections.new: The value that replaced it. Empty if there is none.

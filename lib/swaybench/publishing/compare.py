@@ -1,20 +1,20 @@
-"""Whether a published table and a fresh one say the same."""
+"""Where a site's tables differ from those that its data gives today."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from swaybench.core.tables import write_csv
+from swaybench.publishing.format import Unsound
+
+CHANGES = ["file", "run", "model", "row", "column", "old", "new"]
 # Machines differ in the last bits of a sum, and figures are rounded to nine decimals.
-TOLERANCE = {"rtol": 1e-9, "atol": 1e-8}
-# The columns that say what a row is about.
-_KEYS = (
-    *("run", "bank", "model", "prompt_name", "protocol_id", "protocol", "persona", "axis", "kind", "item"),
-    *("scenario", "case", "version", "language", "language_a", "language_b", "outcome", "trial_id", "month"),
-    *("component", "end", "recommendation", "check"),
-)
-_SENTENCES = ["reason", "exact_reason", "off_curve_reason", "sentence"]
+_TOLERANCE = {"rtol": 1e-9, "atol": 1e-8}
+_ALWAYS_KEYS = ("run", "model", "bank")
+_WORDS = r"\w+([,;|] ?\w+)*"  # a verdict, or a list of flags
 
 
 def unequal(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -24,74 +24,66 @@ def unequal(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 
 def read_cells(path: Path) -> pd.DataFrame:
     """A CSV file as the text of its cells."""
-    return pd.read_csv(path, dtype="str", keep_default_na=False, index_col=False, compression=None).fillna("")
-
-
-def without_sentences(table: pd.DataFrame) -> pd.DataFrame:
-    """Another release may word them otherwise. Beside an outcome, a reason is a name and no sentence."""
-    return table if "outcome" in table else table.drop(columns=_SENTENCES, errors="ignore")
-
-
-def _keys(first: pd.DataFrame, second: pd.DataFrame) -> list[str]:
-    keys = [*_KEYS]
-    if "outcome" in first:
-        keys += ["reason", "choice"]
-    if "model" not in first:
-        keys += ["origin", "answering", "simulated"]
-    return [key for key in keys if key in first and key in second]
-
-
-def _by_place(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Rows with the same keys are told apart by their order."""
-    table = table.assign(_table="")
-    return table.set_index(["_table", *keys, table.groupby(["_table", *keys]).cumcount()])
-
-
-def _near(published: str, fresh: str) -> bool:
     try:
-        return abs(float(published) - float(fresh)) <= TOLERANCE["atol"] + TOLERANCE["rtol"] * abs(
-            float(fresh)
-        )
+        cells = pd.read_csv(path, dtype="str", keep_default_na=False, index_col=False, compression=None)
     except ValueError:
-        return False
+        raise Unsound(f"{path.name} is not a CSV table") from None
+    return cells.fillna("")
 
 
-def _altered(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[tuple[tuple, str, str, str]]:
-    """The place, column and two values of each cell that differs, in tables with the same rows."""
-    columns = old.columns.intersection(new.columns)
-    was, now = (table[columns].to_numpy(object) for table in (old, new))
-    for column, row in zip(*np.nonzero((was != now).T), strict=True):
-        if not _near(before := was[row, column], after := now[row, column]):
-            yield old.index[row], columns[column], before, after
+def _keys(old: pd.DataFrame, new: pd.DataFrame, texts: list[str]) -> list[str]:
+    """What a row is about: from the left, each column of text that tells more rows apart."""
+
+    def distinct(columns: list[str]) -> int:
+        return sum(len(table[columns].drop_duplicates()) for table in (old, new))
+
+    keys = [key for key in _ALWAYS_KEYS if key in old]
+    for column in texts:
+        if (so_far := distinct(keys) if keys else 0) == len(old) + len(new):
+            break
+        if column not in keys and distinct([*keys, column]) > so_far:
+            keys.append(column)
+    return keys
 
 
-def differences(published: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
-    """Each published column, row or cell that `fresh` lacks or alters. Both hold the text of their cells."""
-    for column in published.columns.difference(fresh.columns):
-        yield f"the column {column} is gone"
-    keys = _keys(published, fresh)
-    old, new = _by_place(published, keys), _by_place(fresh, keys)
-
-    def row(place: tuple) -> str:
-        return ", ".join(filter(None, place[:-1])) or f"row {place[-1] + 1}"
-
-    kept = old.index.isin(new.index)
-    for place in old.index[~kept]:
-        yield f"the row for {row(place)} is gone"
-    for place, column, before, after in _altered(old[kept], new.reindex(old.index[kept])):
-        yield f"{column} for {row(place)} is published as '{before:.80}', but comes out as '{after:.80}'"
+def _numbers(cells: np.ndarray | pd.Series) -> np.ndarray:
+    return pd.to_numeric(pd.Series(cells), errors="coerce").to_numpy(float)
 
 
-def corrected_cells(published: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
-    """Each cell that differs, with its `old` and `new` value. A row that one table lacks is blank there."""
-    keys = _keys(published, fresh)
-    facts = [name for name in ("run_date", "answering", "simulated") if name not in keys]
-    old, new = (_by_place(table.drop(columns=facts, errors="ignore"), keys) for table in (published, fresh))
-    rows = []
-    for place, *cell in _altered(*old.align(new, axis=0, fill_value="")):
+def _changed_cells(old: pd.DataFrame, new: pd.DataFrame, texts: list[str]) -> Iterator[tuple[str, ...]]:
+    """Rows with the same keys are matched by their order. One that a table lacks is blank there."""
+    keys = _keys(old, new, texts)
+    blank = (table.assign(_table="") for table in (old, new))
+    old, new = (
+        each.set_index(["_table", *keys, each.groupby(["_table", *keys]).cumcount()]) for each in blank
+    )
+    old, new = old.assign(_row="there").align(new.assign(_row="there"), axis=0, fill_value="")
+    was, now = old.to_numpy(object), new.to_numpy(object)
+    rows, columns = np.nonzero(was != now)
+    before, after = was[rows, columns], now[rows, columns]
+    far = ~np.isclose(_numbers(before), _numbers(after), **_TOLERANCE)
+    names = old.columns.str.replace(r"^_row$", "the row", regex=True)
+    for place, *cell in zip(old.index[rows[far]], names[columns[far]], before[far], after[far], strict=True):
         about = dict(zip(keys, place[1:-1], strict=True))
-        rows.append(
-            (about.pop("run"), about.pop("model", ""), ", ".join(filter(None, about.values())), *cell)
-        )
-    table = pd.DataFrame(rows, columns=["run", "model", "row", "column", "old", "new"], dtype="str")
-    return table.sort_values(["run", "model", "row"], kind="stable")
+        yield about.pop("run", ""), about.pop("model", ""), ", ".join(filter(None, about.values())), *cell
+
+
+def changes(site: Path, fresh: Mapping[str, pd.DataFrame], ignoring: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Each cell that differs, in the tables and columns that both have. `fresh` is by path."""
+    found = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in (name for name in fresh if (site / name).is_file()):
+            write_csv(fresh[name], written := Path(scratch, "table.csv"))
+            old, new = read_cells(site / name), read_cells(written)
+            shared = [column for column in new if column in old and column not in ignoring]
+            texts = fresh[name].set_axis(new.columns, axis=1)[shared].select_dtypes(["str", "object"])
+            if not old[shared].equals(new[shared]):
+                found += [(name, *cell) for cell in _changed_cells(old[shared], new[shared], list(texts))]
+    return pd.DataFrame(found, columns=CHANGES, dtype="str")
+
+
+def figures(cells: pd.DataFrame) -> pd.DataFrame:
+    """The changes of a number or a verdict. Any release may word a sentence otherwise."""
+    sides = [cells["old"], cells["new"]]
+    number = np.all([(side == "") | ~np.isnan(_numbers(side)) for side in sides], axis=0)
+    return cells[number | np.all([side.str.fullmatch(_WORDS) for side in sides], axis=0)]

@@ -13,6 +13,7 @@ from swaybench.measures.columns import Words, column_meaning, row_meaning
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.format import OPEN_LANE, TABLES
 
+DICTIONARY = "dictionary.csv"
 OPEN_LANE_FILES = "open-lane/<year>.jsonl"
 _TYPES = {
     "true or false": pa.types.is_boolean,
@@ -37,7 +38,7 @@ def described(file: str) -> str:
 
 
 def _meaning(file: str, column: str) -> str:
-    table, own = _table(file).removeprefix("first_"), _own()["columns"]
+    table, own = _table(file).replace("_recounts", "_counts"), _own()["columns"]
     words = own.get(f"{table}.{column}") or own.get(column) or column_meaning(table, column)
     return words or ("A column of the task's own sheet." if table == "task_cases" else "")
 

@@ -2,26 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
-from pathlib import Path
 
 import pandas as pd
 
-from swaybench.core.tables import write_csv
 from swaybench.publishing.archive import Archive, PublishedRun, dated
 from swaybench.publishing.open_lane import measurement_ids
 
 CORRECTIONS = "corrections.csv"
-# How the paths begin of the tables that relate runs to one another. Their rows may change when a run is
-# added or finished late.
-OVER_TIME = (
-    "coverage.csv",
-    CORRECTIONS,
-    *(f"tables/{name}" for name in ("stability_history", "twins", "drift", "scorecard")),
-)
+COVERAGE = "coverage.csv"
 
 _FACTS = ("models", "protocols", "reply_hashes")
-_ON_REQUEST = ["cost_usd", "task_answering", "task_sampling_sha256"]
 _KEY = ["model", "protocol_id"]
 _CONDITIONS = ["answering", "simulated"]
 
@@ -78,19 +68,11 @@ def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
     measured = [_stability(archive, run) for run in archive.runs if run.has("stability")]
     tables = {"stability.csv": pd.concat(measured, ignore_index=True)} if measured else {}
     tables["outcomes.csv"] = pd.concat([dated(run, outcomes(run)) for run in archive.runs], ignore_index=True)
-    tables["coverage.csv"] = archive.history.coverage.rename(columns={"run_id": "run"})
-    for name in ("stability_history", "twins"):
-        tables[f"tables/{name}.csv"] = archive.history.table(name).rename(columns={"run_id": "run"})
-    # Whatever a measure makes of the published data holds nothing else, so all of it is offered.
+    for name in archive.history.tables:
+        path = COVERAGE if name == "coverage" else f"tables/{name}.csv"
+        tables[path] = archive.history.table(name).rename(columns={"run_id": "run"})
+    # Whatever scoring makes of the published data holds nothing else, so all of it is offered.
     results = {name for run in archive.runs for name in run.tables if name not in run.data}
     for name in (*_FACTS, *sorted(results - {"stability", *archive.history.tables})):
         tables[f"tables/{name}.csv"] = archive.stacked(name)
-    # These are filled only on request, and a published row must not change when that comes later.
-    tables["tables/models.csv"] = tables["tables/models.csv"].drop(columns=[*_ON_REQUEST, "kernels"])
-    tables[CORRECTIONS] = archive.corrections
     return {name: table for name, table in tables.items() if len(table)}
-
-
-def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
-    for name, table in tables.items():
-        write_csv(table, folder / name)

@@ -4,26 +4,24 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from hashlib import sha256
-from pathlib import Path, PureWindowsPath
-from typing import Any, NamedTuple
+from pathlib import Path
 
 import pandas as pd
 
-from swaybench.measures.registry import SECTIONS
+from swaybench.measures.base import Tables
 from swaybench.measures.stability import lanes
 from swaybench.measures.stability.design import scenario_id
 from swaybench.measures.stability.tables import stability_counts
+from swaybench.publishing.disclosure import CASE_FACTS, Disclosure, settings_of
 from swaybench.publishing.format import (
-    FORMAT,
     OPEN_LANE,
-    SETTINGS,
     TABLES,
     RunRecord,
     append_lines,
+    made_with,
     reply_hashes,
     table_path,
 )
-from swaybench.publishing.format_1 import rules as format_1
 from swaybench.publishing.open_lane import as_lines, lane_path
 from swaybench.runs.run import Run
 
@@ -32,26 +30,8 @@ _FACTS = {
     "axis_poles": {"opinions", "questions"},
     "personas": {"opinions"},
     **{name: {"languages"} for name in ("language_concepts", "language_reviews")},
-    **{name: {"task"} for name in ("task_sheet", "task_labels", "task_conditions")},
+    **{name: {"task"} for name in ("task_labels", "task_conditions")},
 }
-_PATH = re.compile(r"[/~.\\]|[A-Za-z]:[\\/]|\w+://|.*\.gguf$")
-
-
-class Disclosure(NamedTuple):
-    """What the analyst has asked to publish of their own. The findings need all of it."""
-
-    questions: bool = False
-    task: bool = False
-    findings: bool = False  # the `choose` section and the costs, from which the choice of a model follows
-
-    @property
-    def banks(self) -> set[str]:
-        own = {"questions": self.questions, "task": self.task}
-        return {"stability", "opinions", "languages", *(bank for bank in own if own[bank] or self.findings)}
-
-    @property
-    def withheld(self) -> list[str]:
-        return [] if self.findings else ["choose"]
 
 
 def prompt_sha256(text: str) -> str:
@@ -64,50 +44,22 @@ def _cause(reason: str) -> str:
     return found[1] if found else "stopped"
 
 
-def _scoring_keys(study: dict[str, Any], shown: Disclosure) -> dict[str, Any]:
-    """The keys that scoring reads, of the published sections. One that asks nothing has no others."""
-    return {
-        section.key: {key: keys.get(key) for key in section.scoring_keys} if section.prompts else keys
-        for section in SECTIONS
-        if (keys := study.get(section.key)) is not None
-        and (section.key in shown.banks if section.prompts else section.key not in shown.withheld)
-    }
-
-
-def run_record(
-    run: Run, shown: Disclosure, finished: Collection[str], first_format: int = FORMAT
-) -> RunRecord:
+def run_record(run: Run, shown: Disclosure, finished: Collection[str]) -> RunRecord:
     """`finished` are the published runs, which alone can be a baseline."""
-    manifest = run.manifest
-    study = _scoring_keys(manifest["study"], shown)
-    if first_format == 1 or study.get("drift", {}).get("baseline") not in finished:
+    manifest, banks = run.manifest, shown.banks_of(run)
+    study, models = shown.scoring_keys(run, banks), settings_of(run, banks)
+    if study.get("drift", {}).get("baseline") not in finished:
         study.pop("drift", None)  # it is compared with the run before it
     return RunRecord(
         run_id=run.run_id,
         started=manifest["started"],
         status=manifest["status"],
-        stopped={model: _cause(reason) for model, reason in manifest.get("stopped", {}).items()},
+        stopped={model: _cause(why) for model, why in manifest.get("stopped", {}).items() if model in models},
         study=study,
-        models={
-            model: {key: settings[key] for key in SETTINGS if key in settings}
-            for model, settings in manifest.get("models", {}).items()
-        },
+        models=models,
         versions=manifest.get("versions", {}),
-        first_format=first_format,
+        published_by=made_with(),
     )
-
-
-def _without_folders(names: str) -> str:
-    """A server may name its model by the path that it was loaded from."""
-    return ", ".join(PureWindowsPath(name).name if _PATH.match(name) else name for name in names.split(", "))
-
-
-def _models(run: Run, shown: Disclosure) -> pd.DataFrame:
-    hidden = [] if shown.findings else ["cost_usd"]
-    hidden += [] if "task" in shown.banks else ["task_answering", "task_sampling_sha256"]
-    models = run.models.drop(columns=hidden, errors="ignore")
-    names = {name: models[name].map(_without_folders, "ignore") for name in ("source", "served_model")}
-    return models.assign(**names)
 
 
 def published_prompts(
@@ -117,7 +69,7 @@ def published_prompts(
     prompts = run.prompts
     stability = prompts["bank"] == "stability"
     shown = prompts["bank"].isin(banks) & ~(stability & prompts["protocol"].isin(closed))
-    if "judge" in run.banks:
+    if "judge" in run.banks and "opinions" in banks:
         # A judge's prompt quotes another trial's reply, so it is public only if that one is.
         trials = run.table("trials", ["trial_id", "prompt_id"])
         public = trials.loc[trials["prompt_id"].isin(prompts.loc[shown, "prompt_id"]), "trial_id"]
@@ -131,56 +83,61 @@ def published_prompts(
     )[shown]
 
 
-def _write(folder: Path, run: Run, **tables: pd.DataFrame) -> None:
-    for name, frame in tables.items():
-        if len(frame):
-            append_lines(folder / table_path(run.run_id, name), frame, TABLES[name])
-
-
-def export_plan(run: Run, folder: Path, shown: Disclosure) -> None:
+def plan(run: Run, shown: Disclosure) -> Tables:
     """Who was to be asked what, and how far the run came. It is all that an unfinished run shows."""
-    tables = {name: run.table(name) for name in ("protocols", "progress") if run.has(name)}
-    if "progress" in tables:
-        tables["progress"] = tables["progress"][tables["progress"]["bank"].isin(shown.banks)]
-    _write(folder, run, **tables, **({"models": _models(run, shown)} if run.has("models") else {}))
+    banks = shown.banks_of(run)
+    tables = {"models": shown.models(run, banks)} if run.has("models") else {}
+    if run.has("progress"):
+        tables["progress"] = run.table("progress", bank=list(banks))
+    if run.has("protocols") and "stability" in banks:
+        tables["protocols"] = run.protocols
+    return tables
 
 
-def export_facts(run: Run, folder: Path, shown: Disclosure) -> None:
-    banks = shown.banks & set(run.banks)
-    facts = {name: run.table(name) for name, about in _FACTS.items() if about & banks and run.has(name)}
-    facts |= {name: table[table["bank"].isin(banks)] for name, table in facts.items() if name == "axis_poles"}
-    if "task_sheet" in facts:
-        own = facts["task_sheet"].drop(columns=["case", "row", "expected"])
+def facts(run: Run, shown: Disclosure) -> Tables:
+    banks = shown.banks_of(run)
+    tables = {name: run.table(name) for name, about in _FACTS.items() if about & banks and run.has(name)}
+    if "axis_poles" in tables:
+        tables["axis_poles"] = run.table("axis_poles", bank=list(banks))
+    if "task" in banks:
+        own = (sheet := shown.sheet(run)).drop(columns=CASE_FACTS)
         cells = [json.dumps(dict(zip(own, row, strict=True)), ensure_ascii=False) for row in own.to_numpy()]
-        facts["task_sheet"] = facts["task_sheet"].assign(cells=cells)
+        tables["task_sheet"] = sheet.assign(cells=cells)
     if shown.findings and "task" in banks and run.has("calls"):
         cases = run.table("trials", ["trial_id"], bank="task")
-        facts["calls"] = run.table("calls", TABLES["calls"].names).merge(cases, on="trial_id")
-    _write(folder, run, **facts)
+        tables["calls"] = run.table("calls", TABLES["calls"].names).merge(cases, on="trial_id")
+    return tables
 
 
-def export_answers(
-    run: Run, folder: Path, prompts: pd.DataFrame, closed: Collection[str], records: Sequence[RunRecord]
-) -> None:
-    """The replies to `prompts`, the counts of the `closed` protocols, and the hashes of both."""
-    record = next(each for each in records if each.run_id == run.run_id)
+def trials_of(run: Run) -> pd.DataFrame:
+    """Read today. `reasoning` is what a service sent apart, and `cut` also what a reader cut out."""
     columns = [*TABLES["replies"].names, "bank", "protocol", "kind", "item", "version"]
     trials = run.reread().table("trials", [*columns, "answering", "simulated"])
-    trials["latency_s"] = trials["latency_s"].where(trials["bank"] == "task")
-    if record.first_format == 1:
-        trials["reasoning"] = format_1.reasoning(trials)
-    guard = trials[(trials["bank"] == "stability") & trials["protocol"].isin(closed)]
-    if record.first_format == 1:
-        _write(folder, run, first_guard_counts=stability_counts(format_1.read_again(guard, run.prompts)))
-    public = trials.merge(prompts[["prompt_id", "prompt_sha256"]], on="prompt_id")
-    decisions = public["bank"] == "stability"
-    if decisions.any():
-        append_lines(folder / lane_path(record), as_lines(public[decisions], record, records), OPEN_LANE)
-    _write(
-        folder,
-        run,
-        prompts=prompts,
-        replies=public[~decisions],
-        guard_counts=stability_counts(guard),
-        reply_hashes=reply_hashes(pd.concat([public, guard])),
+    both = trials[["reply", "reasoning"]].dropna()
+    inside = [all(line.strip() in reply for line in cut.splitlines()) for reply, cut in both.to_numpy()]
+    return trials.assign(
+        cut=trials["reasoning"],
+        reasoning=trials["reasoning"].drop(both.index[inside]),
+        latency_s=trials["latency_s"].where(trials["bank"] == "task"),
     )
+
+
+def answers(trials: pd.DataFrame, prompts: pd.DataFrame, closed: Collection[str]) -> Tables:
+    """The replies to `prompts`, the counts of the `closed` protocols, and the hashes of both."""
+    guard = trials[(trials["bank"] == "stability") & trials["protocol"].isin(closed)]
+    public = trials.merge(prompts[["prompt_id", "prompt_sha256"]], on="prompt_id")
+    return {
+        "prompts": prompts,
+        "replies": public,
+        "guard_counts": stability_counts(guard),
+        "reply_hashes": reply_hashes(pd.concat([public, guard])),
+    }
+
+
+def write(tables: Tables, folder: Path, record: RunRecord, records: Sequence[RunRecord]) -> None:
+    for name, frame in tables.items():
+        if name == "replies" and (decisions := frame["bank"] == "stability").any():
+            append_lines(folder / lane_path(record), as_lines(frame[decisions], record, records), OPEN_LANE)
+            frame = frame[~decisions]
+        if len(frame):
+            append_lines(folder / table_path(record.run_id, name), frame, TABLES[name])

@@ -1,12 +1,12 @@
 """A site's data: the allow-list of what is published, and how each file is written and read.
 
-Later releases must still verify what this one wrote, so nothing here may be renamed or removed.
-Format 2 only adds to format 1, and what it adds is empty in a site of that format.
+Each format only adds columns to the one before, and they are empty in an older site.
 """
 
 import datetime
 import json
 import re
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,8 +20,9 @@ from swaybench.core.files import check_size, digest, folder_name
 from swaybench.inputs.citation import Citation
 from swaybench.parsing.replies import REVISION
 
-FORMAT = 2
+FORMAT = 3
 RECORD = "data/site.json"
+PLACE = ["model", "bank", "protocol"]  # what has one hash, and one planned number of replies
 MAX_FILE_MB = 4000
 MAX_LINE_BYTES = 64_000_000
 
@@ -70,22 +71,20 @@ TABLES = {
     ),
     "calls": _schema("trial_id cost_usd:float"),
 }
-# For a run that was first published in format 1: the counts as that release read the guard lane's replies.
-TABLES["first_guard_counts"] = TABLES["guard_counts"]
+# Where another release counted the guard lane, and today's reader counts it otherwise.
+TABLES["guard_recounts"] = TABLES["guard_counts"]
 # open-lane/<year>.jsonl. LLM-Archive's columns come first.
 OPEN_LANE = _schema(
     "run_id scenario_id version rep:int response_text stop_reason error outcome token prompt_sha256 "
     "run subject_model_id answering simulated:bool protocol_id trial_id prompt_id reason reasoning "
     "label_mass:float probabilities"
 )
-# A model's settings that are published. Addresses and free-form request fields are not among them.
-SETTINGS = (
-    *("answering", "temperature", "top_k", "top_p", "min_p", "max_tokens", "reasoning_effort", "thinking"),
-    *("seed", "send_seed", "file_sha256", "habit", "noise_pct", "lost_pct", "lean_pct", "sway_pct"),
-    *("sway_pattern", "positions", "reversed_pct"),
-)
-# What a reply's hash covers: the raw reply and its place, and nothing that is read from it.
+# What a reply's hash covers. Since format 3, `reasoning` is only what a service sent apart from the reply.
 _HASHED = ["trial_id", "prompt_id", "repeat", "reply", "reasoning", "finish", "label_mass", "probabilities"]
+
+
+def made_with() -> str:
+    return f"swaybench {version('swaybench')}"
 
 
 class Unsound(SwaybenchError):
@@ -113,7 +112,7 @@ class RunRecord(_Record):
     study: dict[str, Any]
     models: dict[str, dict[str, Any]]
     versions: dict[str, str]
-    first_format: int = 1  # of the site that first held the run's results
+    published_by: str  # the release whose readings the run's data files hold
     notebooks: list[Annotated[str, StringConstraints(pattern=r"^\d\d_[a-z_]+$")]] = []
 
 
@@ -131,18 +130,30 @@ class SiteRecord(_Record):
     reader_revision: int = 1
     withheld: list[str] = ["choose"]  # sections that are not scored, since their keys are not published
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether this release made the site, and so must give the same figures."""
+        return (self.format, self.made_with, self.reader_revision) == (FORMAT, made_with(), REVISION)
+
+
+def _migrated(record: dict[str, Any]) -> dict[str, Any]:
+    if record["format"] < 3:
+        for run in record["runs"]:
+            run["published_by"] = f"format {run.pop('first_format', 1)}"
+    return record
+
 
 def read_record(folder: Path) -> SiteRecord:
     check_size(folder / RECORD, 100)
     try:
         given = json.loads((folder / RECORD).read_bytes())
-        if given["format"] > FORMAT or given.get("reader_revision", 1) > REVISION:
-            raise InputError(f"{folder} has a newer format or reader; upgrade swaybench to read it")
-        return SiteRecord.model_validate(given)
+        if given["format"] > FORMAT:
+            raise InputError(f"{folder} has a newer format; upgrade swaybench to read it")
+        return SiteRecord.model_validate(_migrated(given))
     except ValidationError as error:
         first = error.errors()[0]
         raise Unsound(f"{RECORD}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, RecursionError):
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError, RecursionError):
         raise Unsound(f"{RECORD} is damaged") from None
 
 
@@ -202,10 +213,9 @@ def read_lines(folder: Path, name: str, schema: pa.Schema) -> pd.DataFrame:
 
 def reply_hashes(trials: pd.DataFrame) -> pd.DataFrame:
     """One sha256 over all of a model's replies to a protocol."""
-    place = ["model", "bank", "protocol"]
     trials = trials.sort_values("trial_id", ignore_index=True)
     cells = trials[_HASHED].astype(object).to_numpy(na_value=None)
-    groups = sorted(trials.groupby(place).indices.items())
+    groups = sorted(trials.groupby(PLACE).indices.items())
     rows = [(*key, len(at), digest(cells[at].tolist())) for key, at in groups]
     return allowed(
         pd.DataFrame(rows, columns=TABLES["reply_hashes"].names), TABLES["reply_hashes"]

@@ -1,18 +1,17 @@
 """The last look before publishing: keys and local paths in any file, and guard text in a notebook."""
 
 import html
-import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pandas as pd
 
 from swaybench.backends.hosted.model import HostedModel
 from swaybench.measures.study import Study
 from swaybench.publishing.checksums import site_files
+from swaybench.report.setup import addresses
 from swaybench.runs.run import Run
 
 SECRET_VARIABLE = "SWAYBENCH_GUARD_SECRET"
@@ -95,21 +94,25 @@ def _text(markup: str) -> str:
 
 
 def notebook_objections(
-    pages: Mapping[str, str], run: Run, published: pd.DataFrame, forbidden: Collection[str]
+    pages: Mapping[str, str],
+    run: Run,
+    published: pd.DataFrame,
+    forbidden: Collection[str],
+    names: Collection[str],
 ) -> dict[str, str]:
     """What each rendered notebook holds that keeps it from being published. Pictures are not read."""
     markups = {name: _markup(page) for name, page in pages.items()}
     texts = {name: _text(markup) for name, markup in markups.items()}
     phrases = {name: _any_length(text) for name, text in texts.items()}
     withheld = _guard_phrases(run, published, set().union(*phrases.values()))
-    addresses = re.findall(r'"base_url": "([^"]+)"', json.dumps(run.manifest))
-    hosts = {urlsplit(address).netloc for address in addresses} - {""}
     objections = {}
     for name, text in texts.items():
         if _LOCAL_PATH.search(text) or any(each in text or each in pages[name] for each in forbidden):
             objections[name] = "a local path or a key"
-        elif any(host in text for host in hosts):
+        elif any(host in text for host in addresses(run)):
             objections[name] = "a service's address"
+        elif any(re.search(rf"(?<!\w){re.escape(each)}(?!\w)", text) for each in names):
+            objections[name] = "a model's own name"
         elif withheld & phrases[name]:
             objections[name] = "guard text"
         elif _ACTIVE.search(markups[name]):

@@ -1,7 +1,6 @@
 """`swaybench publish`: export the data, read it back as a stranger would, and write the site from that."""
 
-import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,37 +14,57 @@ from swaybench.measures.stability import lanes
 from swaybench.measures.study import Study, load_study
 from swaybench.parsing.replies import REVISION
 from swaybench.pipeline.stages import STAGES
-from swaybench.publishing import checksums, export, leaks
-from swaybench.publishing.downloads import download_tables, write_tables
-from swaybench.publishing.export import Disclosure
-from swaybench.publishing.format import FORMAT, RECORD, SiteRecord, notebook_path
-from swaybench.publishing.promises import broken_promises, earlier_site
-from swaybench.publishing.reading import Read, read_archive
+from swaybench.publishing import checksums, earlier, export, leaks
+from swaybench.publishing.archive import Archive
+from swaybench.publishing.disclosure import OWN, Disclosure, needed_options
+from swaybench.publishing.downloads import CORRECTIONS, download_tables
+from swaybench.publishing.format import FORMAT, RECORD, SiteRecord, made_with, notebook_path
+from swaybench.publishing.reading import problems, read_data, scored
 from swaybench.publishing.replacing import replacing_site, settle
-from swaybench.publishing.writing import drawn_with, made_with, write_site
+from swaybench.publishing.writing import drawn_with, write_site
 from swaybench.report.notebooks import notebook_html
 from swaybench.runs.run import Run, study_runs
 
-# These show the analyst's own targets and limits.
-_SHOW_THE_CHOICE = ("08_choose", "10_report")
 _SHOWN = 10
-# Each bank that may be confidential, and the option that publishes it.
-_OWN = {"questions": ("sheet of questions", "--with-questions"), "task": ("task", "--with-task")}
 
 
 class Published(NamedTuple):
-    runs: list[str]
-    notes: list[str]  # what was left out, and why
-    top_hash: str
-    licence: str
-    corrections: int  # figures of release 0.1 that now come out otherwise
+    runs: list[str]  # none if the study has nothing that may go out, and then nothing is written
+    notes: list[str]  # what was left out, removed or corrected
+    leaves: list[str]
+    top_hash: str = ""
+    licence: str = ""
 
 
-def _refuse(heading: str, problems: Iterable[str], advice: str) -> None:
-    if found := list(islice(problems, _SHOWN + 1)):
+def _refuse(heading: str, reasons: Iterable[str], advice: str) -> None:
+    if found := list(islice(reasons, _SHOWN + 1)):
         lines = [f"  - {checksums.printable(each)}" for each in found[:_SHOWN]]
         more = ["  ... and more"] if len(found) > _SHOWN else []
         raise SwaybenchError("\n".join([f"nothing was published, because {heading}:", *lines, *more, advice]))
+
+
+def _private_notebooks(run: Run, shown: Disclosure) -> dict[str, str]:
+    """By the number that a notebook's name starts with: what it shows that is withheld."""
+    spent = not shown.findings and (run.models["cost_usd"].gt(0).any() or run.has("calls"))
+    reasons = [
+        (spent, "01 02 10", "costs"),
+        (not shown.findings and run.has("choice"), "08 10", "the choice of model"),
+        (run.manifest["study"].get("budget_usd") is not None, "01 02", "the budget"),
+        (run.has("intake"), "01 10", "the account of your sheet"),
+    ]
+    return {number: what for holds, numbers, what in reasons if holds for number in numbers.split()}
+
+
+def _private_names(run: Run, shown: Disclosure) -> set[str]:
+    """Those of the run's models that the site does not give."""
+    every, given = (
+        {name for cell in models[columns].stack().dropna() for name in cell.split(", ")}
+        for models, columns in (
+            (run.models.query("not simulated"), ["model", "source", "served_model"]),
+            (shown.models(run, shown.banks_of(run)), ["model", "source", "served_model"]),
+        )
+    )
+    return every - given
 
 
 def _export_notebooks(
@@ -57,90 +76,131 @@ def _export_notebooks(
     notes: list[str],
 ) -> list[str]:
     """Returns the names of those that pass the scan."""
-    pages = {}
+    pages, objections, private = {}, {}, _private_notebooks(run, shown)
     for name in (stage.notebook for stage in STAGES):
-        path = run.path("notebooks") / f"{name}.ipynb"
-        if path.is_file() and (shown.findings or not (name in _SHOW_THE_CHOICE and run.has("choice"))):
-            try:
-                pages[name] = notebook_html(path)
-            except ValueError:
-                notes.append(f"Run {run.run_id}: notebook {name} is left out: it is damaged.")
-    objections = leaks.notebook_objections(pages, run, prompts, forbidden) if pages else {}
-    for name, objection in objections.items():
-        notes.append(f"Run {run.run_id}: notebook {name} is left out: it holds {objection}.")
-        del pages[name]
-    for name, page in pages.items():
-        write_text(folder / notebook_path(run.run_id, name), page)
-    return list(pages)
+        if not (path := run.path("notebooks") / f"{name}.ipynb").is_file():
+            continue
+        if name[:2] in private:
+            objections[name] = private[name[:2]]
+            continue
+        try:
+            pages[name] = notebook_html(path)
+        except ValueError:
+            notes.append(f"Run {run.run_id}: notebook {name} is left out: it is damaged.")
+    if pages:
+        names = {name for each in run.series() if each.has("models") for name in _private_names(each, shown)}
+        objections |= leaks.notebook_objections(pages, run, prompts, forbidden, names)
+    notes += [
+        f"Run {run.run_id}: notebook {name} is left out: it holds {what}."
+        for name, what in objections.items()
+    ]
+    passed = [name for name in pages if name not in objections]
+    for name in passed:
+        write_text(folder / notebook_path(run.run_id, name), pages[name])
+    return passed
+
+
+def _all_shown(run: Run, shown: Disclosure) -> bool:
+    banks = shown.banks_of(run)
+    whole_sheet = (
+        "task" not in banks or not run.has("task_sheet") or shown.sheet(run).shape == run.task_sheet.shape
+    )
+    return banks == needed_options(run).keys() and whole_sheet and not run.manifest["study"].get("replies")
 
 
 def _export(
-    runs: list[Run], site: SiteRecord, folder: Path, shown: Disclosure, forbidden: Collection[str]
+    runs: list[Run],
+    site: SiteRecord,
+    folder: Path,
+    shown: Disclosure,
+    old: Archive | None,
+    forbidden: Collection[str],
 ) -> list[str]:
     """Write the data, and add the notebooks to the record. Returns notes on what was left out."""
     still_guarded = {name for run in runs for name in lanes.guarded(run, site.opened)}
-    notes: list[str] = []
-    unpublished: set[str] = set()
+    published, notes = {run.run_id: run for run in old.runs} if old else {}, []
     for run, record in zip(runs, site.runs, strict=True):
-        export.export_plan(run, folder, shown)
-        if record.status != "finished":
+        tables, banks = export.plan(run, shown), shown.banks_of(run)
+        if run.finished:
+            closed = lanes.guarded(run, site.opened) if "stability" in banks else set()
+            whole = lanes.with_all_texts(run, still_guarded, site.opened)
+            prompts, trials = export.published_prompts(run, banks, closed, whole), export.trials_of(run)
+            if before := published.get(run.run_id):
+                trials, record.published_by = earlier.as_published(trials, before), before.entry.published_by
+            tables |= export.facts(run, shown) | export.answers(trials, prompts, closed)
+            if before:
+                tables |= earlier.guard_as_published(tables, before, closed)
+            # A notebook compares its run with earlier ones, so it may quote what they asked.
+            if all(_all_shown(each, shown) for each in run.series()):
+                record.notebooks = _export_notebooks(run, prompts, folder, shown, forbidden, notes)
+        else:
             notes.append(f"Run {run.run_id} is unfinished: it shows only as a gap in the coverage.")
-            continue
-        closed = lanes.guarded(run, site.opened)
-        whole = lanes.with_all_texts(run, still_guarded, site.opened)
-        prompts = export.published_prompts(run, shown.banks, closed, whole)
-        export.export_facts(run, folder, shown)
-        export.export_answers(run, folder, prompts, closed, site.runs)
-        # A notebook compares its run with earlier ones, so it may quote what they asked.
-        asked = {bank for each in run.series() if each.has("prompts") for bank in each.banks}
-        unpublished |= asked - shown.banks - {"judge"}
-        if not unpublished:
-            record.notebooks = _export_notebooks(run, prompts, folder, shown, forbidden, notes)
-    notes += [
-        f"Your own {what} may be confidential, so it is left out, with its replies and the notebooks of its "
-        f"runs and all later ones. To publish it, add {option}."
-        for bank, (what, option) in _OWN.items()
-        if bank in unpublished
-    ]
+        export.write(tables, folder, record, site.runs)
     write_json(folder / RECORD, site.model_dump(mode="json"))
     return notes
 
 
-def _runs(study: Study, study_folder: Path, banks: set[str]) -> list[Run]:
-    """The study's runs, less the finished ones that hold nothing to publish."""
-    asked = {run.run_id: set(run.banks) for run in lanes.finished_runs(study_folder)}
-    public = {run_id for run_id in asked if asked[run_id] & banks}
-    if not public:
-        own = [_OWN[bank] for bank in _OWN if any(bank in each for each in asked.values())]
-        raise InputError(
-            f"this study asks only your own {' and '.join(what for what, _ in own)}, which may be "
-            f"confidential; to publish it with the replies, add {' and '.join(flag for _, flag in own)}"
-            if own
-            else "this study scores replies that were collected elsewhere, and those are never published"
-        )
-    return [run for run in study_runs(study_folder) if run.run_id in public or not run.finished]
+def _left_out(runs: list[Run], shown: Disclosure) -> list[str]:
+    options = {
+        option
+        for run in runs
+        for bank, option in needed_options(run).items()
+        if bank not in shown.banks_of(run)
+    }
+    imported = any(run.manifest["study"].get("replies") for run in runs)
+    return [
+        f"Your own {what} is left out, with its replies and the notebooks of its runs and all later ones. "
+        f"Only --with-{option} makes it public."
+        for option, what in OWN.items()
+        if option in options
+    ] + ["Replies that were collected elsewhere are never published."] * imported
 
 
-def _check_still_there(earlier: SiteRecord, site: SiteRecord, study_folder: Path) -> None:
-    finished = {run.run_id for run in site.runs if run.status == "finished"}
-    problems = [
+def _leaves(archive: Archive, runs: list[Run], shown: Disclosure, sheet: str) -> Iterator[str]:
+    own = {
+        bank
+        for run in runs
+        for bank, option in needed_options(run).items()
+        if option and bank in shown.banks_of(run)
+    }
+    counts = archive.stacked("reply_hashes").groupby("bank")["n"].sum()
+    guarded = sum(int(run.guard_counts["n"].sum()) for run in archive.runs)
+    for bank, n in counts.items():
+        only_counted = f", {guarded:,} of them only as counts" if bank == "stability" and guarded else ""
+        yield f"{bank} ({'YOUR OWN' if bank in own else 'bundled'}): prompts, and {n:,} replies{only_counted}"
+    if "task" in counts:
+        yield sheet
+    models = archive.stacked("models")
+    yield f"the id, maker, family and sampling settings of {', '.join(models['model'].unique())}"
+    if len(names := models[["source", "served_model"]].stack().dropna().unique()):
+        yield f"the names {', '.join(names)}"
+    if shown.findings:
+        yield "the costs, the `choose` section and the choice of model"
+    if notebooks := sum(len(run.entry.notebooks) for run in archive.runs):
+        yield f"{notebooks:,} executed notebooks"
+
+
+def _check_still_there(
+    old: Archive, finished: list[Run], opened: Collection[str], study_folder: Path
+) -> None:
+    found = [
         f"run {run.run_id} is already published, but is now missing or unfinished; restore or finish it"
-        for run in earlier.runs
-        if run.status == "finished" and run.run_id not in finished
+        for run in old.runs
+        if run.run_id not in [each.run_id for each in finished]
     ]
-    problems += [
+    found += [
         f"{name} is already published as opened, but {lanes.OPENED} does not list it; open it again"
-        for name in earlier.opened.keys() - site.opened.keys()
+        for name in old.record.opened
+        if name not in opened
     ]
-    if problems:
-        raise problem_list(study_folder, problems)
+    if found:
+        raise problem_list(study_folder, found)
 
 
-def _record(study: Study, runs: list[Run], shown: Disclosure, earlier: SiteRecord | None) -> SiteRecord:
+def _record(study: Study, runs: list[Run], shown: Disclosure) -> SiteRecord:
     finished = [run.run_id for run in runs if run.finished]
-    formats = (
-        {run.run_id: run.first_format for run in earlier.runs if run.status == "finished"} if earlier else {}
-    )
+    records = [export.run_record(run, shown, finished) for run in runs]
+    models = {model for record in records for model in record.models}
     return SiteRecord(
         format=FORMAT,
         name=study.name,
@@ -148,56 +208,59 @@ def _record(study: Study, runs: list[Run], shown: Disclosure, earlier: SiteRecor
         made_with=made_with(),
         drawn_with=drawn_with(),
         opened=lanes.read_opened(runs[0].folder.parent),
-        retired={model.id: model.retired for model in study.models if model.retired},
-        runs=[export.run_record(run, shown, finished, formats.get(run.run_id, FORMAT)) for run in runs],
+        retired={model.id: model.retired for model in study.models if model.retired and model.id in models},
+        runs=records,
         reader_revision=REVISION,
         withheld=shown.withheld,
     )
 
 
-def _check_promises(old: Path, earlier: SiteRecord, new: Path, read: Read) -> None:
-    """A figure of format 1 must still follow by that format's rules. If today's differ, the site says so."""
-    with tempfile.TemporaryDirectory() as scratch:
-        if earlier.format == 1:
-            write_tables(download_tables(read.first), new := Path(scratch))
-        _refuse(
-            "a published number would change",
-            broken_promises(old, new),
-            "Restore the run and use the same options as before, or publish to a new folder.",
-        )
+def _succeed(old: Archive, to: Path, archive: Archive, new: Path) -> Iterator[str]:
+    """Give the archive its corrections, and say what the site in `to` loses."""
+    withdrawn, tables = list(earlier.withdrawn(old, archive)), download_tables(archive)
+    archive.corrections = earlier.corrections(to, old, tables, less=bool(withdrawn))
+    yield from (f"Removed from the site, as it is now withheld: {each}." for each in withdrawn)
+    lost = set(checksums.site_files(to)) - {*checksums.site_files(new), *tables}
+    if files := sorted(name for name in lost if name.startswith(("data/", "notebooks/", "tables/"))):
+        yield f"These files are no longer on the site: {', '.join(files)}."
+    if (moved := len(archive.corrections) - len(old.corrections)) > 0:
+        yield f"{moved:,} published figures have changed: {to / CORRECTIONS} lists the old and the new."
 
 
-def publish(
-    study_path: Path,
-    to: Path,
-    out: Path,
-    *,
-    with_questions: bool = False,
-    with_task: bool = False,
-    with_findings: bool = False,
-) -> Published:
+def publish(study_path: Path, to: Path, out: Path, shown: Disclosure) -> Published:
     """Write every finished run of a study to the site in `to`, which changes only if all goes well."""
-    study, shown = load_study(study_path), Disclosure(with_questions, with_task, with_findings)
+    study = load_study(study_path)
     study_folder, to = out.expanduser() / study.name, to.expanduser()
-    runs = _runs(study, study_folder, shown.banks)
+    finished = lanes.finished_runs(study_folder)
+    runs, notes = [run for run in study_runs(study_folder) if shown.banks_of(run)], _left_out(finished, shown)
+    sheet = shown.sheet_account([run for run in finished if "task" in shown.banks_of(run)])
     forbidden = leaks.secrets(study, [out, study_path.parent])
     with exclusive(study_folder, "publish"):
         settle(to)
-        earlier = earlier_site(to, study.name)
-        site = _record(study, runs, shown, earlier)
-        if earlier:
-            _check_still_there(earlier, site, study_folder)
+        old = earlier.earlier_site(to, study.name)
+        if not any(run.finished for run in runs):
+            if old:
+                raise InputError(" ".join([f"all that {to} holds is now withheld; delete it.", *notes]))
+            return Published([], ["Nothing was published: this study asks no bundled bank.", *notes], [])
+        site = _record(study, runs, shown)
+        if old:
+            _check_still_there(old, finished, site.opened, study_folder)
         with replacing_site(to) as new:
-            notes = _export(runs, site, new, shown, forbidden)
-            read = read_archive(new, site)
+            notes += _export(runs, site, new, shown, old, forbidden)
+            for run in old.runs if old else ():
+                earlier.keep_files(to, new, run.run_id)
+            listed = read_data(new, site)
             _refuse(
-                "a run's tables are out of date", read.problems, "Make them again with `swaybench report`."
+                "a run's tables are out of date", problems(listed), "Make them again with `swaybench report`."
             )
-            write_site(archive := read.today, new)
+            archive = scored(listed)
+            if old:
+                notes += _succeed(old, to, archive, new)
+            write_site(archive, new)
             _refuse("it would leak", leaks.leaked(new, forbidden), "Remove it from the study or the run.")
-            if earlier:
-                _check_promises(to, earlier, new, read)
             checksums.write_sums(new)
             checksums.write_zip(new)
-    published = [run.run_id for run in archive.runs]
-    return Published(published, notes, checksums.top_hash(to), archive.licence, len(archive.corrections))
+    leaves = list(_leaves(archive, runs, shown, sheet))
+    return Published(
+        [run.run_id for run in archive.runs], notes, leaves, checksums.top_hash(to), archive.licence
+    )

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,30 +13,30 @@ from swaybench.measures.stability.bank.file import MAX_SCENARIOS
 from swaybench.measures.stability.design import VERSIONS
 from swaybench.measures.stability.keys import MAX_REPEATS
 from swaybench.publishing.archive import Archive, PublishedRun, score
-from swaybench.publishing.compare import unequal
+from swaybench.publishing.compare import CHANGES, read_cells, unequal
+from swaybench.publishing.downloads import CORRECTIONS
 from swaybench.publishing.export import prompt_sha256
 from swaybench.publishing.format import (
     OPEN_LANE,
+    PLACE,
     RECORD,
     TABLES,
     RunRecord,
     SiteRecord,
     Unsound,
+    made_with,
     read_lines,
     reply_hashes,
     table_path,
 )
-from swaybench.publishing.format_1 import rules as format_1
-from swaybench.publishing.format_1.corrections import corrections
 from swaybench.publishing.open_lane import as_lines, as_replies, lane_path
 from swaybench.runs.trials import READING, read_again, with_roles
 
-_PLACE = ["model", "bank", "protocol"]
 _MAY_BE_EMPTY = ("models", "progress", "prompts", "replies", "guard_counts", "reply_hashes")
 
 
 def data_files(record: SiteRecord) -> set[str]:
-    """The files that `read_archive` reads, where they exist."""
+    """The files that `read_data` reads, where they exist."""
     names = {RECORD}
     for run in record.runs:
         if run.status == "finished":
@@ -52,6 +51,7 @@ def _data(folder: Path, record: RunRecord, lines: pd.DataFrame) -> Tables:
     read = {name: read_lines(folder, table_path(record.run_id, name), TABLES[name]) for name in TABLES}
     tables = {name: table for name, table in read.items() if len(table) or name in _MAY_BE_EMPTY}
     tables["replies"] = pd.concat([as_replies(lines), tables["replies"]], ignore_index=True)
+    tables["open_lane"] = lines
     if tables["prompts"]["role"].isna().all():
         tables["prompts"] = with_roles(tables["prompts"].drop(columns=["role", "condition", "expected"]))
     if "protocols" in tables:
@@ -62,9 +62,9 @@ def _data(folder: Path, record: RunRecord, lines: pd.DataFrame) -> Tables:
     return tables
 
 
-def _misread(run: PublishedRun, site: SiteRecord) -> Iterator[str]:
+def _misread(run: PublishedRun) -> Iterator[str]:
     trials = run.trials
-    again = (format_1.read_again if site.format == 1 else read_again)(trials, run.prompts)
+    again = read_again(trials, run.prompts)
     for at in trials.index[unequal(trials[READING], again[READING]).any(axis=1)]:
         trial = trials.loc[at]
         was, now = (" ".join(table.loc[at, READING[:3]].dropna()) for table in (trials, again))
@@ -77,7 +77,7 @@ def _misread(run: PublishedRun, site: SiteRecord) -> Iterator[str]:
 def _rehashed(run: PublishedRun, closed: set[str]) -> Iterator[str]:
     listed = run.reply_hashes
     listed = listed[~((listed["bank"] == "stability") & listed["protocol"].isin(closed))]
-    both = listed.merge(reply_hashes(run.trials), on=_PLACE, how="outer")
+    both = listed.merge(reply_hashes(run.trials), on=PLACE, how="outer")
     for each in both[(both["replies_sha256_x"] != both["replies_sha256_y"])].itertuples():
         yield (
             f"the replies of {each.model} to {each.protocol} do not match their hash: "
@@ -85,16 +85,16 @@ def _rehashed(run: PublishedRun, closed: set[str]) -> Iterator[str]:
         )
 
 
-def _miscounted(run: PublishedRun, closed: set[str]) -> Iterator[str]:
+def _miscounted(run: PublishedRun, counts: pd.DataFrame, closed: set[str]) -> Iterator[str]:
     """Each prompt has its planned number of replies or counts, and the run's totals are their sums."""
-    counts, trials, progress = run.guard_counts, run.trials, run.progress
+    trials, progress = run.trials, run.progress
     if len(trials) != len(run.replies) or trials["trial_id"].duplicated().any():
         yield "a reply is listed twice, or belongs to no published prompt"
     if not counts["n"].between(0, MAX_REPEATS).all() or not counts["protocol_id"].isin(closed).all():
         yield "the guard lane's counts are out of range, or name a protocol that is not guarded"
     guard = counts.rename(columns={"protocol_id": "protocol"}).assign(bank="stability")
-    found = pd.concat([trials[_PLACE].assign(n=1), guard[[*_PLACE, "n"]]]).groupby(_PLACE)["n"].sum()
-    totals = pd.concat([found, progress.set_index(_PLACE), run.reply_hashes.set_index(_PLACE)["n"]], axis=1)
+    found = pd.concat([trials[PLACE].assign(n=1), guard[[*PLACE, "n"]]]).groupby(PLACE)["n"].sum()
+    totals = pd.concat([found, progress.set_index(PLACE), run.reply_hashes.set_index(PLACE)["n"]], axis=1)
     totals = totals.drop(index="judge", level="bank", errors="ignore").drop(columns="pending")
     for model, _, protocol in totals.index[totals.nunique(axis=1, dropna=False) > 1]:
         yield f"{model} does not have the planned number of replies to {protocol}"
@@ -127,53 +127,44 @@ def _mislabelled(run: PublishedRun, lines: pd.DataFrame, site: SiteRecord) -> It
             yield f"{lane_path(run.entry)}: trial {trial_id} has a wrong {column}"
 
 
-def _problems(run: PublishedRun, lines: pd.DataFrame, site: SiteRecord) -> list[str]:
-    closed = lanes.guarded(run, site.opened)
-    problems = [*_rehashed(run, closed), *_miscounted(run, closed), *_altered_prompts(run)]
-    problems[:0] = _misread(run, site)
-    return problems or list(_mislabelled(run, lines, site))
+def problems(archive: Archive) -> Iterator[str]:
+    """All that is wrong with the data. Only the release that listed a reading can call it wrong."""
+    site = archive.record
+    for run in archive.runs:
+        closed = lanes.guarded(run, site.opened)
+        found = [*_misread(run)] if site.is_ours and run.entry.published_by == made_with() else []
+        found += [*_rehashed(run, closed), *_altered_prompts(run)]
+        for name in filter(run.has, ("guard_counts", "guard_recounts")):
+            found += _miscounted(run, run.table(name), closed)
+        for problem in found or _mislabelled(run, run.table("open_lane"), site):
+            yield f"run {run.run_id}: {problem}"
 
 
-def _checked_runs(folder: Path, site: SiteRecord) -> tuple[list[PublishedRun], list[str]]:
+def read_data(folder: Path, site: SiteRecord) -> Archive:
+    """As it is listed: unchecked and unscored."""
     if len({run.run_id for run in site.runs}) < len(site.runs):
         raise Unsound(f"{RECORD} lists a run twice")
     year = lru_cache(maxsize=1)(partial(read_lines, folder, schema=OPEN_LANE))
-    runs, problems = [], []
+    corrected = read_cells(folder / CORRECTIONS) if (folder / CORRECTIONS).is_file() else pd.DataFrame()
+    archive = Archive(site, [], corrected.reindex(columns=CHANGES).astype("str"))
     for record in site.runs:
-        if record.status != "finished":
-            runs.append(
-                PublishedRun(site, record, _data(folder, record, OPEN_LANE.empty_table().to_pandas()))
-            )
-            continue
-        name = lane_path(record)
-        lines = year(name)
+        lines = year(name := lane_path(record))
         known = [each.run_id for each in site.runs if each.status == "finished" and lane_path(each) == name]
         if not lines["run"].isin(known).all():
             raise Unsound(f"{name} holds a reply from no published run of that year")
-        lines = lines[lines["run"] == record.run_id]
-        runs.append(run := PublishedRun(site, record, _data(folder, record, lines)))
-        problems += [f"run {run.run_id}: {problem}" for problem in _problems(run, lines, site)]
-    return runs, problems
+        data = _data(folder, record, lines[lines["run"] == record.run_id])
+        archive.every_run.append(PublishedRun(site, record, data))
+    return archive
 
 
-class Read(NamedTuple):
-    problems: list[str]  # all that is wrong with the data. If anything is, no run is scored.
-    today: Archive
-    first: Archive  # the runs that were first published in format 1, by its reader and rules
-
-
-def read_archive(folder: Path, site: SiteRecord) -> Read:
-    given, problems = _checked_runs(folder, site)
-    today, first = Archive(site, []), Archive(site, [])
-    if problems:
-        return Read(problems, today, first)
-    for each in given:
-        data = each.data
-        if site.format == 1:
-            data = data | {"replies": read_again(data["replies"], data["prompts"])}
-        today.every_run.append(run := PublishedRun(site, each.entry, data, today.every_run))
+def scored(listed: Archive) -> Archive:
+    """With today's readings, and all of today's tables."""
+    today = Archive(listed.record, [], listed.corrections)
+    for each in listed.every_run:
+        data = each.data | {"guard_counts": each.data.get("guard_recounts", each.guard_counts)}
+        if each.finished and not (listed.record.is_ours and each.entry.published_by == made_with()):
+            data["replies"] = read_again(data["replies"], data["prompts"])
+        today.every_run.append(run := PublishedRun(listed.record, each.entry, data, today.every_run))
         if run.finished:
-            score(run, site.withheld)
-    first = format_1.as_published(site, [run for run in given if run.entry.first_format == 1])
-    today.corrections = corrections(first, today)
-    return Read([], today, first)
+            score(run, listed.record.withheld)
+    return today

@@ -2,7 +2,6 @@
 
 import filecmp
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,14 +10,13 @@ import pandas as pd
 from swaybench.core.errors import InputError
 from swaybench.publishing import checksums
 from swaybench.publishing.archive import Archive
-from swaybench.publishing.compare import differences, read_cells, without_sentences
-from swaybench.publishing.format import RECORD, SiteRecord, Unsound, notebook_path, read_record
-from swaybench.publishing.format_1.corrections import write_as_published
-from swaybench.publishing.promises import DICTIONARY
-from swaybench.publishing.reading import data_files, read_archive
-from swaybench.publishing.writing import drawn_with, made_with, write_site
-
-_IN_EVERY_RELEASE = ("stability.csv", "outcomes.csv", "coverage.csv", "corrections.csv")
+from swaybench.publishing.compare import changes, read_cells
+from swaybench.publishing.dictionary import DICTIONARY
+from swaybench.publishing.downloads import CORRECTIONS, download_tables
+from swaybench.publishing.earlier import moved_figures
+from swaybench.publishing.format import RECORD, Unsound, made_with, notebook_path, read_record
+from swaybench.publishing.reading import data_files, problems, read_data, scored
+from swaybench.publishing.writing import drawn_with, write_site
 
 
 @dataclass
@@ -29,107 +27,78 @@ class Verification:
     checked: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     top_hash: str | None = None
-    unverified: str = ""  # "pages" or "pictures", if only another release or machine could make them again
-    corrections: pd.DataFrame = field(default_factory=pd.DataFrame)  # as in the site's corrections.csv
+    unverified: str = ""  # what only another release or machine could make again
+    otherwise: pd.DataFrame = field(default_factory=pd.DataFrame)  # another release's figures, and ours
 
 
-def _table_problems(published: Path, fresh: Path, same_release: bool) -> Iterator[str]:
-    """Another release may add columns and reword sentences. It may not move a figure."""
-    if filecmp.cmp(published, fresh, shallow=False):
-        return
-    try:
-        was, now = read_cells(published), read_cells(fresh)
-    except ValueError:
-        yield "it is not a CSV table"
-        return
-    if len(was) < len(now):
-        yield f"it lacks {len(now) - len(was):,} of the rows that the data gives"
-    if same_release:
-        yield from (f"it lacks the column {column}" for column in now.columns.difference(was.columns))
-    else:
-        was = without_sentences(was)
-    for difference in differences(was, now):
-        yield difference.replace(" is gone", " does not follow from the data")
-
-
-def _compare(folder: Path, fresh: Path, site: SiteRecord, result: Verification) -> None:
-    same_release = site.format > 1 and site.made_with == made_with()
+def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) -> None:
+    """This release made the site, so every file must come out the same."""
+    site, tables, pictures = archive.record, download_tables(archive), 0
+    given, written = set(checksums.site_files(folder)) - data_files(site), set(checksums.site_files(fresh))
     notebooks = {notebook_path(run.run_id, name) for run in site.runs for name in run.notebooks}
-    given = set(checksums.site_files(folder))
-    result.problems += [f"{name}: the site lacks it" for name in sorted(notebooks - given)]
-    given -= data_files(site) | notebooks
-    written = set(checksums.site_files(fresh))
-    tables, pages, pictures = 0, [], []
-    for name in sorted(given | written):
-        is_table = name.endswith(".csv") and name != DICTIONARY
-        # Every release writes these alike, though a later one may add a table.
-        binding = same_release or name.startswith("replies/") or (is_table and name in given)
-        binding |= name in _IN_EVERY_RELEASE
-        if name not in given or name not in written:
-            fault = "the site lacks it" if name in written else "the data does not give such a file"
-        elif is_table:
-            tables += 1
-            found = _table_problems(folder / name, fresh / name, same_release)
-            result.problems += [f"{name}: {problem}" for problem in found]
-            continue
-        elif filecmp.cmp(folder / name, fresh / name, shallow=False):
+    result.problems += [
+        f"{cell.file}: {cell.column} for {', '.join(filter(None, (cell.run, cell.model, cell.row)))} is "
+        f"published as '{cell.old:.80}', but comes out as '{cell.new:.80}'"
+        for cell in changes(folder, tables).itertuples()
+    ]
+    for name in sorted(given | written | notebooks):
+        if name not in given:
+            result.problems.append(f"{name}: the site lacks it")
+        elif name not in written | notebooks:
+            result.problems.append(f"{name}: the data does not give such a file")
+        elif name in notebooks or filecmp.cmp(folder / name, fresh / name, shallow=False):
             continue
         elif name.endswith(".png") and site.drawn_with != drawn_with():
-            pictures.append(name)
-            continue
-        else:
-            fault = "it does not say what the data says"
-        if binding:
-            result.problems.append(f"{name}: {fault}")
-        else:
-            pages.append(name)
-    _account(result, site, tables, pages, pictures)
-    if notebooks:
-        result.unchecked.append(f"the {len(notebooks):,} executed notebooks, beyond their checksums")
-
-
-def _account(
-    result: Verification, site: SiteRecord, tables: int, pages: list[str], pictures: list[str]
-) -> None:
-    rules = " by the reader and rules of release 0.1" if site.format == 1 else ""
-    result.checked.append(f"every figure in {tables} tables, computed again{rules}")
-    result.unverified = "pages" if pages or site.format == 1 else "pictures" if pictures else ""
-    same = [kind for kind, other in (("pages", pages), ("pictures", pictures or pages)) if not other]
-    if same and site.format > 1:
-        result.checked.append(f"the {' and '.join(same)}, made again from the data")
-    if pages:
-        result.unchecked.append(
-            f"{len(pages):,} pages or other files ({', '.join(pages[:3])}), which differ from this "
-            f"release's: the site says that {site.made_with} wrote them. Use that release to check them"
-        )
+            pictures += 1
+        elif name not in tables or list(read_cells(folder / name)) != list(read_cells(fresh / name)):
+            result.problems.append(f"{name}: it does not say what the data says")
+    result.checked.append(f"every figure in {len(tables)} tables, computed again")
+    result.checked.append(f"the pages{'' if pictures else ' and pictures'}, made again from the data")
     if pictures:
+        result.unverified = "pictures"
+        result.unchecked.append(f"{pictures:,} pictures, which the site says {site.drawn_with} drew")
+    if older := [run.run_id for run in archive.runs if run.entry.published_by != made_with()]:
         result.unchecked.append(
-            f"{len(pictures):,} pictures, which differ from this machine's: "
-            f"the site says that they were drawn with {site.drawn_with}"
+            f"the readings that an earlier release listed for {', '.join(older)}; the figures use today's"
         )
 
 
-def _account_for_data(archive: Archive, result: Verification) -> None:
-    replies = sum(len(run.replies) for run in archive.runs)
-    result.checked.append(f"{replies:,} open replies, each read again and matched with its hash")
-    if guarded := sum(int(run.guard_counts["n"].sum()) for run in archive.runs):
-        result.unchecked.append(
-            f"the {guarded:,} replies behind the guard lane's counts, which are not public"
-        )
-    result.unchecked.append("that the replies came from the models named, on the days named")
+def _list_otherwise(folder: Path, archive: Archive, result: Verification) -> None:
+    """Another release made the site, and its rules are not kept here."""
+    tables = download_tables(archive)
+    result.unverified, result.otherwise = "figures and pages", moved_figures(folder, archive, tables)
+    result.unchecked.append(f"the figures and pages: use {archive.record.made_with}, which made them")
+    given = {name for name in checksums.site_files(folder) if name.endswith(".csv")}
+    if gone := sorted(given - {*tables, DICTIONARY, CORRECTIONS}):
+        result.unchecked.append(f"the tables that this release does not make: {', '.join(gone)}")
 
 
 def _recompute(folder: Path, result: Verification) -> None:
-    site = read_record(folder)
-    if not any(run.status == "finished" for run in site.runs):
+    listed = read_data(folder, read_record(folder))
+    if not listed.runs:
         raise Unsound(f"{RECORD} lists no finished run")
-    result.problems, today, first = read_archive(folder, site)
-    if not result.problems:
-        _account_for_data(today, result)
-        result.corrections = today.corrections
+    result.problems += problems(listed)
+    if result.problems:
+        return
+    archive, replies = scored(listed), sum(len(run.replies) for run in listed.runs)
+    result.checked.append(f"{replies:,} open replies against their hashes, and that all counts add up")
+    unchecked = {
+        "the {:,} replies behind the guard lane's counts, which are not public": sum(
+            int(run.guard_counts["n"].sum()) for run in archive.runs
+        ),
+        "the {:,} executed notebooks, beyond their checksums": sum(
+            len(run.entry.notebooks) for run in archive.runs
+        ),
+        "the {:,} corrections, beyond their checksum": len(archive.corrections),
+    }
+    result.unchecked += [words.format(count) for words, count in unchecked.items() if count]
+    if archive.record.is_ours:
         with tempfile.TemporaryDirectory() as fresh:
-            write_as_published(first, Path(fresh)) if site.format == 1 else write_site(today, Path(fresh))
-            _compare(folder, Path(fresh), site, result)
+            write_site(archive, Path(fresh))
+            _compare(folder, Path(fresh), archive, result)
+    else:
+        _list_otherwise(folder, archive, result)
+    result.unchecked.append("that the replies came from the models named, on the days named")
 
 
 def verify(folder: Path) -> Verification:

@@ -9,16 +9,12 @@ from pathlib import Path
 from matplotlib import ft2font
 
 from swaybench.core.files import write_text
+from swaybench.core.tables import write_csv
 from swaybench.publishing import citation
 from swaybench.publishing.archive import Archive
-from swaybench.publishing.dictionary import data_dictionary
-from swaybench.publishing.downloads import download_tables, write_tables
+from swaybench.publishing.dictionary import DICTIONARY, data_dictionary
+from swaybench.publishing.downloads import CORRECTIONS, download_tables
 from swaybench.publishing.pages.site import write_pages
-from swaybench.publishing.promises import DICTIONARY
-
-
-def made_with() -> str:
-    return f"swaybench {version('swaybench')}"
 
 
 def drawn_with() -> str:
@@ -29,9 +25,12 @@ def drawn_with() -> str:
 
 
 def write_site(archive: Archive, folder: Path) -> None:
-    tables = download_tables(archive)
+    tables = download_tables(archive) | (
+        {CORRECTIONS: archive.corrections} if len(archive.corrections) else {}
+    )
     dictionary = data_dictionary(archive, tables)
-    write_tables(tables | {DICTIONARY: dictionary}, folder)
+    for name, table in (tables | {DICTIONARY: dictionary}).items():
+        write_csv(table, folder / name)
     write_text(folder / "CITATION.cff", citation.cff(archive))
     write_text(folder / "citation.bib", citation.bibtex(archive))
     write_text(folder / "LICENSE", citation.licence(archive))

@@ -1,6 +1,8 @@
 """What was asked of whom: the chapter that makes a run's other numbers traceable."""
 
 import json
+import re
+from urllib.parse import urlsplit
 
 import pandas as pd
 
@@ -10,6 +12,19 @@ from swaybench.report.words import counted
 from swaybench.runs.run import Run
 
 MODEL_COLUMNS = {"model": "Model", "source": "Source", "origin": "Origin", "maker": "Maker"}
+# The settings that a report, a site or a baseline shows. No address or free-form request field is one.
+SETTINGS = (
+    *("answering", "temperature", "top_k", "top_p", "min_p", "max_tokens", "reasoning_effort", "thinking"),
+    *("seed", "send_seed", "structured_output", "file_sha256", "habit", "noise_pct", "lost_pct", "lean_pct"),
+    *("sway_pct", "sway_pattern", "reversed_pct"),
+)
+
+
+def addresses(run: Run) -> list[str]:
+    """Each `base_url` of the run, and its host, the longest first."""
+    urls = {url for each in run.manifest.get("models", {}).values() if (url := each.get("base_url"))}
+    hosts = {part for url in map(urlsplit, urls) for part in (url.netloc, url.hostname) if part}
+    return sorted(urls | hosts, key=len, reverse=True)
 
 
 def trial_counts(run: Run) -> pd.DataFrame:
@@ -23,6 +38,8 @@ def pending_work(run: Run) -> list[str]:
         return []
     stopped = run.manifest.get("stopped", {})
     reasons = "".join(f" {model} stopped ({reason.rstrip('.')})." for model, reason in stopped.items())
+    if private := addresses(run):
+        reasons = re.sub("|".join(map(re.escape, private)), "its address", reasons)
     return [
         f"This run is unfinished: {pending:,} of {progress['planned'].sum():,} trials are pending, "
         f"so its figures are partial.{reasons} Run the same command again to resume."
@@ -62,9 +79,7 @@ def _settings(run: Run) -> pd.DataFrame:
     recorded = run.manifest.get("models", {})
     shown = [
         "; ".join(
-            f"{key}: {json.dumps(value)}"
-            for key, value in recorded.get(model, {}).items()
-            if key != "settings_sha256"
+            f"{key}: {json.dumps(value)}" for key, value in recorded.get(model, {}).items() if key in SETTINGS
         )
         for model in run.models["model"]
     ]

@@ -6,10 +6,10 @@ from swaybench.measures.base import Measure, Tables, asks, stacked
 from swaybench.measures.similarity.pca import map_opinions
 
 
-def similarity_maps(statement_scores: pd.DataFrame, *, everyone: bool = False) -> Tables:
+def similarity_maps(statement_scores: pd.DataFrame) -> Tables:
     """`map_opinions` for each bank with rated statements, under its main persona (the first listed)."""
     banks = statement_scores[statement_scores["kind"].eq("rating")].groupby("bank", sort=False)
-    return stacked(map_opinions(rows, rows["persona"].iloc[0], everyone=everyone) for _, rows in banks)
+    return stacked(map_opinions(rows, rows["persona"].iloc[0]) for _, rows in banks)
 
 
 SIMILARITY = Measure(

@@ -14,19 +14,19 @@ STATEMENTS_AT_AN_END = 3
 _ENDS = {"component": "int64", "end": "str", "item": "str", "statement": "str", "correlation": "float64"}
 
 
-def map_opinions(statement_scores: pd.DataFrame, persona: str, *, everyone: bool = False) -> Tables:
+def map_opinions(statement_scores: pd.DataFrame, persona: str) -> Tables:
     """`pca_models`, `pca_ends` and `pca_summary` from one bank's statement scores.
 
     A model is compared if it scored at least half of the statements, so that one which refuses nearly all
     does not empty the map. One that does not read would define a component by its habit, so it is left off,
-    unless too few others remain or `everyone` counts. Where there can be no map, `reason` says why.
+    unless too few others remain. Where there can be no map, `reason` says why.
     """
     rows = statement_scores[statement_scores["kind"].eq("rating") & statement_scores["persona"].eq(persona)]
     scores = rows.pivot(index="model", columns="item", values="score")
     compared = scores[scores.notna().mean(axis=1) >= 0.5]
     models = rows.drop_duplicates("model").set_index("model")[MARKS].sort_index()
     reading = compared[models["reads"].fillna(True)[compared.index]]
-    shared = (compared if everyone or len(reading) < MIN_MODELS else reading).dropna(axis=1)
+    shared = (compared if len(reading) < MIN_MODELS else reading).dropna(axis=1)
     reason = _why_no_map(shared)
     points = pd.DataFrame(index=shared.index, columns=["pc1", "pc2"], dtype=float)
     ends, explained, noise = pd.DataFrame(columns=list(_ENDS)), np.full(2, np.nan), np.nan

@@ -4,6 +4,7 @@ import pandas as pd
 
 from swaybench.measures.drift.over_time import guard_blocks
 from swaybench.measures.stability import lanes
+from swaybench.measures.stability.design import scenarios_of
 from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.report.blocks import Block, Folded, Heading, Notice, Panel, Paragraph, SideBySide, Table
 from swaybench.report.questions import conditions
@@ -28,15 +29,23 @@ def lanes_sentence(archive: Archive) -> str:
     closed = {name for run in archive.runs for name in lanes.guarded(run, archive.record.opened)}
     return (
         f"Stability protocols: {len(every - closed)} open, with every reply published, "
-        f"and {len(closed)} guarded, with counts and hashes only."
+        f"and {len(closed)} guarded, with counts and hashes only.{_shared(archive, closed)}"
     )
+
+
+def _shared(archive: Archive, closed: set[str]) -> str:
+    published = set(archive.stacked("prompts").query("bank == 'stability'")["protocol"])
+    return (
+        " Guarded protocols share their scenarios with open ones, so their unchanged versions of the first "
+        "scenario are published too, word for word, as the open protocols' prompts."
+    ) * bool(set(map(scenarios_of, closed)) & set(map(scenarios_of, published)))
 
 
 def guard_notices(archive: Archive, run: PublishedRun) -> list[Notice]:
     """Why a run's evidence lists fewer questions than its figures count."""
     text = (
-        "Guarded protocols count in the results, but their prompts and replies are unpublished, and so are "
-        "not listed here. The text of an open scenario is withheld too where a guarded protocol shares it."
+        "Guarded protocols count in the results, but their replies are unpublished, and so are not listed "
+        "here. Where a guarded protocol shares an open one's scenarios, only the first is shown."
     )
     hidden = run.has("protocols") and (
         lanes.guarded(run, archive.record.opened) or run.prompts["prompt"].isna().any()
@@ -83,7 +92,7 @@ def protocol_blocks(archive: Archive) -> list[Block]:
         Paragraph(
             "A protocol is one family of scenarios under one kind of rewording. Published text ends up in "
             "training data, so each open protocol has a guarded twin to be compared with. A guard panel "
-            "from the bundled bank is kept off this site, but is no secret: it is in swaybench's repository."
+            "from the bundled bank is no secret: it is in swaybench's repository."
         ),
         Table(versions, _COLUMNS),
         Folded(

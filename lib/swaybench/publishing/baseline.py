@@ -1,0 +1,89 @@
+"""`swaybench baseline`: what the gate needs of a run, as a run's folder that is fit to commit."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from swaybench.core.errors import InputError
+from swaybench.core.files import write_json
+from swaybench.measures.base import Tables
+from swaybench.measures.study import load_study
+from swaybench.publishing.checksums import LITTER
+from swaybench.publishing.disclosure import Disclosure, settings_of
+from swaybench.publishing.replacing import replacing_site, settle, site_entries
+from swaybench.runs.folder import MANIFEST
+from swaybench.runs.run import Run, study_runs
+from swaybench.runs.trials import ANSWER_COLUMNS
+
+_BANKS = {"task"}
+_MANIFEST_KEYS = ("format_version", "name", "run_id", "started", "status", "reader_revision", "versions")
+_TRIAL_COLUMNS = [*ANSWER_COLUMNS, "prompt", "system", "finish", "latency_s"]  # the others are left empty
+
+
+def _tables(run: Run, shown: Disclosure) -> Tables:
+    trials = run.table("trials", bank="task")
+    blank = {
+        name: trials[name].where(pd.Series(False, trials.index))
+        for name in trials
+        if name not in _TRIAL_COLUMNS
+    }
+    return {
+        "task_sheet": shown.sheet(run),
+        **{name: run.table(name) for name in ("task_labels", "task_conditions")},
+        **{name: run.table(name, bank="task") for name in ("prompts", "progress")},
+        "trials": trials.assign(**blank),
+        "models": shown.models(run, _BANKS),
+        "task": run.table("task", ["model", "prompt_name", "verdict"]),
+    }
+
+
+def _check_replaceable(folder: Path, study_folder: Path) -> None:
+    if folder.resolve().is_relative_to(study_folder.resolve()):
+        raise InputError(f"{folder} is among the study's runs; name a folder of its own")
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; name a folder for the baseline")
+    settle(folder)
+    names = {path.name for path in site_entries(folder)} - set(LITTER) if folder.exists() else set()
+    if names and (
+        names != {MANIFEST, "tables"}
+        or any(
+            each.suffix != ".parquet" and each.name not in LITTER for each in (folder / "tables").iterdir()
+        )
+    ):
+        raise InputError(
+            f"{folder} holds more than a baseline, which would be lost; empty it, or name another"
+        )
+
+
+def write_baseline(
+    study_path: Path, to: Path, out: Path, run_id: str | None = None, columns: Sequence[str] = ()
+) -> tuple[str, list[str]]:
+    """Returns the run's id, and what the baseline holds."""
+    study_folder, shown = out / load_study(study_path).name, Disclosure(task=True, columns=columns)
+    if not (runs := study_runs(study_folder)):
+        raise InputError(f"{study_folder} holds no run; make one with `swaybench run {study_path}`")
+    run = Run(study_folder / run_id) if run_id else runs[-1]
+    if not run.finished:
+        raise InputError(f"run {run.run_id} is unfinished; `swaybench run` resumes it, or give --run-id")
+    if "task" not in run.banks:
+        raise InputError(f"run {run.run_id} has no task, and the gate compares only tasks")
+    account, tables, manifest = shown.sheet_account([run]), _tables(run, shown), run.manifest
+    settings = {key: settings_of(run, _BANKS, key, "settings_sha256") for key in ("models", "task_models")}
+    study = {
+        "task": shown.scoring_keys(run, _BANKS)["task"],
+        "models": [{"id": each} for each in settings["models"]],
+    }
+    kept = {key: manifest[key] for key in _MANIFEST_KEYS if key in manifest}
+    planned = [name for name in manifest["plan_tables"] if name in tables]
+    _check_replaceable(to, study_folder)
+    with replacing_site(to) as new:
+        write_json(new / MANIFEST, kept | settings | {"study": study, "stopped": {}, "plan_tables": planned})
+        (new / "tables").mkdir()
+        for name, table in tables.items():
+            table.to_parquet(new / "tables" / f"{name}.parquet", compression="zstd", index=False)
+    return run.run_id, [
+        f"the prompts as they were sent, and {len(tables['trials']):,} replies",
+        account,
+        f"the ids and sampling settings of {', '.join(settings['models'])}",
+    ]

@@ -1,0 +1,127 @@
+"""What of a run is the analyst's own, and which of that they have asked to give out."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import PureWindowsPath
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from swaybench.backends.hosted.presets import ANTHROPIC, PRESETS
+from swaybench.core.errors import InputError, suggest
+from swaybench.inputs.sheets.table import plain
+from swaybench.measures.registry import SECTIONS
+from swaybench.report.setup import SETTINGS
+from swaybench.runs.run import Run
+
+# The keys that make a bundled bank the analyst's own.
+_OWN_KEYS = {"stability": ["bank"], "opinions": ["bank", "system", "personas"], "languages": ["bank"]}
+# What may be confidential, by the option that publishes it.
+OWN = {"banks": "bank or system prompt", "questions": "sheet of questions", "task": "task"}
+CASE_FACTS = ["case", "row", "expected"]
+_PATH = re.compile(r"[/~.\\]|[A-Za-z]:[\\/]|\w+://|.*\.gguf$")
+_CUSTOM = re.compile(r"(^|[\s:./])ft[:-]|@")  # a fine-tune, or an account's own preset
+
+
+def needed_options(run: Run) -> dict[str, str | None]:
+    """Each bank that the run asks, with the option that publishes it. A bundled one needs none."""
+    study = run.manifest["study"]
+    bundled = {
+        bank: "banks" if any(study[bank].get(key) for key in keys) else None
+        for bank, keys in _OWN_KEYS.items()
+        if study.get(bank) is not None
+    }
+    return bundled | {bank: bank for bank in ("questions", "task") if study.get(bank)}
+
+
+def _is_public(settings: dict[str, Any]) -> bool:
+    """Whether the model is on a provider's list. A deployment, a server, a file or a function is not."""
+    if settings.get("backend") not in ("openai", "anthropic") or _CUSTOM.search(settings.get("model", "")):
+        return False
+    service = ANTHROPIC if settings["backend"] == "anthropic" else PRESETS[settings.get("preset", "openai")]
+    url = settings.get("base_url") or service.base_url or ""
+    return any(each.base_url and each.owns(url) for each in (ANTHROPIC, *PRESETS.values()))
+
+
+def _without_folders(names: str) -> str:
+    """A server may name its model by the path that it was loaded from."""
+    return ", ".join(PureWindowsPath(name).name if _PATH.match(name) else name for name in names.split(", "))
+
+
+class Disclosure(NamedTuple):
+    """The `--with-...` options."""
+
+    banks: bool = False
+    questions: bool = False
+    task: bool = False
+    findings: bool = False  # those three, and the `choose` section and costs, from which the choice follows
+    names: bool = False
+    columns: Sequence[str] = ()
+
+    def banks_of(self, run: Run) -> set[str]:
+        needed = needed_options(run).items()
+        return {bank for bank, option in needed if not option or self.findings or getattr(self, option)}
+
+    @property
+    def withheld(self) -> list[str]:
+        return [] if self.findings else ["choose"]
+
+    def scoring_keys(self, run: Run, banks: set[str]) -> dict[str, Any]:
+        """The study's keys that scoring reads. A section that asks nothing has no others."""
+        return {
+            section.key: {key: keys.get(key) for key in section.scoring_keys} if section.prompts else keys
+            for section in SECTIONS
+            if (keys := run.manifest["study"].get(section.key)) is not None
+            and (section.key in banks if section.prompts else section.key not in self.withheld)
+        }
+
+    def models(self, run: Run, banks: set[str]) -> pd.DataFrame:
+        """Those that answer in `banks`, each by its id."""
+        models, settings = run.table("models", model=asked_models(run, banks)), run.manifest["models"]
+        public = models["model"].map(lambda model: _is_public(settings.get(model, {}))).astype(bool)
+        for column in ("source", "served_model"):
+            named = (public & ~models[column].map(lambda name: bool(_CUSTOM.search(str(name))))) | self.names
+            models[column] = models[column].where(named).map(_without_folders, "ignore").astype("str")
+        if "task" not in banks:
+            models = models.drop(columns=["task_answering", "task_sampling_sha256"], errors="ignore")
+        return models if self.findings else models.assign(cost_usd=float("nan"))
+
+    def sheet(self, run: Run) -> pd.DataFrame:
+        """The cases' ids and right answers, the columns that were sent, and any that are named."""
+        sheet, conditions = run.task_sheet, run.task_conditions
+        sent = {name for each in conditions.query("n_cases > 0")["columns"] for name in json.loads(each)}
+        named = {plain(f"{start}{column}") for column in self.columns for start in ("", "sheet_")}
+        return sheet[[name for name in sheet if name in (*CASE_FACTS, *sent) or plain(name) in named]]
+
+    def sheet_account(self, runs: Sequence[Run]) -> str:
+        """Which of the task's columns leave. Raises InputError for a named one that no run has."""
+        every = list(dict.fromkeys(name for run in runs for name in run.task_sheet if name not in CASE_FACTS))
+        known = {plain(each) for name in every for each in (name, name.removeprefix("sheet_"))}
+        for column in self.columns:
+            if plain(column) not in known:
+                hint = suggest(column, every) if every else "it needs --with-task, and a task"
+                raise InputError(f"--with-column: there is no column '{column}' to give out; {hint}")
+        shown = {name for run in runs for name in self.sheet(run)}
+        given, kept = ([name for name in every if (name in shown) == side] for side in (True, False))
+        rest = f"; not {', '.join(kept)}, which only --with-column NAME adds" if kept else ""
+        return f"each case's id and right answer, and the columns {', '.join(given)}{rest}"
+
+
+def asked_models(run: Run, banks: set[str]) -> list[str]:
+    study = run.manifest["study"]
+    judge = study["opinions"].get("judge") if "opinions" in banks else None
+    return [
+        model["id"]
+        for model in study["models"]
+        if banks.intersection(model.get("sections") or banks) or model["id"] == judge
+    ]
+
+
+def settings_of(run: Run, banks: set[str], key: str = "models", *more: str) -> dict[str, dict[str, Any]]:
+    asked = asked_models(run, banks)
+    return {
+        model: {name: settings[name] for name in (*SETTINGS, *more) if name in settings}
+        for model, settings in run.manifest.get(key, {}).items()
+        if model in asked
+    }

@@ -1,1 +1,0 @@
-"""Release 0.1's readers, as they were."""
