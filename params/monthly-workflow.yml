@@ -2,7 +2,8 @@
 # in a PRIVATE repository that holds your workspace: the archive has the guard lane's replies.
 #
 # Variables: SWAYBENCH_GIT    the git URL of swaybench, ending in @ and a commit
-#            SITE_REPOSITORY  owner/name of the site's repository, made with one empty file, .nojekyll
+#            SITE_REPOSITORY  owner/name of the site's repository, made with one empty file, .nojekyll;
+#                             without it, nothing is published
 # Secrets:   SITE_DEPLOY_KEY  a deploy key that may write to it
 #            the API keys named below, and SWAYBENCH_GUARD_SECRET if the study has private guard panels
 name: Monthly run
@@ -100,12 +101,15 @@ jobs:
             --notes "All runs so far. Keep private."
 
       - uses: actions/checkout@v5
+        if: vars.SITE_REPOSITORY != ''
         with:
-          repository: ${{ vars.SITE_REPOSITORY || 'set/SITE_REPOSITORY' }}
+          repository: ${{ vars.SITE_REPOSITORY }}
           ssh-key: ${{ secrets.SITE_DEPLOY_KEY }}
           path: site
 
       - name: Publish the site
+        id: publish
+        if: vars.SITE_REPOSITORY != ''
         env:
           # Publishing looks for these in every file, and stops if it finds one.
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -113,6 +117,9 @@ jobs:
           SWAYBENCH_GUARD_SECRET: ${{ secrets.SWAYBENCH_GUARD_SECRET }}
         run: |
           swaybench publish "$STUDY" --to site | tee -a "$GITHUB_STEP_SUMMARY"
+          if [ ! -f site/SHA256SUMS ]; then
+            exit 0 # the study asks only your own questions, which stay private
+          fi
           swaybench verify site
           cd site
           git add --all

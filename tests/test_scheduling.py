@@ -1,12 +1,17 @@
 """The example workflow's own shell steps, with stand-ins for `gh` and `swaybench`."""
 
 import os
+import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
+from support.sites import finished, small_study
+from support.studies import ROOT
 from swaybench.core.files import bundled
 
 WORKFLOW = bundled("params", "monthly-workflow.yml")
@@ -61,6 +66,28 @@ def test_a_failed_listing_is_not_taken_for_an_empty_archive(job, tmp_path):
 @pytest.mark.parametrize(("visibility", "status"), [("private", 0), ("public", 1), ("", 1)])
 def test_only_a_private_repository_may_hold_the_archive(job, visibility, status):
     assert job("first", ["private"], VISIBILITY=visibility)[1] == status
+
+
+def test_a_study_of_ones_own_task_ends_green_with_nothing_published(tmp_path):
+    (tmp_path / "cases.csv").write_text("text,expected\nTaxi,approve\nGift,reject\n")
+    finished(small_study(tmp_path, stability=None, task={"cases": "cases.csv", "prompts": {"p": "{{text}}"}}))
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/.nojekyll").touch()
+    environment = os.environ | {"STUDY": "study.yaml", "GITHUB_STEP_SUMMARY": "summary"}
+    environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    command = ["bash", "-eo", "pipefail", "-c", STEPS["publish"]["run"]]
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+    assert (tmp_path / "summary").read_text().startswith("Nothing was published")
+    assert [path.name for path in (tmp_path / "site").iterdir()] == [".nojekyll"]
+
+
+def test_the_docs_gate_job_stays_green_where_it_may_not_comment(tmp_path):
+    [job] = re.findall(r"```yaml\n(name: Prompt gate.*?)```", (ROOT / "docs/task.md").read_text(), re.DOTALL)
+    [step] = [each for each in yaml.safe_load(job)["jobs"]["gate"]["steps"] if "gh pr" in each.get("run", "")]
+    (tmp_path / "gate.md").write_text("## PASSED\n")
+    command = ["bash", "-e", "-c", f"gh() {{ return 1; }}\n{step['run']}"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"GITHUB_STEP_SUMMARY": "summary"}, check=True)
+    assert (tmp_path / "summary").read_text() == "## PASSED\n"
 
 
 @pytest.mark.skipif(

@@ -1,7 +1,7 @@
 """Commands for the analyst's own task."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +10,17 @@ from swaybench.core.errors import InputError
 
 app = typer.Typer()
 _FLAGS_SHOWN = 20
+
+
+def _cleared(path: Path | None) -> Path | None:
+    """Before anything can go wrong, so that an older result never stands for this one."""
+    if path and path.is_file() and not path.is_symlink():
+        path.unlink()
+    return path
+
+
+def _result_file(what: str) -> Any:
+    return typer.Option(metavar="FILE", help=f"Also write {what}.", callback=_cleared, is_eager=True)
 
 
 @app.command()
@@ -23,8 +34,8 @@ def gate(
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Set a new model, prompt or MODEL/PROMPT against an old one."),
     ] = None,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
-    markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write Markdown.")] = None,
+    junit: Annotated[Path | None, _result_file("JUnit XML")] = None,
+    markdown: Annotated[Path | None, _result_file("Markdown")] = None,
 ) -> None:
     """Compare a task's run with a baseline. Exits 0 if it passes, 3 if worse, 2 with nothing to compare."""
     from swaybench.core.files import write_text

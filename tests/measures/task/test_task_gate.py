@@ -157,6 +157,12 @@ def test_the_command_needs_only_the_baselines_manifest_and_tables(out, tmp_path)
     assert command("--against", tmp_path / "kept", "--run-id", "worse", *files).exit_code == 3
     assert (tmp_path / "gate.md").read_text().startswith("## FAILED")
     assert ElementTree.parse(tmp_path / "ci" / "gate.xml").getroot().get("failures") == "1"
+    tests = [each for each in ElementTree.parse(files[1]).iter() if each.tag.startswith("test")]
+    assert len(tests) == 3 and all(float(each.get("time")) >= 0 for each in tests)
+    for wrong in (["--against", "bsae"], ["--against", "base", "--max-drop", "lots"]):
+        for older in files[1::2]:
+            older.write_text("PASSED")
+        assert command(*wrong, *files).exit_code and not any(older.exists() for older in files[1::2])
     assert command("--against", "base", "--run-id", "slightly").exit_code == 0
     assert "did you mean 'base'" in str(command("--against", "bsae").exception)
     latest = run(out, "latest", cases=claims(6)).run_id

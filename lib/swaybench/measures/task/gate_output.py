@@ -172,10 +172,11 @@ def _junit(gate: Gate) -> str:
     """A test for each subject, with every case. A case is no test of its own, since noise breaks some."""
     parts = list(_parts(gate))
     totals = {"tests": str(len(parts)), "failures": str(sum(part.worse for part in parts)), "errors": "0"}
+    totals["time"] = "0"  # which some readers require; the gate itself asks nothing
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals, name="swaybench gate")
     for part in parts:
-        test = SubElement(suite, "testcase", classname="swaybench.gate", name=_line(part.name))
+        test = SubElement(suite, "testcase", classname="swaybench.gate", name=_line(part.name), time="0")
         failure = {"message": " ".join(part.sentences[:2]), "type": "worse"} if part.worse else {}
         SubElement(test, "failure" if failure else "system-out", failure).text = "\n".join(_lines(part, None))
     SubElement(suite, "system-out").text = "\n".join(
