@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from swaybench.analysis.pairing import BEFORE, Side, as_now, keyed, links, paire
 from swaybench.analysis.reading import readings, soundness
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.words import listed, out_of
-from swaybench.parsing.task import form
+from swaybench.parsing.advice import form
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import smallest_drop_pct
 from swaybench.stats.holm import holm
@@ -31,7 +32,8 @@ _ALPHA = THRESHOLDS["alpha"]
 _BARE = "bare JSON"
 
 
-class Judgement(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Judgement:
     run_id: str
     against: str
     max_drop: float

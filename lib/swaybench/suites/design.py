@@ -128,7 +128,7 @@ def laid_out(prompts: pd.DataFrame, main_persona: str = "", directed: tuple[str,
     baseline = rows["role"] == "baseline"
     rows["main"] = baseline | (rows["role"].eq("change") & ~baseline.groupby(item).transform("any"))
     ordered = rows.sort_values(["main", "rotation", "options"], ascending=[False, True, True], kind="stable")
-    first = ordered.groupby(item)[["rotation", "options"]].transform("first")
+    first = ordered.groupby(item)[["rotation", "options"]].transform("first").sort_index()
     rows = rows.assign(reordered=rows["rotation"] != first["rotation"], options=first["options"])
     keys = {each: sorted(key for *_, key in json.loads(each)) for each in rows["options"].unique()}
     offered = rows["options"].map({each: json.dumps(keys[each]) for each in keys}).where(rows["expected"] != "")

@@ -35,6 +35,7 @@ class Task(NamedTuple):
     id_column: str | None
     expected_column: str | None
     whole: pd.DataFrame  # every row, asked or not
+    in_sheet: Counter[str]  # each label's cases before any `limit`
 
     @property
     def named(self) -> list[str]:
@@ -282,7 +283,8 @@ def load_task(keys: TaskSection) -> Task:
     shown = {
         name: examples_among(cells.loc[ids.index], each, vary, words) for name, each in templates.items()
     }
-    asked = _balanced(_without_examples(ids, shown, account), expected, keys.limit)
+    ids = _without_examples(ids, shown, account)
+    asked = _balanced(ids, expected, keys.limit)
     return Task(
         keys=keys,
         account=account,
@@ -296,4 +298,5 @@ def load_task(keys: TaskSection) -> Task:
         id_column=id_column,
         expected_column=expected_column,
         whole=cells,
+        in_sheet=Counter(expected[ids.index]),
     )
