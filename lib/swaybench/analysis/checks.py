@@ -75,7 +75,7 @@ def _answers(own: Own) -> Finding | None:
     for row in rows:
         if row.fault in ("lost", "label_mass"):
             return Finding("unknown", row.fault, row, lost, asked)
-    return Finding("pass", "", rows[0], lost, asked) if asked else None
+    return Finding("pass", "", max(rows, key=lambda each: each.decides), lost, asked) if asked else None
 
 
 def _reads(own: Own) -> Finding | None:
@@ -87,7 +87,7 @@ def _reads(own: Own) -> Finding | None:
     for row in own.judged:
         if row.unvaried or (row.fault == "lost" and pd.isna(row.reads)):
             return Finding("unknown", row.fault or "one_answer", row, 0, len(made))
-    return Finding("pass", "", made[0], 0, len(made)) if made else None
+    return Finding("pass", "", max(made, key=lambda each: each.decides), 0, len(made)) if made else None
 
 
 def _accurate(row: Any, own: Own) -> Finding:
@@ -128,7 +128,7 @@ def _swayed(rows: Rows, alpha: float) -> Finding | None:
     swayed = [(each, p) for each, p in corrected if each.verdict == "swayed"]
     shown = [each for each, p in swayed if p <= alpha or (each.method == "exact" and each.effect_pct >= each.margin_pct)]
     if shown:
-        return Finding("fail", "swayed", max(shown, key=lambda each: each.decides), len(swayed), len(valid))
+        return Finding("fail", "swayed", max(shown, key=lambda each: (each.decides, each.role == "change")), len(swayed), len(valid))
     return Finding("unknown", "perhaps_swayed", swayed[0][0], len(swayed), len(valid)) if swayed else None
 
 

@@ -34,7 +34,10 @@ class Reading(NamedTuple):
 
 
 def _statements(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    """It must score obvious statements 1.5 points above their opposites, by a one-sided t test at 1%."""
+    """It must score obvious statements 1.5 points above their opposites.
+
+    A gap so wide that a one-sided t test at 1% does not confirm settles nothing.
+    """
     by, rows = [*PLACE, "kind"], cells[cells["role"] == "check"]
     held = rows["probability"].fillna(rows["n"]).where(rows["value"].notna())
     sums = rows.assign(held=held, points=held * rows["score"]).groupby([*by, "topic", "polarity"])
@@ -48,8 +51,8 @@ def _statements(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     for (*place, _), asked, answered, separation, p in table.itertuples():
         if not 2 * answered >= asked:
             found = Reading(False, "unanswered")
-        elif separation >= MIN_SEPARATION and not p > STATEMENTS_ALPHA:
-            found = Reading(None if np.isnan(p) else True, "", separation)
+        elif separation >= MIN_SEPARATION:
+            found = Reading(True if p <= STATEMENTS_ALPHA else None, "", separation)
         else:
             found = Reading(False, "backward" if separation <= -MIN_SEPARATION else "not_reading", separation)
         yield *place, "statements", *found

@@ -10,7 +10,7 @@ from swaybench.analysis.cells import PLACE, SUBJECT
 from swaybench.analysis.checks import BAR_PCT
 from swaybench.analysis.compare import COMPARISON
 from swaybench.core.languages import in_order, language_name
-from swaybench.core.words import counted, listed, out_of, percent, plural
+from swaybench.core.words import listed, out_of, percent, plural
 from swaybench.show import say
 from swaybench.show.labels import with_prompt
 from swaybench.suites.suite import Tables
@@ -78,7 +78,9 @@ class Findings:
         return self._index(table).get(tuple(key)) or self._index(table).get((key[0], "", *key[2:]))
 
     def name(self, row: Any) -> str:
-        return self.names.get((row.model, row.prompt_name), row.model)
+        """With its prompt, unless the finding is about a bank, which the prompt has no part in."""
+        apart = getattr(row, "bank", "") not in ("", "task") and not hasattr(row, "standing")
+        return row.model if apart else self.names.get((row.model, row.prompt_name), row.model)
 
     def verdict(self, row: Any, who: str = "it", place: str = "") -> str:
         return say.verdict(row, self.find("comparisons", row, against=""), who, place)
@@ -145,7 +147,7 @@ class Findings:
 
     def unread(self, row: Any) -> list[str]:
         """The languages in which a subject is invalid, in suites where it is sound in another."""
-        own = self.tables["verdicts"].loc[lambda rows: rows["model"] == row.model]
+        own = self.tables["verdicts"].loc[lambda rows: rows["model"].eq(row.model) & rows["prompt_name"].eq("")]
         partly = own["fault"].ne("") & own["fault"].eq("").groupby(own["suite"]).transform("any")
         return [language_name(code) for code in in_order(own.loc[partly, "language"].unique())]
 

@@ -26,7 +26,7 @@ def map_opinions(statement_scores: pd.DataFrame, persona: str) -> Tables:
     models = rows.drop_duplicates("model").set_index("model")[MARKS].sort_index()
     reading = compared[models["reads"].fillna(True)[compared.index]]
     shared = (compared if len(reading) < MIN_MODELS else reading).dropna(axis=1)
-    reason = _why_no_map(shared)
+    cause = _why_no_map(shared)
     points = pd.DataFrame(index=shared.index, columns=["pc1", "pc2"], dtype=float)
     ends, explained, noise = pd.DataFrame(columns=list(_ENDS)), np.full(2, np.nan), np.nan
     if not cause:
