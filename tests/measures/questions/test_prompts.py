@@ -240,7 +240,7 @@ def test_options_that_speak_of_the_others_stay_in_place(design, options, keys, o
 
 
 def test_other_spacing_spares_code_and_is_not_asked_where_it_changes_nothing(design):
-    own, _, notes = design("id,text\ncode,cp -r src .\nface,Go home now :)\nplain,Go home.\n")
+    own, *_ = design("id,text\ncode,cp -r src .\nface,Go home now :)\nplain,Go home.\n")
     spaced = {p.item: p.statement for p in own if p.role == "surface"}
     assert spaced == {"face": "Go  home  now :)", "plain": "Go  home"}
 
