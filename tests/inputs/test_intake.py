@@ -7,10 +7,13 @@ import re
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import swaybench as sb
 from swaybench.cli import app
+from swaybench.inputs.sheets.workbook import _formatted
 
 ASK = "Answer yes or no.\n{{text}}"
 
@@ -147,6 +150,8 @@ def test_a_label_within_what_is_offered_is_kept(ask, prompt, labels):
 def test_right_answers_under_another_header_are_used_or_asked_about(ask):
     keys = {"reply": perfect(("yes", "no")), "labels": ["yes", "no"]}
     assert accuracy(ask(tickets().rename(columns={"expected": "Label"}), **keys)[0]) == [0]
+    with pytest.raises(sb.InputError, match="'label' may hold the right answers"):
+        ask(tickets(answers="01").rename(columns={"expected": "label"}), **keys)
     cases = tickets().rename(columns={"expected": "verdict"})
     with pytest.raises(sb.InputError, match=r"'verdict' may hold the right answers.*\{verdict: expected\}"):
         ask(cases, **keys)
@@ -209,6 +214,22 @@ def test_json_and_parquet_serve_cases_questions_and_replies(tmp_path, ask, suffi
     replies = pd.DataFrame({"model": "m", "item": 1, "condition": ["x", "y"], "reply": ["A", "B"]})
     run = sb.run({"name": "brought", "replies": written(replies)}, out=tmp_path, report=False)
     assert sorted(run.trials["choice"]) == ["A", "B"]
+
+
+def test_typed_values_are_sent_as_they_were_meant(tmp_path, ask):
+    lines = ['{"text": "a", "n": 12345678901234567}', '{"Text": "b"}']
+    path = saved(tmp_path, "\n".join(["```json", *lines, "```"]), "cases.jsonl")
+    assert ask(path, "{{text}}:{{n}}", labels="yes, no")[1] == ["a:12345678901234567", "b:"]
+    frame = pd.DataFrame({"text": ["a", "b"], "n": pd.Series([0.1, None], dtype="float32")})
+    frame.to_parquet(path := tmp_path / "cases.parquet")
+    assert ask(path, "{{text}}:{{n}}", labels="yes, no")[1] == ["a:0.1", "b:"]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.integers(-(10**9), 10**9), st.integers(0, 4), st.sampled_from(["", ","]))
+def test_a_number_format_gives_pythons_digits(cents, places, grouped):
+    shape = ("#,##0" if grouped else "0") + ".00" + "0" * places
+    assert _formatted(cents / 100, shape) == f"{cents / 100:{grouped}.{2 + places}f}"
 
 
 @pytest.mark.parametrize(
@@ -318,9 +339,9 @@ def test_a_tables_csv_tells_excel_that_it_is_utf8(ask):
 
 
 def test_an_imports_numbers_match_by_value(tmp_path):
-    rows = ["m,1,x,1,1", "m,1.0,y,1,1.0", "m,2,x,10,10.0", "m,2,y,10,#N/A", "m,3,x,1,1.00", "m,3,y,1,"]
+    rows = ["m,1,x,1,1", "m,1.0,y,1,1.0", "m,2,x,10,10.0", "m,2,y,10,#N/A", "m,3,x,1,1.00", "m.,３,y,1,"]
     path = saved(tmp_path, "\n".join(["model,item,condition,reply,expected", *rows]))
     keys = {"file": path, "options": [str(number) for number in range(1, 11)]}
     trials = sb.run({"name": "brought", "replies": keys}, out=tmp_path, report=False).trials
-    assert trials["item"].nunique() == 3
+    assert trials[["model", "item"]].nunique().tolist() == [1, 3]
     assert trials["expected"].tolist() == trials["choice"].tolist()

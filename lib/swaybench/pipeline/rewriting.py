@@ -158,7 +158,7 @@ def rewrite(study: Study, by: str, into: str | None, to: Path, out: Path) -> Rew
     column, sheet = f"{task.vary}_{ending}", task.whole.copy()
     added = [column, f"{column}_source", f"{column}_flag"]
     sheet = sheet.reindex(columns=list(dict.fromkeys([*sheet, *added])), fill_value="")
-    texts = task.cells[task.vary][sheet[column][task.cells.index] == ""]
+    texts = task.cells[task.vary][(sheet[column][task.cells.index] == "") & (task.cells[task.vary] != "")]
 
     folder = out.expanduser() / study.name / ".rewrites" / digest(column)[:16]
     record = folder / f"{digest(str(to.resolve()))[:16]}.sha256"

@@ -1,6 +1,7 @@
 """Replies collected elsewhere, as rows of one shape, from a table."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -113,6 +114,15 @@ def _layout(table: pd.DataFrame, section: RepliesSection, account: Account) -> d
     return layout
 
 
+def _one_spelling(names: pd.Series) -> pd.Series:
+    """`1.0`, `1.` and a full-width `１` are `1`, where other rows have that."""
+    written = set(names.unique())
+    bare = {
+        name: re.sub(r"^(-?\d+)[.,]0+$|\.$", r"\1", unicodedata.normalize("NFKC", name)) for name in written
+    }
+    return names.map({name: each if each and each in written else name for name, each in bare.items()})
+
+
 def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Account) -> dict[str, pd.Series]:
     cells = dict.fromkeys(_HEADERS | _RATED, pd.Series("", table.index))
     for role, (first, *rest) in layout.items():
@@ -122,12 +132,8 @@ def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Accoun
         cells[role] = (
             column if as_written else column.map({cell: tidy_cell(cell) for cell in column.unique()})
         )
-    # An item or an answer that is 1 on some rows and 1.0 on others is one.
-    for role in ("item", "expected"):
-        written = set(cells[role].unique())
-        whole = {cell: by_value(cell) for cell in written if re.fullmatch(r"-?\d+[.,]0+", cell)}
-        same = {cell: value for cell, value in whole.items() if value in written}
-        cells[role] = cells[role].replace(same)
+    for role in ("model", "item", "protocol", "expected"):
+        cells[role] = _one_spelling(cells[role])
     cells["expected"] = cells["expected"].mask(cells["expected"].isin(FAILED_FORMULAS), "")
     if "model" not in layout:
         cells["model"] = pd.Series(model := Path(account.name).stem, table.index)

@@ -96,6 +96,8 @@ class Account:
         if not (stated or encoding.lower().startswith("utf") or text.isascii()):
             letters = some(dict.fromkeys(re.findall(r"[^\x00-\x7f]", text)), 12, quote="")
             self.note("assumed", f"the encoding is {encoding}, which gives {letters}", "encoding")
+        if text.startswith("```") and text.rstrip().endswith("```"):  # copied from a chat, with its fence
+            return text.rstrip().removesuffix("```")[text.find("\n") :]
         return text.rstrip("\x1a")
 
     def columns(self, table: pd.DataFrame, roles: Mapping[str, str], why: str = "") -> None:

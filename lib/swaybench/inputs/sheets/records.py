@@ -10,23 +10,35 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from swaybench.inputs.sheets.account import Account, Source
-from swaybench.inputs.sheets.cells import MAX_COLUMNS, MAX_UNPACKED_MB
+from swaybench.inputs.sheets.cells import MAX_COLUMNS, MAX_UNPACKED_MB, plain
 from swaybench.inputs.sheets.keys import FileKeys
 
 _SHAPE = 'a list of objects, or one object on each line, such as {"text": "..."}'
 
 
-def _parquet(path: Path, max_rows: int, account: Account) -> dict[int, Any]:
+def _check_extent(n_rows: int, n_columns: int, max_rows: int, account: Account) -> None:
+    if n_rows > max_rows or n_columns > MAX_COLUMNS:
+        raise account.refusal(f"past the limit of {max_rows:,} rows and {MAX_COLUMNS} columns")
+
+
+def _parquet(path: Path, max_rows: int, account: Account) -> pd.DataFrame:
     try:
         with pq.ParquetFile(path) as file:
+            _check_extent(file.metadata.num_rows, len(file.schema_arrow), max_rows, account)
             size = sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
-            if file.metadata.num_rows > max_rows or size > MAX_UNPACKED_MB * 1_000_000:
-                raise account.refusal(
-                    f"past the limit of {max_rows:,} rows, or {MAX_UNPACKED_MB} MB unpacked"
-                )
-            return dict(enumerate(file.read().to_pylist(maps_as_pydicts="lossy"), 1))
+            if size > MAX_UNPACKED_MB * 1_000_000:
+                raise account.refusal(f"unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
+            table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise account.refusal(f"not a readable Parquet file: {error}") from None
+    # As one of Python's floats, a float32's 0.1 would be 0.100000001490116.
+    columns = {
+        name: list(cells.to_numpy())
+        if cells.type == pa.float32()
+        else cells.to_pylist(maps_as_pydicts="lossy")
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+    }
+    return pd.DataFrame(columns, range(1, len(table) + 1), dtype=object)
 
 
 def _document(text: str, account: Account) -> dict[int, Any]:
@@ -49,16 +61,16 @@ def _object(line: str) -> Any:
         return None
 
 
-def _json(path: Path, keys: FileKeys, max_rows: int, account: Account) -> dict[int, Any]:
+def _json(path: Path, keys: FileKeys, max_rows: int, account: Account) -> pd.DataFrame:
     text = account.text(path, keys.encoding)
     # Not splitlines(): a text may hold U+2028, which JSON leaves unescaped.
     lines = re.split(r"\r\n|\r|\n", text, maxsplit=2 * max_rows)
     filled = {number: line for number, line in enumerate(lines, 1) if line.strip()}
     if not filled:
         raise account.refusal("the file is empty")
-    first = next(iter(filled.values())).strip()
-    several = len(filled) > 1 and isinstance(_object(first), dict)
-    by_line = several or (path.suffix.lower() != ".json" and not first.startswith("["))
+    top = next(iter(filled.values())).strip()
+    several = len(filled) > 1 and isinstance(_object(top), dict)
+    by_line = several or (path.suffix.lower() != ".json" and not top.startswith("["))
     rows = {number: _object(line) for number, line in filled.items()} if by_line else _document(text, account)
     problems = [
         (
@@ -69,7 +81,15 @@ def _json(path: Path, keys: FileKeys, max_rows: int, account: Account) -> dict[i
         if not isinstance(row, dict)
     ]
     bad = account.bad_rows(problems, keys.skip_bad_rows and len(problems) < len(rows))
-    return {number: row for number, row in rows.items() if number not in bad}
+    rows = {number: row for number, row in rows.items() if number not in bad}
+    _check_extent(len(rows), len(set().union(*rows.values())), max_rows, account)
+    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+    first_of: dict[str, str] = {}
+    for key in list(frame):  # `Reply` on some lines and `reply` on the others are one column
+        first = first_of.setdefault(plain(key), key)
+        if first != key and not (frame[first].notna() & frame[key].notna()).any():
+            frame[first] = frame[first].fillna(frame.pop(key))
+    return frame
 
 
 def opened(source: Source, keys: FileKeys, max_rows: int, account: Account) -> Source:
@@ -77,11 +97,6 @@ def opened(source: Source, keys: FileKeys, max_rows: int, account: Account) -> S
     if isinstance(source, pd.DataFrame):
         return source
     if account.opening(source) == b"PAR1":
-        rows = _parquet(source, max_rows, account)
-    elif source.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        rows = _json(source, keys, max_rows, account)
-    else:
-        return source
-    if len(rows) > max_rows or len(set().union(*rows.values())) > MAX_COLUMNS:
-        raise account.refusal(f"past the limit of {max_rows:,} rows and {MAX_COLUMNS} columns")
-    return pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+        return _parquet(source, max_rows, account)
+    is_json = source.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return _json(source, keys, max_rows, account) if is_json else source

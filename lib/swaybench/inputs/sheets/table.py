@@ -35,6 +35,7 @@ _DEFAULT_KEYS = FileKeys()
 def _records(path: Path, text: str, separator: str, comments_to: int, **dialect: Any) -> Rows:
     """Rows numbered as a spreadsheet shows them, where a cell of several lines is still one row."""
     between_rows, number = True, 0
+    dialect.setdefault("skipinitialspace", True)
 
     def lines() -> Iterator[str]:
         nonlocal between_rows
@@ -45,7 +46,7 @@ def _records(path: Path, text: str, separator: str, comments_to: int, **dialect:
             yield "\n" if skip else line
 
     try:
-        reader = csv.reader(lines(), delimiter=separator, strict=True, **{"skipinitialspace": True} | dialect)
+        reader = csv.reader(lines(), delimiter=separator, strict=True, **dialect)
         for number, cells in enumerate(reader, 1):
             between_rows = True
             yield number, cells
@@ -254,9 +255,6 @@ def _without_unsaved(table: pd.DataFrame, how: _Reading) -> pd.DataFrame:
 
 def _text_table(path: Path, how: _Reading) -> pd.DataFrame:
     text = how.account.text(path, how.keys.encoding)
-    if text.startswith("```") and text.rstrip().endswith("```"):  # copied from a chat, with its fence
-        text = text.rstrip().removesuffix("```")
-        text = text[text.find("\n") :]
     csv.field_size_limit(max(csv.field_size_limit(), MAX_MB * 1_000_000))
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
@@ -266,9 +264,8 @@ def _text_table(path: Path, how: _Reading) -> pd.DataFrame:
     above = place if how.comments else 0
     # Space after a separator is a cell's indent, unless the header or a quoted cell has such space too.
     head = "".join(islice(io.StringIO(text[:500_000], newline=None), place, place + 1))
-    padded = bool(
-        re.search(rf'{re.escape(separator)} +"(?!")', text) or f"{separator} " in f"{separator}{head}"
-    )
+    spaced_quote = re.search(rf'(?m)(?:^|{re.escape(separator)}) +"(?!")', text)
+    padded = bool(spaced_quote) or f"{separator} " in f"{separator}{head}"
     try:
         return _below_header(_records(path, text, separator, above, skipinitialspace=padded), how, separator)
     except _Quoting:
@@ -316,9 +313,8 @@ def read_table(
     With `comments`, even one of those is skipped if it opens with `# `. `account` is told what is left out.
     """
     account = account or Account(source)
-    how = _Reading(
-        None if known is None else _test(known), keys, _test(verbatim), comments, max_rows, account
-    )
+    known = None if known is None else _test(known)
+    how = _Reading(known, keys, _test(verbatim), comments, max_rows, account)
     try:
         source = opened(Path(source) if isinstance(source, str) else source, keys, max_rows, account)
         if isinstance(source, pd.DataFrame):

@@ -77,6 +77,7 @@ def _rows(path: Path, archive: zipfile.ZipFile, sheet: Any, load: Any, truths: t
     hidden = set(map(int, _HIDDEN_ROW.findall(xml)))
     merged = {coordinate_to_tuple(first.decode()): int(last) for first, last in _MERGED.findall(xml)}
     written = _cells(path, load()[sheet.title]) if b"</f>" in xml or b":f>" in xml else repeat(())
+    del xml
     # XlsxWriter stores 0 for every formula, and asks for them all to be calculated on opening.
     blanks = (None, 0) if b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml") else (None,)
     above: dict[int, tuple[int, str]] = {}  # by column: the last row of its merged cell, and the text

@@ -20,7 +20,7 @@ from swaybench.core.languages import code_of
 from swaybench.inputs.sheets.keys import Scale, SheetKeys
 from swaybench.inputs.yamlfile import Code, FilePath, Listed, OneOrMore, Sheet, Text
 
-SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".parquet")
 
 
 def _by_language(kind: Any, what: str) -> PlainValidator:

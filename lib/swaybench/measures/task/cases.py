@@ -107,14 +107,13 @@ def _answers_column(
 ) -> str | None:
     """With no `expected`: a column that is headed as right answers are. One of labels is asked about."""
     labels = set(map(label_key, [*stated_labels(keys), *keys.answer.values]))
-    if labels:
-        given = {header: cells[header][cells[header] != ""] for header in unused}
-        unused = [header for header in unused if given[header].map(label_key).isin(labels).mean() >= 0.5]
-    named = [header for header in unused if plain(header) in _ANSWER_HEADERS]
-    if len(named) == 1:
+    given = {header: filled for header in unused if len(filled := cells[header][cells[header] != ""])}
+    named = [header for header in given if plain(header) in _ANSWER_HEADERS]
+    holding = [header for header in given if given[header].map(label_key).isin(labels).mean() >= 0.5]
+    if len(named) == 1 and (named[0] in holding or not labels):
         account.note("assumed", f"'{named[0]}' holds the right answers", "columns")
         return named[0]
-    if doubtful := named or (unused if labels else []):
+    if doubtful := named or holding:
         raise account.refusal(
             f"no column is headed `expected`, and {some(doubtful)} may hold the right answers. Set "
             f"`columns: {{{doubtful[0]}: expected}}` if so, and `columns: {{{doubtful[0]}: ignore}}` if not"
@@ -156,7 +155,7 @@ def _empty_cells(
     cells: pd.DataFrame, templates: dict[str, Template], needed: str | None, account: Account
 ) -> list[Problem]:
     """A case lacks its text if the `needed` cell is empty, or all that a prompt sends. Other cells may be."""
-    problems = {}
+    problems: dict[int, str] = {}
     for name, template in reversed(templates.items()):
         empty = cells[template.columns] == ""
         column = needed if needed in template.columns else template.columns[0]
