@@ -18,7 +18,7 @@ app = typer.Typer()
 def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
     from swaybench.report.summary import last_lines, read_summary
 
-    print(f"\n{last_lines(run)}")
+    print(f"\n{printable(last_lines(run))}")
     print(f"\nReport: {run.path('report') / 'index.html'}")
     if not run.finished:
         raise typer.Exit(UNFINISHED)
