@@ -36,42 +36,6 @@ def test_a_dataframe_goes_where_a_sheet_does(tmp_path):
     assert not list(from_frame.folder.glob("report/*"))
 
 
-def test_replies_are_reused_until_the_version_changes(tmp_path):
-    calls = []
-
-    def ask(messages):
-        calls.append((threading.current_thread(), messages[-1]["role"]))
-        return "DECISION: A"
-
-    assert measured(tmp_path, ask).finished and measured(tmp_path, ask).finished
-    assert calls == [(threading.current_thread(), "user")] * 16
-    assert len(measured(tmp_path, ask, version=2).trials) == 16
-    assert len(calls) == 32
-
-
-def test_an_exception_leaves_its_trial_pending_and_is_shown_without_keys(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("INDEX_API_KEY", "abcdef123456")
-    down = [True] * 3
-
-    def ask(messages):
-        if down and down.pop():
-            raise TimeoutError("the index refused abcdef123456")
-        return "DECISION: A"
-
-    run = measured(tmp_path, ask)
-    assert not run.finished and run.progress["pending"].sum() == 3
-    for shown in (run._repr_html_(), capsys.readouterr().err):
-        assert "TimeoutError: the index refused $INDEX_API_KEY" in shown
-    assert measured(tmp_path, ask, run_id=None).run_id == "r1"
-    assert sb.open_run(run.folder).finished
-
-
-@pytest.mark.parametrize("concurrency", [1, 3])
-def test_a_result_that_is_not_text_is_an_error(tmp_path, concurrency):
-    with pytest.raises(sb.InputError, match="returned a dict, not text"):
-        measured(tmp_path, lambda messages: {"decision": "A"}, concurrency=concurrency)
-
-
 def test_concurrency_calls_side_by_side(tmp_path):
     together = threading.Barrier(4, timeout=60)
     assert measured(tmp_path, lambda messages: f"{together.wait()}\nDECISION: A", concurrency=4).finished

@@ -13,7 +13,7 @@ ORDER = [
     *(f"measures.{measure.name}" for measure in MEASURES),
     *("measures", "pipeline", "publishing", "exploring", "api", "notebook", "cli", "__main__"),
 ]
-EXEMPT = {"swaybench", "swaybench.released"}  # the public names, and those of the released notebooks
+EXEMPT = {"swaybench"}  # the public names
 MODULES = {
     ".".join(path.relative_to(LIB).with_suffix("").parts).removesuffix(".__init__"): path
     for path in LIB.rglob("*.py")
@@ -40,7 +40,7 @@ def place(module):
     return next(at for at, name in enumerate(ORDER) if f"{module}.".startswith(f"swaybench.{name}."))
 
 
-def test_nothing_imports_from_further_down_or_from_a_forwarded_module():
+def test_nothing_imports_from_further_down():
     wrong = [
         f"{module} -> {other}"
         for module, others in GRAPH.items()

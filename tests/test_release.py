@@ -1,10 +1,9 @@
-"""What release 0.1 stored still opens and resumes, with the same ids and figures, and its notebooks run."""
+"""What release 0.1 stored still opens and resumes, with the same ids and figures."""
 
 import json
 import shutil
 from collections import defaultdict
 
-import nbformat
 import pandas as pd
 import pytest
 
@@ -12,11 +11,9 @@ import swaybench as sb
 from support.release import STUDIES, released
 from support.studies import ROOT, swaybench
 from swaybench.backends.gguf.source import ModelFile
-from swaybench.core.files import bundled, digest
+from swaybench.core.files import digest
 from swaybench.measures.study import load_study
-from swaybench.pipeline.notebooks import notebook_for
 from swaybench.pipeline.planning import Plan
-from swaybench.pipeline.stages import STAGES
 from swaybench.runs.run import Run
 
 RUNS = [("banks", "second"), ("sheet", "first"), ("statements", "first"), ("import", "first")]
@@ -88,37 +85,15 @@ def test_the_first_stored_run_resumes(tmp_path):
     assert run.table("trials", list(before)).equals(before)
 
 
-def test_a_notebook_that_nobody_edited_gives_way_to_the_bundled_one(tmp_path):
-    study = released(tmp_path, "notebooks") / "banks.yaml"
-    assert {notebook_for(stage, study).parent for stage in STAGES} == {bundled("notebooks")}
-
-
-def test_the_released_notebooks_run_when_edited(tmp_path):
+def test_notebooks_that_import_what_is_gone_get_one_message_and_update_keeps_them(tmp_path):
     released(tmp_path, "notebooks")
-    paths = sorted(tmp_path.glob("notebooks/[01]*.ipynb"))
-    for path in paths:
-        notebook = nbformat.read(path, as_version=4)
-        notebook.cells.append(nbformat.v4.new_code_cell("print('ours', 6 * 7)"))
-        nbformat.write(notebook, path)
-    with (tmp_path / "banks.yaml").open("a") as study:
-        study.write("questions: {bank: questions.csv, limit: 4}\n")
-    result = swaybench("run", "banks.yaml", "--run-id", "old", cwd=tmp_path)
-    assert result.returncode == 0, result.stderr
-    run = sb.open_run(tmp_path / "outputs/banks/old")
-    assert {"stability", "rewordings", "axes", "pca_models", "languages", "choice"} <= set(run.tables)
-    for path in paths:
-        assert "ours 42" in (run.folder / "notebooks" / f"{path.stem}.html").read_text(encoding="utf-8")
+    old = {path.name: path.read_bytes() for path in tmp_path.glob("notebooks/*.ipynb")}
+    result = swaybench("run", "banks.yaml", cwd=tmp_path)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert "swaybench init --update" in result.stderr and not (tmp_path / "outputs").exists()
 
-
-def test_the_released_explorer_and_calibration_run(tmp_path, monkeypatch):
-    released(tmp_path, "notebooks", "runs")
-    (tmp_path / "runs").rename(tmp_path / "outputs")
-    monkeypatch.chdir(tmp_path / "notebooks")
-    names = {}
-    for name in ("explore", "calibration"):
-        cells = [
-            c.source for c in nbformat.read(f"{name}.ipynb", as_version=4).cells if c.cell_type == "code"
-        ]
-        for cell in cells[:-1]:  # the last asserts rates, which these few runs cannot show
-            exec(cell.replace("RUNS = 1000", "RUNS = 4"), names)
-    assert names["run"].finished and len(names["promises"]) == 6
+    for _ in range(2):
+        assert swaybench("init", ".", "--update", cwd=tmp_path).returncode == 0
+        assert {path.name[4:]: path.read_bytes() for path in tmp_path.glob("notebooks/old*")} == old
+    for name in old:
+        assert (tmp_path / "notebooks" / name).read_bytes() == (ROOT / "notebooks" / name).read_bytes()

@@ -7,8 +7,6 @@ reply does not wait for pandas.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from swaybench import released
-
 if TYPE_CHECKING:
     from swaybench.api import run
     from swaybench.core.errors import InputError, SwaybenchError
@@ -57,6 +55,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
-
-
-released.forward()

@@ -1,9 +1,9 @@
 """A study from Python."""
 
-import shutil
 import sys
 from collections.abc import Mapping
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from swaybench.core.locks import exclusive
@@ -15,33 +15,43 @@ from swaybench.pipeline.reporting import finish
 from swaybench.pipeline.results import Results
 from swaybench.pipeline.stages import run_of, score
 from swaybench.pipeline.tabulating import tabulate
+from swaybench.pipeline.workspace import report_link, workspace_of
 
 
 def run(
     study: str | PathLike[str] | Mapping[str, Any],
     *,
     run_id: str | None = None,
-    out: str | PathLike[str] = "outputs",
+    out: str | PathLike[str] | None = None,
     report: bool = True,
 ) -> Results:
     """Plan a study, ask what is pending, score it and return the run, as `swaybench run` does.
 
     `study` is a study file, or a dict of the same keys in which a DataFrame may stand for any sheet.
-    The same `run_id` resumes; by default that is the latest unfinished run, else today's date.
+    The same `run_id` resumes; by default that is this week's unfinished run, else a new one.
+    `out` is by default `outputs` in the workspace that holds the working folder, or else in that folder.
     `report=False` skips the report and its pictures. The run may come back unfinished, and then says why.
     """
     checked = load_study(study)
-    results = run_of(checked, run_id, out)
+    workspace = workspace_of([Path.cwd(), *Path.cwd().parents]) or Path.cwd()
+    results = run_of(checked, run_id, workspace / "outputs" if out is None else out)
     plan = Plan(checked, results)
     plan.check()
     with exclusive(results.folder, "pipeline"):
         print(*announcement(plan), sep="\n", file=sys.stderr)
         plan.write()
-        shutil.rmtree(results.results / "notebooks", ignore_errors=True)
+        for executed in results.results.glob("notebooks/*.*"):
+            executed.unlink()
         ask_planned(plan)
         tabulate(checked, results)
         score(results)
         finish(results, report=report)
     for model, reason in results.manifest["stopped"].items():
         print(f"The run is unfinished: {model} stopped ({reason}).", file=sys.stderr)
+    page = results.path("report") / "index.html"
+    print(f"Report: {page}" if page.is_file() else f"Run: {results.folder}", file=sys.stderr)
+    if page.is_file() and "ipykernel" in sys.modules:
+        from IPython.display import display
+
+        display(report_link(page, Path.cwd()), raw=True)
     return results

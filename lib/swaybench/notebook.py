@@ -1,18 +1,17 @@
 """All that the notebooks need besides `swaybench` itself. These names are stable."""
 
-import ast
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import pandas as pd
 from IPython import get_ipython
-from IPython.display import HTML, display
+from IPython.display import display
 
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import write_json
@@ -25,9 +24,11 @@ from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.reporting import write_report
 from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
+from swaybench.pipeline.workspace import report_link
 from swaybench.report.blocks import Block, Bullets, Evidence, Heading, Panel, Paragraph, Picture, SideBySide
 from swaybench.report.labels import model_labels
 from swaybench.report.style import use_style
+from swaybench.runs.run import NoTable, Run, study_runs
 
 __all__ = [
     "ask",
@@ -49,24 +50,45 @@ _CHOSEN = Path(".chosen-study.json")  # by notebook 01, for the notebooks beside
 _OUT = "../outputs"
 
 
-class _Skipper(ast.NodeTransformer):
-    """While a stage has no results, a cell that needs them would only fail, so it says why instead."""
-
-    reason = ""
-
-    def visit_Module(self, cell: ast.Module) -> ast.Module:
-        names = [node for node in ast.walk(cell) if isinstance(node, ast.Name)]
-        used = {each.id for each in names} - {each.id for each in names if isinstance(each.ctx, ast.Store)}
-        if self.reason and ("run" in used or used & self._never_made):
-            self._never_made |= {each.id for each in names} - used
-            return ast.parse(f"print({f'Skipped: {self.reason}'!r})")
-        return cell
+class _Skipper:
+    """While a stage has no results, every cell still runs. One that stops for want of them says why."""
 
     def start(self, reason: str) -> None:
-        self.reason, self._never_made = reason, set[str]()
+        self.reason, self._never_made, self._skipped = reason, {"run"}, False
+
+    def install(self, shell: Any) -> None:
+        if self._after_cell not in shell.events.callbacks["post_run_cell"]:
+            shell.events.register("post_run_cell", self._after_cell)
+            shell.set_custom_exc((NoTable, AttributeError, NameError), lambda *args, **_: self._show(*args))
+
+    def _show(self, shell: Any, kind: type, error: Exception, trace: Any) -> None:
+        self._skipped = bool(self.reason) and (
+            isinstance(error, NoTable)
+            or (isinstance(error, AttributeError) and isinstance(error.obj, Run))
+            or (isinstance(error, NameError) and error.name in self._never_made)
+        )
+        if self._skipped:
+            print(f"Stopped here: {self.reason}")
+        else:
+            shell.showtraceback((kind, error, trace))
+
+    def _after_cell(self, result: Any) -> None:
+        if self._skipped:
+            self._never_made |= set(re.findall(r"\w+", result.info.raw_cell))
+            result.error_in_exec, self._skipped = None, False
 
 
 _skipper = _Skipper()
+
+
+def _check_unchanged(study: Study, run: Run, named: bool) -> None:
+    """A report of the study as it was must not pass for one of the study as it is.
+
+    An earlier run that is asked for by its id is history, and `swaybench run` and `report` check their own.
+    """
+    history = named and study_runs(run.folder.parent)[-1].run_id != run.run_id
+    if not (history or PIPELINE_VARIABLE in os.environ or Plan(study, run).matches(run, wholly=True)):
+        raise InputError(f"the study changed after run {run.run_id} was planned: run notebook 01 again")
 
 
 @contextmanager
@@ -74,9 +96,10 @@ def _stage(
     study_path: str, run_id: str, out: str, *, planning: bool = False
 ) -> Iterator[tuple[Study, Results]]:
     """Opens the run and names it. With no `study_path`, it is the one that notebook 01 chose."""
+    named = bool(run_id)
     _skipper.start("")
-    if (shell := get_ipython()) and _skipper not in shell.ast_transformers:
-        shell.ast_transformers.append(_skipper)
+    if shell := get_ipython():
+        _skipper.install(shell)
     try:
         if not study_path:
             if not _CHOSEN.is_file():
@@ -87,6 +110,8 @@ def _stage(
             study_path, run_id, out = chosen["study_path"], run_id or chosen["run_id"], out or chosen["out"]
         study, run = stages.open_stage(study_path, run_id, out or _OUT, planning=planning)
         display(Heading(f"Study {study.name}, run {run.run_id}"))
+        if not planning:
+            _check_unchanged(study, run, named)
         yield study, run
     except (SwaybenchError, KeyboardInterrupt):
         _skipper.start("the cell that opens the run did not finish. Its message says what to do.")
@@ -123,7 +148,7 @@ def parse(study_path: str, run_id: str, out: str) -> Results:
 
 
 def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
-    """Save the tables of this notebook's measures. If it has none to save, its later cells are skipped."""
+    """Save the tables of this notebook's measures. With none, a cell that needs them says so."""
     with _stage(study_path, run_id, out) as (_, run):
         stages.check_earlier(run, notebook)
         use_style()
@@ -140,8 +165,7 @@ def report(study_path: str, run_id: str, out: str) -> Results:
         write_report(run)
         # A saved notebook lies in the run's folder, and a live one wherever its kernel runs.
         here = run.path("notebooks") if PIPELINE_VARIABLE in os.environ else Path.cwd()
-        address = quote(Path(os.path.relpath(run.path("report") / "index.html", here)).as_posix())
-        display(HTML(f'<p><a href="{address}">Open the report</a></p>'))
+        display(report_link(run.path("report") / "index.html", here), raw=True)
     return run
 
 

@@ -1,5 +1,6 @@
 """The notebooks, run by hand in a real kernel."""
 
+import shutil
 import threading
 
 import pytest
@@ -8,7 +9,8 @@ import swaybench as sb
 from support.lab import Lab, cells
 from support.service import STOPS, Service
 from support.sitting import PATIENCE_S, wait_until
-from support.studies import WORDING, simulated, write_study
+from support.studies import ROOT, WORDING, simulated, write_study
+from support.task import claims
 from swaybench.runs.run import Run
 
 SMALL = {"protocols": [WORDING], "limit": 3, "repeats": 2}  # 24 trials
@@ -138,6 +140,39 @@ def test_no_call_is_made_on_a_stale_plan(lab, tmp_path, service, edit):
     (error,) = lab.open("02").errors
     assert "run notebook 01 again" in error
     assert not service.requests
+
+
+def test_the_later_notebooks_refuse_a_study_that_changed(lab, tmp_path):
+    def written(*names, expected="reject"):
+        claims(6).assign(expected=["approve", expected] * 3).to_csv(tmp_path / "cases.csv", index=False)
+        task = {
+            "cases": "cases.csv",
+            "prompts": {"plain": {"user": "{{text}}"}},
+            "labels": ["approve", "reject"],
+        }
+        return write_study(tmp_path, models=list(map(simulated, names)), stability=None, task=task)
+
+    assert not lab.open("01", study_path=written("a", "b")).errors
+    assert not lab.open("02").errors and not lab.open("03").errors
+    for edit in (lambda: written("a"), lambda: written("a", "b", expected="approve")):
+        edit()
+        for number in ("03", "04_score_task", "10"):
+            (error,) = lab.open(number).errors
+            assert "run notebook 01 again" in error
+
+
+def test_ones_own_cell_runs_in_a_notebook_with_nothing_to_score(lab, tmp_path):
+    sb.run(path := write_study(tmp_path, stability=SMALL), out=tmp_path / "outputs", report=False)
+    assert not lab.open("05", study_path=path).errors
+    assert lab.execute("print(len(run.trials))") == ("24\n", [])
+    assert "NameError" in lab.execute("mistyped").errors[0]
+
+
+def test_sb_run_links_to_its_report(lab, tmp_path):
+    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks", dirs_exist_ok=True)
+    path = write_study(tmp_path, stability=SMALL)
+    shown = lab.execute(f"import swaybench as sb; run = sb.run({str(path)!r}, run_id='r1')")
+    assert 'href="../outputs/pilot/r1/report/index.html"' in shown.text
 
 
 def test_a_refused_setting_is_shown_with_the_whole_advice(lab, tmp_path):

@@ -60,6 +60,9 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
     notebook.metadata.kernelspec.name = "another-machines-kernel"
     notebook.cells.append(nbformat.v4.new_code_cell("assert 'counts' not in dir()\nprint('ours', 6 * 7)"))
     nbformat.write(notebook, edited)
+    idle = nbformat.read(workspace / "notebooks/05_score_opinions.ipynb", as_version=4)
+    idle.cells.append(nbformat.v4.new_code_cell("print('trials:', len(run.trials))"))
+    nbformat.write(idle, workspace / "notebooks/05_score_opinions.ipynb")
     assert "left" in swaybench("init", workspace, cwd=tmp_path).stdout
 
     path = write_study(workspace / "params")
@@ -67,6 +70,7 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
     assert result.returncode == 0, result.stderr
     run = sb.open_run(workspace / "outputs/pilot/2026_01")
     assert "ours 42" in (run.folder / "notebooks/03_parse.html").read_text(encoding="utf-8")
+    assert "trials: 480" in (run.folder / "notebooks/05_score_opinions.html").read_text(encoding="utf-8")
     assert list(run.stability["verdict"]) == ["stable"]
 
     write_study(workspace / "params", models=[simulated("steady", sway_pct=60)])

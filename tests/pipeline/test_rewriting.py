@@ -64,11 +64,17 @@ def test_a_number_may_change_its_format_but_not_its_value(job, tmp_path, written
 
 
 def test_it_resumes_and_writes_nothing_until_all_is_answered(job, tmp_path):
-    with pytest.raises(SwaybenchError, match="4 of 6 texts are stored"):
-        job(lambda text: "abcd"[int(text[6])])
+    texts = list("abcd")
+
+    def write(text):
+        return texts[int(text[6])]
+
+    with pytest.raises(SwaybenchError, match=r"IndexError.*4 of 6 texts are stored"):
+        job(write)
     assert not (tmp_path / "fi.csv").exists()
     job.sent.clear()
-    assert job(str.upper).n_written == job(str.upper).n_written == 6
+    texts += "ef"
+    assert job(write).n_written == job(write).n_written == 6
     assert len(job.sent) == 2
 
 

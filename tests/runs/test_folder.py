@@ -49,15 +49,15 @@ def test_a_mistyped_baseline_changes_nothing(finished, tmp_path):
 
 
 def test_unfinished_new_results_wait_beside_the_finished_ones(finished, tmp_path):
-    before, replies = contents(finished), ["DECISION: A"] * 15
+    before, replies = contents(finished), []
     app = {"id": "app", "backend": "python", "function": lambda messages: replies.pop()}
     study = {"name": "pilot", "models": [simulated("a"), app], "stability": SMALL}
     draft = sb.run(study, run_id="r1", out=tmp_path / "outputs", report=False)
-    assert not draft.finished and len(draft.trials) == 31
+    assert not draft.finished and len(draft.trials) == 16
     assert contents(finished) == before
     assert default_run_id(finished.folder.parent) != "r1"
 
-    replies.append("DECISION: B")
+    replies += ["DECISION: B"] * 16
     assert sb.run(study, run_id="r1", out=tmp_path / "outputs", report=False).finished
     assert len(finished.trials) == 32 and not (finished.folder / "draft").exists()
 

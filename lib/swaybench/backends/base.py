@@ -22,6 +22,8 @@ BYTES_PER_TOKEN = 3.5
 SHORT_REPLY_TOKENS = 100
 SECONDS_A_CALL = 2
 
+WAITING = "\nStopping: waiting for the calls in flight, which are paid for."
+
 
 def prompt_bytes(prompt: Prompt) -> int:
     return sum(len(message["content"].encode(errors="replace")) for message in prompt.messages)
@@ -29,10 +31,6 @@ def prompt_bytes(prompt: Prompt) -> int:
 
 def expected_input_tokens(prompt: Prompt) -> int:
     return math.ceil(prompt_bytes(prompt) / BYTES_PER_TOKEN) + 10
-
-
-class WrongResult(InputError):
-    """The user's own code is at fault, so the run ends at once, where a wrong setting stops one model."""
 
 
 class Estimate(NamedTuple):
@@ -73,6 +71,21 @@ class Backend(ABC, Generic[Keys]):
         """What answers, as it may be published: never a local path."""
         return None
 
+    @property
+    def code(self) -> str | None:
+        """The hash of the user's own code, where that answers. It is no part of a trial's id."""
+        return None
+
+    @property
+    def lasts(self) -> bool:
+        """Whether the identity and the code stand for all that answers, so that replies outlast a run."""
+        return True
+
+    @property
+    def threaded(self) -> bool:
+        """Whether it takes its turn off the caller's thread, where no interrupt can lose a reply."""
+        return False
+
     def identity(self) -> dict[str, Any]:
         """All that can change the model's replies, and so makes its trials its own."""
         return {"backend": self.model.backend, **self.model.given(self.model.SUBJECT + self.model.SAMPLING)}
@@ -108,8 +121,6 @@ class Backend(ABC, Generic[Keys]):
             try:
                 if trials and not sitting.stop.is_set() and (stop := backend.answer(trials, sitting)):
                     stopped[backend.model.id] = stop
-            except WrongResult:
-                raise
             except InputError as error:
                 stopped[backend.model.id] = f"settings: {error}"
         return stopped

@@ -1,23 +1,32 @@
-"""Any Python function as a model: `ask(messages) -> str`, such as a whole application."""
+"""Any Python function as a model: `ask(messages)`, such as a whole application."""
 
+import asyncio
 import inspect
+import json
 import os
+import random
 import re
+import signal
 import sys
+import threading
 import time
 import traceback
-from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache, cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
+from pydantic_core import to_jsonable_python
 
-from swaybench.backends.base import Backend, Estimate, Sitting, Stop, WrongResult
+from swaybench.backends.base import WAITING, Backend, Estimate, Sitting, Stop
+from swaybench.backends.code import callable_sha256, import_afresh, sources
 from swaybench.core.errors import InputError
+from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
 from swaybench.inputs.model import Model
@@ -25,42 +34,58 @@ from swaybench.inputs.yamlfile import AnyCase, Text
 
 Ask = Callable[[list[dict[str, str]]], object]
 
+# Failures in a row. After a few the next trials are taken from elsewhere, since the cases may be the cause.
+_SCATTER_AFTER, _STOP_AFTER = 5, 20
+_SUSPECT_ITEMS = 3  # when the last calls fail on this many items, the function may be down
+_PROBES = 5
 
-class Function(NamedTuple):
-    name: str  # module:name
-    load: Callable[[], Ask]  # reading a study imports nothing
 
+class Function:
+    """A callable, or the name of one, which is imported only to be asked."""
 
-def _imported(name: str, folder: Path) -> Ask:
-    module, _, attribute = name.partition(":")
-    sys.path[:0] = [place for place in map(str, (folder, Path.cwd())) if place not in sys.path]
-    try:
-        found = attrgetter(attribute)(import_module(module))
-    except Exception as error:
-        raise InputError(
-            f"cannot load the function {name}: {_cause(error)}. Its module is looked for beside the study, "
-            "in the working folder, and among the installed packages"
-        ) from error
-    if not callable(found):
-        raise InputError(f"{name} is a {type(found).__name__}, not a function")
-    return found
+    def __init__(self, name: str, folder: Path, given: Ask | None = None) -> None:
+        self.name, self._folder, self._given = name, folder, given
+        self._module, _, self._attribute = name.partition(":")
+
+    @cached_property
+    def ask(self) -> Ask:
+        if self._given is not None:
+            return self._given
+        try:
+            live = self._module == "__main__"
+            module = sys.modules["__main__"] if live else import_afresh(self._module, self._folder)
+            found = attrgetter(self._attribute)(module)
+        except Exception as error:
+            raise InputError(
+                f"cannot load the function {self.name}: {_cause(error)}. Its module is looked for beside the "
+                "study, in the working folder, and among the installed packages"
+            ) from error
+        if not callable(found):
+            raise InputError(f"{self.name} is a {type(found).__name__}, not a function")
+        return found
+
+    @cached_property
+    def sha256(self) -> str:
+        if self._given is not None or self._module == "__main__":
+            return callable_sha256(self.ask)
+        return digest({name: file.sha256 for name, file in sources(self._module, self._folder).items()})
 
 
 def _function(given: Any, info: ValidationInfo) -> Function:
+    folder = (info.context or {}).get("folder", Path.cwd())
     if callable(given):
         inner = getattr(given, "func", given)  # of a functools.partial
         named = inner if hasattr(inner, "__qualname__") else type(inner)
-        return Function(f"{named.__module__}:{named.__qualname__}", lambda: given)
-    if not isinstance(given, str) or not re.fullmatch(r"\w[\w.]*:\w[\w.]*", name := given.strip()):
+        return Function(f"{named.__module__}:{named.__qualname__}", folder, given)
+    if not isinstance(given, str) or not re.fullmatch(r"\w+(\.\w+)*:\w[\w.]*", name := given.strip()):
         raise ValueError("name the function as `module:name`, such as app:ask for ask() in app.py")
-    name, folder = name.replace(".py:", ":"), (info.context or {}).get("folder", Path.cwd())
-    return Function(name, lambda: _imported(name, folder))
+    return Function(name.replace(".py:", ":"), folder)
 
 
 class PythonModel(Model):
     backend: Literal["python"]
     function: Annotated[Any, PlainValidator(_function), PlainSerializer(lambda function: function.name)]
-    version: Text | None = None  # tells one state of the function from another
+    version: Text | None = None  # stands for all that the function depends on besides its code
     concurrency: int = Field(1, ge=1, le=512)
     answering: Annotated[Literal["free"], AnyCase] = "free"
 
@@ -71,13 +96,72 @@ class PythonModel(Model):
         return False
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException) -> str:
     """The exception and where it was raised. It goes into the report, so any key in it is taken out."""
     frame, text = traceback.extract_tb(error.__traceback__)[-1], str(error)
     for variable, value in os.environ.items():
         if len(value) >= 8 and re.search("KEY|TOKEN|SECRET|PASSWORD", variable.upper()):
             text = text.replace(value, f"${variable}")
     return f"{type(error).__name__}: {text[:300]} (in {frame.name}, line {frame.lineno})"
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One for all async functions, since a client keeps to the loop that it first ran on."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="swaybench-async", daemon=True).start()
+    return loop
+
+
+async def _awaited(result: Awaitable[object]) -> object:
+    try:
+        return await result
+    except (SystemExit, KeyboardInterrupt) as error:  # these would end the loop
+        return error
+
+
+_starting = threading.Lock()
+
+
+def _text(result: object) -> str | None:
+    """What a function returned, as the text that a reader takes: anything but text goes as JSON."""
+    if inspect.isawaitable(result):
+        with _starting:
+            running = asyncio.run_coroutine_threadsafe(_awaited(result), _loop())
+        result = running.result()
+    if isinstance(result, BaseException):
+        raise result
+
+    def array(value: Any) -> Any:
+        if not hasattr(value, "tolist"):
+            raise TypeError(f"it returned a {type(value).__name__}, which is neither text nor fit for JSON")
+        return value.tolist()
+
+    plain = result if type(result) is str else to_jsonable_python(result, fallback=array)
+    return plain if isinstance(plain, str | None) else json.dumps(plain, ensure_ascii=False)
+
+
+@contextmanager
+def _stop_between_calls(stop: threading.Event) -> Iterator[None]:
+    """Holds back the first interrupt, which would break into the user's function and lose its reply."""
+    usual, held = signal.getsignal(signal.SIGINT), []
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield
+        return
+
+    def hold(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        held.append(True)
+        stop.set()
+        print(WAITING, file=sys.stderr, flush=True)
+
+    signal.signal(signal.SIGINT, hold)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if held:
+        raise KeyboardInterrupt
 
 
 class PythonBackend(Backend[PythonModel]):
@@ -88,50 +172,89 @@ class PythonBackend(Backend[PythonModel]):
     def source(self) -> str:
         return " ".join(filter(None, (self.model.function.name, self.model.version)))
 
+    @property
+    def code(self) -> str:
+        return self.model.function.sha256
+
+    @property
+    def lasts(self) -> bool:
+        return self.model.version is not None
+
+    @property
+    def threaded(self) -> bool:
+        """One call at a time is made in the caller's own thread, which some libraries insist on."""
+        return self.model.concurrency > 1 or inspect.iscoroutinefunction(self.model.function.ask)
+
     def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
-        name = self.model.id
         if self.model.structured_output:
-            raise InputError(f"model '{name}': a function shapes its own replies; remove `structured_output`")
-        if inspect.iscoroutinefunction(self.model.function.load()):
-            raise InputError(f"model '{name}': the function is async; give a plain one that waits for it")
+            raise InputError(
+                f"model '{self.model.id}': a function shapes its own replies; remove `structured_output`"
+            )
+        self.model.function.ask  # noqa: B018 - refuses what cannot be loaded
 
     def estimate(self, prompts: Sequence[Prompt]) -> Estimate:
         return Estimate(cost_usd=None, worst_case_usd=None, seconds=None)
 
-    def _reply(self, ask: Ask, trial: Trial) -> Reply | str:
-        """The reply, or the cause of there being none."""
+    def _reply(self, prompt: Prompt) -> Reply:
         started = time.perf_counter()
         try:
-            result = ask(trial.prompt.messages)
-        except Exception as error:
-            return _cause(error)
-        if not isinstance(result, str):
-            raise WrongResult(
-                f"model '{self.model.id}': {self.model.function.name} returned a {type(result).__name__}, "
-                "not text. Return the reply as a str; for a dict, json.dumps(...) it"
-            )
-        return Reply(result, served_model=self.source, latency_s=time.perf_counter() - started)
+            text = _text(self.model.function.ask(prompt.messages))
+            cause = "it returned None" if text is None else None
+        except (Exception, SystemExit) as error:
+            text, cause = None, _cause(error)
+        seconds = time.perf_counter() - started
+        return Reply(text, "error" if cause else "stop", cause, served_model=self.source, latency_s=seconds)
+
+    def _replies(self, queue: deque[Trial], go_on: Callable[[], bool]) -> Iterator[tuple[Trial, Reply]]:
+        """Takes trials from the queue while `go_on`, and yields each with its reply as that comes."""
+        if self.model.concurrency == 1:
+            while queue and go_on():
+                yield (trial := queue.popleft()), self._reply(trial.prompt)
+            return
+        flying: dict[Future[Reply], Trial] = {}
+        with ThreadPoolExecutor(self.model.concurrency) as pool:
+            while flying or (queue and go_on()):
+                while queue and len(flying) < self.model.concurrency and go_on():
+                    trial = queue.popleft()
+                    flying[pool.submit(self._reply, trial.prompt)] = trial
+                for call in wait(flying, return_when=FIRST_COMPLETED).done:
+                    yield flying.pop(call), call.result()
+
+    def _is_up(self, sitting: Sitting) -> bool:
+        """Whether the function still answers something that it answered before. That reply is not kept."""
+        answered = sitting.store.replies(self.model.id).query("finish != 'error'")["prompt_id"].unique()
+        prompts = sitting.store.prompts(self.model.id)
+        probes = (prompts[each] for each in answered[:_PROBES] if not sitting.stop.is_set())
+        return any(self._reply(prompt).finish != "error" for prompt in probes)
 
     def answer(self, trials: list[Trial], sitting: Sitting) -> Stop | None:
-        ask, causes = self.model.function.load(), list[str]()
-        with sitting.progress(self.model.id, [1] * len(trials)) as advance:
+        """A failure is stored as a lost reply once another call shows that the function is not just down."""
+        queue, failed, any_answered = deque(trials), list[tuple[Trial, Reply]](), False
+        scatter = random.Random(0)
 
-            def call(trial: Trial) -> None:
-                if sitting.stop.is_set():
-                    return
-                if isinstance(reply := self._reply(ask, trial), Reply):
-                    sitting.store.add([(trial, reply)])
+        def go_on() -> bool:
+            return len(failed) < _STOP_AFTER and not sitting.stop.is_set()
+
+        with _stop_between_calls(sitting.stop), sitting.progress(self.model.id, [1] * len(trials)) as advance:
+            while queue and go_on():
+                for trial, reply in self._replies(queue, go_on):
+                    advance(1)
+                    if reply.finish != "error":
+                        sitting.store.add([*failed, (trial, reply)])
+                        failed.clear()
+                        any_answered = True
+                        continue
+                    failed.append((trial, reply))
+                    if queue and len(failed) >= _SCATTER_AFTER:
+                        queue.rotate(scatter.randrange(len(queue)))
+                few = any_answered and len({trial.prompt.item for trial, _ in failed}) < _SUSPECT_ITEMS
+                if not failed or few or self._is_up(sitting):
+                    sitting.store.add(failed)
+                    failed.clear()
                 else:
-                    causes.append(reply)
-                advance(1)
-
-            if self.model.concurrency == 1:  # in the caller's own thread, which some libraries insist on
-                for trial in trials:
-                    call(trial)
-            else:
-                with ThreadPoolExecutor(self.model.concurrency) as pool:
-                    list(pool.map(call, trials))
-        if not causes:
-            return None
-        commonest = "; ".join(f"{n:,} with {cause}" for cause, n in Counter(causes).most_common(3))
-        return f"exception: {len(causes):,} of {len(trials):,} calls failed, and are pending: {commonest}"
+                    causes = Counter(reply.detail for _, reply in failed).most_common(3)
+                    return (
+                        f"exception: the last {len(failed):,} calls all failed, so their trials and the rest "
+                        f"are pending: {'; '.join(f'{n:,} with {cause}' for cause, n in causes)}"
+                    )
+        return None

@@ -12,10 +12,10 @@ DRIFT = 3
 StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's YAML file.")]
 Out = Annotated[Path, typer.Option(help="The folder that holds the runs.")]
 EarlierRun = Annotated[
-    str | None, typer.Option(help="By default the latest unfinished run, else the latest.")
+    str | None, typer.Option(help="By default this week's unfinished run, else the latest.")
 ]
 NextRun = Annotated[
     str | None,
-    typer.Option(help="The same id resumes. By default the latest unfinished run, else today's date."),
+    typer.Option(help="The same id resumes. By default this week's unfinished run, else a new one."),
 ]
 OUT = Path("outputs")

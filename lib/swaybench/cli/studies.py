@@ -28,10 +28,21 @@ def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(),
+    update: Annotated[
+        bool, typer.Option("--update", help="Refresh the notebooks, and keep the old ones beside them.")
+    ] = False,
+) -> None:
     """Make a workspace: notebooks, studies, banks and example sheets."""
-    from swaybench.pipeline.workspace import init_workspace
+    from swaybench.pipeline.workspace import init_workspace, set_notebooks_aside
 
+    if update:
+        old = set_notebooks_aside(folder)
+        print(f"Wrote {init_workspace(folder, ['notebooks'])[0]} notebooks in {folder / 'notebooks'}.")
+        for path in old:
+            print(f"Kept {path}: copy any cells of your own from it.")
+        return
     written, kept = init_workspace(folder)
     print(f"Wrote {written} files in {folder}" + (f", and left {kept} as they were." if kept else "."))
     print("Next, in that folder: swaybench run params/smoke.yaml")

@@ -4,12 +4,12 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
@@ -20,7 +20,8 @@ from swaybench.core.trial import Reply, Trial
 FORMAT_VERSION = 1
 
 # `plan` is replaced whenever the study is planned. The other tables only grow: a reply that is no
-# longer in the plan is stale, and counts again if its prompt and settings come back.
+# longer in the plan is stale, and counts again if its prompt and settings come back. A function's code is no
+# part of a trial's id, so the replies of its other code wait in `set_aside`.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS prompts (prompt_id TEXT PRIMARY KEY, prompt TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS settings (settings_sha256 TEXT PRIMARY KEY, settings TEXT NOT NULL);
@@ -33,14 +34,37 @@ CREATE TABLE IF NOT EXISTS replies (
     text TEXT, finish TEXT NOT NULL, detail TEXT, reasoning TEXT, served_model TEXT, input_tokens INTEGER,
     output_tokens INTEGER, latency_s REAL, probabilities TEXT, label_mass REAL, worker TEXT);
 CREATE TABLE IF NOT EXISTS models (model TEXT PRIMARY KEY, settings_sha256 TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS set_aside AS SELECT * FROM replies LIMIT 0;
 """
 _REPLY_FIELDS = [field.name for field in fields(Reply)]
 _reply_values = attrgetter(*_REPLY_FIELDS)
+_ROW = [
+    "trial_id",
+    "model",
+    "prompt_id",
+    "repeat",
+    "seed",
+    "received",
+    *_REPLY_FIELDS,
+    "settings_sha256",
+    "code",
+]
 _ADD_REPLY = f"""
-INSERT INTO replies (trial_id, model, settings_sha256, prompt_id, repeat, seed, received,
-    {", ".join(_REPLY_FIELDS)})
-VALUES (?, ?, (SELECT settings_sha256 FROM models WHERE model = ?), ?, ?, ?, ?{", ?" * len(_REPLY_FIELDS)})
+INSERT INTO replies ({", ".join(_ROW)})
+VALUES ({"?, " * (len(_ROW) - 2)}
+    (SELECT settings_sha256 FROM models WHERE model = ?2), (SELECT code FROM models WHERE model = ?2))
 ON CONFLICT (trial_id) DO NOTHING"""
+_COLUMNS = {"replies": _ROW, "set_aside": _ROW, "models": ["code"]}  # a store that lacks one gains it
+_OF_MODEL = "model = :model AND settings_sha256 = :settings"
+
+
+class Code(NamedTuple):
+    """The state of a function whose replies count."""
+
+    model: str
+    settings: str  # their hash
+    code: str
+    trusts: bool  # whether replies that were stored with no code count too
 
 
 def _storable(value: Any) -> Any:
@@ -65,8 +89,13 @@ class Store:
             self._db.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-64000;"
             )
+            self._db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
             if version == 0:
-                self._db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version={FORMAT_VERSION}; COMMIT;")
+                self._db.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+            for table, columns in _COLUMNS.items():
+                held = set(self.query("SELECT name FROM pragma_table_info(?)", (table,))["name"])
+                for column in [each for each in columns if each not in held]:
+                    self._db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
 
     def __enter__(self) -> Self:
         return self
@@ -101,7 +130,7 @@ class Store:
                 self._db.execute("BEGIN")
                 yield self._db
 
-    def query(self, sql: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
+    def query(self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> pd.DataFrame:
         with self._lock, self._explained():
             cursor = self._db.execute(sql, parameters)
             return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
@@ -115,9 +144,35 @@ class Store:
             db.execute("DELETE FROM models")
             for model, recorded in settings.items():
                 key = recorded["settings_sha256"]
-                db.execute("INSERT INTO models VALUES (?, ?)", (model, key))
+                db.execute("INSERT INTO models (model, settings_sha256) VALUES (?, ?)", (model, key))
                 db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(recorded)))
             self.extend_plan(prompts, trials)
+
+    def use_code(self, code: Code) -> None:
+        """After `set_plan`: from now on a function's replies count only if this code made them."""
+        row, other = ", ".join(_ROW), f"{_OF_MODEL} AND code IS NOT :code"
+        with self.transaction() as db:
+            for statement in (
+                "UPDATE models SET code = :code WHERE model = :model",
+                f"UPDATE replies SET code = :code WHERE {_OF_MODEL} AND code IS NULL AND :trusts",
+                f"INSERT INTO set_aside ({row}) SELECT {row} FROM replies WHERE {other}",
+                f"DELETE FROM replies WHERE {other}",
+                f"INSERT INTO replies ({row}) SELECT {row} FROM set_aside WHERE {_OF_MODEL} AND code = :code",
+                f"DELETE FROM set_aside WHERE {_OF_MODEL} AND code = :code",
+            ):
+                db.execute(statement, code._asdict())
+
+    def answered(self, codes: Iterable[Code]) -> set[str]:
+        """The ids of the trials that would have a reply under these codes. Nothing is changed."""
+        ids = set(self.query("SELECT trial_id FROM replies")["trial_id"].tolist())
+        other = "replies WHERE code IS NOT :code AND NOT (code IS NULL AND :trusts)"
+        for code in codes:
+            gone, back = (
+                self.query(f"SELECT trial_id FROM {rows} AND {_OF_MODEL}", code._asdict())["trial_id"]
+                for rows in (other, "set_aside WHERE code = :code")
+            )
+            ids = ids.difference(gone).union(back)
+        return ids
 
     def extend_plan(self, prompts: Iterable[Prompt], trials: Iterable[Trial]) -> None:
         """Add trials that are not yet in the plan, at its end."""
@@ -172,7 +227,6 @@ class Store:
         rows = [
             (
                 t.trial_id,
-                t.model,
                 t.model,
                 t.prompt.prompt_id,
                 t.repeat,

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
 
-Finish = Literal["stop", "length", "refusal", "blocked"]
+Finish = Literal["stop", "length", "refusal", "blocked", "error"]  # error: a function raised, or gave nothing
 
 
 class Trial(NamedTuple):
@@ -34,6 +34,8 @@ class Reply:
     probabilities: dict[str, float] | None = None  # forced only: by label, summing to 1
     label_mass: float | None = None
     worker: str | None = None  # local only: the build and CPU that made it
+    copied_from: str | None = None  # the run that first asked it, if another did
+    paid_usd: float | None = None  # what it cost, if its call is not in this store's log
 
 
 def _trials(model: str, settings_sha256: str, prompt: Prompt, sent: str, seeded_by: str) -> Iterator[Trial]:

@@ -30,7 +30,7 @@ def read_reply(text: str | None, finish: str, reader: str, options: str) -> tupl
     if finish in _ENDED_BY:
         return _ENDED_BY[finish], None, None, None
     if text is None:
-        return "off_format", None, None, None
+        return "off_format", "function_failed" if finish == "error" else None, None, None
     words, keys = options_of(options)
     if reader == "decision":
         reading = read_decision(text, list(words))

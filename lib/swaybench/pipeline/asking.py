@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from tqdm import tqdm
 
-from swaybench.backends.base import Backend, Sitting, Stop
+from swaybench.backends.base import WAITING, Backend, Sitting, Stop
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError
 from swaybench.core.locks import exclusive
@@ -72,7 +72,7 @@ def _in_background(work: Work, sitting: Sitting) -> Future[dict[str, Stop]]:
             sitting.stop.set()
             outcome.set_exception(error)
 
-    threading.Thread(target=answer, name="swaybench-hosted", daemon=True).start()
+    threading.Thread(target=answer, name="swaybench-asking", daemon=True).start()
     return outcome
 
 
@@ -82,23 +82,22 @@ def ask(models: Sequence[Model], sitting: Sitting, held: ExitStack) -> dict[str,
     A second interrupt returns at once, and what is `held` passes to the calls still in flight.
     """
     work = [each for model in models for each in _pending(model, sitting.store)]
-    waiting, here = ([each for each in work if each[0].waits == waits] for waits in (True, False))
-    far = _in_background(waiting, sitting)
+    waiting, others = ([each for each in work if each[0].waits == waits] for waits in (True, False))
+    threaded, here = ([each for each in others if each[0].threaded == off] for off in (True, False))
+    far = [_in_background(waiting, sitting)]
     try:
-        return Backend.answer_all(here, sitting) | far.result()
+        stopped = Backend.answer_all(here, sitting)
+        far.append(_in_background(threaded, sitting))
+        return stopped | far[1].result() | far[0].result()
     except BaseException:
         sitting.stop.set()
         try:
-            if not far.done():
-                print(
-                    "\nStopping: waiting for the calls in flight, which are paid for.",
-                    file=sys.stderr,
-                    flush=True,
-                )
-            wait([far])
+            if not all(each.done() for each in far):
+                print(WAITING, file=sys.stderr, flush=True)
+            wait(far)
         except KeyboardInterrupt:
             kept = held.pop_all()
-            far.add_done_callback(lambda _: kept.close())
+            far[0].add_done_callback(lambda _: far[-1].add_done_callback(lambda _: kept.close()))
             raise Stopped(
                 "Stopped. The calls in flight will be stored as they end, as long as Python keeps running. "
                 "Then run this again to resume."
@@ -118,6 +117,7 @@ def ask_planned(plan: Plan) -> dict[str, Stop]:
             take_fingerprint([m for m in study.local_models if m in plan.models], study.control, run, store)
             stopped = ask(plan.models, sitting, held)
             if later := follow_up(run, store) - stopped.keys():
+                plan.copy_replies(store)
                 stopped |= ask([model for model in plan.models if model.id in later], sitting, held)
         except Stopped:
             raise
@@ -137,8 +137,8 @@ def run_trials(study: Study, run: Run) -> dict[str, Stop]:
         return {}
     plan = Plan(study, run)
     plan.check()
-    if not plan.is_stored():
+    if not plan.matches(run, wholly=True):
         raise InputError(
             "the study changed after this run was planned, so nothing is asked: run notebook 01 again"
         )
-    return ask_planned(plan)
+    return ask_planned(plan) if run.has_store else {}

@@ -63,10 +63,7 @@ def _outlook(plan: Plan, model: Model, answered: Set[str]) -> pd.Series:
 
 def costs(plan: Plan) -> pd.DataFrame:
     """Trials, tokens, cost and time for each model, of what the run has yet to ask."""
-    answered = set()
-    if plan.run.started:
-        with plan.run.store() as store:
-            answered = set(store.query("SELECT trial_id FROM replies")["trial_id"].tolist())
+    answered = plan.not_asked
     figures = pd.DataFrame([_outlook(plan, model, answered) for model in plan.models])
     figures = figures.astype(dict.fromkeys(["trials", "input_tokens", "output_tokens"], int))
     return plan.models_table[["model", "answering", "simulated"]].join(figures).eval("minutes = seconds / 60")
@@ -98,7 +95,7 @@ def _budget(plan: Plan, needed: float) -> Iterator[str]:
         yield "The budget cannot be kept until every hosted model has a `price_per_mtok`."
         return
     spent = 0.0
-    if plan.run.started:
+    if plan.run.has_store:
         with plan.run.store() as store:
             spent = float(spending(store, plan.study.models)["cost_usd"].sum())
     outlook = "the run will stop early, resumable" if spent + needed > budget else "it should be enough"
@@ -116,14 +113,22 @@ def announcement(plan: Plan, table: pd.DataFrame | None = None) -> list[str]:
     # A function's own costs are its owner's to know.
     cost = table.loc[[backend_of(model).waits for model in plan.models], "cost_usd"].sum(skipna=False)
     price = ", at an unknown price" if pd.isna(cost) else f", for about ${cost:,.2f}" if cost else ""
+    copies = plan.copies
     if run.started:
         said = [f"{name} goes on: {pending:,} of its {planned:,} trials will be asked{price}."]
+    elif copies:
+        said = [f"{name} is a new run: {pending:,} of its {planned:,} trials will be asked{price}."]
     else:
         said = [f"{name} is a new run: all {planned:,} trials will be asked{price}."]
         if earlier := [other.run_id for other in study_runs(run.folder.parent) if other.finished]:
             said.append(
                 f"To keep to the finished run and its replies instead, give the run id {earlier[-1]}."
             )
+    if copies:
+        said.append(
+            f"{copies.total():,} replies to identical trials are copied from today's run "
+            f"{' and '.join(sorted(copies))}. To ask them afresh, give a new run id."
+        )
     return [*said, *_what_goes(plan), *_budget(plan, cost)]
 
 

@@ -95,7 +95,7 @@ class Kernel(KernelManager):
             self._unless_interrupted()
             if error.ename == "InputError":
                 raise InputError(error.evalue) from None
-            if error.ename in ("SwaybenchError", "WrongResult", "OSError", "PermissionError"):
+            if error.ename in ("SwaybenchError", "OSError", "PermissionError"):
                 raise SwaybenchError(error.evalue) from None
             raise SwaybenchError(
                 f"{notebook.name} failed: {error.ename}: {error.evalue} (see {executed})"

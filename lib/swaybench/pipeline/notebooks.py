@@ -1,50 +1,44 @@
 """Taking a study through the notebooks, in order."""
 
-import json
 import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from swaybench.core.errors import InputError, SwaybenchError
-from swaybench.core.files import bundled, digest
+from swaybench.core.files import bundled
 from swaybench.core.locks import exclusive
 from swaybench.measures.study import load_study
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.kernel import Kernel
-from swaybench.pipeline.planning import Plan, check_baseline
+from swaybench.pipeline.planning import Plan, check_baseline, matches_study
 from swaybench.pipeline.stages import STAGES, Stage, open_stage, run_of
-from swaybench.released import UNEDITED
+from swaybench.pipeline.workspace import cells, check_imports, workspace_of
 from swaybench.report.notebooks import render_notebook
 from swaybench.runs.run import Run
 
 
-def _is_unedited(notebook: Path) -> bool:
-    """By its cells alone: running and saving a notebook does not edit it."""
-    try:
-        sources = ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{notebook} is damaged; restore it, or delete it to use the bundled one") from None
-    return digest([source for source in sources if source.strip()])[:16] in UNEDITED
+def _notebooks(stages: Sequence[Stage], study_path: Path) -> dict[Stage, Path]:
+    """The workspace's own notebooks, which their owner may have edited, or else the bundled ones."""
+    workspace, notebooks = workspace_of(study_path.resolve().parents[:2]) or bundled(), {}
+    for stage in stages:
+        own = workspace / "notebooks" / f"{stage.notebook}.ipynb"
+        notebooks[stage] = own if own.is_file() else bundled("notebooks", own.name)
+        if _is_edited(notebooks[stage]):
+            check_imports(own)
+    return notebooks
 
 
-def notebook_for(stage: Stage, study_path: Path) -> Path:
-    """The workspace's own notebook, which its owner may have edited, or else the bundled one."""
-    name = f"{stage.notebook}.ipynb"
-    for folder in study_path.resolve().parents[:2]:
-        if (folder / "notebooks" / f"{STAGES[0].notebook}.ipynb").is_file():
-            if (own := folder / "notebooks" / name).is_file() and not _is_unedited(own):
-                return own
-            break
-    return bundled("notebooks", name)
+def _is_edited(notebook: Path) -> bool:
+    return cells(notebook, "code") != cells(bundled("notebooks", notebook.name), "code")
 
 
-def _execute(kernel: Kernel, stages: Sequence[Stage], study_path: Path, folder: Path) -> Run:
+def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, folder: Path) -> Run:
     """A notebook joins the results once it has run. One that fails stays in `running/`."""
     run, running = Run(folder, working=True), folder / "running"
     parameters = {"study_path": str(study_path), "run_id": run.run_id, "out": str(folder.parents[1])}
-    for stage, notebook in [(stage, notebook_for(stage, study_path)) for stage in stages]:
-        if not stage.due(run):
+    for stage, notebook in notebooks.items():
+        if not (stage.due(run) or _is_edited(notebook)):
             for stale in run.results.glob(f"notebooks/{stage.notebook}.*"):
                 stale.unlink()
             continue
@@ -65,19 +59,25 @@ def _execute(kernel: Kernel, stages: Sequence[Stage], study_path: Path, folder: 
 
 def run_study(kernel: Kernel, study_path: Path, run_id: str | None, out: Path) -> Run:
     """Plan, ask what is pending, score and report. The run may come back unfinished."""
-    study = load_study(study_path)
+    study, notebooks = load_study(study_path), _notebooks(STAGES, study_path)
     plan = Plan(study, run_of(study, run_id, out))
     plan.check()
     folder, said = plan.run.folder, announcement(plan)
     del plan  # the kernel makes its own, and a large one need not be held twice
     with exclusive(folder, "pipeline"):
         print(*said, sep="\n", file=sys.stderr)
-        return _execute(kernel, STAGES, study_path, folder)
+        return _execute(kernel, notebooks, study_path, folder)
 
 
 def rebuild_report(kernel: Kernel, study_path: Path, run_id: str | None, out: Path) -> Run:
     """Parse, score and report again from the stored replies, with no model call."""
     study, run = open_stage(str(study_path), run_id or "", str(out))
+    notebooks = _notebooks(STAGES[2:], study_path)
     check_baseline(study, run)
+    if not run_id and not matches_study(study, run):
+        raise InputError(
+            f"the study changed after run {run.run_id} was planned. `swaybench run` applies the edit; "
+            f"to report that run as it was asked, give --run-id {run.run_id}"
+        )
     with exclusive(run.folder, "pipeline"):
-        return _execute(kernel, STAGES[2:], study_path, run.folder)
+        return _execute(kernel, notebooks, study_path, run.folder)

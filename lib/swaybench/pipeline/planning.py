@@ -2,6 +2,7 @@
 
 import datetime
 import platform
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from importlib.metadata import version
@@ -15,9 +16,10 @@ from swaybench.backends.imported.replies import imported
 from swaybench.backends.recording import planned_models
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError, suggest
+from swaybench.core.files import digest
 from swaybench.core.locks import exclusive
 from swaybench.core.prompt import Prompt
-from swaybench.core.store import FORMAT_VERSION, Store
+from swaybench.core.store import FORMAT_VERSION, Code, Store
 from swaybench.core.trial import Reply, Trial, case_trials, trials_for
 from swaybench.inputs.model import Model
 from swaybench.measures.base import Design
@@ -25,12 +27,15 @@ from swaybench.measures.design import design_of
 from swaybench.measures.registry import SECTIONS
 from swaybench.measures.study import Study
 from swaybench.report.intake import intake_blocks
-from swaybench.runs.run import Run, study_runs
-from swaybench.runs.trials import prompts_table
+from swaybench.runs.run import Run, now, study_runs
+from swaybench.runs.series import earlier_today
+from swaybench.runs.trials import as_reply, prompts_table
 
 Settings = dict[str, dict[str, Any]]  # by model
 
 _PACKAGES = ("swaybench", "llama-cpp-python", "openai", "anthropic", "numpy", "pandas", "scipy")
+_ASKED = ["prompt_id", "n_repeats", "expected"]
+_DESCRIBED = ["model", "origin", "maker", "parameters_b", "family", "series"]
 
 
 def asked_of(model: Model, prompts: Sequence[Prompt]) -> list[tuple[Backend, list[Prompt]]]:
@@ -40,13 +45,20 @@ def asked_of(model: Model, prompts: Sequence[Prompt]) -> list[tuple[Backend, lis
     return [(backend_of(how), part) for how, part in ((model, banks), (model.for_task(), cases)) if part]
 
 
+def _same(stored: pd.Series, planned: pd.Series) -> bool:
+    """Parquet may give the same values back in another type."""
+    return stored.equals(planned) or stored.to_csv(index=False) == planned.to_csv(index=False)
+
+
 class Plan:
     """What a study asks of whom. Making one reads its banks and sheets, and calls and fetches nothing."""
 
     def __init__(self, study: Study, run: Run) -> None:
         self.study, self.run = study, run
-        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
-        self.started: str = run.manifest["started"] if run.started else now
+        self.started: str = run.manifest["started"] if run.started else now()
+        self._resumes = run.started and not run.finished_at
+        # When this attempt to finish the run began.
+        self._attempt: str = run.manifest.get("attempt", self.started) if self._resumes else now()
         day = datetime.datetime.fromisoformat(self.started).date()
         self.models = [model for model in study.models if model.retired is None or model.retired > day]
         self._imported = imported(study.replies) if study.replies else None
@@ -112,20 +124,126 @@ class Plan:
             },
         }
 
-    def is_stored(self) -> bool:
-        """Whether the run's plan asks these models these prompts."""
-        manifest = self.run.manifest if self.run.has("prompts") else {}
-        if any(manifest.get(key, {}) != settings for key, settings in self.settings.items()):
+    @cached_property
+    def functions(self) -> dict[str, str]:
+        """The hash of each function's code, by model."""
+        return {model.id: code for model in self.models if (code := backend_of(model).code)}
+
+    @cached_property
+    def _codes(self) -> list[Code]:
+        """The replies of a function with no `version` count only in the attempt that asked them."""
+        codes = []
+        for each in (backend_of(model) for model in self.models if model.id in self.functions):
+            code = digest(each.code, None if each.lasts else self._attempt)
+            settings = each.settings(self.study.seed)["settings_sha256"]
+            codes.append(Code(each.model.id, settings, code, trusts=each.lasts or self._resumes))
+        return codes
+
+    def _is_asked_alike(self, model: Model, manifest: dict[str, Any]) -> bool:
+        """A local model that is not on this machine is told by what the study says of it, and not fetched."""
+        stated = {each["id"]: each for each in manifest["study"]["models"]}
+        code = self.functions.get(model.id)
+        if stated[model.id].get("sections") != model.sections:
             return False
-        judge = (manifest["study"].get("opinions") or {}).get("judge")
-        sections = {model["id"]: model.get("sections") for model in manifest["study"]["models"]}
-        if judge != self.study.judge or any(sections[model.id] != model.sections for model in self.models):
+        if manifest.get("functions", {}).get(model.id, code) != code:
             return False
+        for key, how in (("models", model), ("task_models", model.for_task())):
+            backend, stored = backend_of(how), manifest.get(key, {}).get(model.id)
+            if stored and backend.is_here:
+                settings = backend.settings(self.study.seed, task=key == "task_models")
+                if stored["settings_sha256"] != settings["settings_sha256"]:
+                    return False
+            elif (
+                stored
+                and not (Backend.identity(backend) | {"seed": self.study.seed}).items() <= stored.items()
+            ):
+                return False
+        return True
+
+    def matches(self, run: Run, *, wholly: bool = False) -> bool:
+        """Whether `run` was planned with these trials, right answers and functions.
+
+        `wholly` adds what only describes them, such as a model's maker and a sheet's own columns.
+        """
+        if not run.has("prompts") or set(run.models["model"]) != set(self.models_table["model"]):
+            return False
+        manifest = run.manifest
+        if (manifest["study"].get("opinions") or {}).get("judge") != self.study.judge:
+            return False
+        if not all(self._is_asked_alike(model, manifest) for model in self.models):
+            return False
+        if self._imported and run.has("trials"):
+            held = run.table("trials", ["trial_id"])["trial_id"]
+            if set(held) != {trial.trial_id for trial, _ in self.answered}:
+                return False
+        # Another release may describe the same study in other words.
+        ours = "attempt" in manifest and manifest["versions"]["swaybench"] == version("swaybench")
         stored, planned = (
             table.query("bank != 'judge'").sort_values("prompt_id", ignore_index=True)
-            for table in (self.run.prompts, self._prompts_table)
+            for table in (run.prompts, self._prompts_table)
         )
-        return stored[list(planned)].equals(planned)
+        pairs = [(stored, planned if ours else planned[_ASKED])]
+        if ours and wholly:
+            described = {"models": self.models_table[_DESCRIBED], **self.design.tables}
+            pairs += [
+                (run.table(name), new)
+                for name, new in described.items()
+                if name != "intake" and run.has(name)
+            ]
+        return all(name in old and _same(old[name], new[name]) for old, new in pairs for name in new)
+
+    @cached_property
+    def _lent(self) -> dict[str, dict[str, Any]]:
+        """The rows of `trials` that need no asking, by trial id.
+
+        A run with no store has its own. `<date>-2` has that day's: after an edit all that last, and else
+        only a local model's, since asking again is then the point.
+        """
+        own = Run(self.run.folder)
+        lenders = [own] if own.has("trials") and not own.has_store else []
+        models = [model for model in self.models if backend_of(model).lasts]
+        if not lenders and (lenders := earlier_today(self.run)):
+            same = lenders[0].manifest["study"] == self.study.model_dump(mode="json")
+            if same and self.matches(lenders[0], wholly=True):
+                models = [model for model in models if model in self.study.local_models]
+        lent = {}
+        for lender in reversed(lenders):
+            codes = self.functions | lender.manifest.get("functions", {})
+            rows = lender.table(
+                "trials", model=[m.id for m in models if codes.get(m.id) == self.functions.get(m.id)]
+            )
+            if lender is not own:
+                rows["copied_from"] = rows["copied_from"].fillna(lender.run_id)
+            if lender.has("calls"):
+                paid = lender.calls.drop_duplicates("trial_id", keep="last").set_index("trial_id")
+                rows["paid_usd"] = rows["trial_id"].map(paid["cost_usd"])
+            rows = rows.drop(columns=["prompt", "system"], errors="ignore").astype(object)
+            lent |= rows.where(rows.notna(), None).set_index("trial_id").to_dict("index")
+        return lent
+
+    @cached_property
+    def _stored(self) -> set[str]:
+        if not self.run.has_store:
+            return set()
+        with self.run.store() as store:
+            return store.answered(self._codes)
+
+    @property
+    def not_asked(self) -> set[str]:
+        """The ids of trials whose replies are stored or will be copied."""
+        return self._stored.union(self._lent)
+
+    @property
+    def copies(self) -> Counter[str]:
+        """How many replies will be copied, by the run that first asked them."""
+        models = [model for model in self.models if self._lent and backend_of(model).is_here]
+        ids = {trial.trial_id for model in models for trial in self.trials(model)} - self._stored
+        return Counter(filter(None, (self._lent[each]["copied_from"] for each in ids & self._lent.keys())))
+
+    def copy_replies(self, store: Store) -> None:
+        for model in self.models if self._lent else ():
+            lent = [t for t in store.trials(model.id, pending_only=True) if t.trial_id in self._lent]
+            store.add((trial, as_reply(self._lent[trial.trial_id], trial.prompt)) for trial in lent)
 
     @cached_property
     def _prompts_table(self) -> pd.DataFrame:
@@ -138,10 +256,13 @@ class Plan:
         asked = (trial for model in self.models for trial in self.trials(model))
         trials = (trial for trial, _ in self.answered) if self._imported else asked
         with exclusive(run.folder, "store"):
+            self._lent  # noqa: B018 - read before the store is made
             # `prompts` is saved last, so a run that has it has the whole of a plan.
-            run.clear_results(keep=list(tables) if self.is_stored() else ())
+            run.clear_results(keep=list(tables) if self.matches(run) else ())
             run.record(
                 started=self.started,
+                attempt=self._attempt,
+                finished=None,
                 format_version=FORMAT_VERSION,
                 name=self.study.name,
                 run_id=run.run_id,
@@ -149,13 +270,22 @@ class Plan:
                 stopped={},
                 study=self.study.model_dump(mode="json"),
                 **self.settings,
+                functions=self.functions,
                 plan_tables=list(tables),
                 versions={"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
             )
-            with run.store() as store, store.transaction():
+            with run.store(create=True) as store, store.transaction():
                 store.set_plan(prompts, self.settings["models"], trials)
+                for code in self._codes:
+                    store.use_code(code)
                 store.add(self.answered)
+                self.copy_replies(store)
             run.save(**tables)
+
+
+def matches_study(study: Study, run: Run) -> bool:
+    """Whether the study would now plan the run's trials, right answers and functions. Nothing is asked."""
+    return Plan(study, run).matches(run)
 
 
 def check_baseline(study: Study, run: Run) -> None:

@@ -20,9 +20,8 @@ _FIRST = ("task", "choice")  # the analyst's own questions lead; the others keep
 def _unfinished(run: Run) -> list[str]:
     """A kernel that was interrupted, or a notebook left out by hand, must not pass for a finished run."""
     missing = stages_not_run(run)
-    with run.store() as store:
-        if run.has("trials") and store.count_replies() != run.manifest.get("replies_tabulated"):
-            missing.insert(0, "03_parse (new replies have arrived)")
+    if run.has("trials") and not run.is_read:
+        missing.insert(0, "03_parse (new replies have arrived)")
     skipped = [f"This run is unfinished: still to run: {', '.join(missing)}."] * bool(missing)
     return setup.pending_work(run) + skipped
 

@@ -16,7 +16,7 @@ from swaybench.core.files import digest, file_sha256, write_text
 from swaybench.core.languages import language_code, language_name
 from swaybench.core.locks import exclusive
 from swaybench.core.prompt import Prompt
-from swaybench.core.store import Store
+from swaybench.core.store import Code, Store
 from swaybench.core.tables import write_table
 from swaybench.core.trial import case_trials
 from swaybench.inputs.model import Model
@@ -104,13 +104,19 @@ def _ask(study: Study, model: Model, prompts: list[Prompt], store: Store, held: 
     backend.check(prompts, study.budget_usd)
     settings = backend.settings(study.seed, task=True)
     store.set_plan(prompts, {model.id: settings}, case_trials(model.id, settings, study.seed, prompts))
+    if backend.code:
+        store.use_code(Code(model.id, settings["settings_sha256"], backend.code, trusts=True))
+    with store.transaction() as db:  # a text is wanted here, so a failed call is tried again
+        db.execute("DELETE FROM replies WHERE finish = 'error'")
     stopped = ask(
         [model], Sitting(store, threading.Event(), progress_bar, study.seed, study.budget_usd), held
     )
     replies = store.replies(model.id)
+    failed, replies = replies.query("finish == 'error'"), replies.query("finish != 'error'")
     if len(replies) < len(prompts):
+        cause = stopped.get(model.id) or next(iter(failed["detail"]), "interrupted")
         raise SwaybenchError(
-            f"{model.id} stopped ({stopped.get(model.id, 'interrupted')}). {len(replies):,} of "
+            f"{model.id} stopped ({cause}). {len(replies):,} of "
             f"{len(prompts):,} texts are stored, and the sheet is not written yet; the same command resumes."
         )
     return replies.set_index("prompt_id")

@@ -12,19 +12,19 @@ from swaybench.measures.registry import MEASURES
 from swaybench.measures.study import Study, load_study
 from swaybench.pipeline.results import Results
 from swaybench.runs.run import Run, study_runs
-from swaybench.runs.series import default_run_id
+from swaybench.runs.series import default_run_id, resumable
 
 REPORT = "10_report"
 
 
 def run_of(study: Study, run_id: object, out: str | PathLike[str], *, planning: bool = True) -> Results:
-    """With no run id: the latest unfinished run, else a new one if `planning`, else the latest."""
+    """With no run id: this week's latest unfinished run, else a new one if `planning`, else the latest."""
     folder = Path(out).expanduser() / study.name
     if not isinstance(run_id, str | None):
         raise InputError(f"the run id arrived as the number {run_id}; pass it as text (papermill: with -r)")
     if not run_id:
         runs = study_runs(folder)
-        revisiting = not planning and runs and all(run.finished for run in runs)
+        revisiting = not planning and runs and not resumable(folder)
         run_id = runs[-1].run_id if revisiting else default_run_id(folder)
     return Results(folder / folder_name(run_id), working=True)
 
@@ -67,9 +67,7 @@ def score(run: Run, notebook: str | None = None) -> bool:
 
 def check_earlier(run: Run, notebook: str) -> None:
     """A notebook that is run by hand says which must come before it."""
-    with run.store() as store:
-        parsed = run.has("trials") and store.count_replies() == run.manifest.get("replies_tabulated")
-    if not parsed:
+    if not run.is_read:
         raise InputError(f"the replies of run {run.run_id} are not read yet: run notebook 03 first")
     for measure in MEASURES:
         if measure.notebook == notebook and measure.due(run):

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from swaybench.backends.hosted.budget import calls, spending
+from swaybench.backends.hosted.budget import calls
 from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.tables import write_parts
@@ -17,7 +17,7 @@ from swaybench.parsing.replies import REVISION
 from swaybench.pipeline.planning import check_baseline, follow_up
 from swaybench.runs.control import instrument_suspect, kernels
 from swaybench.runs.run import Run
-from swaybench.runs.trials import TRIALS, parse_replies, prompts_table
+from swaybench.runs.trials import TRIALS, parse_replies, prompts_table, read_again
 
 
 def _with_scoring_keys(planned: dict[str, Any], study: Study) -> dict[str, Any]:
@@ -49,40 +49,67 @@ def _prompts(run: Run, store: Store) -> pd.DataFrame:
     return prompts_table(store.prompts().values())
 
 
+def _calls(study: Study, store: Store) -> pd.DataFrame:
+    """The log, and what copied replies cost: a model is no cheaper for having been asked earlier."""
+    log = calls(store, study.models)
+    copied = store.query(
+        "SELECT model, trial_id, received AS sent, 'copied' AS result, paid_usd AS cost_usd, 0 AS assumed, "
+        "IFNULL(input_tokens, 0) AS input_tokens, IFNULL(output_tokens, 0) AS output_tokens FROM replies "
+        "WHERE paid_usd NOT NULL AND trial_id IN (SELECT trial_id FROM plan)"
+    )
+    copied["call_id"] = copied.index + len(log) + 1
+    return pd.concat([log, copied.reindex(columns=list(log)).astype(log.dtypes)], ignore_index=True)
+
+
+def _from_store(study: Study, run: Run, store: Store) -> None:
+    follow_up(run, store)
+    models, prompts = run.models, _prompts(run, store)
+    served = {}
+
+    def parsed() -> Iterator[pa.Table]:
+        for model in models.to_dict("records"):
+            replies = store.replies(model["model"])
+            served[model["model"]] = ", ".join(sorted(replies["served_model"].dropna().unique())) or None
+            yield parse_replies(replies, prompts, model)
+
+    write_parts(run.results / "tables" / "trials", TRIALS, parsed())
+    attempts = _calls(study, store)
+    spent = attempts.groupby("model")["cost_usd"].sum(skipna=False)
+    run.record(kernels=(used := kernels(run)))
+    run.save(
+        models=models.assign(
+            served_model=pd.Series(models["model"].map(served), dtype="str"),
+            kernels=pd.Series(models["model"].map(used), dtype="str"),
+            instrument_suspect=(models["backend"] == "gguf") & instrument_suspect(run),
+            cost_usd=models["cost_usd"]
+            .mask(models["model"].isin(spent.index), models["model"].map(spent))
+            .astype(float),
+        ),
+        prompts=prompts,
+        progress=store.progress(),
+    )
+    if len(attempts):
+        run.save(calls=attempts)
+    copied = int(store.query("SELECT COUNT(copied_from) FROM replies").iat[0, 0])
+    run.record(replies_tabulated=store.count_replies(), replies_copied=copied)
+
+
 def tabulate(study: Study, run: Run) -> None:
-    """Write `trials`, `progress`, `models` and `calls`, and drop every result made from older ones."""
+    """Write `trials`, `progress`, `models` and `calls`, and drop every result made from older ones.
+
+    A run with no store keeps its own, and the replies in its `trials` are read again.
+    """
     check_baseline(study, run)
-    with exclusive(run.folder, "store"), run.store() as store:
-        changed = _readings_changed(Run(run.folder))
-        run.clear_results(keep=run.manifest["plan_tables"])
-        run.record(status="unfinished", study=_with_scoring_keys(run.manifest["study"], study))
-        follow_up(run, store)
-        models, prompts = run.models, _prompts(run, store)
-        served = {}
-
-        def parsed() -> Iterator[pa.Table]:
-            for model in models.to_dict("records"):
-                replies = store.replies(model["model"])
-                served[model["model"]] = ", ".join(sorted(replies["served_model"].dropna().unique())) or None
-                yield parse_replies(replies, prompts, model)
-
-        write_parts(run.results / "tables" / "trials", TRIALS, parsed())
-        spent = spending(store, study.models).set_index("model")["cost_usd"]
-        run.record(kernels=(used := kernels(run)))
-        run.save(
-            models=models.assign(
-                served_model=pd.Series(models["model"].map(served), dtype="str"),
-                kernels=pd.Series(models["model"].map(used), dtype="str"),
-                instrument_suspect=(models["backend"] == "gguf") & instrument_suspect(run),
-                cost_usd=models["cost_usd"]
-                .mask(models["model"].isin(spent.index), models["model"].map(spent))
-                .astype(float),
-            ),
-            prompts=prompts,
-            progress=store.progress(),
-        )
-        if len(attempts := calls(store, study.models)):
-            run.save(calls=attempts)
+    with exclusive(run.folder, "store"):
+        changed, finished, stored = _readings_changed(Run(run.folder)), run.finished_at, run.has_store
+        trials = None if stored else read_again(run.table("trials"), run.prompts)
+        run.clear_results(keep=run.manifest["plan_tables"] + ["trials", "progress", "calls"] * (not stored))
         run.record(
-            replies_tabulated=store.count_replies(), reader_revision=REVISION, readings_changed=changed
+            status="unfinished", finished=finished, study=_with_scoring_keys(run.manifest["study"], study)
         )
+        if trials is None:
+            with run.store() as store:
+                _from_store(study, run, store)
+        else:
+            run.save(trials=trials)
+        run.record(reader_revision=REVISION, readings_changed=changed)

@@ -22,7 +22,7 @@ columns:
   task_sampling_sha256: The same, for the task.
   kernels: "Local only: the build and instruction sets that computed quantised weights, or `float weights`. Runs are not compared across two."
   instrument_suspect: Whether the control model's fingerprint had moved, for a local model.
-  cost_usd: US dollars spent. Empty if the price is unknown.
+  cost_usd: US dollars spent, with what any copied replies cost. Empty if the price is unknown.
   planned: Trials planned.
   finished: Trials with a reply.
   pending: Trials with no reply yet.
@@ -54,8 +54,8 @@ columns:
   seed: The trial's own seed.
   reply: What the model wrote, unedited.
   reasoning: The model's reasoning, which is never read for an answer.
-  finish: "How the reply ended: stop, length, refusal or blocked."
-  detail: The service's own word for how the reply ended, or why it gave none.
+  finish: "How the reply ended: stop, length, refusal, blocked, or error where a function raised or returned None."
+  detail: The service's own word for how the reply ended, or why it gave none; a function's exception.
   outcome: valid, or the way in which the trial was lost.
   trials.reason: Why the reader found no single answer.
   label: The answer as it was lettered or numbered in the prompt.
@@ -66,10 +66,11 @@ columns:
   output_tokens: Tokens written, reasoning included.
   latency_s: Seconds from asking to the reply.
   worker: "Local only: the build and the CPU that answered."
+  copied_from: The run that first asked the trial, if this one copied its reply. A copy is no new evidence.
 
   call_id: The call's number in the run.
   sent: When the call was sent, in seconds since 1970.
-  calls.result: reply, the kind of failure, or sent if the run ended first.
+  calls.result: reply, the kind of failure, sent if the run ended first, or copied if the reply was paid for earlier.
   retry_at: When the service allowed the next call, in seconds since 1970.
   reserved_usd: The worst case that was held against the budget.
   assumed: Whether the tokens are our own count, because the usage was missing or could not be true.

@@ -3,11 +3,14 @@
 New results are made in `draft/`. Once whole, that becomes `.ready/`, and its parts take the old ones' places.
 """
 
+import filecmp
+import json
 import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 MANIFEST = "manifest.json"
+STORE = "store.sqlite"
 DRAFT = "draft"
 _READY = ".ready"
 _PARTS = ("tables", "report", "notebooks", "summary.json", MANIFEST)
@@ -46,6 +49,21 @@ def begin_draft(folder: Path, tables: Collection[str]) -> None:
     scratch.rename(folder / DRAFT)
 
 
+def _keep_what_holds(folder: Path) -> None:
+    """A draft with no report or notebooks keeps the old ones, if its study and tables are unchanged."""
+    draft = folder / DRAFT
+    old, new = (json.loads((each / MANIFEST).read_bytes())["study"] for each in (folder, draft))
+    names = [path.name for path in draft.glob("tables/*.parquet")]
+    if old != new or filecmp.cmpfiles(folder / "tables", draft / "tables", names, shallow=False)[0] != names:
+        return
+    for name in ("report", "notebooks"):
+        if any(folder.glob(f"{name}/*")) and not any(draft.glob(f"{name}/*")):
+            shutil.copytree(folder / name, draft / name, dirs_exist_ok=True)
+            if name == "report":  # the summary holds its findings
+                shutil.copyfile(folder / "summary.json", draft / "summary.json")
+
+
 def replace_by_draft(folder: Path) -> None:
+    _keep_what_holds(folder)
     (folder / DRAFT).rename(folder / _READY)
     settle(folder)

@@ -1,5 +1,6 @@
 """A run's folder, opened: its manifest, tables and figures."""
 
+import datetime
 import json
 import shutil
 from collections.abc import Mapping, Sequence
@@ -17,8 +18,16 @@ from swaybench.core.files import write_json
 from swaybench.core.store import FORMAT_VERSION, Store
 from swaybench.core.tables import arrow, write_parts
 from swaybench.parsing.replies import REVISION
-from swaybench.runs.folder import DRAFT, MANIFEST, begin_draft, part, replace_by_draft, settle
+from swaybench.runs.folder import DRAFT, MANIFEST, STORE, begin_draft, part, replace_by_draft, settle
 from swaybench.runs.trials import ANSWER_COLUMNS, read_again, with_roles
+
+
+class NoTable(InputError):
+    """The run has no such table."""
+
+
+def now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
 
 
 def _check_columns(name: str, columns: Sequence[str], known: Sequence[str]) -> None:
@@ -49,8 +58,13 @@ def _read(path: Path, columns: Sequence[str] | None, where: Mapping[str, object]
     """A row group at a time, so that rows which are not wanted are never all in memory."""
     with pq.ParquetFile(path) as file:
         known, names = file.schema_arrow.names, list(columns) if columns else None
-        if path.stem in ("prompts", "trials") and "role" not in known:
-            return selected(path.stem, with_roles(file.read().to_pandas()), columns, where)
+        uncopied = path.stem == "trials" and "copied_from" not in known
+        if (path.stem in ("prompts", "trials") and "role" not in known) or (
+            uncopied and "copied_from" in [*(columns or ["copied_from"]), *where]
+        ):
+            whole = with_roles(file.read().to_pandas())
+            whole = whole.assign(copied_from=pd.Series(dtype="str")) if uncopied else whole
+            return selected(path.stem, whole, columns, where)
         _check_columns(path.stem, [*(columns or ()), *where], known)
         if not where:
             return file.read(names).to_pandas()
@@ -96,7 +110,7 @@ class Run:
 
     def commit(self, status: str) -> None:
         """End the work. A draft takes the place of the finished results only if it is finished too."""
-        self.record(status=status)
+        self.record(status=status, finished=self.finished_at or (now() if status == "finished" else None))
         if status == "finished":
             if self._drafting:
                 replace_by_draft(self.folder)
@@ -130,12 +144,35 @@ class Run:
         """Whether every planned trial has a reply, and the tables and report were made from them all."""
         return self.manifest["status"] == "finished"
 
+    @property
+    def finished_at(self) -> str | None:
+        """When the run's plan was first finished. Scoring it again does not move this; planning it does."""
+        return self.manifest.get("finished", self.manifest["started"] if self.finished else None)
+
     def record(self, **entries: Any) -> None:
         """Add to the manifest."""
         write_json(self.results / MANIFEST, (self.manifest if self.started else {}) | entries)
 
-    def store(self) -> Store:
-        return Store(self.folder / "store.sqlite")
+    def store(self, *, create: bool = False) -> Store:
+        if not create and not (self.folder / STORE).is_file():
+            raise InputError(f"run {self.run_id} has no {STORE}; its replies are in the table `trials`")
+        return Store(self.folder / STORE)
+
+    @property
+    def has_store(self) -> bool:
+        """A committed baseline has its tables alone. A store with no plan in it counts as none."""
+        if not (self.folder / STORE).is_file():
+            return False
+        with self.store() as store:
+            return not store.query("SELECT 1 FROM plan LIMIT 1").empty
+
+    @property
+    def is_read(self) -> bool:
+        """Whether `trials` holds every stored reply."""
+        if not (self.has("trials") and self.has_store):
+            return self.has("trials")
+        with self.store() as store:
+            return store.count_replies() == self.manifest.get("replies_tabulated")
 
     def _path(self, name: str) -> Path:
         return self.path("tables") / f"{name}.parquet"
@@ -150,11 +187,13 @@ class Run:
     def table(self, name: str, columns: Sequence[str] | None = None, **where: object) -> pd.DataFrame:
         """A table, or some columns of the rows that match: `run.table("trials", model=["a", "b"])`."""
         if not self.has(name):
-            raise InputError(f"run {self.run_id} has no table '{name}'; {suggest(name, self.tables)}")
+            raise NoTable(f"run {self.run_id} has no table '{name}'; {suggest(name, self.tables)}")
         try:
             return _read(self._path(name), columns, where)
         except pa.ArrowInvalid:
-            raise InputError(f"{self._path(name)} is damaged; `swaybench report` makes it again") from None
+            raise InputError(
+                f"{self._path(name)} is damaged; `swaybench report` makes it again from the store"
+            ) from None
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name.startswith("_") or name in ("folder", "run_id"):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from swaybench.core.prompt import Prompt, role_of
+from swaybench.core.trial import Reply
 from swaybench.parsing.reasoning import split_reasoning
 from swaybench.parsing.replies import options_of, read_reply
 
@@ -22,7 +24,7 @@ ANSWER_COLUMNS = [
 ]
 _DETAIL_COLUMNS = [
     *("prompt", "system", "reasoning", "finish", "detail", "seed", "served_model"),
-    *("input_tokens", "output_tokens", "latency_s", "worker"),
+    *("input_tokens", "output_tokens", "latency_s", "worker", "copied_from"),
 ]
 _TYPES = {
     "simulated": pa.bool_(),
@@ -77,6 +79,19 @@ def read_again(trials: pd.DataFrame, prompts: pd.DataFrame) -> pd.DataFrame:
     asked = prompts.set_index("prompt_id").loc[trials["prompt_id"]]
     readings = _readings(trials["reply"], trials["finish"], asked)
     return trials.assign(**readings).astype(dict.fromkeys(READING, "str"))
+
+
+def as_reply(row: Mapping[str, Any], prompt: Prompt) -> Reply:
+    """A row of `trials`, as the store held it."""
+    kept = {field.name: row.get(field.name) for field in fields(Reply)} | {"text": row["reply"]}
+    if row["reply"] and kept["reasoning"] == split_reasoning(row["reply"])[1]:
+        kept["reasoning"] = None
+    if kept["probabilities"]:
+        labels = {option.key: option.label for option in prompt.options}
+        kept["probabilities"] = {
+            labels[key]: share for key, share in json.loads(row["probabilities"]).items()
+        }
+    return Reply(**kept)
 
 
 def parse_replies(replies: pd.DataFrame, prompts: pd.DataFrame, model: Mapping[str, Any]) -> pa.Table:

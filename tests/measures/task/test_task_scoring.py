@@ -156,9 +156,10 @@ def test_with_no_right_answers_one_answer_to_everything_is_never_stable_or_recom
 
 
 def test_an_unfinished_run_recommends_nothing_and_rules_nobody_out(tmp_path):
+    left = ["approve"] * 20
     models = (
         model("down", lambda number, sent: str(1 // 0)),
-        model("half", lambda n, sent: ["approve"][n % 3]),
+        model("half", lambda n, sent: left.pop()),
     )
     found = run(tmp_path, "a", *models, cases=claims(12))
     assert set(found.task["standing"]) == {"not_compared"}
@@ -167,7 +168,7 @@ def test_an_unfinished_run_recommends_nothing_and_rules_nobody_out(tmp_path):
 
 def test_only_what_is_new_is_asked_again(tmp_path):
     asked = []
-    app = model("app", lambda number, sent: asked.append(sent) or truth(number))
+    app = model("app", lambda number, sent: asked.append(sent) or truth(number), version="1")
     prompts = {"one": "{{text}}", "two": "Decide: {{text}}"}
     for n, edits, calls in [
         (12, {}, 2 * 12 * 4),

@@ -42,11 +42,11 @@ def baseline_of(run: Run, named: str | None = None) -> Run | None:
     return next(reversed(earlier.values()), None)
 
 
-def _asked(run: Run) -> Asked:
+def _asked(run: Run, **where: object) -> Asked:
     """A site has only counts for its guard protocols. There the panel's hash stands in for a prompt's."""
-    prompts, trials = run.prompts, run.table("trials", ["model", "prompt_id", "choice"])
+    prompts, trials = run.prompts, run.table("trials", ["model", "prompt_id", "choice"], **where)
     if "task" in run.banks:
-        cases = run.table("trials", ["model", "prompt_id", "choice", "probabilities"], bank="task")
+        cases = run.table("trials", ["model", "prompt_id", "choice", "probabilities"], bank="task", **where)
         others = trials[~trials["prompt_id"].isin(cases["prompt_id"])]
         trials = pd.concat([others, cases[trials.columns].assign(choice=likeliest(cases))])
     counts = count(trials, ["model", "prompt_id"])[[*trials.columns, "n"]]
@@ -67,7 +67,8 @@ def _asked(run: Run) -> Asked:
 
 def compare_runs(baseline: Run | None, run: Run) -> Tables:
     """`drift`, `drift_items` and `drift_left_out`. The baseline is read again by this run's reader."""
-    tables = score_drift(_asked(baseline.reread()), _asked(run)) if baseline else no_drift()
+    new = {"copied_from": None} if run.manifest.get("replies_copied") else {}  # a copy is no new evidence
+    tables = score_drift(_asked(baseline.reread()), _asked(run, **new)) if baseline else no_drift()
     tables["drift"]["baseline"] = pd.Series(baseline and baseline.run_id, tables["drift"].index, dtype="str")
     return tables
 

@@ -19,6 +19,7 @@ _ENDINGS = {
     "truncated": "the reply was cut off: raise max_tokens, or ask for a shorter one",
     "blocked_upstream": "the service blocked it",
     "off_format": "the reply has no text",
+    "function_failed": "the function raised or returned None: `detail` in the trials has the cause",
 }
 
 
@@ -31,7 +32,7 @@ def rows_of(table: pd.DataFrame, subject: Any) -> pd.DataFrame:
 
 
 def why_lost(outcome: str, reason: Any) -> str:
-    return REASONS[reason] if reason in REASONS else _ENDINGS.get(outcome, outcome)
+    return REASONS.get(reason) or _ENDINGS.get(reason) or _ENDINGS.get(outcome, outcome)
 
 
 def wrong_for_all(cases: pd.DataFrame, task: pd.DataFrame) -> pd.DataFrame:

@@ -51,6 +51,7 @@ def _check_not_replanned(run: Run) -> None:
     plans = [
         (
             each.manifest["task_models"],
+            each.manifest.get("functions"),
             each.has("prompts") and set(each.table("prompts", ["prompt_id"])["prompt_id"]),
         )
         for each in ([] if latest.finished else [run, latest])
@@ -212,6 +213,12 @@ def gate(
         raise InputError(f"--max-drop is in points, from 0 to 100 (found {max_drop})")
     new = _opened(run)
     _check_not_replanned(new)
+    if (
+        new.manifest.get("replies_copied")
+        and not pair
+        and new.table("trials", bank="task", copied_from=None).empty
+    ):
+        raise InputError(f"every reply of run {new.run_id} is a copy, so there is nothing new to compare")
     old = _opened(against if isinstance(against, Run) else baseline_of(new.folder.parent, against))
     before, after = ({(each.model, each.prompt_name): each for each in subjects(side)} for side in (old, new))
     partners = _partners(list(before), list(after), pair, (old.run_id, new.run_id))
