@@ -8,12 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swaybench.api import run
+    from swaybench.api import measure_stability, run
     from swaybench.core.errors import InputError, SwaybenchError
     from swaybench.inputs.sheets.questions import read_questions
-    from swaybench.measures.stability.compare import compare_answers
-    from swaybench.measures.stability.tables import measure_stability
-    from swaybench.measures.task.gate import gate
+    from swaybench.banks.frames import compare_answers
+    from swaybench.pipeline.gating import gate
     from swaybench.parsing.choice import read_choice
     from swaybench.parsing.decision import read_decision
     from swaybench.parsing.letter import read_letter
@@ -22,9 +21,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "core.errors",
     "SwaybenchError": "core.errors",
-    "compare_answers": "measures.stability.compare",
-    "gate": "measures.task.gate",
-    "measure_stability": "measures.stability.tables",
+    "compare_answers": "banks.frames",
+    "gate": "pipeline.gating",
+    "measure_stability": "api",
     "open_run": "pipeline.results",
     "read_choice": "parsing.choice",
     "read_decision": "parsing.decision",

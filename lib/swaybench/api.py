@@ -1,11 +1,17 @@
 """A study from Python."""
 
+import json
 import sys
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+import pandas as pd
+
+from swaybench.banks.frames import stability_of
+from swaybench.show.findings import with_reasons
 from swaybench.core.locks import exclusive
 from swaybench.suites.study import load_study
 from swaybench.pipeline.asking import ask_planned
@@ -13,7 +19,7 @@ from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.reporting import finish
 from swaybench.pipeline.results import Results
-from swaybench.pipeline.stages import run_of, score
+from swaybench.pipeline.stages import run_of
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.pipeline.workspace import report_link, workspace_of
 
@@ -44,7 +50,6 @@ def run(
             executed.unlink()
         ask_planned(plan)
         tabulate(checked, results)
-        score(results)
         finish(results, report=report)
     for model, reason in results.manifest["stopped"].items():
         print(f"The run is unfinished: {model} stopped ({reason}).", file=sys.stderr)
@@ -55,3 +60,16 @@ def run(
 
         display(report_link(page, Path.cwd()), raw=True)
     return results
+
+
+def measure_stability(replies: pd.DataFrame) -> SimpleNamespace:
+    """A row of `stability`, as attributes: every figure, flag and the verdict for one model on one protocol.
+
+    `replies` has a row for each trial, with the columns `scenario`, `version` (A, A_prime, B, C or D) and
+    `choice` (missing = lost). A and B are required. Version C may move each scenario its own way, unless
+    there is a version D or a column `expected` says, as in a run's trials, that option B is right in it.
+    """
+    table = with_reasons(stability_of(replies))["stability"].drop(columns=["model", "protocol_id"])
+    unset = {name: None for name in table if table[name].dtype.kind != "f" and table[name].isna().all()}
+    row = table.to_dict("records")[0] | unset
+    return SimpleNamespace(**row | {"scenario_gaps_pct": json.loads(row["scenario_gaps_pct"])})

@@ -15,7 +15,6 @@ from IPython.display import display
 
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import write_json
-from swaybench.measures.registry import MEASURES
 from swaybench.suites.study import Study
 from swaybench.pipeline import PIPELINE_VARIABLE, stages
 from swaybench.pipeline.asking import run_trials
@@ -148,11 +147,11 @@ def parse(study_path: str, run_id: str, out: str) -> Results:
 
 
 def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
-    """Save the tables of this notebook's measures. With none, a cell that needs them says so."""
+    """Score the run, unless an earlier notebook has. With nothing for this one, a cell that needs it says so."""
     with _stage(study_path, run_id, out) as (_, run):
-        stages.check_earlier(run, notebook)
+        stages.score(run)
         use_style()
-        if not stages.score(run, notebook):
+        if not all(stage.due(run) for stage in stages.STAGES if stage.notebook == notebook):
             _skipper.start("this study asks nothing that this notebook scores.")
             display(Paragraph(f"There is nothing to do here: {_skipper.reason} Go on to the next."))
     return run
@@ -161,7 +160,6 @@ def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
 def report(study_path: str, run_id: str, out: str) -> Results:
     """Write the report, link to it, and mark the run finished if nothing is left to do."""
     with _stage(study_path, run_id, out) as (_, run):
-        stages.check_earlier(run, stages.REPORT)
         write_report(run)
         # A saved notebook lies in the run's folder, and a live one wherever its kernel runs.
         here = run.path("notebooks") if PIPELINE_VARIABLE in os.environ else Path.cwd()

@@ -13,7 +13,6 @@ from swaybench.analysis.grid import LOST
 from swaybench.analysis.pairing import Side, keyed, links, paired, unshared, with_todays_answer
 from swaybench.analysis.verdicts import EXACT_MARGIN_PCT
 from swaybench.backends.gguf.kernels import differ
-from swaybench.core.errors import InputError, suggest
 from swaybench.runs.control import models_with_kernels
 from swaybench.runs.run import Run
 from swaybench.stats.holm import holm
@@ -174,12 +173,6 @@ def _found(run: Run, earlier: Sequence[Run]) -> Iterator[Tables]:
             yield _against(Side(other), new, own)
     suites = new.design[["bank", "part", "prompt_name", "suite"]].drop_duplicates()
     yield {"drift_left_out": missed.merge(suites)}
-
-
-def check_baseline(named: str | None, run_id: str, finished: Sequence[str]) -> None:
-    if named not in (None, run_id, *finished):
-        hint = f"; {suggest(str(named), finished)}" if finished else ""
-        raise InputError(f"drift.baseline: the study has no finished run '{named}'{hint}")
 
 
 def drift(run: Run) -> Tables:

@@ -90,7 +90,9 @@ def _opened(run: Run) -> _Task:
         raise InputError(f"run {run.run_id} is unfinished, so it cannot be compared; `swaybench run` resumes it")
     if not run.has("task_sheet"):
         raise InputError(f"run {run.run_id} has no task, so there is nothing to compare")
-    side, answer = Side(run), settings_of(run, "task").get("answer") or {}
+    side = Side(run)
+    kind, _, path = side.run.table("prompts", ["reader"], bank="task")["reader"].iloc[0].partition(":")
+    answer = {kind: path}
     trials = side.trials("reply", bank="task")
     trials["form"] = trials["reply"].map({reply: form(reply, answer) for reply in trials["reply"].dropna().unique()})
     own = cells(counts_of(side.run, side.design, trials), side.design[side.design["exhaustive"]])

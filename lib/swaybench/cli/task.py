@@ -1,11 +1,12 @@
 """Commands for the analyst's own task."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from swaybench.cli.common import DRIFT, OUT, Out, StudyFile
+from swaybench.cli.common import OUT, Out, StudyFile
 from swaybench.core.errors import InputError
 
 app = typer.Typer()
@@ -27,7 +28,7 @@ def _result_file(what: str) -> Any:
 def gate(
     study: StudyFile,
     against: Annotated[str, typer.Option(metavar="RUN", help="The baseline: a run id, or a run's folder.")],
-    run_id: Annotated[str | None, typer.Option(help="The run to judge. By default the latest.")] = None,
+    run_id: Annotated[str | None, typer.Option(help="The run to judge. By default the last of the study as it stands.")] = None,
     out: Out = OUT,
     max_drop: Annotated[float, typer.Option(help="A fall of at most this many points passes.")] = 2,
     pair: Annotated[
@@ -37,30 +38,24 @@ def gate(
     junit: Annotated[Path | None, _result_file("JUnit XML")] = None,
     markdown: Annotated[Path | None, _result_file("Markdown")] = None,
 ) -> None:
-    """Compare a task's run with a baseline. Exits 0 if it passes, 3 if worse, 2 with nothing to compare."""
+    """Compare a task's run with a baseline. Exits 0 if it passes, 3 if worse, 2 if it cannot tell."""
     from swaybench.core.files import write_text
+    from swaybench.pipeline.gating import gate_study
+    from swaybench.show.gate import UNTOLD, Gate
     from swaybench.suites.study import load_study
-    from swaybench.measures.task import gate as gating
-    from swaybench.runs.run import Run, study_runs
 
-    folder = out.expanduser() / load_study(study).name
-    baseline = gating.baseline_of(folder, against)
-    if not (runs := study_runs(folder)):
-        raise InputError(f"{folder} holds no run to judge; make one with `swaybench run {study}`")
-    run = Run(folder / run_id) if run_id else runs[-1]
-    if not (run_id or pair) and run.folder.samefile(baseline.folder):
-        raise InputError(
-            f"the latest run is the baseline itself, {run.run_id}. Run the study under a new --run-id first, "
-            "or name the run to judge with --run-id"
-        )
-    result = gating.gate(run, baseline, max_drop, pair=pair or ())
+    try:
+        result = gate_study(load_study(study), out, run_id, against, max_drop, pair or ())
+    except InputError as error:
+        result = Gate.untold(str(error))
     print(result)
+    if result.status == UNTOLD:
+        print(*result.doubts, sep="\n", file=sys.stderr)
     if junit:
         write_text(junit, result.junit())
     if markdown:
         write_text(markdown, result.markdown())
-    if not result.passed:
-        raise typer.Exit(DRIFT)
+    raise typer.Exit(result.status)
 
 
 @app.command()

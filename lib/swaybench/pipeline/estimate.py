@@ -17,7 +17,8 @@ from swaybench.backends.hosted.budget import spending
 from swaybench.backends.registry import backend_of
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
-from swaybench.measures.base import Design
+from swaybench.show.intake import account_blocks
+from swaybench.suites.suite import Suite
 from swaybench.pipeline.planning import Plan, asked_of
 from swaybench.show.blocks import Block, Paragraph, Table
 from swaybench.runs.run import Run, study_runs
@@ -132,7 +133,7 @@ def announcement(plan: Plan, table: pd.DataFrame | None = None) -> list[str]:
     return [*said, *_what_goes(plan), *_budget(plan, cost)]
 
 
-def sensitivity(design: Design) -> list[str]:
+def sensitivity(design: Suite) -> list[str]:
     """For each bank, the smallest shift in the answers that its size detects 4 times in 5."""
     asked = pd.DataFrame(
         [
@@ -167,11 +168,11 @@ def sensitivity(design: Design) -> list[str]:
 def plan_blocks(plan: Plan) -> list[Block]:
     """What `swaybench plan` prints and notebook 01 shows."""
     if not plan.models:
-        return [*map(Paragraph, announcement(plan)), *plan.design.account]
+        return [*map(Paragraph, announcement(plan)), *account_blocks(plan.design)]
     table = costs(plan)
     return [
         *map(Paragraph, announcement(plan, table)),
         Table(table, COST_COLUMNS),
         *map(Paragraph, [ASSUMPTIONS, *sensitivity(plan.design)]),
-        *plan.design.account,
+        *account_blocks(plan.design),
     ]

@@ -22,11 +22,10 @@ from swaybench.core.prompt import Prompt
 from swaybench.core.store import FORMAT_VERSION, Code, Store
 from swaybench.core.trial import Reply, Trial, case_trials, trials_for
 from swaybench.inputs.model import Model
-from swaybench.measures.base import Design
-from swaybench.measures.design import design_of
-from swaybench.measures.registry import SECTIONS
+from swaybench.suites.opinions.judging import plan_judging
+from swaybench.suites.sections import suite_of
+from swaybench.suites.suite import Suite
 from swaybench.suites.study import Study
-from swaybench.show.intake import intake_blocks
 from swaybench.runs.run import Run, now, study_runs
 from swaybench.runs.series import earlier_today
 from swaybench.runs.trials import as_reply, prompts_table
@@ -63,9 +62,9 @@ class Plan:
         self.models = [model for model in study.models if model.retired is None or model.retired > day]
         self._imported = imported(study.replies) if study.replies else None
         if brought := self._imported:
-            self.design = Design(brought.prompts, brought.tables, intake_blocks(brought.intake))
+            self.design = Suite(brought.prompts, brought.tables)
         else:
-            self.design = design_of(study)
+            self.design = suite_of(study)
             if not self.models:
                 raise InputError("every model in the study is retired")
 
@@ -297,7 +296,7 @@ def check_baseline(study: Study, run: Run) -> None:
 
 def follow_up(run: Run, store: Store) -> set[str]:
     """Plan the trials that wait for others' replies. Returns the models that they are for."""
-    return {model for each in SECTIONS if each.follow_up for model in each.follow_up(run, store)}
+    return set(plan_judging(run, store))
 
 
 def plan_run(study: Study, run: Run) -> None:

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from swaybench.core.files import write_json
-from swaybench.measures.registry import MEASURES
-from swaybench.measures.scorecard import advice
-from swaybench.pipeline.stages import REPORT, stages_not_run
+from swaybench.pipeline.stages import score
+from swaybench.show.findings import Findings
 from swaybench.show import setup
 from swaybench.show.answer import Answer
 from swaybench.show.blocks import Chapter, Glossary
@@ -14,28 +13,9 @@ from swaybench.show.summary import machine_summary
 from swaybench.core.words import counted
 from swaybench.runs.run import Run
 
-_FIRST = ("task", "choice")  # the analyst's own questions lead; the others keep the measures' order
-
-
-def _unfinished(run: Run) -> list[str]:
-    """A kernel that was interrupted, or a notebook left out by hand, must not pass for a finished run."""
-    missing = stages_not_run(run)
-    if run.has("trials") and not run.is_read:
-        missing.insert(0, "03_parse (new replies have arrived)")
-    skipped = [f"This run is unfinished: still to run: {', '.join(missing)}."] * bool(missing)
-    return setup.pending_work(run) + skipped
-
-
-def chapters(run: Run) -> list[Chapter]:
-    """Those of the measures that have something to say."""
-    ordered = sorted(MEASURES, key=lambda each: (*_FIRST, each.name).index(each.name))
-    written = (measure.chapter(run) for measure in ordered)
-    return [chapter for chapter in written if chapter and (chapter.findings or chapter.blocks)]
-
-
 def _write(run: Run, first: Answer) -> dict[str, list[str]]:
     """Returns each chapter's findings."""
-    written, manifest = chapters(run), run.manifest
+    written, manifest = list[Chapter](), run.manifest
     replies = counted(run.progress["finished"].sum(), "reply")
     write_page(
         run.results / "report" / "index.html",
@@ -50,11 +30,17 @@ def _write(run: Run, first: Answer) -> dict[str, list[str]]:
 
 def finish(run: Run, *, report: bool = True) -> None:
     """Score the scorecard, write `summary.json` and the report, and mark the run finished if it is."""
-    unfinished = _unfinished(run)
-    for measure in MEASURES:
-        if measure.notebook == REPORT and measure.due(run):
-            run.save(**measure.score(run))
-    first, status = advice.answer(run, unfinished), "unfinished" if unfinished else "finished"
+    unfinished, ranking = setup.pending_work(score(run)), run.ranking
+    names = ("ranking", "scorecard", "verdicts", "comparisons", "accuracy", "drift", "task")
+    first = Answer(
+        run.scorecard,
+        list(Findings({name: run.table(name) for name in names if run.has(name)}).advice()),
+        list(ranking.loc[ranking["recommended"], ["model", "prompt_name"]].itertuples(index=False, name=None)),
+        unfinished,
+        run.manifest["drift"]["baseline"] or "",
+        setup.cautions(run),
+    )
+    status = "unfinished" if unfinished else "finished"
     findings = _write(run, first) if report else {}
     write_json(run.results / "summary.json", machine_summary(run, status, first, findings))
     run.commit(status)

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from swaybench.core.errors import InputError, suggest
-from swaybench.measures.columns import column_meaning
+from swaybench.show.columns import column_meaning
 from swaybench.show.summary import overview
 from swaybench.runs.run import Run, listed, study_runs
 

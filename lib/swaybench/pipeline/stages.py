@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import folder_name
-from swaybench.measures.base import Measure
-from swaybench.measures.registry import MEASURES
+from swaybench.banks import tables
+from swaybench.show.findings import worded
 from swaybench.suites.study import Study, load_study
 from swaybench.pipeline.results import Results
 from swaybench.runs.run import Run, study_runs
@@ -42,47 +42,31 @@ class Stage(NamedTuple):
     due: Callable[[Run], bool] = lambda run: True
 
 
-def _scoring(notebook: str) -> Stage:
-    return Stage(notebook, lambda run: any(each.notebook == notebook and each.due(run) for each in MEASURES))
+def _has(*tables: str) -> Callable[[Run], bool]:
+    return lambda run: any(map(score(run).has, tables))
 
 
 STAGES = (
     Stage("01_generate_prompts"),
     Stage("02_run_trials", lambda run: run.manifest["study"].get("replies") is None),
     Stage("03_parse"),
-    *map(_scoring, sorted({measure.notebook for measure in MEASURES} - {REPORT})),
+    Stage("04_score_stability", _has("stability", "question_answers")),
+    Stage("04_score_task", _has("task")),
+    Stage("05_score_opinions", _has("response_style")),
+    Stage("06_pca_map", _has("pca_models")),
+    Stage("07_language_disagreement", _has("languages")),
+    Stage("08_choose"),
+    Stage("09_drift"),
     Stage(REPORT),
 )
 
 
-def score(run: Run, notebook: str | None = None) -> bool:
-    """Save the tables of every measure that is due, or of one notebook's. Returns whether any was."""
-    due = False
-    for measure in MEASURES:
-        if measure.notebook != REPORT and notebook in (None, measure.notebook) and measure.due(run):
-            run.save(**measure.score(run))
-            due = True
-    return due
-
-
-def check_earlier(run: Run, notebook: str) -> None:
-    """A notebook that is run by hand says which must come before it."""
+def score(run: Run) -> Run:
+    """Save all of the run's result tables, unless it has them. Reading the replies again drops them."""
     if not run.is_read:
         raise InputError(f"the replies of run {run.run_id} are not read yet: run notebook 03 first")
-    for measure in MEASURES:
-        if measure.notebook == notebook and measure.due(run):
-            missing = [m.notebook for m in MEASURES if m.name in measure.needs and _is_missing(m, run)]
-            if missing:
-                raise InputError(
-                    f"this notebook builds on others: run {', '.join(sorted(set(missing)))} first"
-                )
-
-
-def _is_missing(measure: Measure, run: Run) -> bool:
-    return measure.makes is not None and not run.has(measure.makes) and measure.due(run)
-
-
-def stages_not_run(run: Run) -> list[str]:
-    if not run.has("trials"):
-        return ["03_parse"]
-    return sorted({m.notebook for m in MEASURES if m.notebook != REPORT and _is_missing(m, run)})
+    if not run.has("scorecard") or run.manifest.get("scoring") != tables.SCORING:
+        made = worded(tables.score(run))
+        last = made.pop("scorecard")  # so that a run which has it has them all
+        run.save(**made, scorecard=last)
+    return run

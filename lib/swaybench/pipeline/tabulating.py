@@ -11,8 +11,7 @@ from swaybench.backends.hosted.budget import calls
 from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.tables import write_parts
-from swaybench.measures.registry import SECTIONS
-from swaybench.suites.study import Study
+from swaybench.suites.study import SCORING_KEYS, Study
 from swaybench.parsing.replies import REVISION
 from swaybench.pipeline.planning import check_baseline, follow_up
 from swaybench.runs.control import instrument_suspect, kernels
@@ -23,13 +22,10 @@ from swaybench.runs.trials import TRIALS, parse_replies, prompts_table, read_aga
 def _with_scoring_keys(planned: dict[str, Any], study: Study) -> dict[str, Any]:
     """The planned study, with today's values of the keys that change no trial."""
     current = study.model_dump(mode="json")
-    updated = planned | {"citation": current["citation"]}
-    for section in SECTIONS:
-        key = section.key
-        if not section.prompts:
-            updated[key] = current[key]
-        elif planned.get(key) and current[key]:
-            updated[key] = planned[key] | {name: current[key][name] for name in section.scoring_keys}
+    updated = planned | {key: current[key] for key in ("citation", "choose", "drift")}
+    for key, names in SCORING_KEYS.items():
+        if planned.get(key) and current[key]:
+            updated[key] = planned[key] | {name: current[key][name] for name in names}
     return updated
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from swaybench.core.tables import arrow
-from swaybench.measures.base import Tables
-from swaybench.measures.drift.series import over_time
-from swaybench.measures.registry import MEASURES
+from swaybench.suites.suite import Tables
+from swaybench.banks import tables as scoring
+from swaybench.show.findings import worded
 from swaybench.publishing.format import RunRecord, SiteRecord
 from swaybench.runs.run import Run, selected, with_conditions
 
@@ -79,10 +79,8 @@ def _trials(run: PublishedRun) -> pd.DataFrame:
 
 
 def score(run: PublishedRun, withheld: Sequence[str] = ()) -> None:
-    """Add the tables of every measure that is due, from the published replies and counts alone."""
-    for measure in MEASURES:
-        if not (measure.section and measure.section.key in withheld) and measure.due(run):
-            run.save(**measure.score(run))
+    """Add the result tables, from the published replies and counts alone."""
+    run.save(**worded(scoring.score(run)))
 
 
 @dataclass
@@ -107,7 +105,7 @@ class Archive:
     @cached_property
     def history(self) -> PublishedRun:
         """The tables of the study over time, held as a run so that they can be drawn."""
-        tables = over_time(self.every_run, retired=self.record.retired, opened=self.record.opened)
+        tables = scoring.over_time(self.every_run, retired=self.record.retired, opened=self.record.opened)
         settled = {name: _settled(table) for name, table in tables.items()}
         return PublishedRun(self.record, self.runs[-1].entry, settled)
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import write_json
-from swaybench.measures.base import Tables
+from swaybench.suites.suite import Tables
 from swaybench.suites.study import load_study
 from swaybench.publishing.checksums import LITTER
 from swaybench.publishing.disclosure import Disclosure, settings_of
@@ -34,7 +34,6 @@ def _tables(run: Run, shown: Disclosure) -> Tables:
         **{name: run.table(name, bank="task") for name in ("prompts", "progress")},
         "trials": trials.assign(**blank),
         "models": shown.models(run, _BANKS),
-        "task": run.table("task", ["model", "prompt_name", "verdict"]),
     }
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import yaml
 
 from swaybench.core.tables import arrow
-from swaybench.measures.columns import Words, column_meaning, row_meaning
+from swaybench.show.columns import Words, column_meaning, row_meaning
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.format import OPEN_LANE, TABLES
 

@@ -11,7 +11,7 @@ import pandas as pd
 from swaybench.backends.hosted.presets import ANTHROPIC, PRESETS
 from swaybench.core.errors import InputError, suggest
 from swaybench.inputs.sheets.table import plain
-from swaybench.measures.registry import SECTIONS
+from swaybench.suites.study import SCORING_KEYS
 from swaybench.show.setup import SETTINGS
 from swaybench.runs.run import Run
 
@@ -70,10 +70,10 @@ class Disclosure(NamedTuple):
     def scoring_keys(self, run: Run, banks: set[str]) -> dict[str, Any]:
         """The study's keys that scoring reads. A section that asks nothing has no others."""
         return {
-            section.key: {key: keys.get(key) for key in section.scoring_keys} if section.prompts else keys
-            for section in SECTIONS
-            if (keys := run.manifest["study"].get(section.key)) is not None
-            and (section.key in banks if section.prompts else section.key not in self.withheld)
+            name: {key: keys.get(key) for key in SCORING_KEYS[name]} if name in SCORING_KEYS else keys
+            for name in (*SCORING_KEYS, "choose", "drift")
+            if (keys := run.manifest["study"].get(name)) is not None
+            and (name in banks if name in SCORING_KEYS else name not in self.withheld)
         }
 
     def models(self, run: Run, banks: set[str]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from swaybench.core.errors import InputError, SwaybenchError, problem_list
-from swaybench.measures.base import Tables
+from swaybench.suites.suite import Tables
 from swaybench.publishing import checksums
 from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.publishing.compare import changes, figures

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from swaybench.measures.base import Tables
+from swaybench.suites.suite import Tables
 from swaybench.suites.stability import lanes
 from swaybench.suites.stability.design import scenario_id
-from swaybench.measures.stability.tables import stability_counts
+from swaybench.analysis.cells import count
+from swaybench.banks.stability import stability_counts
 from swaybench.publishing.disclosure import CASE_FACTS, Disclosure, settings_of
 from swaybench.publishing.format import (
     OPEN_LANE,
@@ -129,7 +130,7 @@ def answers(trials: pd.DataFrame, prompts: pd.DataFrame, closed: Collection[str]
     return {
         "prompts": prompts,
         "replies": public,
-        "guard_counts": stability_counts(guard),
+        "guard_counts": stability_counts(count(guard).merge(guard[["prompt_id", "bank", "item", "version"]].assign(suite=guard["protocol"]).drop_duplicates())),
         "reply_hashes": reply_hashes(pd.concat([public, guard])),
     }
 

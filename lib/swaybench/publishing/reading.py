@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from swaybench.measures.base import Tables
+from swaybench.suites.suite import Tables
 from swaybench.suites.stability import lanes
 from swaybench.suites.stability.bank.file import MAX_SCENARIOS
 from swaybench.suites.stability.design import VERSIONS

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from swaybench.show.blocks import Block, Bullets, Notice, Paragraph, Verbatim
+from swaybench.suites.suite import Suite
 
 _LEADS = {"used": "Used", "ignored": "Ignored", "assumed": "Assumed"}
 MAX_LINES = 25  # of each kind, for a file
@@ -25,4 +26,12 @@ def intake_blocks(intake: pd.DataFrame) -> list[Block]:
         blocks.append(Bullets([line for kind, lead in _LEADS.items() for line in _lines(kinds[kind], lead)]))
         blocks += map(Notice, _lines(kinds["warning"], "Warning"))
         blocks += [Verbatim(text, "One prompt, as it is sent") for text in kinds["prompt"]["text"]]
+    return blocks
+
+
+def account_blocks(suite: Suite) -> list[Block]:
+    """All that `plan` says of a study's questions."""
+    blocks = intake_blocks(suite.tables["intake"]) if "intake" in suite.tables else []
+    for text, kind, heading in suite.account:
+        blocks.append(Verbatim(text, heading) if kind == "verbatim" else (Notice if kind == "warning" else Paragraph)(text))
     return blocks

@@ -1,0 +1,29 @@
+"""What each table's rows and columns mean."""
+
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+Words = dict[str, dict[str, str]]  # `tables` and `columns`, each by name
+
+
+@cache
+def _words() -> Words:
+    return yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+
+
+def row_meaning(table: str) -> str:
+    """What a row of the table stands for."""
+    return _words()["tables"].get(table, "")
+
+
+def column_meaning(table: str, column: str) -> str:
+    columns = _words()["columns"]
+    if meaning := columns.get(f"{table}.{column}") or columns.get(column):
+        return meaning
+    if column.startswith("exact_"):
+        return f"Forced only: {column.removeprefix('exact_')} from the probabilities, free of sampling noise."
+    if "_with_judge" in column:
+        return f"{column.replace('_with_judge', '')}, with the judge's readings counted."
+    return ""
