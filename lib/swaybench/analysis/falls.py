@@ -25,7 +25,7 @@ def scores(cells: pd.DataFrame, good: pd.Series) -> pd.DataFrame:
 
 def _fall(cases: pd.DataFrame) -> dict[str, Any]:
     weights = cases.index.get_level_values("weight").to_numpy()
-    shares = (cases["good"] / cases["votes"])[[False, True]].to_numpy()
+    shares = (cases["good"] / cases["votes"]).sort_index(axis=1).to_numpy()
     steps, part, n = shares[:, 1] - shares[:, 0], weights / weights.sum(), effective_n(weights)
     rises, falls = part @ steps.clip(min=0), part @ -steps.clip(max=0)
     low, high = 100 * difference_bound([n * falls, n * rises], [n * rises, n * falls], n, Z_TWO_SIDED)
