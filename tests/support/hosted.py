@@ -7,6 +7,7 @@ from support.service import Service
 from swaybench.backends.base import Sitting
 from swaybench.backends.hosted.backend import HostedBackend
 from swaybench.backends.hosted.client import Client
+from swaybench.backends.hosted.messages import Form
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt, lettered
 from swaybench.core.trial import trials_for
@@ -32,10 +33,19 @@ def prompts(items=10, repeats=1, protocols=1):
     ]
 
 
+def first_form(model):
+    return Form(model.first_cap, model.service.cap_field)
+
+
+def send(model, asked=None, seed=42):
+    with closing(Client(model)) as client:
+        return client.ask(asked or prompt(), seed, first_form(model))
+
+
 def billed_call(play="DECISION: A", asked=None, tls=None, **keys):
     """One call to a server that answers with `play`: its result, its bill and the request."""
-    with Service(lambda request: play, tls=tls) as service, closing(Client(service.model(**keys))) as client:
-        result, bill = client.ask(asked or prompt(), 42)
+    with Service(lambda request: play, tls=tls) as service:
+        result, bill, _ = send(service.model(**keys), asked)
     assert len(service.requests) <= 1
     return result, bill, next(iter(service.requests), None)
 

@@ -13,7 +13,8 @@ from swaybench.backends.base import (
     Estimate,
     expected_input_tokens,
 )
-from swaybench.backends.hosted.budget import spending
+from swaybench.backends.hosted.backend import HostedBackend
+from swaybench.backends.hosted.budget import UNASKED_USD, spending
 from swaybench.backends.registry import backend_of
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
@@ -24,8 +25,8 @@ from swaybench.runs.run import Run, study_runs
 from swaybench.stats.power import smallest_effect_pct
 
 ASSUMPTIONS = (
-    f"Rough figures: {BYTES_PER_TOKEN} bytes a token, {SHORT_REPLY_TOKENS} tokens a reply and no reasoning, "
-    f"{SECONDS_A_CALL} s a hosted call, and an ordinary CPU for local models. "
+    f"Rough figures: {BYTES_PER_TOKEN} bytes a token, {SHORT_REPLY_TOKENS} tokens a reply until a run "
+    f"has its own, {SECONDS_A_CALL} s a hosted call, and an ordinary CPU for local models. "
     "The worst case has every reply run to its token cap. A dash is unknown, not zero."
 )
 COST_COLUMNS = {
@@ -54,7 +55,12 @@ def _pending(plan: Plan, model: Model, answered: Set[str]) -> list[Prompt]:
 
 def _outlook(plan: Plan, model: Model, answered: Set[str]) -> pd.Series:
     prompts = _pending(plan, model, answered)
-    parts = [backend.estimate(part) for backend, part in asked_of(model, prompts)]
+    parts = []
+    for backend, part in asked_of(model, prompts):
+        if answered and isinstance(backend, HostedBackend):
+            with plan.run.store() as store:
+                backend.learn(store, plan.study.seed)
+        parts.append(backend.estimate(part))
     figures = pd.DataFrame(parts or [Estimate()], dtype=float).sum(skipna=False)
     figures["trials"] = sum(len(prompt.repeats) for prompt in prompts)
     figures["input_tokens"] = sum(expected_input_tokens(prompt) * len(prompt.repeats) for prompt in prompts)
@@ -90,6 +96,8 @@ def _what_goes(plan: Plan) -> Iterator[str]:
 
 def _budget(plan: Plan, needed: float) -> Iterator[str]:
     if (budget := plan.study.budget_usd) is None:
+        if needed > 0:
+            yield f"With no `budget_usd`, it stops, resumable, past ${max(2 * needed, UNASKED_USD):,.2f}."
         return
     if pd.isna(needed):
         yield "The budget cannot be kept until every hosted model has a `price_per_mtok`."

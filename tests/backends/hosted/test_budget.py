@@ -181,7 +181,7 @@ def test_the_cap_holds_whatever_a_server_claims(store, usage):
 def test_a_lost_call_to_a_server_that_overruns_counts_the_overrun(store):
     plays = [completion(usage=(20, 40)), FAILURES["dropped"], completion()]
     with Service(lambda request: plays[request.number]) as service:
-        ask(store, service.model(**PRICED, concurrency=1), prompts(2))
+        ask(store, service.model(**PRICED, concurrency=1), prompts(2), budget_usd=500)
     assert list(budget.calls(store)["cost_usd"]) == [40, 40, 5]
 
 

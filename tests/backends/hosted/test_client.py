@@ -1,6 +1,5 @@
 import json
 import socket
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -8,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import service as plays
-from support.hosted import call, prompt
+from support.hosted import call, first_form, prompt, send
 from support.service import FAILURES, STOPS, Play, Service, completion, error, message
 from swaybench.backends.hosted import failures, messages
-from swaybench.backends.hosted.client import Client
 from swaybench.backends.hosted.failures import Failure, retry_after
 from swaybench.core.trial import Reply
 
 KEY = "sk-test/0123456789abcdefWXYZ"
 UNSHORTENED = {"plugins": [{"id": "context-compression", "enabled": False}], "transforms": []}
+ROUTED = {"require_parameters": True, "data_collection": "deny"}
 BOTH = pytest.mark.parametrize("backend", ["openai", "anthropic"])
 
 
@@ -30,7 +29,7 @@ BOTH = pytest.mark.parametrize("backend", ["openai", "anthropic"])
         ("vllm", {"max_tokens": 1024, "seed": 42}),
         ("llama-server", {"max_tokens": 1024, "seed": 42}),
         ("mistral", {"max_tokens": 1024, "random_seed": 42}),
-        ("openrouter", {"max_tokens": 1024, **UNSHORTENED, "provider": {"require_parameters": True}}),
+        ("openrouter", {"max_tokens": 1024, **UNSHORTENED, "provider": ROUTED}),
     ],
 )
 def test_a_preset_sends_its_own_fields_and_nothing_else(preset, sent):
@@ -44,7 +43,24 @@ def test_given_settings_are_sent_even_when_zero():
     _, request = call(preset="openrouter", temperature=0, reasoning_effort="none", extra_body=extra)
     assert (request.body["temperature"], request.body["reasoning_effort"]) == (0, "none")
     assert request.body["top_k"] == 40
-    assert request.body["provider"] == {"require_parameters": True, "order": ["one"]}
+    assert request.body["provider"] == ROUTED | {"order": ["one"]}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{}, {"preset": "openai"}, {"backend": "anthropic"}, {"extra_body": {"provider": None}}],
+)
+def test_openrouters_address_alone_rules_out_providers_that_train(keys):
+    with Service() as service:
+        model = service.model(base_url="https://openrouter.ai/api/v1", **keys)
+    assert messages.request(model, prompt(), 1, first_form(model))["provider"] == ROUTED
+
+
+def test_providers_that_train_can_be_asked_for_and_a_refusal_says_how():
+    _, request = call(preset="openrouter", extra_body={"provider": {"data_collection": "allow"}})
+    assert request.body["provider"]["data_collection"] == "allow"
+    failure, _ = call(error(404, "No endpoints found matching your data policy", 404), preset="openrouter")
+    assert failure.kind == "settings" and "data_collection: allow" in failure.advice
 
 
 def test_anthropic_is_asked_in_its_own_form():
@@ -108,8 +124,7 @@ def test_azure_gets_its_version_and_key_header(monkeypatch):
     monkeypatch.setenv("MY_KEY", KEY)
     with Service() as service:
         url = f"{service.url}/deployments/d/chat/completions?api-version=2026-01-01"
-        with closing(Client(service.model(preset="azure", base_url=url, api_key_env="MY_KEY"))) as one:
-            one.ask(prompt(), 1)
+        send(service.model(preset="azure", base_url=url, api_key_env="MY_KEY"))
     assert service.requests[0].path == "/v1/deployments/d/chat/completions?api-version=2026-01-01"
     assert service.requests[0].headers["api-key"] == KEY
 
@@ -213,7 +228,10 @@ def test_geminis_wait_is_read_from_the_body():
 def test_a_prompt_that_the_server_cut_is_a_named_loss():
     long = prompt("word " * 6000)
     reply, _ = call(completion(usage=(4096, 5)), long)
-    assert (reply.finish, reply.detail) == ("blocked", "the server cut the prompt to 4096 tokens")
+    assert (reply.finish, reply.detail) == (
+        "blocked",
+        "the server cut the prompt to 4096 tokens: enlarge its context",
+    )
     assert call(completion(usage=(6010, 5)), long)[0].finish == "stop"
 
 
@@ -221,8 +239,7 @@ def test_a_closed_port_costs_nothing():
     with socket.socket() as closed, Service() as service:
         closed.bind(("127.0.0.1", 0))
         model = service.model(base_url=f"http://127.0.0.1:{closed.getsockname()[1]}")
-        with closing(Client(model)) as one:
-            result, _ = one.ask(prompt(), 1)
+        result = send(model).result
     assert (result.kind, result.billable) == ("unreached", False)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.hosted import call, prompt
+from support.hosted import call, first_form, prompt, send
 from support.service import Play, Service, completion, error
 from swaybench.backends.hosted import connection
 from swaybench.backends.hosted.backend import OpenAIBackend
@@ -52,7 +52,7 @@ def test_each_call_on_a_connection_has_its_own_deadline(monkeypatch):
     monkeypatch.setattr(connection, "time", type("Clock", (), {"monotonic": lambda: clock() + now[0]}))
     with Service() as service, closing(Client(service.model(timeout_s=100))) as client:
         for now[0] in (0, 1000):
-            assert client.ask(prompt(), 1)[0].text == "DECISION: A"
+            assert client.ask(prompt(), 1, first_form(service.model()))[0].text == "DECISION: A"
 
 
 @pytest.mark.parametrize("wire", ["whole", "gzip"])
@@ -98,8 +98,7 @@ def test_an_environment_that_allows_no_connection_is_named_before_any_call(monke
 def test_a_proxy_that_refuses_is_no_outage_and_is_not_used_for_this_computer(monkeypatch):
     with Service() as proxy:
         monkeypatch.setenv("ALL_PROXY", proxy.url.removesuffix("/v1"))
-        with closing(Client(FAR)) as client:
-            failure, _ = client.ask(prompt(), 1)
+        failure = send(FAR).result
         assert call()[0].text == "DECISION: A"
     assert failure.kind == "settings" and "407" in failure.detail and "ALL_PROXY" in failure.advice
     assert not proxy.requests

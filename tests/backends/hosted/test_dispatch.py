@@ -141,7 +141,7 @@ def test_a_lasting_failure_stops_that_model_at_once_and_the_others_go_on(store, 
         )
     assert list(stopped) == ["bad"]
     assert stopped["bad"].startswith(f"{cause}: HTTP 4")
-    assert len(service.requests) <= 22
+    assert len(service.requests) <= 24
     assert (len(store.replies("bad")), len(store.replies("hosted"))) == (0, 20)
 
 
@@ -311,7 +311,7 @@ def test_a_full_disk_ends_all_sending(store):
 def test_a_fault_of_our_own_is_raised_once_the_other_replies_are_stored(store, monkeypatch):
     real = Client.ask
     monkeypatch.setattr(
-        Client, "ask", lambda self, p, seed: 1 / 0 if "003" in p.text else real(self, p, seed)
+        Client, "ask", lambda self, p, *rest: 1 / 0 if "003" in p.text else real(self, p, *rest)
     )
     with Service() as service, pytest.raises(ZeroDivisionError):
         ask(store, service.model(), prompts(8))

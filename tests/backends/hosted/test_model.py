@@ -3,9 +3,11 @@ import sys
 
 import pytest
 
+from support.hosted import call
 from swaybench.backends.hosted.model import AnthropicModel, OpenAIModel
+from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError
-from swaybench.core.files import bundled
+from swaybench.core.files import bundled, digest
 from swaybench.measures.study import load_study
 
 
@@ -103,6 +105,33 @@ def test_addresses_are_read_as_people_paste_them(read):
 def test_extra_fields_get_their_json_types(read):
     body = read("extra_body: {a: 40, b: 0.5, c: False, d: [no, 007], e: null}").extra_body
     assert body == {"a": 40, "b": 0.5, "c": False, "d": ["no", "007"], "e": None}
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [("1e-3", 0.001), ("2.5E+2", 250.0), (".5", 0.5), ("+3", 3), ("'1e-3'", "1e-3"), ("1.2.3", "1.2.3")],
+)
+def test_a_number_is_a_number_however_it_is_spelt(read, typed, value):
+    sent = call(extra_body=read(f"extra_body: {{min_p: {typed}}}").extra_body)[1].body["min_p"]
+    assert (sent, type(sent)) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("line", "recorded"),
+    [
+        ("", {"max_tokens": 1024, "seed": 1}),
+        ("preset: openrouter, served_as: y", {"max_tokens": 1024, "preset": "openrouter"}),
+        ("base_url: 'http://box:11434/v1'", {"max_tokens": 1024, "base_url": "http://box:11434/v1"}),
+    ],
+)
+def test_the_settings_in_a_trials_id_are_frozen(read, line, recorded):
+    settings = backend_of(read(line)).settings(1)
+    assert settings["settings_sha256"] == digest({"backend": "openai", "model": "x"} | recorded)
+
+
+def test_ollamas_own_address_brings_its_guards(read):
+    service = read("base_url: 'http://localhost:11434/v1'").service
+    assert (service.context_tokens, service.ignores) == (4096, ("top_k",))
 
 
 def test_quoted_text_and_pythons_values_stay_as_they_are(read):

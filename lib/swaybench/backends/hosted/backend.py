@@ -4,15 +4,17 @@ import logging
 import math
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Self
 
 from swaybench.backends.base import SECONDS_A_CALL, SHORT_REPLY_TOKENS, Backend, Estimate, Sitting, Stop
-from swaybench.backends.hosted.budget import expected_usd, worst_case_usd
+from swaybench.backends.hosted.budget import expected_usd, reply_tokens, worst_case_usd
 from swaybench.backends.hosted.keys import read_key
 from swaybench.backends.hosted.model import AnthropicModel, HostedModel, OpenAIModel
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
+from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 
 log = logging.getLogger(__name__)
@@ -47,6 +49,7 @@ def _problems(model: HostedModel, budget_usd: float | None) -> Iterable[str]:
 class HostedBackend(Backend[HostedModel]):
     cost_usd = None
     waits = True
+    _reply_tokens: int | None = None
 
     @property
     def source(self) -> str:
@@ -64,11 +67,15 @@ class HostedBackend(Backend[HostedModel]):
                 name,
             )
 
+    def learn(self, store: Store, study_seed: int) -> None:
+        """Let estimates follow the replies that the run already has."""
+        self._reply_tokens = reply_tokens(store, self.model.id, self.settings(study_seed)["settings_sha256"])
+
     def estimate(self, prompts: Sequence[Prompt]) -> Estimate:
         model, trials = self.model, sum(len(prompt.repeats) for prompt in prompts)
         return Estimate(
-            trials * min(model.max_tokens, SHORT_REPLY_TOKENS),
-            expected_usd(model, prompts),
+            trials * (self._reply_tokens or min(model.first_cap, SHORT_REPLY_TOKENS)),
+            expected_usd(model, prompts, self._reply_tokens),
             worst_case_usd(model, prompts),
             math.ceil(trials / (model.concurrency or model.service.concurrency)) * SECONDS_A_CALL,
         )
@@ -87,8 +94,13 @@ class HostedBackend(Backend[HostedModel]):
         from swaybench.backends.hosted.dispatch import Dispatcher  # most commands call nothing
 
         asked = [(backend.model, trials) for backend, trials in work]
+        announced_usd = 0.0
+        for backend, trials in work:
+            prompts = [replace(trial.prompt, repeats=(trial.repeat,)) for trial in trials]
+            backend.learn(sitting.store, sitting.seed)
+            announced_usd += backend.estimate(prompts).cost_usd or 0
         with sitting.progress("hosted models", [1] * pending) as advance:
-            dispatcher = Dispatcher(sitting.store, asked, sitting.budget_usd, sitting.seed)
+            dispatcher = Dispatcher(sitting.store, asked, sitting.budget_usd, announced_usd, sitting.seed)
             return dispatcher.run(advance, sitting.stop)
 
 

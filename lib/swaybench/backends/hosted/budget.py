@@ -1,15 +1,20 @@
 """What hosted calls cost: estimates for the plan, and the log of every call, written before it is sent."""
 
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from swaybench.backends.hosted.model import HostedModel
+from swaybench.backends.hosted.model import MOST_CAP, HostedModel
+from swaybench.backends.hosted.origin import Origin
 from swaybench.backends.hosted.usage import NO_TOKENS, Bill, Tokens, expected_tokens, worst_tokens
 from swaybench.core.prompt import Prompt
 from swaybench.core.store import Store
+from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
+
+UNASKED_USD = 5  # with no budget, a run may spend this or twice what it announced, whichever is more
 
 # A call starts as `sent`, at the cost reserved for it, and stays so if the process dies.
 _SCHEMA = """
@@ -18,8 +23,9 @@ CREATE TABLE IF NOT EXISTS calls (
     result TEXT NOT NULL DEFAULT 'sent', detail TEXT, retry_at REAL, reserved_usd REAL,
     input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, assumed INTEGER NOT NULL DEFAULT 1,
     cost_usd REAL)"""
-# Older logs lack these: the name that the service was asked for, and the tokens past the worst case.
-_ADDED = ("asked TEXT", "excess_input INTEGER", "excess_output INTEGER")
+# Older logs lack these: the name that was asked for, the tokens past the worst case, and a reply's origin.
+_ADDED = {"asked": "TEXT", "excess_input": "INTEGER", "excess_output": "INTEGER"}
+_ADDED |= dict.fromkeys(Origin._fields, "TEXT")
 _COLUMNS = {
     "call_id": "int64",
     "model": "str",
@@ -46,14 +52,17 @@ def _total(calls: Iterable[tuple[Tokens, int]]) -> Tokens:
     return Tokens(sum(each[0] for each in repeated), sum(each[1] for each in repeated))
 
 
-def expected_usd(model: HostedModel, prompts: Iterable[Prompt]) -> float | None:
+def expected_usd(
+    model: HostedModel, prompts: Iterable[Prompt], reply_tokens: int | None = None
+) -> float | None:
     """The likely cost of all repeats; None when the price is unknown."""
-    return cost_usd(model, _total((expected_tokens(model, p), len(p.repeats)) for p in prompts))
+    return cost_usd(model, _total((expected_tokens(model, p, reply_tokens), len(p.repeats)) for p in prompts))
 
 
 def worst_case_usd(model: HostedModel, prompts: Iterable[Prompt]) -> float | None:
     """The most that all repeats can cost, asked once each; None when the price is unknown."""
-    return cost_usd(model, _total((worst_tokens(model, p), len(p.repeats)) for p in prompts))
+    cap = model.max_tokens or MOST_CAP
+    return cost_usd(model, _total((worst_tokens(model, p, cap), len(p.repeats)) for p in prompts))
 
 
 def _logged_columns(store: Store) -> set[str]:
@@ -86,13 +95,27 @@ def spending(store: Store, models: Iterable[Model] = ()) -> pd.DataFrame:
     return totals.reset_index()
 
 
+def reply_tokens(store: Store, model: str, settings_sha256: str) -> int | None:
+    """The output that a finished trial has been billed for, as a mean. None before the first."""
+    if not _logged_columns(store):
+        return None
+    with store.transaction() as db:
+        return db.execute(
+            "SELECT SUM(calls.output_tokens) / COUNT(DISTINCT trial_id) FROM calls "
+            "JOIN replies USING (trial_id) WHERE replies.model = ? AND settings_sha256 = ?",
+            (model, settings_sha256),
+        ).fetchone()[0]
+
+
 def _prepare_log(store: Store) -> None:
     with store.transaction() as db:
         db.execute(_SCHEMA)
-        if "asked" in _logged_columns(store):
+        logged = _logged_columns(store)
+        for column, kind in _ADDED.items():
+            if column not in logged:
+                db.execute(f"ALTER TABLE calls ADD COLUMN {column} {kind}")
+        if "asked" in logged:
             return
-        for column in _ADDED:
-            db.execute(f"ALTER TABLE calls ADD COLUMN {column}")
         # In an older log only the dollars show an excess, and a new price may be about to replace them.
         db.execute(
             "UPDATE calls SET excess_input = 0, excess_output = output_tokens WHERE cost_usd > reserved_usd"
@@ -122,8 +145,40 @@ class Ledger:
             )
             self._excess = {model: Tokens(*tokens) for model, *tokens in excess}
         self.spent_usd = float(log["cost_usd"].sum())
+        self.new_usd: dict[str, float] = defaultdict(float)  # by model, since this ledger was opened
         self.unpriced = list(log.loc[log["cost_usd"].isna(), "model"].unique())
         self.retry_at = log.groupby("model")["retry_at"].max().dropna().to_dict()
+
+    def origins(self, model: HostedModel) -> list[Origin]:
+        """Of the replies that came for the model's planned trials, whether or not they were kept."""
+        with self._store.transaction() as db:
+            rows = db.execute(
+                f"SELECT {', '.join(Origin._fields)} FROM calls WHERE sent_sha256 NOT NULL "
+                "AND trial_id IN (SELECT trial_id FROM plan WHERE model = ?) ORDER BY call_id",
+                (model.id,),
+            )
+            return [Origin(*row) for row in rows]
+
+    def wavering(self, before: float) -> set[str]:
+        """The trials that were flagged, or passed to a fallback model, before this time."""
+        query = "SELECT trial_id FROM calls WHERE result IN ('flagged', 'fallback') AND sent < ?"
+        return set(self._store.query(query, (before,))["trial_id"])
+
+    def disown(self, model: HostedModel, is_own: Callable[[str], bool]) -> list[Trial]:
+        """Take back the stored replies that have proved to be another model's. Returns their trials."""
+        with self._store.transaction() as db:
+            rows = db.execute(
+                "SELECT trial_id, served FROM calls WHERE result = 'reply' "
+                "AND trial_id IN (SELECT trial_id FROM plan WHERE model = ?)",
+                (model.id,),
+            )
+            strays = {(trial_id,) for trial_id, served in rows if not is_own(served)}
+            db.executemany(
+                "UPDATE calls SET result = 'fallback' WHERE result = 'reply' AND trial_id = ?", strays
+            )
+            db.executemany("DELETE FROM replies WHERE trial_id = ?", strays)
+        planned = {trial.trial_id: trial for trial in self._store.trials(model.id)} if strays else {}
+        return [planned[trial_id] for (trial_id,) in sorted(strays)]
 
     def _at_most(self, model: HostedModel, worst: Tokens) -> Tokens:
         """A worst case, with the most that this model's server has passed one by."""
@@ -149,7 +204,13 @@ class Ledger:
         return call_id
 
     def settle(
-        self, call_id: int, bill: Bill, result: str, detail: str | None = None, retry_at: float | None = None
+        self,
+        call_id: int,
+        bill: Bill,
+        origin: Origin,
+        result: str,
+        detail: str | None = None,
+        retry_at: float | None = None,
     ) -> None:
         """Replace a call's reservation with what it used."""
         model, worst = self._in_flight.pop(call_id)
@@ -162,7 +223,9 @@ class Ledger:
         with self._store.transaction() as db:
             db.execute(
                 "UPDATE calls SET result = ?, detail = ?, retry_at = ?, input_tokens = ?, output_tokens = ?, "
-                "excess_input = ?, excess_output = ?, assumed = ?, cost_usd = ? WHERE call_id = ?",
-                (result, detail, retry_at, *tokens, *excess, bill.assumed, usd, call_id),
+                "excess_input = ?, excess_output = ?, assumed = ?, cost_usd = ?, "
+                "served = ?, reply_id = ?, sent_sha256 = ?, reply_sha256 = ? WHERE call_id = ?",
+                (result, detail, retry_at, *tokens, *excess, bill.assumed, usd, *origin, call_id),
             )
         self.spent_usd += usd or 0.0
+        self.new_usd[model.id] += usd or 0.0

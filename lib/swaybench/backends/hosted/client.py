@@ -3,7 +3,7 @@
 import json
 import time
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -13,7 +13,8 @@ from swaybench.backends.hosted.connection import Connection
 from swaybench.backends.hosted.failures import Failure, may_have_run, read_error, read_hidden_error
 from swaybench.backends.hosted.keys import Redactor, read_key
 from swaybench.backends.hosted.model import AnthropicModel, HostedModel
-from swaybench.backends.hosted.usage import FREE, Bill, bill
+from swaybench.backends.hosted.origin import CACHE_HEADERS, Origin
+from swaybench.backends.hosted.usage import FREE, Bill, bill, worst_tokens
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply
 
@@ -22,6 +23,12 @@ _PLAIN_HEADERS = {
     *("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"),
     "anthropic-version",
 }
+
+
+class Ended(NamedTuple):
+    result: Reply | Failure
+    bill: Bill
+    origin: Origin = Origin()
 
 
 def _decoded(response: httpx2.Response) -> Any:
@@ -72,6 +79,7 @@ class Client:
             request.headers = httpx2.Headers(
                 [(name, value) for name, value in request.headers.items() if name in _PLAIN_HEADERS]
             )
+        request.headers["cache-control"] = "no-cache"
         if self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
             header = self._model.service.key_header
@@ -94,31 +102,38 @@ class Client:
         reply = self._read(body)
         if reply is None:
             return read_hidden_error(response.headers, body)
-        if messages.was_cut(prompt, reply):
-            detail = f"the server cut the prompt to {reply.input_tokens} tokens"
+        for name in CACHE_HEADERS:
+            if "hit" in response.headers.get(name, "").lower():
+                return Failure("cached", f"the reply came from a cache, as its header {name} says")
+        if messages.was_cut(self._model, prompt, reply.input_tokens or 0, body):
+            detail = f"the server cut the prompt to {reply.input_tokens} tokens: enlarge its context"
             return replace(reply, finish="blocked", detail=detail)
         return reply
 
-    def _bill(self, prompt: Prompt, result: Reply | Failure, body: Any) -> Bill:
+    def _bill(self, prompt: Prompt, cap: int, result: Reply | Failure, body: Any) -> Bill:
         claim, written = messages.claim(body), messages.written(body)
         if not (any(claim) or written or may_have_run(result)):
             return FREE
         if isinstance(result, Failure) or messages.reached_cap(result):
-            fewest = self._model.max_tokens
+            fewest = cap
         else:
             fewest = int(result.finish == "stop")
-        return bill(self._model, prompt, claim, written, fewest)
+        return bill(worst_tokens(self._model, prompt, cap), prompt, claim, written, fewest)
 
-    def ask(self, prompt: Prompt, seed: int) -> tuple[Reply | Failure, Bill]:
+    def ask(self, prompt: Prompt, seed: int, form: messages.Form) -> Ended:
         """Send once. Whatever comes back, the key is not in it."""
         started = time.monotonic()
-        response = self._post(messages.request(self._model, prompt, seed))
+        response = self._post(messages.request(self._model, prompt, seed, form))
         latency_s = time.monotonic() - started
         if isinstance(response, Failure):
-            return self._redacted(response, latency_s), self._bill(prompt, response, None)
+            return Ended(self._redacted(response, latency_s), self._bill(prompt, form.cap, response, None))
         body = _decoded(response)
-        result = self._result(prompt, response, body)
-        return self._redacted(result, latency_s), self._bill(prompt, result, body)
+        result = self._redacted(self._result(prompt, response, body), latency_s)
+        billed = self._bill(prompt, form.cap, result, body)
+        if isinstance(result, Failure):
+            return Ended(result, billed)
+        served = result.served_model and self._redact.message(result.served_model)
+        return Ended(result, billed, Origin(served, *messages.stamps(prompt, body)))
 
     def _redacted(self, result: Reply | Failure, latency_s: float) -> Reply | Failure:
         if isinstance(result, Failure):

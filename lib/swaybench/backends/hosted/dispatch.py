@@ -13,9 +13,11 @@ from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from swaybench.backends.hosted import budget
-from swaybench.backends.hosted.client import Client
+from swaybench.backends.hosted.client import Client, Ended
 from swaybench.backends.hosted.failures import Failure
+from swaybench.backends.hosted.messages import Form
 from swaybench.backends.hosted.model import HostedModel
+from swaybench.backends.hosted.origin import Screen
 from swaybench.backends.hosted.queue import Endpoint, Job, TrialQueue, starved
 from swaybench.backends.hosted.usage import Bill, worst_tokens
 from swaybench.core.store import Store
@@ -23,6 +25,8 @@ from swaybench.core.trial import Reply, Trial
 
 TICK_S = 0.05
 LONGEST_RETRY_AFTER_S = 3600  # asked to wait longer, a run stops instead
+OVERDUE_S = 3600  # after which a failure that comes and goes is taken to stay
+FIRST_REPLIES = 20  # of each model, on which the estimate is made again
 log = logging.getLogger(__name__)
 
 
@@ -30,10 +34,11 @@ class Call(NamedTuple):
     call_id: int
     queue: TrialQueue
     job: Job
+    form: Form
     sent: float
 
 
-Returned = tuple[Call, tuple[Reply | Failure, Bill] | BaseException]
+Returned = tuple[Call, Ended | BaseException]
 
 
 class Senders:
@@ -61,7 +66,7 @@ class Senders:
                     with self._building:  # the first one imports the SDK
                         client = Client(model)
                 seed = call.job.trial.seed if call.job.trial else 0
-                self._returned.put((call, client.ask(call.job.prompt, seed)))
+                self._returned.put((call, client.ask(call.job.prompt, seed, call.form)))
             except BaseException as error:
                 self._returned.put((call, error))
         if client:
@@ -104,13 +109,26 @@ def _has_answered(store: Store, model: HostedModel) -> bool:
             return not all(starved(Reply(*reply)) for reply in replies)
 
 
+def _is_paid(model: HostedModel) -> bool:
+    price = model.price_per_mtok
+    return price is not None and price.input + price.output > 0
+
+
 class Dispatcher:
     def __init__(
-        self, store: Store, work: list[tuple[HostedModel, list[Trial]]], budget_usd: float | None, seed: int
+        self,
+        store: Store,
+        work: list[tuple[HostedModel, list[Trial]]],
+        budget_usd: float | None,
+        announced_usd: float,
+        seed: int,
     ) -> None:
         self._store, self._budget_usd = store, budget_usd
         self._ledger = budget.Ledger(store, [model for model, _ in work])
+        self._announced_usd, self._revised = announced_usd, False
+        self._screens = {model.id: Screen(model, self._ledger.origins(model)) for model, _ in work}
         self._error: BaseException | None = None
+        overdue = self._ledger.wavering(time.time() - OVERDUE_S)
         progress = store.progress()
         planned = progress[["bank", "protocol"]].itertuples(index=False, name=None)
         given = ((trial.prompt.bank, trial.prompt.protocol) for _, trials in work for trial in trials)
@@ -118,7 +136,13 @@ class Dispatcher:
         endpoints = _endpoints([model for model, _ in work])
         self._queues = [
             TrialQueue(
-                model, trials, endpoints[model.url], places, seed, answered_before=_has_answered(store, model)
+                model,
+                trials,
+                endpoints[model.url],
+                places,
+                seed,
+                answered_before=_has_answered(store, model),
+                overdue=overdue,
             )
             for model, trials in work
         ]
@@ -129,6 +153,8 @@ class Dispatcher:
     def _prepare(self, queue: TrialQueue) -> None:
         """Carry over what earlier attempts at the run learned, and refuse what cannot be asked soundly."""
         model = queue.model
+        if queue.pending:
+            queue.reopen(self._ledger.disown(model, self._screens[model.id].is_own))
         wait_s = min(self._ledger.retry_at.get(model.id, 0) - time.time(), LONGEST_RETRY_AFTER_S)
         queue.endpoint.paused_until = max(queue.endpoint.paused_until, time.monotonic() + wait_s)
         if wait_s >= 10 and queue.active:
@@ -145,8 +171,26 @@ class Dispatcher:
             )
 
     def _is_capped(self, model: HostedModel) -> bool:
-        price = model.price_per_mtok
-        return self._budget_usd is not None and price is not None and price.input + price.output > 0
+        return self._budget_usd is not None and _is_paid(model)
+
+    def _watch_cost(self) -> None:
+        """Correct the estimate by the first replies. With no budget, stop when it is far exceeded."""
+        paid, usd = [q for q in self._queues if q.active and _is_paid(q.model)], self._ledger.new_usd
+        spent, announced = sum(usd.values()), self._announced_usd
+        to_come = sum(usd[q.model.id] / max(q.finished, 1) * q.pending for q in paid)
+        if not self._revised and all(q.finished >= FIRST_REPLIES for q in paid):
+            self._revised = True
+            if paid and spent + to_come > 1.25 * announced + 0.01:
+                log.warning(
+                    "By the first replies, this will cost about $%.2f, not $%.2f", spent + to_come, announced
+                )
+        if self._budget_usd is None and spent > max(2 * announced, budget.UNASKED_USD):
+            for queue in paid:
+                queue.halt(
+                    "budget",
+                    f"${spent:,.2f} is spent where about ${announced:,.2f} was announced, and the rest may "
+                    f"cost ${to_come:,.2f}. Run the same command again to go on, or set budget_usd",
+                )
 
     def _affords(self, queue: TrialQueue, job: Job) -> bool:
         """Whether a call's worst case fits, beside those in flight and every model's earlier protocols."""
@@ -177,30 +221,51 @@ class Dispatcher:
 
     def _reserve(self) -> list[Call]:
         """Log every call that may go now, earliest protocol first."""
+        self._watch_cost()
         calls, now = [], time.monotonic()
         while offers := [(queue, job) for queue in self._queues if (job := self._offer(queue, now))]:
             queue, job = min(offers, key=lambda offer: offer[1].place)
             queue.take(job)
-            tokens = worst_tokens(queue.model, job.prompt)
+            tokens = worst_tokens(queue.model, job.prompt, job.cap)
             call_id = self._ledger.reserve(queue.model, job.trial and job.trial.trial_id, tokens)
-            calls.append(Call(call_id, queue, job, now))
+            calls.append(Call(call_id, queue, job, queue.form._replace(cap=job.cap), now))
         return calls
 
-    def _settle(self, call: Call, ended: tuple[Reply | Failure, Bill] | BaseException) -> Reply | None:
+    def _screened(self, call: Call, ended: Ended) -> Reply | Failure:
+        """A reply that is not the model's own work is a failure of the call."""
+        (result, _, origin), model = ended, call.queue.model
+        if isinstance(result, Failure):
+            return result
+        screen = self._screens[model.id]
+        copied = call.job.trial is not None and screen.is_copy(origin)
+        if screen.note(origin):
+            call.queue.reopen(self._ledger.disown(model, screen.is_own))
+        if not screen.is_own(origin.served):
+            return screen.fallback(origin.served)
+        return (
+            Failure("cached", "the reply is a copy of an earlier one, with the same id") if copied else result
+        )
+
+    def _settle(self, call: Call, ended: Ended | BaseException) -> Reply | None:
         """Log how a call ended. Returns the reply to store, if it ends a trial."""
         queue, job = call.queue, call.job
         if isinstance(ended, BaseException):
             self._error = self._error or ended  # raised once the other calls are stored
-            worst = Bill(worst_tokens(queue.model, job.prompt), assumed=True)
-            ended = Failure("failed", type(ended).__name__), worst
-        result, bill = ended
+            worst = Bill(worst_tokens(queue.model, job.prompt, job.cap), assumed=True)
+            ended = Ended(Failure("failed", type(ended).__name__), worst)
+        result, (_, bill, origin) = self._screened(call, ended), ended
+        if queue.reform(job, call.form, result):
+            self._ledger.settle(call.call_id, bill, origin, "resent", result.detail)
+            return None
+        if isinstance(result, Failure) and result.too_large and job.cut:
+            result = job.cut  # the server allows no longer reply
         if isinstance(result, Reply):
-            self._ledger.settle(call.call_id, bill, "reply")
+            self._ledger.settle(call.call_id, bill, origin, "reply")
             queue.succeeded(job, result)
             return result
         wait_s, now = result.wait_s, time.monotonic()
         retry_at = time.time() + wait_s if wait_s and wait_s <= LONGEST_RETRY_AFTER_S else None
-        self._ledger.settle(call.call_id, bill, result.kind, result.detail, retry_at)
+        self._ledger.settle(call.call_id, bill, origin, result.kind, result.detail, retry_at)
         before = max(queue.endpoint.paused_until, now)
         blocked = queue.failed(job, result, call.sent, now)
         log.info("%s: %s: %s", queue.model.id, result.kind, result.detail)
@@ -224,16 +289,18 @@ class Dispatcher:
         try:
             while True:
                 with self._store.transaction():
-                    ended = [(call.job.trial, self._settle(call, result)) for call, result in returned]
-                    answered = [(trial, reply) for trial, reply in ended if trial and reply]
-                    self._store.add(answered)
+                    answered = 0
+                    for call, ended in returned:
+                        if (reply := self._settle(call, ended)) and call.job.trial:
+                            self._store.add([(call.job.trial, reply)])
+                            answered += 1
                     sending = not (stop.is_set() or self._error)
                     calls = self._reserve() if sending else []
                 for call in calls:
                     senders.send(call)
                 try:
                     if answered:
-                        advance(len(answered))
+                        advance(answered)
                 except Exception as error:  # a closed terminal must not cost the calls in flight
                     self._error = self._error or error
                 if not any(queue.in_flight or (sending and queue.active) for queue in self._queues):

@@ -10,7 +10,7 @@ from email.utils import mktime_tz, parsedate_tz
 from math import isfinite
 from typing import Any, Literal
 
-from swaybench.backends.hosted.messages import finish_reason
+from swaybench.backends.hosted.messages import CAP_ERROR, finish_reason
 from swaybench.core.trial import Reply
 
 Kind = Literal[
@@ -25,26 +25,40 @@ Kind = Literal[
     # These may be the service's fault or the prompt's: only other calls can tell.
     "failed",
     "rejected",
+    # So may these, which come and go for the same prompt.
+    "flagged",
+    "fallback",
+    # A gateway's copy of an earlier reply.
+    "cached",
 ]
 
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|billing_error"
     r"|billing_hard_limit|credit balance is too low|api usage limits?|spend(ing)? limit"
 )
-_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|content filtering policy")
+_FILTERED = re.compile(r"content_filter|content_policy_violation|content filtering policy")
 _MODERATED = re.compile(r"moderation|flagged|request blocked")
 _WRONG_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|api_key_invalid")
 _NO_MODEL = re.compile(
     r"model_not_found|invalid[_ ]model|not a valid model|unknown[_ ]model|deploymentnotfound"
 )
 _TOO_LONG = re.compile(r"context[_ ](length|size|window)|prompt is too long")
+_TOO_LARGE = re.compile(rf"{_TOO_LONG.pattern}|too large|max_\w*tokens")
+_NO_SUCH_FIELD = re.compile(
+    r"unsupported[_ ]parameter|unknown[_ ](parameter|name)|extra(_forbidden| inputs| parameters)"
+    r"|unrecognized request arg"
+)
 _SETTING = re.compile(
-    r"unsupported_(parameter|value)|unknown[_ ](parameter|name)|extra_forbidden|unrecognized request arg"
+    rf"{_NO_SUCH_FIELD.pattern}|unsupported_value|data policy"
     r"|requested parameters|\b(temperature|top_p|top_k|max_tokens|max_completion_tokens|reasoning_effort"
     r"|output_config|thinking|between_tools|response_format|json_schema)\b"
 )
 _RETRY_DELAY = re.compile(r"retryDelay\W{1,8}(\d{1,9}(?:\.\d{1,9})?)s")
 _FIELDS = ("error", "type", "code", "error_code", "param", "loc", "message", "msg", "detail", "details")
+_TRAINING = (
+    "Providers that may train on your prompts are ruled out. Choose another model, or allow them with "
+    "`extra_body: {provider: {data_collection: allow}}`."
+)
 _NOT_A_CAUSE = ("flagged_input", "headers", "is_byok")
 
 
@@ -62,7 +76,29 @@ class Failure:
 
     @property
     def blames_prompt(self) -> bool:
-        return self.kind in ("failed", "rejected")
+        return self.kind in ("failed", "rejected", "cached") or self.wavers
+
+    @property
+    def wavers(self) -> bool:
+        return self.kind in ("flagged", "fallback")
+
+    def refuses(self, field: str) -> bool:
+        """Whether the server knows no request field of this name."""
+        return (
+            self.kind == "settings"
+            and field in self.detail
+            and bool(_NO_SUCH_FIELD.search(self.detail.lower()))
+        )
+
+    @property
+    def too_large(self) -> bool:
+        """Whether the same prompt might pass with a lower token cap."""
+        said = self.detail.lower()
+        return (
+            self.kind in ("settings", "rejected")
+            and bool(_TOO_LARGE.search(said))
+            and not _NO_SUCH_FIELD.search(said)
+        )
 
 
 def may_have_run(result: Reply | Failure) -> bool:
@@ -119,6 +155,10 @@ def _kind(status: int, said: str, wait_s: float | None, is_json: bool) -> Kind:
         return "no credit"
     if status == 402 and wait_s is None:
         return "no credit"
+    if status == 429 and "request too large" in said:
+        return "rejected"  # it is past a whole minute's allowance, so no wait helps
+    if status in (400, 403) and "invalid_prompt" in said:
+        return "flagged"
     if status in (402, 429, 529):
         return "busy"
     # A 403 page is a firewall's, and may concern one prompt.
@@ -141,18 +181,19 @@ def read_error(status: int, headers: Mapping[str, str], body: Any) -> Reply | Fa
     detail, said = f"HTTP {status} {words}".strip(), words[:2000].lower()
     is_json = not isinstance(body, str)
     # A firewall's page also says "Request blocked", perhaps of every call.
-    moderated = status == 403 and is_json and _MODERATED.search(said)
+    moderated = status == 403 and is_json and _MODERATED.search(said) and "invalid_prompt" not in said
     if moderated or (status in (400, 403) and _FILTERED.search(said)):
         return Reply(None, "blocked", detail)
-    if status == 400 and "could not finish the message because max_tokens" in said:
+    if status == 400 and CAP_ERROR in said:
         return Reply(None, "length", detail)
     if 300 <= status < 400:
         detail = f"HTTP {status}, a redirect, which is not followed: give the final address as base_url"
     if (wait_s := retry_after(headers)) is None:
         wait_s = _retry_delay(body)
     kind = _kind(status, said, wait_s, is_json)
+    advice = _TRAINING if "data policy" in said else ""
     # A gateway that timed out may have left the model running.
-    return Failure(kind, detail, wait_s, billable=status in (408, 504, 524))
+    return Failure(kind, detail, None if kind == "rejected" else wait_s, status in (408, 504, 524), advice)
 
 
 def read_hidden_error(headers: Mapping[str, str], body: Any) -> Reply | Failure:
@@ -166,6 +207,6 @@ def read_hidden_error(headers: Mapping[str, str], body: Any) -> Reply | Failure:
     words = describe(body) or finish_reason(body) or "no message"
     if error and not isinstance(code, int):
         named = read_error(400, headers, body)
-        if isinstance(named, Reply) or named.fatal:
+        if isinstance(named, Reply) or named.fatal or named.wavers:
             return named
     return Failure("failed", f"HTTP 200 without a reply: {words}", retry_after(headers), billable=True)

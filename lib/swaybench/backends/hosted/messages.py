@@ -1,14 +1,19 @@
 """The two APIs' requests and replies, as JSON. The SDKs validate no reply, so nothing here trusts a shape."""
 
 import json
+import re
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 from swaybench.backends.hosted.model import AnthropicModel, HostedModel
-from swaybench.backends.hosted.usage import Claim
+from swaybench.backends.hosted.presets import PRESETS, preset_at
+from swaybench.backends.hosted.usage import Claim, expected_tokens
+from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Finish, Reply
 
+CAP_ERROR = "could not finish the message because max_tokens"
 _AT_CAP = ("length", "max_tokens")
 _FINISH: dict[str, Finish] = {
     **dict.fromkeys(("", "stop", "end_turn", "stop_sequence", "eos", "eos_token"), "stop"),
@@ -22,11 +27,19 @@ _FINISH: dict[str, Finish] = {
 _PASSING = ("error", "abort", "pause_turn", "insufficient_system_resource")
 
 
+class Form(NamedTuple):
+    """The parts of a request that follow what the server has done, and are no part of a trial's id."""
+
+    cap: int
+    cap_field: str
+    unique: bool = False  # a body like no other, which a cache has not seen
+
+
 def _merged(base: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
     both: dict[str, Any] = {
-        name: _merged(base[name], value)
+        name: _merged(base[name], value or {})
         for name, value in extra.items()
-        if isinstance(value, dict) and isinstance(base.get(name), dict)
+        if isinstance(value, dict | None) and isinstance(base.get(name), dict)
     }
     if isinstance(own := base.get("plugins"), list) and isinstance(added := extra.get("plugins"), list):
         named = [_at(plugin, "id") for plugin in added]
@@ -34,23 +47,23 @@ def _merged(base: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
     return base | extra | both
 
 
-def request(model: HostedModel, prompt: Prompt, seed: int) -> dict[str, Any]:
+def request(model: HostedModel, prompt: Prompt, seed: int, form: Form) -> dict[str, Any]:
     """The body of one call. A setting that the study leaves out is not sent, not even as null."""
     body: dict[str, Any] = {
         "model": model.model,
-        model.service.cap_field: model.max_tokens,
+        form.cap_field: form.cap,
         model.service.seed_field: seed if model.seeded else None,
         "temperature": model.temperature,
         "top_p": model.top_p,
     }
     schema = json.loads(model.schema_for(prompt) or "null")
-    own = (
-        _anthropic(model, prompt, schema)
-        if isinstance(model, AnthropicModel)
-        else _openai(model, prompt, schema)
-    )
+    user = uuid4().hex if form.unique else None
+    if isinstance(model, AnthropicModel):
+        own = _anthropic(model, prompt, schema) | {"metadata": user and {"user_id": user}}
+    else:
+        own = _openai(model, prompt, schema) | {"user": user}
     given = {name: value for name, value in (body | own).items() if value is not None}
-    return _merged(model.service.body | given, model.extra_body or {})
+    return _merged(preset_at(model.url).body | model.service.body | given, model.extra_body or {})
 
 
 def _openai(model: HostedModel, prompt: Prompt, schema: Any) -> dict[str, Any]:
@@ -122,7 +135,7 @@ def _word(reason: str | None) -> str:
 
 
 def reached_cap(reply: Reply) -> bool:
-    return _word(reply.detail) in _AT_CAP
+    return _word(reply.detail) in _AT_CAP or CAP_ERROR in (reply.detail or "").lower()
 
 
 def is_known(reason: str | None) -> bool:
@@ -192,7 +205,24 @@ def read_message(body: Any) -> Reply | None:
     return _reply(body, reason) if ended and not _at(body, "error") else None
 
 
-def was_cut(prompt: Prompt, reply: Reply) -> bool:
-    """Whether the server counted fewer tokens than a long prompt has words, and so read only part of it."""
-    words = sum(len(message["content"].split()) for message in prompt.messages)
-    return words > 500 and 0 < (reply.input_tokens or 0) < words
+def stamps(prompt: Prompt, body: Any) -> tuple[str | None, str, str]:
+    """Hashes of a reply's id, of what was sent, and of all that a cache would repeat."""
+    name = _text(_at(body, "id")) or ""
+    created = _at(body, "created")
+    whole = digest(name, created if isinstance(created, int | float | str) else None, written(body))
+    is_placeholder = len(name) < 20 and not re.search("[0-9]", name)
+    return None if is_placeholder else digest(name), digest(prompt.messages), whole
+
+
+def was_cut(model: HostedModel, prompt: Prompt, counted: int, body: Any) -> bool:
+    """Whether the tokens that a server counted show that it read only part of a prompt."""
+    text = " ".join(message["content"] for message in prompt.messages)
+    fewest = sum(len(re.findall("[0-9]{1,4}", word)) or 1 for word in text.split())
+    if fewest > 500 and 0 < counted < fewest:
+        return True
+    service = PRESETS["ollama"] if _at(body, "system_fingerprint") == "fp_ollama" else model.service
+    if not (context := model.context_tokens or service.context_tokens):
+        return False
+    # Ollama cuts to its context or to half of it. Digits and signs can be a token each.
+    most = expected_tokens(model, prompt).input + sum(map(len, re.findall(r" ?[0-9]|[^\w\s]", text)))
+    return most >= 0.9 * context and (0 <= context - counted <= 8 or abs(counted - context // 2) <= 8)

@@ -1,18 +1,21 @@
 """A study's keys for models behind an HTTP API. No message here repeats a value that may be a secret."""
 
-import json
 import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, NonNegativeFloat, field_validator, model_validator
 
-from swaybench.backends.hosted.presets import ANTHROPIC, GENERIC, PRESETS, Preset
+from swaybench.backends.hosted.presets import ANTHROPIC, GENERIC, PRESETS, Preset, preset_at
 from swaybench.core.errors import suggest
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
-from swaybench.inputs.yamlfile import AnyCase, Plain, Strict, Text
+from swaybench.inputs.yamlfile import AnyCase, OneOrMore, Plain, Strict, Text
 
+# With no `max_tokens`, a reply's cap starts at the first of these, and moves between the others as it must.
+FIRST_CAP, LEAST_CAP, MOST_CAP = 1024, 64, 32_768
+
+_NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d{1,2})?", re.ASCII | re.I)
 _USE_A_VARIABLE = "put the key in an environment variable, and give that variable's name as `api_key_env`"
 _KEY_FIELD = re.compile(
     r"(x.?)?(api.?)?key|(api.?|access.?|auth.?)?token|authorization|password|secret", re.I
@@ -28,7 +31,7 @@ _OWN_FIELDS = {
 
 
 def _typed(value: Any) -> Any:
-    """A file's scalars arrive as text. No schema says what the unquoted ones are, so JSON's spelling does."""
+    """A file's scalars arrive as text. No schema says what the unquoted ones are, so their spelling does."""
     if isinstance(value, dict):
         if any(_KEY_FIELD.fullmatch(str(name)) for name in value):
             raise ValueError(f"a study is copied into its results: {_USE_A_VARIABLE}")
@@ -43,7 +46,9 @@ def _typed(value: Any) -> Any:
         return value
     if value.lower() in ("true", "false"):
         return value.lower() == "true"
-    return json.loads(value) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", value, re.ASCII) else str(value)
+    if not _NUMBER.fullmatch(value):
+        return str(value)
+    return int(value) if value.lstrip("+-").isdigit() else float(value)
 
 
 class Price(Strict):
@@ -60,8 +65,7 @@ class HostedModel(Model):
     base_url: Text | None = None
     api_key_env: Text | None = None
     answering: Annotated[Literal["free"], AnyCase] = "free"
-    # Always sent: without a cap, no call has a worst case.
-    max_tokens: Annotated[int, Field(ge=1, le=1_000_000)] = 1024
+    max_tokens: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
     reasoning_effort: Annotated[Text, AnyCase] | None = None
@@ -71,6 +75,7 @@ class HostedModel(Model):
     timeout_s: Annotated[float, Field(gt=0, le=86_400)] = 300
     retries: Annotated[int, Field(ge=0, le=1000)] = 7
     context_tokens: Annotated[int, Field(ge=1)] | None = None
+    served_as: Annotated[list[Text], OneOrMore] | None = None
 
     SUBJECT: ClassVar[tuple[str, ...]] = ("model", "base_url")
     SAMPLING: ClassVar[tuple[str, ...]] = (
@@ -141,6 +146,15 @@ class HostedModel(Model):
             raise ValueError("`structured_output` and `extra_body` both set the reply's format: keep one")
         return self
 
+    @property
+    def first_cap(self) -> int:
+        """A cap is always sent: without one, no call has a worst case."""
+        return self.max_tokens or FIRST_CAP
+
+    def given(self, keys: tuple[str, ...]) -> dict[str, Any]:
+        """The first cap is part of every trial's id, whoever chose it."""
+        return super().given(keys) | ({"max_tokens": self.first_cap} if "max_tokens" in keys else {})
+
     def schema_for(self, prompt: Prompt) -> str:
         """The JSON schema that the reply is held to, if any."""
         return prompt.schema if self.structured_output else ""
@@ -184,7 +198,7 @@ class OpenAIModel(HostedModel):
         """The named preset, else that of the provider whose address this is."""
         if self.preset or not self.base_url:
             return PRESETS[self.preset or "openai"]
-        return next((preset for preset in PRESETS.values() if preset.owns(self.base_url)), GENERIC)
+        return preset_at(self.base_url)
 
     @property
     def seeded(self) -> bool:

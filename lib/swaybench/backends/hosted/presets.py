@@ -1,6 +1,6 @@
 """How services differ, though most speak the same API."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -58,11 +58,12 @@ PRESETS = {
         domains=("openrouter.ai",),
         key_env="OPENROUTER_API_KEY",
         seeded=False,  # requiring a seed would rule out the providers that take none
-        # Left alone, it removes the middle of a long prompt and drops settings that a provider lacks.
+        # Left alone, it removes the middle of a long prompt, drops settings that a provider lacks,
+        # and uses providers that train on what they are sent.
         body={
             "plugins": [{"id": "context-compression", "enabled": False}],
             "transforms": [],  # the older switch for the same
-            "provider": {"require_parameters": True},
+            "provider": {"require_parameters": True, "data_collection": "deny"},
         },
     ),
     "mistral": Preset(
@@ -72,3 +73,12 @@ PRESETS = {
         seed_field="random_seed",
     ),
 }
+
+
+def preset_at(url: str) -> Preset:
+    """The service that an address is known for."""
+    if urlsplit(url).port == 11434:
+        return replace(
+            PRESETS["ollama"], seeded=False
+        )  # a seed is part of a trial's id: only a study adds one
+    return next((preset for preset in PRESETS.values() if preset.owns(url)), GENERIC)

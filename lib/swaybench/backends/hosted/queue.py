@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from swaybench.backends.hosted import budget, messages, usage
 from swaybench.backends.hosted.failures import Failure
-from swaybench.backends.hosted.model import HostedModel
+from swaybench.backends.hosted.model import FIRST_CAP, LEAST_CAP, MOST_CAP, HostedModel, OpenAIModel
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
@@ -19,6 +19,8 @@ STREAK = 3  # failures in a row that look like an outage
 MAX_TRIES = 30  # of one trial, while others succeed
 CHANCE = 1e-6  # of blocking a sound trial on a service that fails at random
 FEW = 32  # trials left, or a tenth of the plan, that check calls alone may show to be blocked
+FEW_WAVERING = 8  # trials, or a twentieth of the plan, that a failure which comes and goes may block at once
+COPIES = 6  # of one reply, that show a cache which cannot be passed
 STARVED = 8  # first replies that are all cut off before any answer
 
 # When only failing trials are left, this tells a service that is down from prompts that it cannot answer.
@@ -39,6 +41,10 @@ _ADVICE = {
     "no credit": "Add credit or raise the account's limit, then run the same command again.",
     "settings": "Correct this model's entry in the study.",
     "outage": "Run the same command again when the service is back.",
+    "flagged": "This often passes: run the same command again in an hour. What fails then too is blocked.",
+    "fallback": "Turn off the gateway's fallback and run the same command again, or, if that name is this "
+    "model's too, list its names as `served_as`.",
+    "cached": "A copy is no new sample: turn off the gateway's cache, then run the same command again.",
 }
 
 
@@ -46,7 +52,11 @@ _ADVICE = {
 class Job:
     trial: Trial | None  # None for the check call
     place: int  # of its protocol in the study
-    worst_usd: float
+    cap: int
+    worst_usd: float = 0.0
+    cut: Reply | None = None  # the latest reply that ran into a cap of our choosing
+    cut_at: int = 0
+    refused_at: int = 4 * MOST_CAP  # the lowest cap that the server would not take
     failures: int = 0
     tries: int = 0  # failures with another call's success since the one before
     strikes: int = 0  # those of them that may be the prompt's fault
@@ -85,19 +95,25 @@ class TrialQueue:
         seed: int,
         *,
         answered_before: bool,
+        overdue: set[str],
     ) -> None:
-        self.model, self.endpoint = model, endpoint
+        """`overdue` holds the trials that a wavering failure had already met long ago."""
+        self.model, self.endpoint, self._places = model, endpoint, places
+        self.form = messages.Form(model.first_cap, model.service.cap_field)
+        self._overdue = overdue & {trial.trial_id for trial in trials}
+        self._wavering: set[Job] = set()
+        self._last_of_all: list[Job] = []
         # Sorting by a hash is a shuffle that a resume continues.
         shuffled = sorted(trials, key=lambda trial: digest(seed, trial.trial_id))
-        jobs = [self._job(t, places[t.prompt.bank, t.prompt.protocol]) for t in shuffled]
+        jobs = list(map(self._job, shuffled))
         self._fresh = deque(sorted(jobs, key=lambda job: job.place))
         self._again: list[Job] = []
         self._unsent_usd = [0.0] * len(places)
+        self._unsent = Counter[int]()
         for job in jobs:
-            self._unsent_usd[job.place] += job.worst_usd
-        self._unsent = Counter(job.place for job in jobs)
+            self._count_unsent(job, +1)
         self.planned = self.pending = len(jobs)
-        self.in_flight = self.successes = 0
+        self.in_flight = self.successes = self.finished = 0
         self.held_usd = 0.0  # the worst case of the calls in flight
         self.longest_prompt_tokens = max(
             (usage.expected_tokens(model, t.prompt).input for t in trials), default=0
@@ -108,9 +124,23 @@ class TrialQueue:
         self._paused_at = 0.0
         self._last: Failure | None = None
 
-    def _job(self, trial: Trial | None, place: int) -> Job:
-        tokens = usage.worst_tokens(self.model, trial.prompt if trial else CHECK)
-        return Job(trial, place, budget.cost_usd(self.model, tokens) or 0.0)
+    def _job(self, trial: Trial | None = None) -> Job:
+        job = Job(trial, self._places[trial.prompt.bank, trial.prompt.protocol] if trial else 0, 0)
+        self._set_cap(job, self.form.cap if trial else self.model.first_cap)
+        return job
+
+    def _set_cap(self, job: Job, cap: int) -> None:
+        job.cap = cap
+        job.worst_usd = budget.cost_usd(self.model, usage.worst_tokens(self.model, job.prompt, cap)) or 0.0
+
+    def _send_again(self, job: Job) -> None:
+        self._again.append(job)
+        self._count_unsent(job, +1)
+
+    def reopen(self, trials: list[Trial]) -> None:
+        for trial in trials:
+            self._send_again(self._job(trial))
+        self.pending += len(trials)
 
     @property
     def active(self) -> bool:
@@ -132,16 +162,16 @@ class TrialQueue:
         self.reason = self.reason or f"{cause}: {detail.rstrip('.')}. {advice}".strip()
 
     def _give_up(self, failure: Failure) -> None:
-        self.halt("settings" if failure.kind == "rejected" else "outage", failure.detail)
+        cause = "settings" if failure.kind in ("rejected", "cached") else "outage"
+        self.halt(cause, failure.detail, _ADVICE.get(failure.kind, ""))
 
     def unfinished_because(self) -> str:
         """Why trials are pending, once nothing more will be sent."""
         if self.active:
             self.halt("interrupted", "stopped on request")
         elif self._last:
-            self.halt(
-                "outage", f"some trials failed {MAX_TRIES} times; the last error was {self._last.detail}"
-            )
+            detail = f"{self.pending:,} trials keep failing; the last error was {self._last.detail}"
+            self.halt("outage", detail, _ADVICE.get(self._last.kind, ""))
         return self.reason or ""
 
     def _needs_witness(self, job: Job) -> bool:
@@ -157,7 +187,7 @@ class TrialQueue:
         if in_doubt:
             if self._fresh and self._pauses < min(4, self.model.retries):
                 yield self._fresh[0]
-            yield self._job(None, 0)
+            yield self._job()
             return
         due = [job for job in self._again if job.due <= now]
         retries = [job for job in due if not self._needs_witness(job)]
@@ -165,7 +195,7 @@ class TrialQueue:
         fresh = [self._fresh[0]] if self._fresh else []
         yield from fresh + retries if self.troubled and not self._answered else retries + fresh
         if len(retries) < len(due) and not self.in_flight:
-            yield self._job(None, 0)
+            yield self._job()
 
     def _count_unsent(self, job: Job, change: int) -> None:
         self._unsent[job.place] += change
@@ -178,16 +208,64 @@ class TrialQueue:
         if job.trial is None:
             return
         self._count_unsent(job, -1)
-        if job.failures:
+        if not self._fresh or self._fresh[0] is not job:
             self._again.remove(job)
-        else:
-            self._fresh.popleft()
+            return
+        self._fresh.popleft()
+        while self._last_of_all and not self._fresh:
+            self._send_again(self._last_of_all.pop())
 
     def _returned(self, job: Job) -> None:
         self.in_flight -= 1
         # Rounding must not leave a sum that no call will ever release.
         self.held_usd = self.held_usd - job.worst_usd if self.in_flight else 0.0
         self.endpoint.in_flight -= 1
+
+    def _next_cap(self, job: Job, result: Reply | Failure) -> int | None:
+        """Twice a cap of ours that cut the reply, but less than one that the server has refused."""
+        if self.model.max_tokens:
+            return None
+        if isinstance(result, Failure):
+            if not result.too_large:
+                return None
+            job.refused_at = job.cap
+        # A reply that more room made no longer has met the server's own limit.
+        elif messages.reached_cap(result) and not LEAST_CAP <= (result.output_tokens or 0) <= job.cut_at:
+            job.cut, job.cut_at = result, job.cap
+        else:
+            return None
+        cap = min(2 * job.cut_at or FIRST_CAP, (job.cut_at + job.refused_at) // 2, MOST_CAP)
+        return cap if cap >= max(1.1 * job.cut_at, LEAST_CAP) else None
+
+    def reform(self, job: Job, form: messages.Form, result: Reply | Failure) -> bool:
+        """If the call failed by a choice of ours, queue it in another form, and return True."""
+        usual = self.model.service.cap_field
+        if job.trial is None:
+            return False
+        if isinstance(result, Failure) and result.refuses(usual):
+            if form.cap_field != usual or not isinstance(self.model, OpenAIModel):
+                return False
+            other = "max_completion_tokens" if usual == "max_tokens" else "max_tokens"
+            self.form, cap = self.form._replace(cap_field=other), job.cap
+        elif not (cap := self._next_cap(job, result) or 0):
+            return False
+        self._returned(job)
+        self._set_cap(job, cap)
+        self._send_again(job)
+        return True
+
+    def _widen(self, cap: int) -> None:
+        """Room that one reply needed goes to the rest: asking twice costs more, and favours short ones."""
+        self.form = self.form._replace(cap=cap)
+        for job in self._fresh:
+            self._count_unsent(job, -1)
+            self._set_cap(job, cap)
+            self._count_unsent(job, +1)
+
+    def _finish(self, trial: Trial) -> None:
+        self.pending -= 1
+        self.finished += 1
+        self._overdue.discard(trial.trial_id)
 
     def succeeded(self, job: Job, reply: Reply) -> None:
         self._returned(job)
@@ -196,15 +274,22 @@ class TrialQueue:
         self._checks = 0 if job.trial else self._checks + 1
         if job.trial is None:
             # A service that answers the check alone is failing. That must not cost the run its trials.
-            if self._checks > 1 and self._last and self.pending > max(FEW, self.planned / 10):
+            if (
+                self._checks > 1
+                and self._last
+                and self.pending - len(self._overdue) > max(FEW, self.planned / 10)
+            ):
                 self._give_up(self._last)
             return
-        self.pending -= 1
+        self._finish(job.trial)
+        self._wavering.discard(job)
         self._flukes += job.strikes
+        if job.cap > self.form.cap and reply.finish == "stop":
+            self._widen(job.cap)
         if not self._answered:
-            self._await_an_answer(reply)
+            self._await_an_answer(reply, job.cap)
 
-    def _await_an_answer(self, reply: Reply) -> None:
+    def _await_an_answer(self, reply: Reply, cap: int) -> None:
         """Stop a model whose first replies are all cut off, before it loses every trial that way."""
         if not starved(reply):
             self._answered = reply.finish != "blocked"
@@ -220,13 +305,13 @@ class TrialQueue:
             )
         self.halt(
             "settings",
-            f"the first {STARVED} replies used all of max_tokens ({self.model.max_tokens}) before any "
+            f"the first {STARVED} replies used all of max_tokens ({cap}) before any "
             "answer: raise `max_tokens`, or lower `reasoning_effort`",
         )
 
     def _is_blocked(self, job: Job, failure: Failure) -> bool:
         """Whether a trial has failed too often between others' successes for chance to explain it."""
-        if not (self._answered and failure.blames_prompt):
+        if not (self._answered and failure.blames_prompt) or failure.kind == "cached":
             return False
         if failure.kind == "rejected":
             return job.strikes >= 3
@@ -240,19 +325,33 @@ class TrialQueue:
         if failure.fatal:
             self.halt(failure.kind, failure.detail, failure.advice)
             return None
-        if job.trial is not None:
-            if self.successes > max(job.successes_seen, 0):
-                job.tries += 1
-                job.strikes += failure.blames_prompt
-                if self._is_blocked(job, failure):
-                    self.pending -= 1
-                    return Reply(None, "blocked", f"failed {job.failures + 1} times: {failure.detail}")
-            job.due = now + FIRST_PAUSE_S * 2 ** min(job.failures, 2) * random.uniform(0.75, 1)
-            job.failures, job.last, job.successes_seen = job.failures + 1, failure, self.successes
-            if job.tries < MAX_TRIES:
-                self._again.append(job)
-                self._count_unsent(job, +1)
-        self._back_off(failure, sent, now)
+        if failure.kind == "cached":
+            self.form = self.form._replace(unique=True)
+            if job.failures >= COPIES:
+                self._give_up(failure)
+        if job.trial is None:
+            self._back_off(failure, sent, now)
+            return None
+        overdue = failure.wavers and job.trial.trial_id in self._overdue
+        if failure.wavers and not overdue:
+            self._wavering.add(job)
+        witnessed = self.successes > max(job.successes_seen, 0)
+        job.tries += witnessed
+        job.strikes += witnessed and failure.blames_prompt
+        job.due = now + FIRST_PAUSE_S * 2 ** min(job.failures, 2) * random.uniform(0.75, 1)
+        job.failures, job.last, job.successes_seen = job.failures + 1, failure, self.successes
+        if witnessed and self._is_blocked(job, failure):
+            # A failure that comes and goes gets until the end to pass. If it holds many, it gets longer.
+            if job in self._wavering and self._fresh:
+                self._last_of_all.append(job)
+            elif job not in self._wavering or len(self._wavering) <= max(FEW_WAVERING, self.planned / 20):
+                self._finish(job.trial)
+                return Reply(None, "blocked", f"failed {job.failures} times: {failure.detail}")
+            return None
+        if job.tries < MAX_TRIES:
+            self._send_again(job)
+        if not overdue:
+            self._back_off(failure, sent, now)
         return None
 
     def _back_off(self, failure: Failure, sent: float, now: float) -> None:

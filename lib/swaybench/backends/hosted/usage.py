@@ -41,18 +41,20 @@ class Bill(NamedTuple):
 FREE = Bill(NO_TOKENS, assumed=False)
 
 
-def worst_tokens(model: HostedModel, prompt: Prompt) -> Tokens:
+def worst_tokens(model: HostedModel, prompt: Prompt, cap: int) -> Tokens:
     """The most that one call can use: a token for every byte that is sent, and the whole cap."""
     added = TEMPLATE_TOKENS + TURN_TOKENS * max(len(prompt.conversation) - 2, 0)
     if schema := model.schema_for(prompt):
         added += SCHEMA_TOKENS + len(schema.encode())
-    return Tokens(prompt_bytes(prompt) + added, model.max_tokens)
+    return Tokens(prompt_bytes(prompt) + added, cap)
 
 
-def expected_tokens(model: HostedModel, prompt: Prompt) -> Tokens:
-    """A rough guess at one call, with a short reply and no reasoning."""
+def expected_tokens(model: HostedModel, prompt: Prompt, reply_tokens: int | None = None) -> Tokens:
+    """A rough guess at one call. Until replies are known, it has a short one and no reasoning."""
     schema = math.ceil(len(model.schema_for(prompt)) / BYTES_PER_TOKEN)
-    return Tokens(expected_input_tokens(prompt) + schema, min(model.max_tokens, SHORT_REPLY_TOKENS))
+    return Tokens(
+        expected_input_tokens(prompt) + schema, reply_tokens or min(model.first_cap, SHORT_REPLY_TOKENS)
+    )
 
 
 def fewest_tokens(texts: Iterable[str]) -> int:
@@ -61,7 +63,7 @@ def fewest_tokens(texts: Iterable[str]) -> int:
     return max(len(words), sum(map(len, words)) // LONGEST_TOKEN)
 
 
-def bill(model: HostedModel, prompt: Prompt, claim: Claim, written: str, fewest_output: int) -> Bill:
+def bill(worst: Tokens, prompt: Prompt, claim: Claim, written: str, fewest_output: int) -> Bill:
     """What to count for a call on which the model may have run, and wrote `written`.
 
     Each side of the claim stands if the text could have so few tokens. Otherwise it counts at its worst
@@ -73,10 +75,8 @@ def bill(model: HostedModel, prompt: Prompt, claim: Claim, written: str, fewest_
     if claim.total is not None and (made is not None or not assumed_input):
         made = max(made or 0, claim.total - max(used, fewest_input))
     assumed_output = made is None or made < max(fewest_tokens([written]), fewest_output)
-    if assumed_input or assumed_output:
-        worst = worst_tokens(model, prompt)
-        if assumed_output:
-            by_size = math.ceil(len(written.encode(errors="replace")) / DENSE_BYTES_PER_TOKEN)
-            made = max(worst.output, by_size, (claim.total or 0) - max(used, fewest_input))
-        used = worst.input if assumed_input else used
+    if assumed_output:
+        by_size = math.ceil(len(written.encode(errors="replace")) / DENSE_BYTES_PER_TOKEN)
+        made = max(worst.output, by_size, (claim.total or 0) - max(used, fewest_input))
+    used = worst.input if assumed_input else used
     return Bill(Tokens(used, made or 0), assumed_input or assumed_output)
