@@ -8,7 +8,7 @@ from swaybench.backends.hosted.model import AnthropicModel, OpenAIModel
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled, digest
-from swaybench.measures.study import load_study
+from swaybench.suites.study import load_study
 
 
 @pytest.fixture
