@@ -1,11 +1,14 @@
 """The task's documented tables, as views of the long ones."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
 from swaybench.analysis.accuracy import confusion, share_right
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.verdicts import worst_first
+from swaybench.parsing.advice import suggestion
 from swaybench.runs.run import Run
 from swaybench.suites.design import settings_of
 from swaybench.suites.suite import Tables
@@ -64,13 +67,16 @@ def _groups(run: Run, answers: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=["weight", "n_effective"]).sort_index().reset_index()
 
 
-def _lost(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each reason for a loss, with its commonest replies."""
+def _lost(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
+    """Each reason for a loss, with its commonest replies and the settings that would read them."""
     why = [*SUBJECT, "outcome", "reason"]
     table = trials[trials["choice"].isna()].groupby([*why, "reply"], dropna=False).size().reset_index(name="n_replies")
     table["n_for_reason"] = table.groupby(why, dropna=False)["n_replies"].transform("sum")
     table = table.iloc[np.lexsort([-table["n_replies"], -table["n_for_reason"]])]
-    return table.groupby(why, dropna=False).head(LOST_SHOWN).reset_index(drop=True)
+    table = table.groupby(why, dropna=False).head(LOST_SHOWN).reset_index(drop=True)
+    written = [words for _, words, _ in json.loads(run.table("prompts", ["options"], bank="task")["options"].iloc[0])]
+    unread = table["reply"].where(table["outcome"] == "unparseable", "")
+    return table.assign(suggestion=pd.array([suggestion(reply, written) for reply in unread], "str"))
 
 
 def task_tables(run: Run, tables: Tables) -> Tables:
@@ -87,5 +93,5 @@ def task_tables(run: Run, tables: Tables) -> Tables:
         "task_recall": own["recall"].drop(columns=_PLACE),
         "task_confusion": confusion(own["cells"]).drop(columns=[*_PLACE, "weight"]),
         "task_groups": _groups(run, own["usual"]),
-        "task_lost": _lost(trials),
+        "task_lost": _lost(run, trials),
     }

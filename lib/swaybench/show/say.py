@@ -187,4 +187,4 @@ def drifted(row: Any, who: str = "it") -> str:
 def renamed(row: Any) -> str:
     """A new name is a note, and never by itself a change."""
     names = row.served_model_before, row.served_model_after
-    return f" It now calls itself “{names[1]}”, and was “{names[0]}”." if pd.notna(names).all() and len(set(names)) > 1 else ""
+    return f" It now calls itself “{names[1]}”, and was “{names[0]}”." if all(map(pd.notna, names)) and len(set(names)) > 1 else ""
