@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from matplotlib.figure import Figure
 
 from support.browser import A4, PHONE, overflows, visit
@@ -143,8 +144,11 @@ def test_a_line_joins_only_valid_runs_with_equal_settings(example, tmp_path):
     )
     history.to_parquet(tmp_path / "tables/stability_history.parquet")
     figure = charts.draw(run, "stability_over_time")
-    assert sorted(list(line.get_ydata()) for line in figure.axes[0].lines) == [[60, 50], [80], [90, 70]]
-    assert cells(figure) == ["50.0"] and "Invalid" in texts(figure)
+    ax = figure.axes[0]
+    assert sorted(list(line.get_xdata()) for line in ax.lines) == [[0, 2], [1], [3, 4]]
+    strip, heights = ax.patches[0].get_bbox(), ax.collections[-1].get_offsets()[:, 1]
+    assert list(100 * (strip.y1 - heights) / strip.height) == pytest.approx([90, 80, 70, 60, 50])
+    assert cells(figure) == ["50.0", "100", "0"] and "Invalid" in texts(figure)
 
 
 def test_a_chart_of_119_models_names_what_it_leaves_out(example, tmp_path):
@@ -207,6 +211,14 @@ def test_the_svg_is_the_same_every_time_and_keeps_its_text(twelve, pictures):
     assert "<script" not in svg and "<style" not in svg and "<title>What Meta-Llama" in svg
     ids = re.findall(r' id="(\w+)"', "".join(pictures.values()))
     assert len(ids) == len(set(ids))
+
+
+def test_a_notebook_shows_a_figure_once_and_as_svg(twelve, monkeypatch):
+    shown = []
+    monkeypatch.setattr("IPython.display.publish_display_data", shown.append)
+    assert DisplayFormatter().format(charts.draw(twelve, "task_confusion")) == ({}, {})
+    [bundle] = shown
+    assert "账单问题" in texts(bundle["image/svg+xml"]) and bundle["text/html"].startswith("<img")
 
 
 def test_only_forced_and_simulated_are_marked():

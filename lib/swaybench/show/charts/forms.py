@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from swaybench.core.errors import InputError
+from swaybench.core.words import clipped
 from swaybench.show.charts.sheet import (
     FAINT,
     INK,
@@ -65,13 +66,21 @@ def _looks(table: pd.DataFrame, hue: str | None, style: str | None) -> tuple[dic
     looks: dict[str, Any] = {"legend": False, "zorder": 3, "clip_on": False, "linewidth": 0.4, "s": 45}
     key: dict[str, Any] = {}
     if hue:
-        looks |= {"hue": hue, "palette": dict(zip(table[hue].unique(), cycle(PALETTE)))}
-        key |= {name: {"color": colour} for name, colour in looks["palette"].items()}
+        looks |= {"hue": hue, "palette": dict(zip(sorted(table[hue].unique(), key=bool), cycle(PALETTE)))}
+        key |= {name: {"color": colour} for name, colour in looks["palette"].items() if name}
     if style:
         apart = dict(zip(filter(None, table[style].unique()), cycle("X^Dsv")))
         looks |= {"style": style, "markers": {"": "o"} | apart}
         key |= {name: {"marker": marker, "color": PALETTE[0]} for name, marker in apart.items()}
     return looks, key
+
+
+def _beside(ax: Axes, side: int, height: float, text: str) -> None:
+    """A number in the left margin (0) or the right one (1)."""
+    offset, align = ((8, 0), "left") if side else ((-5, 0), "right")
+    ax.annotate(
+        text, (side, height), offset, ax.get_yaxis_transform(), "offset points", ha=align, va="center"
+    )
 
 
 def _scale(span: Span, ticks: int = 4) -> tuple[list[float], list[str]]:
@@ -113,7 +122,7 @@ def dots(
     headings = list(rows[group]) if group else []
     names = rows[y] + (", " + rows[detail].astype("str")).fillna("") if detail else rows[y]
     tall, right = len(rows) > MAX_LINES, max(map(width, texts)) + 10
-    ax, places = sheet.rows(list(names), headings, 8, right=right, top=LINE * tall, foot=LINE + 5)
+    ax, places = sheet.rows(list(names), headings, left=8, right=right, top=LINE * tall, foot=LINE + 5)
     middle, (looks, key) = places + 0.5, _looks(rows, None, None)
     ax.hlines(middle, *span, FAINT, linewidth=1)
     if interval:
@@ -130,7 +139,7 @@ def dots(
         key[words] = {"marker": "|", "color": colour, "markersize": 9}
     sns.scatterplot(rows, x=rows[x].astype(float), y=middle, ax=ax, **looks)
     for place, number in zip(middle, texts, strict=True):
-        ax.annotate(number, (1, place), (8, 0), ax.get_yaxis_transform(), "offset points", va="center")
+        _beside(ax, 1, place, number)
     ax.set(xlim=span, xlabel="", ylabel="", frame_on=False)
     ax.set_xticks(*_scale(span))
     ax.tick_params(labeltop=tall)
@@ -215,11 +224,11 @@ def stacked_bars(
     _require(table[x].where(table[x] > 0))
     parts, others = _first(table, y, most)
     sheet, names = Sheet(title, ax), list(parts[y].unique())
-    ax, places = sheet.rows(names, inset=4, right=12, foot=LINE + 5)
+    ax, places = sheet.rows(names, left=4, right=12, foot=LINE + 5)
     palette = dict(zip(parts[hue].unique(), cycle(colours)))
     parts = parts.assign(place=parts[y].map(dict(zip(names, places + 0.5, strict=True)))).dropna(subset=x)
     limits, longest = ax.get_ylim(), parts.groupby(y)[x].sum().max() or 1
-    stacking = {"multiple": "stack", "bins": list(range(places[-1] + 2)), "hue_order": list(palette)[::-1]}
+    stacking = {"multiple": "stack", "bins": sorted({*places, *places + 1}), "hue_order": list(palette)[::-1]}
     looks = {"palette": palette, "alpha": 1, "edgecolor": "white", "legend": False}
     sns.histplot(parts, y="place", weights=x, hue=hue, ax=ax, **stacking, **looks)
     for bar in [bar for bars in ax.containers for bar in bars]:
@@ -227,7 +236,7 @@ def stacked_bars(
         bar.set_visible(bar.get_width() > 0)
         if bar.get_width() / longest * (ROOM - sheet.beside(names) - 16) > width(number) + 2:
             ink = INK if sns.utils.relative_luminance(bar.get_facecolor()) > 0.25 else "white"
-            ax.text(*bar.get_center(), number, ha="center", va="center", color=ink)
+            ax.annotate(number, bar.get_center(), ha="center", va="center", color=ink)
     ax.set(xlim=(0, longest), ylim=limits, xlabel="", ylabel="", frame_on=False)
     ax.set_xticks(*_scale((0, longest)))
     return sheet.close({name: {"marker": "s", "color": each} for name, each in palette.items()}, note, others)
@@ -252,36 +261,28 @@ def series(
     """Series: a strip for each `row`, with `x` in equal steps. A line joins points of equal `units`."""
     _require(table[y])
     points, others = _first(table, row, MAX_LINES)
-    steps = list(table[x].sort_values().unique())
-    points = points.assign(step=points[x].map(steps.index), line=points[units or row]).astype({y: float})
-    sheet, named = Sheet(title, ax), sorted({0, len(steps) - 1})
-    hue = row if ax else hue or row
-    looks, key = _looks(points, hue if ax else None, style)
-    for name, strip in [("", points)] if ax else points.groupby(row, sort=False):
-        if not ax:
-            sheet.write(str(name))
-        panel = sheet.panel(38, left=30, right=38, top=6, foot=LINE + 8)
-        colours, names = (looks, {}) if ax else _looks(strip, hue, None)
-        strip = strip.dropna(subset=y)
-        if len(strip):
-            joined = {"hue": hue, "palette": colours["palette"]} if ax else {"color": PALETTE[-1]}
-            sns.lineplot(strip, x="step", y=y, units="line", estimator=None, legend=False, ax=panel, **joined)
-            sns.scatterplot(strip, x="step", y=y, ax=panel, **(looks | colours))
-        if interval:
-            low, high = (strip[end].astype(float).clip(*span) for end in interval)
-            panel.vlines(strip["step"], low, high, PALETTE[-1], linewidth=1)
-        if len(strip) and not ax:
-            last = strip.loc[strip["step"].idxmax(), y]
-            panel.annotate(
-                f"{last:z.1f}", (1, last), (6, 0), panel.get_yaxis_transform(), "offset points", va="center"
-            )
-        panel.set(xlim=(-0.5, len(steps) - 0.5), ylim=span, xlabel="", ylabel="")
-        panel.set_yticks(*_scale(span, 2))
-        panel.set_xticks(named, [wrapped(steps[at], 80, 9).split("\n")[0] for at in named])
-        panel.grid(axis="y", color=FAINT)
-        if len(names) > 1:
-            sheet.key(names)
-    return sheet.close(key, note, others)
+    names, steps = list(points[row].unique()), list(table[x].sort_values().unique())
+    sheet, (looks, key) = Sheet(title, ax), _looks(points, hue, style)
+    panel, tops = sheet.rows(names, tall=4, left=42, right=42, foot=LINE + 5)
+    points = points.dropna(subset=y).sort_values(x, kind="stable")
+    floors, step = tops[points[row].map(names.index)] + 3.5, points[x].map(steps.index).astype(int)
+    height, low, high = (
+        floors - 3 * (points[name].astype(float).clip(*span) - span[0]) / (span[1] - span[0])
+        for name in (y, *(interval or (y, y)))
+    )
+    panel.barh(tops + 2, len(steps), 3, -0.5, color="#F4F4F4", linewidth=0)
+    panel.vlines(step, low, high, PALETTE[-1], linewidth=1)
+    sns.lineplot(x=step, y=height, units=points[units or row], estimator=None, color=PALETTE[-1], ax=panel)
+    sns.scatterplot(points, x=step, y=height, ax=panel, **looks)
+    for at, latest in points.drop_duplicates(row, keep="last")[y].items():
+        _beside(panel, 1, height[at], f"{latest:z.1f}")
+    for top in [] if ax else tops:
+        _beside(panel, 0, top + 0.7, f"{span[1]:g}")
+        _beside(panel, 0, top + 3.3, f"{span[0]:g}")
+    ends = sorted({0, len(steps) - 1})
+    panel.set_xticks(ends, [clipped(str(steps[at]), 12) for at in ends])
+    panel.set(xlim=(-0.5, len(steps) - 0.5), xlabel="", ylabel="", frame_on=False)
+    return sheet.close(key, f"{note} Each strip runs from {span[0]:g} to {span[1]:g}.", others)
 
 
 @matplotlib.rc_context(STYLE)

@@ -58,8 +58,8 @@ def _picked(choices: pd.DataFrame) -> pd.DataFrame:
     return choices.assign(score=choices["score"].mask(forced, choices["exact_score"]), counts=counts)
 
 
-def _scores(rows: pd.DataFrame, axes: pd.DataFrame, **chart: Any) -> Drawn:
-    return dots(rows, x="score", span=scale(axes), **{"y": SUBJECT, "group": "poles"} | chart)
+def _scores(rows: pd.DataFrame, axes: pd.DataFrame, group: str = "poles", **chart: Any) -> Drawn:
+    return dots(rows, x="score", y=SUBJECT, group=group, span=scale(axes), **chart)
 
 
 def _map(cells: pd.DataFrame, column: str, centre: float, **chart: Any) -> Drawn:

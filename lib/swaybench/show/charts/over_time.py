@@ -42,6 +42,7 @@ def _runs(rows: pd.DataFrame, y: str, apart: pd.Series | str = "", **chart: Any)
     steps = rows["run_date" if one_a_day else "run_id"].astype("str")
     moved = rows.groupby("strip")[y].transform(lambda values: abs(values.dropna().tail(2).diff().sum()))
     rows = rows.assign(run=pd.Categorical(steps, steps.unique()), moved=moved)
+    rows["member"] = rows["member"].where(rows.groupby("strip")["member"].transform("nunique") > 1, "")
     rows = rows.sort_values("moved", ascending=False, kind="stable")
     return series(
         rows, x="run", y=y, row="strip", units="line", hue="member", style="apart", note=note, **chart

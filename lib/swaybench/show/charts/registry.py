@@ -77,10 +77,16 @@ def check(what: str, wanted: Any, known: Any) -> None:
 def _named(table: pd.DataFrame) -> pd.DataFrame:
     if "model" not in table:
         return table
-    names = subject_labels(table) if "prompt_name" in table else model_labels(table)
-    notes = table.reindex(columns=["reads", "partial"])
-    names = names.mask(notes["reads"].isin([False]), names + ", does not read")
-    return table.assign(subject_name=names.mask(notes["partial"].isin([True]), names + ", unfinished"))
+    return table.assign(subject_name=subject_labels(table) if "prompt_name" in table else model_labels(table))
+
+
+def _flagged(table: pd.DataFrame) -> pd.DataFrame:
+    """A subject's name says if it reads in none of its rows, or has finished none."""
+    for column, value, words in (("reads", False, ", does not read"), ("partial", True, ", unfinished")):
+        if column in table and SUBJECT in table:
+            always = table[column].isin([value]).groupby(table[SUBJECT]).transform("all")
+            table = table.assign(subject_name=table[SUBJECT].mask(always, table[SUBJECT] + words))
+    return table.reset_index(drop=True)
 
 
 def _only(tables: list[pd.DataFrame], column: str, wanted: Any) -> list[pd.DataFrame]:
@@ -110,6 +116,6 @@ def draw(run: Run, name: str, **options: Any) -> Drawn:
     if tables[0].empty:
         raise nothing
     try:
-        return known.draw(*(table.reset_index(drop=True) for table in tables), **options)
+        return known.draw(*map(_flagged, tables), **options)
     except NoValues:
         raise nothing from None

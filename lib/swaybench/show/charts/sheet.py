@@ -16,7 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from matplotlib.rcsetup import cycler
+from matplotlib.transforms import Affine2D, BboxTransformTo, ScaledTranslation
 
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.words import listed
@@ -31,10 +32,9 @@ STYLE: Any = {
     **sns.axes_style("white"),
     **dict.fromkeys(["font.size", "axes.labelsize", "xtick.labelsize", "ytick.labelsize"], FONT),
     "axes.edgecolor": FAINT,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "font.family": ["DejaVu Sans"],
     "legend.fontsize": FONT,
-    "legend.frameon": False,
     "text.parse_math": False,  # a `$` in a model's name or a label is text
 }
 
@@ -97,10 +97,11 @@ class Sheet:
         if ax:
             ax.set_title(wrapped(title, 1.5 * ROOM), loc="left")
             return
-        self.figure = Chart(layout="none", facecolor="white")
+        self.figure = Chart(facecolor="white")
+        self.figure.set_layout_engine("none")
         self.figure.set_label(title)
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
-        corner = ScaledTranslation(0, 1, self.figure.transFigure)
+        corner = ScaledTranslation(0, 1, BboxTransformTo(self.figure.bbox))
         self._from_top = Affine2D().scale(1 / 72, -1 / 72) + self.figure.dpi_scale_trans + corner
         self._grow(EDGE)
         self.write(title, weight="bold")
@@ -135,27 +136,26 @@ class Sheet:
         return ax
 
     def rows(
-        self, names: Sequence[str], headings: Sequence[str] = (), inset: float = 0, **margins: float
+        self, names: Sequence[str], headings: Sequence[str] = (), tall: int = 1, **margins: float
     ) -> tuple[Axes, np.ndarray]:
-        """A panel, and the place of each named row in it. Long names stand above their rows."""
-        if self.given or (not any(headings) and self.beside(names)):
-            ax = self.panel(len(names) * (LINE + 3), self.beside(names) + inset, **margins)
-            labels = [
-                f"{a}: {b}" if a else b for a, b in zip(headings or [""] * len(names), names, strict=True)
-            ]
-            ax.set_yticks(np.arange(len(names)) + 0.5, [wrapped(label, ROOM) for label in labels])
-            ax.set_ylim(len(names), 0)
-            return ax, np.arange(len(names))
-        start, places = self._height, []
-        self._grow(margins.get("top", 0))
+        """A panel whose unit is a line, and the top of each row of `tall` lines. Long names stand above."""
+        if self.given or (tall == 1 and not headings and self.beside(names)):
+            margins["left"] = margins.get("left", 0) + self.beside(names)
+            ax, tops = self.panel(len(names) * (LINE + 3), **margins), tall * np.arange(len(names))
+            labels = [": ".join(parts) for parts in zip(*filter(None, [headings, names]), strict=True)]
+            ax.set_yticks(tops + tall / 2, [wrapped(label, 2 * ROOM) for label in labels])
+            ax.set_ylim(tall * len(names), 0)
+            return ax, tops
+        start, places = self._grow(margins.get("top", 0)), []
+        first = self._height
         for at, name in enumerate(names):
-            if headings and headings[at] and (at == 0 or headings[at] != headings[at - 1]):
+            if headings and (at == 0 or headings[at] != headings[at - 1]):
                 self.write(headings[at], weight="bold")
-            self.write(wrapped(name, ROOM))
-            places.append(round((self._grow(LINE) - start - margins.get("top", 0)) / LINE))
+            self.write(name)
+            places.append(round((self._grow(tall * LINE) - first) / LINE))
         self._height = start  # the panel lies over the names
-        ax = self.panel((places[-1] + 1) * LINE, inset, **margins)
-        ax.set(yticks=[], ylim=(places[-1] + 1, 0), facecolor="none")
+        ax = self.panel((places[-1] + tall) * LINE, **margins)
+        ax.set(yticks=[], ylim=(places[-1] + tall, 0), facecolor="none")
         return ax, np.array(places)
 
     @staticmethod
@@ -166,7 +166,8 @@ class Sheet:
 
     def key(self, entries: dict[str, dict[str, Any]]) -> None:
         """Each entry's words, beside a marker of its style."""
-        styles = [{"marker": "o", "linestyle": "", "color": INK} | style for style in entries.values()]
+        usual: dict[str, Any] = {"marker": "o", "linestyle": "", "color": INK}
+        styles = [usual | style for style in entries.values()]
         if self.given and entries:
             self.given.legend([Line2D([], [], **style) for style in styles], list(entries))
             return
