@@ -11,7 +11,7 @@ import yaml
 from typer.testing import CliRunner
 
 import swaybench as sb
-from support.service import Service, completion
+from support.service import Service, completion, error
 from support.sites import finished, published, small_study, without_pages, without_pictures
 from support.studies import ROOT, WORDING
 from swaybench.cli import app
@@ -206,6 +206,19 @@ def test_a_baseline_replaces_nothing_but_a_baseline(study, tmp_path):
 def test_the_report_holds_no_address_request_field_or_key(study, service):
     found = markers(study.parent / "outputs/zzstudy/r1/report", service)
     assert "id" in found and not found & {"address", "url", "body", "key", "variable", "email", "notes"}
+
+
+def test_an_unfinished_report_does_not_repeat_what_a_service_quotes(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZZVARIABLE", "zzkey-of-sixteen-characters")
+    with Service(
+        lambda request: error(401, f"{server.url}/zzurl/v1 refuses {request.body['user']}")
+    ) as server:
+        server.port, server.planted = server.url.split(":")[2].removesuffix("/v1"), ""
+        with without_pictures():
+            run = sb.run(company(tmp_path, server), run_id="r1", out=tmp_path / "outputs")
+    assert "zzbody" in run.manifest["stopped"]["zzid"]
+    assert "refuses" in (run.folder / "report/index.html").read_text(encoding="utf-8")
+    assert not markers(run.folder / "report", server) & {"address", "url", "body"}
 
 
 @pytest.mark.parametrize(

@@ -136,20 +136,26 @@ def moved_figures(folder: Path, old: Archive, tables: Mapping[str, pd.DataFrame]
     return figures(changes(folder, results, ignoring=("run_id", "run_date")))
 
 
-def corrections(folder: Path, old: Archive, tables: Mapping[str, pd.DataFrame], less: bool) -> pd.DataFrame:
-    """Those listed before, and the new ones. If the site now shows `less`, none may tell of what has gone."""
-    moved = moved_figures(folder, old, tables).query("column != 'the row'")
-    if old.record.is_ours:  # then a blank side is something that an option adds
+def _words(archive: Archive) -> set[str]:
+    columns = (
+        table[name]
+        for run in archive.every_run
+        for table in run.data.values()
+        for name in table.select_dtypes("str")
+    )
+    return {word for column in columns for cell in column.dropna().unique() for word in cell.split(", ")}
+
+
+def corrections(folder: Path, old: Archive, new: Archive, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Those listed before, and the new ones. None tells of what is now withheld."""
+    moved = moved_figures(folder, old, tables)
+    if old.record.is_ours:  # then a figure that was blank is one that an option adds
         moved = moved.query("old != ''")
     listed = pd.concat([old.corrections, moved], ignore_index=True)
-    if not less:
+    if not any(withdrawn(old, new)):
         return listed
-    public = {
-        str(cell)
-        for table in tables.values()
-        for name in table.select_dtypes("str")
-        for cell in table[name].unique()
-    }
-    about = (listed["run"] + ", " + listed["model"] + ", " + listed["row"]).str.split(", ")
-    still = about.map(lambda words: set(filter(None, words)) <= public).astype(bool)
-    return figures(listed[still & (listed["new"] != "") & listed["file"].isin(list(tables))])
+    hidden = _words(old) - _words(new) - {""}
+    said = listed["run"].str.cat(listed[["model", "row", "old", "new"]], sep=", ").str.split(", ")
+    return figures(
+        listed[said.map(hidden.isdisjoint) & (listed["new"] != "") & listed["file"].isin(list(tables))]
+    )

@@ -217,9 +217,10 @@ def _record(study: Study, runs: list[Run], shown: Disclosure) -> SiteRecord:
 
 def _succeed(old: Archive, to: Path, archive: Archive, new: Path) -> Iterator[str]:
     """Give the archive its corrections, and say what the site in `to` loses."""
-    withdrawn, tables = list(earlier.withdrawn(old, archive)), download_tables(archive)
-    archive.corrections = earlier.corrections(to, old, tables, less=bool(withdrawn))
-    yield from (f"Removed from the site, as it is now withheld: {each}." for each in withdrawn)
+    tables = download_tables(archive)
+    archive.corrections = earlier.corrections(to, old, archive, tables)
+    for each in earlier.withdrawn(old, archive):
+        yield f"Removed from the site, as it is now withheld: {each}."
     lost = set(checksums.site_files(to)) - {*checksums.site_files(new), *tables}
     if files := sorted(name for name in lost if name.startswith(("data/", "notebooks/", "tables/"))):
         yield f"These files are no longer on the site: {', '.join(files)}."

@@ -38,8 +38,10 @@ def pending_work(run: Run) -> list[str]:
         return []
     stopped = run.manifest.get("stopped", {})
     reasons = "".join(f" {model} stopped ({reason.rstrip('.')})." for model, reason in stopped.items())
-    if private := addresses(run):
-        reasons = re.sub("|".join(map(re.escape, private)), "its address", reasons)
+    bodies = json.dumps([each.get("extra_body") for each in run.manifest.get("models", {}).values()])
+    # A service's error may quote the request.
+    for private in [*addresses(run), *re.findall(r'[ \[]"([^"]{4,})"(?!:)', bodies)]:
+        reasons = reasons.replace(private, "[withheld]")
     return [
         f"This run is unfinished: {pending:,} of {progress['planned'].sum():,} trials are pending, "
         f"so its figures are partial.{reasons} Run the same command again to resume."
