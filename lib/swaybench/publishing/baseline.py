@@ -17,8 +17,18 @@ from swaybench.runs.run import Run, study_runs
 from swaybench.runs.trials import ANSWER_COLUMNS
 
 _BANKS = {"task"}
-_MANIFEST_KEYS = ("format_version", "name", "run_id", "started", "status", "reader_revision", "versions")
-_TRIAL_COLUMNS = [*ANSWER_COLUMNS, "prompt", "system", "finish", "latency_s"]  # the others are left empty
+_MANIFEST_KEYS = (
+    "format_version",
+    "name",
+    "run_id",
+    "started",
+    "finished",
+    "status",
+    "reader_revision",
+    "versions",
+)
+# The others, such as a service's errors and its name for the model, are left empty.
+_TRIAL_COLUMNS = [*ANSWER_COLUMNS, "prompt", "system", "finish", "latency_s", "copied_from"]
 
 
 def _tables(run: Run, shown: Disclosure) -> Tables:
@@ -63,7 +73,8 @@ def write_baseline(
     study_folder, shown = out / load_study(study_path).name, Disclosure(task=True, columns=columns)
     if not (runs := study_runs(study_folder)):
         raise InputError(f"{study_folder} holds no run; make one with `swaybench run {study_path}`")
-    run = Run(study_folder / run_id) if run_id else runs[-1]
+    latest = max(runs, key=lambda each: each.finished_at or each.manifest["started"])
+    run = Run(study_folder / run_id) if run_id else latest
     if not run.finished:
         raise InputError(f"run {run.run_id} is unfinished; `swaybench run` resumes it, or give --run-id")
     if "task" not in run.banks:

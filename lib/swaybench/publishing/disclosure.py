@@ -83,6 +83,8 @@ class Disclosure(NamedTuple):
         for column in ("source", "served_model"):
             named = (public & ~models[column].map(lambda name: bool(_CUSTOM.search(str(name))))) | self.names
             models[column] = models[column].where(named).map(_without_folders, "ignore").astype("str")
+        if "kernels" in models:
+            models["kernels"] = models["kernels"].where(models["backend"] == "gguf")
         if "task" not in banks:
             models = models.drop(columns=["task_answering", "task_sampling_sha256"], errors="ignore")
         return models if self.findings else models.assign(cost_usd=float("nan"))
