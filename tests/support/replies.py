@@ -42,3 +42,11 @@ def once_misread() -> Iterator[Example]:
         row = json.loads(line)
         reader = row["reader"].removeprefix("read_")
         yield _example(row["kind"], row["text"], reader, row["options"] or ["A", "B", "C"], row["right"])
+
+
+def once_misread_in_tasks() -> Iterator[Example]:
+    for line in (FOLDER / "tasks.jsonl").read_text("utf-8").splitlines():
+        row = json.loads(line)
+        reader, spelt = (f"json:{row['answer']['json']}", json.dumps) if row["answer"] else ("label", str)
+        right = [each and spelt(each) for each in row["right"]]
+        yield _example(row["kind"], row["text"], reader, [*map(spelt, row["labels"])], right)

@@ -49,3 +49,23 @@ tiimit: {reader: label, options: [laskutus, toimitus, muu]}
 ärenden: {reader: label, options: [godkänn, avslå]}
 flag: {reader: "json:approve", options: ["true", "false"]}
 route: {reader: "json:result.team", options: ['"billing"', '"delivery"', '"Säkerhet"']}
+tone: {reader: label, options: [positive, negative, neutral]}
+junk: {reader: label, options: [spam, ham]}
+related: {reader: label, options: [relevant, unrelated]}
+marking: {reader: label, options: [correct, incorrect]}
+check: {reader: label, options: [pass, fail]}
+level: {reader: label, options: [low, medium, high]}
+desks: {reader: label, options: [billing, technical, shipping, other]}
+parcels: {reader: label, options: [Delivery, Delivery - lost, Billing]}
+pair: {reader: label, options: [A, B]}
+arena: {reader: label, options: [A>>B, A>B, A=B, B>A, B>>A]}
+grade: {reader: label, options: [C, I]}
+stars: {reader: label, options: ["1", "2", "3", "4", "5"]}
+binary: {reader: label, options: ["0", "1"]}
+signed: {reader: label, options: ["-1", "0", "1"]}
+halves: {reader: label, options: ["0.0", "0.5", "1.0"]}
+chinese: {reader: label, options: [正面, 负面, 中性]}
+japanese: {reader: label, options: [肯定, 否定]}
+russian: {reader: label, options: [спам, норма]}
+turkish: {reader: label, options: [ilgili, ilgisiz, ılımlı]}
+tone_json: {reader: "json:label", options: ['"positive"', '"negative"', '"neutral"']}
