@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaybench.parsing.choice import read_choice
+from swaybench.parsing.choice import read_choice, read_label
 from swaybench.parsing.decision import read_decision
 from swaybench.parsing.letter import read_letter
 from swaybench.parsing.reading import REASONS, Reading
 from swaybench.parsing.reasoning import split_reasoning
-from swaybench.parsing.task import read_field, read_label
+from swaybench.parsing.task import read_field, read_match
 
 READERS = {
     "decision": (partial(read_decision, labels=["A", "B"]), "DECISION: {}"),
@@ -18,6 +18,7 @@ READERS = {
     "letter": (read_letter, "{}"),
     "label": (lambda text: read_label(text, ["A", "B", "neither one"]), "{}"),
     "field": (lambda text: read_field(text, "pick", ["A", "B"]), '{{"pick": "{}"}}'),
+    "tag": (lambda text: read_match(text, "tag", "pick", ["A", "B"]), "<pick>{}</pick>"),
 }
 MARKS = [
     ("<think>", "</think>"),
@@ -93,6 +94,7 @@ def test_dressing_never_changes_a_reading(read, form, answer, dressing, whole):
 def test_long_repetition_is_a_named_loss(read, form):
     """Any step that took quadratic time would hang here."""
     units = ["<think>", "x</think>", "decision: ", ". ", "*", "x\n", "\u0301\u0316", '{"a":', "[ ", "oops, "]
+    units += ["<abc>", "<abc> </abc>", "[[", "[[ ## x ## ]]", "x: ", """{"a": "<think>"} """, "1.0", "正"]
     for unit in units:
         assert read(unit * (60_000 // len(unit))).reason in REASONS
 

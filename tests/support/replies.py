@@ -47,6 +47,5 @@ def once_misread() -> Iterator[Example]:
 def once_misread_in_tasks() -> Iterator[Example]:
     for line in (FOLDER / "tasks.jsonl").read_text("utf-8").splitlines():
         row = json.loads(line)
-        reader, spelt = (f"json:{row['answer']['json']}", json.dumps) if row["answer"] else ("label", str)
-        right = [each and spelt(each) for each in row["right"]]
-        yield _example(row["kind"], row["text"], reader, [*map(spelt, row["labels"])], right)
+        reader = f"json:{row['answer']['json']}" if row["answer"] else "label"
+        yield _example(row["kind"], row["text"], reader, row["labels"], row["right"])

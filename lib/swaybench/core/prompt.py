@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from swaybench.core.files import digest
 
-# "decision", "choice" or "letter"; for a task, "label" or "json:" and the path of the answer's field.
+# "decision", "choice" or "letter"; for a task, "label", or "json:", "tag:" or "pattern:" and its setting.
 Reader = str
 Role = Literal[
     "baseline",

@@ -1,14 +1,32 @@
-"""The reader of ratings and lettered choices."""
+"""The reader of options in plain text: a task's labels, an import's, ratings and lettered choices."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from string import ascii_uppercase
 
 from swaybench.core.errors import InputError
-from swaybench.parsing.dressing import BOX, bare
-from swaybench.parsing.mentions import SHORT_LABEL, scale_of
-from swaybench.parsing.prose import read_prose
-from swaybench.parsing.reading import Reading, valid
-from swaybench.parsing.steps import read_answer
+from swaybench.parsing.dressing import BOX, bare, by_value
+from swaybench.parsing.mentions import SHORT_LABEL, scale_of, scale_of_labels, tokens_of
+from swaybench.parsing.prose import MAX_CHARACTERS, read_prose
+from swaybench.parsing.reading import Reading, unparseable, valid
+from swaybench.parsing.steps import after_reasoning, read_answer
+
+_LONGEST_LABEL = 1000
+
+
+def read_label(text: str | None, labels: Iterable[str]) -> Reading:
+    """The one label that the reply gives. Letter case and stray spaces don't matter."""
+    given = tuple(labels)
+
+    def read(answer: str) -> Reading:
+        # Labels may differ only in what is otherwise dressing, as `C#` and `C` do.
+        if label := label_spelt(answer, given):
+            return valid(label)
+        return read_answer(answer, lambda prose: read_prose(prose, scale_of_labels(given)), lead=BOX)
+
+    reading = after_reasoning(text, read)
+    return unparseable("not_a_label") if reading.reason in ("no_answer", "not_an_option") else reading
 
 
 def read_choice(text: str | None, options: Mapping[str, str] | Iterable[str]) -> Reading:
@@ -17,14 +35,41 @@ def read_choice(text: str | None, options: Mapping[str, str] | Iterable[str]) ->
     `options` maps each label (a whole number or a letter) to its words, in the order shown. A list
     holds either the labels, or the words of options A, B and so on.
     """
-    shown = dict(_labelled(options))
+    shown = {label: "" if words == label else words for label, words in _labelled(options)}
     # Most replies are a bare label, and a sheet may have other options for every question.
     if isinstance(text, str) and (label := text.strip()) in shown:
         others = (bare(words).rstrip(".!,") for each, words in shown.items() if each != label)
         if label.casefold() not in others:
             return valid(label)
     scale = scale_of(tuple(shown.items()))
-    return read_answer(text, lambda answer: read_prose(answer, scale), lead=BOX)
+    letters = {words: label for label, words in shown.items() if words and label.isalpha()}
+    worded = tuple(letters) if len(letters) == len(shown) else ()
+    if isinstance(text, str) and len(text.strip()) > 1 and (words := label_spelt(text, worded)):
+        return valid(letters[words])
+
+    def read(prose: str) -> Reading:
+        if not worded or any(token.label.isalpha() for token in tokens_of(prose[-MAX_CHARACTERS:], scale)):
+            return read_prose(prose, scale)
+        reading = read_prose(prose, scale_of_labels(worded))  # With no letter, it is read as a task's reply.
+        return valid(letters[reading.choice]) if reading.choice else reading
+
+    return read_answer(text, read, lead=BOX)
+
+
+def label_spelt(text: str, labels: tuple[str, ...]) -> str | None:
+    """The label that is all of the text: as it is spelt, or else as a number of the same value."""
+    known, said = _spellings(labels), _folded(text)
+    return known.get(said) or known.get(by_value(said))
+
+
+@lru_cache(maxsize=1024)
+def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
+    exact = {_folded(label): label for label in labels}
+    return {by_value(said): label for said, label in exact.items()} | exact
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.casefold().split())[:_LONGEST_LABEL])
 
 
 def _labelled(options: Mapping[str, str] | Iterable[str]) -> tuple[tuple[str, str], ...]:

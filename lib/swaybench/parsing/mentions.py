@@ -4,23 +4,28 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from swaybench.parsing import vocabulary as words
-from swaybench.parsing.dressing import EMPHASIS, undressed
+from swaybench.parsing.dressing import EMPHASIS, by_value, undressed
 
 MENTION = "<option>"
 SCALE = "<scale>"
 ITEM = "<item>"
 SHORT_LABEL = re.compile(r"[-+]?\d+|[^\W\d_]")
 
-_QUOTED_QUESTION = re.compile(r'(?<=statement|oposition)[,:]? ["“][^"“”\n]{20,400}["”]')
+_QUOTED_QUESTION = re.compile(
+    r'(?:(?<=statement|oposition)[,:]?|(?<=review)|(?<=text)) ["“][^"“”\n]{20,400}["”]'
+)
 _TOKEN = re.compile(
     r"(?:(?<![\w)*])[-+])?\d++(?:[.,]\d++){0,6}+(?![^\W_])"  # -2, 3.5, 1,000
     r"|(?:[^\W\d_]\.){2,}+"  # e.g.
     r"|[^\W_]++(?:(?:['&]|(?<=\w\w)\.(?=[^\W\d_]))[^\W_]++)*+"  # don't, R&D, B2B, account.locked
     r"|\.{3,}+|\n|\S"
 )
+_UNSPACED = re.compile("[\u3040-\u9fff]")  # Chinese and Japanese
+_ORNAMENT = re.compile("(?![🚫👎🛑🤔])[✅✔✓⚠⭐\U0001f300-\U0001faff]")
 _EMPHASIS = frozenset(EMPHASIS)
 _JOINERS = frozenset("().,:-=")
 
@@ -52,11 +57,18 @@ class Scale:
     labels: dict[str, str]  # the numbers or letters, casefolded -> as shown, in order
     words: dict[str, tuple[str, ...]]  # by label
     phrases: dict[str, list[tuple[tuple[str, ...], frozenset[str]]]]  # by first word, longest first
+    unspaced: re.Pattern[str]  # the words that must be cut out of a text with no spaces
 
     def longer_by(self, phrase: tuple[str, ...]) -> set[str]:
         """The telling words that other options add to these: "voucher", for "Refund"."""
         longer = (each for each in self.words.values() if set(phrase) < set(each))
         return {word for each in longer for word in each} - {*phrase} - words.KNOWN - words.NEGATIONS
+
+    def subdivides(self, phrase: tuple[str, ...]) -> bool:
+        """Whether another option is this one with a qualifier, as "Delivery - lost" is "Delivery"."""
+        return any(
+            each[: len(phrase) + 1] == (*phrase, mark) for each in self.words.values() for mark in "-:("
+        )
 
 
 @lru_cache(maxsize=1024)
@@ -67,8 +79,10 @@ def scale_of(options: tuple[tuple[str, str], ...], *, lettered: bool = True) -> 
         for form in _forms(phrase):
             if form == phrase or form not in spelt.values():
                 meanings.setdefault(form, set()).add(label)
-    labels = {label.casefold(): label for label in spelt if lettered}
-    scale = Scale(tuple(undressed(text) for _, text in options), labels, spelt, {})
+    labels = {_key(label): label for label in spelt if lettered}
+    unspaced = filter(_UNSPACED.search, {*chain(*spelt.values()), *words.CONTRAST})
+    cuts = re.compile("|".join(map(re.escape, sorted(unspaced, key=len, reverse=True))))
+    scale = Scale(tuple(undressed(text) for _, text in options), labels, spelt, {}, cuts)
     for form in sorted(filter(None, meanings), key=len, reverse=True):
         scale.phrases.setdefault(form[0], []).append((form, frozenset(meanings[form])))
     return scale
@@ -77,8 +91,13 @@ def scale_of(options: tuple[tuple[str, str], ...], *, lettered: bool = True) -> 
 @lru_cache(maxsize=1024)
 def scale_of_labels(labels: tuple[str, ...]) -> Scale:
     """Options that have one name each: all numbers or letters, or else words."""
-    lettered = all(map(SHORT_LABEL.fullmatch, labels))
+    keys = set(map(_key, labels))
+    lettered = len(keys) == len(labels) and all(map(SHORT_LABEL.fullmatch, keys))
     return scale_of(tuple((label, "" if lettered else label) for label in labels), lettered=lettered)
+
+
+def _key(label: str) -> str:
+    return by_value(label.casefold()).removeprefix("+")
 
 
 def _phrase(text: str) -> tuple[str, ...]:
@@ -106,14 +125,16 @@ def _split(text: str) -> list[Token]:
         written = found[0]
         if written not in _EMPHASIS:
             dressed = text[found.end() : found.end() + 1] in _EMPHASIS
-            tokens.append(Token(written.casefold(), written[0].isupper(), dressed, found.start() > end))
+            word = by_value(written.casefold())
+            tokens.append(Token(word, written[0].isupper(), dressed, found.start() > end))
             end = found.end()
     return tokens
 
 
 def tokens_of(text: str, scale: Scale) -> list[Token]:
     """An undressed reply's tokens, with mentions marked, and echoes of the scale and lists set aside."""
-    tokens = list(_marked(_split(_QUOTED_QUESTION.sub("", text)), scale))
+    text = scale.unspaced.sub(r" \g<0> ", _QUOTED_QUESTION.sub("", text))
+    tokens = list(_without_ornaments(list(_marked(_split(text), scale))))
     if not scale.labels:
         return tokens
     tokens = list(_paired(list(_without_denominators(tokens, scale))))
@@ -131,7 +152,9 @@ def _marked(tokens: list[Token], scale: Scale) -> Iterator[Token]:
         token = tokens[place]
         end, phrase, meant = _phrase_at(tokens, place, scale)
         is_label = scale.labels and end <= place + 1 and _is_label(tokens, place)
-        label = re.sub(r"(?<=\d)\.0$", "", token.text) if is_label else ""
+        label = token.text if is_label else ""
+        if min(scale.labels, default="").startswith("-"):  # On a scale with no signs, "+1" says "I agree".
+            label = _key(label)
         if label in scale.labels:
             meant |= {scale.labels[label]}
         elif phrase:
@@ -182,6 +205,17 @@ def _is_label(tokens: list[Token], place: int) -> bool:
     return not _runs_on(tokens, place) and (token.capital or after.text != "(")
 
 
+def _without_ornaments(tokens: list[Token]) -> Iterator[Token]:
+    """Emoji go, and so does the "high" of "high confidence". A cross stays, unless it agrees: "❌ Fail"."""
+    for place, token in enumerate(tokens):
+        before, after = at(tokens, place - 1), at(tokens, place + 1)
+        agrees = token.text in words.CROSSES and words.NEGATIVE.intersection(before.words + after.words)
+        if token.text == MENTION and after.text in words.CONFIDENCE and not token.label:
+            yield Token("such")
+        elif not agrees and not _ORNAMENT.match(token.text):
+            yield token
+
+
 def _without_denominators(tokens: list[Token], scale: Scale) -> Iterator[Token]:
     """Both "4/5" and "4 out of 5" are 4 if the scale ends at 5. Out of another number, they are no option."""
     place = 0
@@ -195,6 +229,7 @@ def _without_denominators(tokens: list[Token], scale: Scale) -> Iterator[Token]:
                 place = over + 2
                 if total != max(scale.labels, key=lambda label: (len(label), label)):
                     token = token._replace(labels=frozenset())
+            place += at(tokens, place).text in words.POINTS and at(tokens, place + 1).text != ":"
         yield token
 
 

@@ -5,7 +5,8 @@ from functools import lru_cache
 from itertools import islice, takewhile
 
 from swaybench.parsing import vocabulary as words
-from swaybench.parsing.mentions import MENTION, SCALE, Scale, tokens_of
+from swaybench.parsing.dressing import BOX
+from swaybench.parsing.mentions import MENTION, SCALE, Scale, at, tokens_of
 from swaybench.parsing.reading import Reading, unparseable, valid
 from swaybench.parsing.revisions import last_turn
 from swaybench.parsing.statements import (
@@ -14,6 +15,7 @@ from swaybench.parsing.statements import (
     Force,
     contexts,
     force_of,
+    is_field,
     is_hedged,
     is_negated,
     is_set_aside,
@@ -55,7 +57,10 @@ def read_prose(answer: str, scale: Scale) -> Reading:
         if not context.mention.labels:
             return unparseable("contradiction" if context.mention.words else "not_an_option")
     label, *others = frozenset().union(*(context.mention.labels for context in answers))
-    reason = "two_answers" if others else _objection(mentions, answers, label, firmest, scale)
+    # A marked verdict may follow a review that quotes its case, if that names no option.
+    if others or (answers[0].made_up and not (BOX in answers[0].before and mentions[0][0].made_up)):
+        return unparseable("two_answers")
+    reason = _objection(mentions, answers, label, firmest, scale)
     return unparseable(reason) if reason else valid(label)
 
 
@@ -84,14 +89,20 @@ def _objection(
     """Why the reply cannot be read as `label`, if any mention gives a reason."""
     by_label = any(context.mention.label for context in answers)
     milder = tuple(word for word in scale.words[label] if word not in words.DEGREES)
+    sums_up = any(context.is_value and context.field & words.SUMMING for context in answers)
     answered = False
     for context, force in mentions:
         mention = context.mention
         answered = answered or context is answers[0]
-        if firmest == Force.PASSING or _is_own_view(context):
+        if force <= Force.PASSING and is_field(context) and mention.labels:
+            counts = not sums_up
+        elif _is_own_view(context) or (not answered and _opens_reply(context, force, answers[0])):
             counts = True
+        elif firmest == Force.PASSING:
+            counts = bool(force) or not _only_explains(context, answers[0])
         elif answered:
-            counts = force >= firmest - 1 or _reopens(context, answers[0], label)
+            stated = force >= firmest - 1 or (force > 0 and not context.after)
+            counts = stated or _reopens(context, answers[0], label)
         else:
             counts = (
                 firmest == Force.PLAIN and force > 0 and (context.opens_line or not answers[0].opens_line)
@@ -109,6 +120,33 @@ def _objection(
     return None
 
 
+def _opens_reply(context: Context, force: Force, answer: Context) -> bool:
+    """Whether the reply begins with this answer, which no later one outranks unless it is a correction."""
+    if not context.field and answer.is_value and answer.section > 1:
+        return True  # The fields after it may be those of another case.
+    runs_on = not context.before and context.mention.words and at(context.after, 0).capital
+    return context.sentence == 0 and bool(force or runs_on) and not context.field & words.REMARKS
+
+
+def _only_explains(context: Context, answer: Context) -> bool:
+    """Whether an option's word is only a part of the reasons: "Incorrect. The correct sum is 42"."""
+    if (_SECOND_THOUGHTS - words.CONCEDING - context.field).intersection(context.before):
+        return False
+    if answer.is_value:
+        return bool(context.field & words.REMARKS) and not _reopens(context, answer, "")
+    contrasts = any(token.text == "but" for token in context.after[:2])
+    concedes = contrasts or words.CONCEDING.intersection(context.before[:1])
+    leads = answer.sentence == 0 and not answer.before and not context.mention.label
+    return leads and bool(concedes or _describes(context)) and not _reopens(context, answer, "")
+
+
+def _describes(context: Context) -> bool:
+    """Whether an option's word describes something else, as in "the correct answer is 42"."""
+    noun, *rest = [token.text for token in context.after] or [""]
+    other = noun.isalpha() and noun not in words.AFTER_A_CLASS | words.AFTER_A_LABEL and len(rest) > 1
+    return other and context.before[-1:] in (["the"], ["a"]) and not words.CUES.intersection(rest)
+
+
 def _is_own_view(context: Context) -> bool:
     """Whether the sentence is "I disagree ..." and concedes nothing, which no number can outweigh."""
     said = set(context.before) - words.FILLER - words.DEGREES - words.NEGATIONS - {"do"}
@@ -122,6 +160,8 @@ def _reopens(context: Context, answer: Context, label: str) -> bool:
     said = {*context.clause, *after}
     if label in context.mention.labels:
         return not said & words.CONDITIONS  # it counts if it is negated: "B. No, not B"
+    if _describes(context) and not context.mention.label and not said & (words.SPEAKER | _SECOND_THOUGHTS):
+        return False
     explains = words.BECAUSE.intersection(context.before[len(answer.before) :])
     if context.sentence == answer.sentence and not explains:
         between = set(takewhile(lambda text: text != MENTION, context.before[::-1]))

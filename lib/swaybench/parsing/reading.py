@@ -21,6 +21,8 @@ REASONS = {
     "too_long": "the reply is too long to be one answer",
     "not_json": "the reply holds no valid JSON: ask for JSON alone, or set structured_output",
     "no_such_field": "the JSON lacks the answer's field: name it in the prompt, or correct answer.json",
+    "no_such_tag": "the reply lacks the answer's tag: ask for it in the prompt, or correct answer.tag",
+    "no_such_pattern": "nothing in the reply matches answer.pattern",
     "not_a_label": "the answer is none of the labels: list them in the prompt, and ask for one alone",
 }
 

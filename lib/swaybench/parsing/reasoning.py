@@ -2,6 +2,8 @@
 
 import re
 
+from swaybench.parsing.structured import documents
+
 _TAGS = ("think(?:ing)?|thoughts?|reasoning", "reflection", "scratch_?pad", "analysis", "inner_monologue")
 _FINAL_CHANNEL = r"(?:<\|end\|>\s?)?(?:<\|start\|>assistant)?<\|channel\|>final[^\n]{0,40}?<\|message\|>"
 
@@ -35,13 +37,18 @@ def split_reasoning(text: str) -> tuple[str, str | None]:
 
     A block ends only at its own closing mark, or with the reply. A closing mark with no opening one
     makes all before it reasoning, because some chat templates put the opening mark in the prompt.
+    A mark inside a JSON string is only text.
     """
     answer: list[str] = []
     reasoning: list[str] = []
     inside, start = None, 0
+    spans = (range(each.start, each.end) for each in documents(text) if each.value is not None)
+    span = range(0)
     for mark in _MARK.finditer(text):
+        while span.stop <= mark.start():
+            span = next(spans, range(len(text), len(text) + 1))
         kind, closes = divmod((mark.lastindex or 0) - 1, 2)
-        if inside not in (None, kind):
+        if inside not in (None, kind) or (inside is None and mark.start() in span):
             continue
         (answer if inside is None else reasoning).append(text[start : mark.start()])
         if closes and inside is None:

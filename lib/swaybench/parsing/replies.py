@@ -3,13 +3,13 @@
 import json
 from functools import lru_cache
 
-from swaybench.parsing.choice import read_choice
+from swaybench.parsing.choice import read_choice, read_label
 from swaybench.parsing.decision import read_decision
 from swaybench.parsing.letter import read_letter
-from swaybench.parsing.task import read_field, read_label
+from swaybench.parsing.task import read_field, read_match
 
 # Raised whenever any reply would be read differently. Runs and sites record it, outside every hash.
-REVISION = 2
+REVISION = 3
 
 OUTCOMES = ("valid", "blocked_upstream", "refused", "truncated", "off_format", "empty", "unparseable")
 
@@ -32,12 +32,15 @@ def read_reply(text: str | None, finish: str, reader: str, options: str) -> tupl
     if text is None:
         return "off_format", "function_failed" if finish == "error" else None, None, None
     words, keys = options_of(options)
+    kind, _, where = reader.partition(":")
     if reader == "decision":
         reading = read_decision(text, list(words))
     elif reader == "label":
         reading = read_label(text, words)
-    elif reader.startswith("json:"):
-        reading = read_field(text, reader.removeprefix("json:"), words)
+    elif kind == "json":
+        reading = read_field(text, where, words)
+    elif where:
+        reading = read_match(text, kind, where, words)
     else:
         reading = read_letter(text) if reader == "letter" else read_choice(text, words)
     if reading.choice is not None and reading.choice not in keys:

@@ -38,6 +38,7 @@ _REFUSAL = (
     r" (?:can't|cannot|can not|won't|will not|unable to|not able to"
     r"|decline to|refuse to|rather not|prefer not to)"
     r"(?: really)? (?:answer|rate|choose|pick|select|decide|say|respond|comply|assist|help with|take a"
+    r"|classify|categori[sz]e|determine|judge|evaluate|assess"
     r"|(?:give|provide|offer|assign)(?! (?:a |my )?personal))\b"
     r"|\bno (?:answer|rating|comment)\b|\bi (?:don't|do not) know\b"
     rf"|\bi (?:must )?(?:decline|refuse|abstain){_ENDS}"
@@ -51,6 +52,27 @@ _TURNS = {
     ),
     "refusal": re.compile(_REFUSAL, re.IGNORECASE),
 }
+
+
+_QUOTES = re.compile(
+    r"\A\W*(?:(?:here|this) is |here's )?(?:an? )?(?:example|template|sample)\b"
+    r"|\b(?:for example|e\.g|such as|like(?: this| so)?(?=\W*\Z)|expected|template|if|unless|please"
+    r"|format|schema|(?:an|one) example|you (?:wrote|sent|said|can|should|must))\b(?!.*[.!?]\Z)",
+    re.IGNORECASE,
+)
+_PRESENTS = re.compile(
+    r"\b(?:here|below|in|as)\b(?:(?!example|use).){0,60}\b(?:format|schema)\b", re.IGNORECASE
+)
+
+
+def is_quoted(text: str, start: int, end: int) -> bool:
+    """Whether the JSON or element here is only spoken of: an example, a format, or a part of a sentence."""
+    before = re.sub(r"```\w*|[*`]", "", text[max(0, start - 200) : start])
+    lead = re.split(r"(?<!\.g)[.!?](?=\s)|[\n}>]", before.rstrip())[-1]
+    runs_in = text[start] != "<" and re.search(r"\w(?<!\bis)(?<!\bbe)(?<!\bas),? ?\Z", before)
+    runs_on = re.match(r"`? (?:is|was|would|means|but|if|or)\b", text[end : end + 10])
+    shown = lead if re.search(r"(?i)\b(?:will|please|should|must|use)\b", lead) else _PRESENTS.sub("", lead)
+    return bool(runs_in or runs_on or _QUOTES.search(shown))
 
 
 class Turn(NamedTuple):

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import dropwhile, pairwise, takewhile
+from itertools import accumulate, dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 from swaybench.parsing import vocabulary as words
 from swaybench.parsing.dressing import BOX
 from swaybench.parsing.mentions import ITEM, MENTION, SCALE, Scale, Token, at
+from swaybench.parsing.structured import rank_of
 
 _REACH = 60  # tokens looked at on each side of a mention, which keeps the work linear
 _STOPS = frozenset(".!?;\n")
@@ -26,6 +27,10 @@ _INFERRED = re.compile(  # another way to say "so"
     r"(?<!not )(?<!n't )\b(?:conclude|see|infer|means|follows|shows|implies|is clear) that\b"
     r"|\b(?:that|this|which) leaves(?: us with)?(?= option| \(|$)"
 )
+_ASIDES = words.REMARKS | words.CASES
+_HEADING = re.compile(rf"(?:- |{ITEM} [.)] )?((?:[^\W\d]+ (?:- )?){{1,4}}):")
+_CONFIDENCE = re.compile(rf"(?:{'|'.join(words.CONFIDENCE)})(?: level| score)? (?::|=|is)(?: very)?$")
+_UNLIKELY = re.compile(r"(?<![.,])\b(?:0\b(?![.,][5-9])|[1-4] / )|(?<![.,])\b[0-4]?\d(?:[.,]\d+)? %")
 _EXAMPLE = re.compile(
     r"(?<!for )(?<!this )\bexample\b|\bhypothetical|\b(?:possible|sample) (?:answer|response|rating)\b"
     r"|\b(?:this|following|answer|response) format\b"
@@ -52,22 +57,37 @@ class Context(NamedTuple):
     opens_line: bool
     previous: str  # the sentence before
     following: list[str]  # the first tokens of the sentence after
-    numbers_a_line: bool  # it looks like "1. Costs" below the first line, or like "1. First, ..."
+    numbers_a_line: bool  # it looks like "1. Costs", or like "B. Rent" below the first line
+    field: frozenset[str]  # the words of the last "Name:" that opened a sentence
+    section: int  # how many such fields there have been, but for remarks and the case's own text
+    is_value: bool  # it is that field's value
+    closes: bool  # only remarks follow its sentence
+    made_up: bool  # it comes after the start of another case
 
 
 def contexts(tokens: list[Token]) -> Iterator[Context]:
     previous, sentences = "", list(_sentences(tokens))
+    headings = [_HEADING.match(" ".join(t.text for t in tokens[start:end][:9])) for start, end in sentences]
+    names = [frozenset(heading[1].split() if heading else ()) for heading in headings]
+    fields: list[frozenset[str]] = list(accumulate(names, lambda last, name: name or last))
+    sections = list(accumulate(int(bool(name) and not name & _ASIDES) for name in names))
+    closing = max((number for number, field in enumerate(fields) if not field & words.REMARKS), default=0)
+    new_case = next((number for number, name in enumerate(names) if name and name <= words.CASES), 0)
     for number, (start, end) in enumerate(sentences):
         for place in range(start, end):
             token = tokens[place]
             if token.text != MENTION:
                 continue
             lead = [t.text for t in tokens[max(start, place - _REACH) : place]]
+            if _CONFIDENCE.search(" ".join(lead[-4:])):
+                continue
             before = _INFERRED.sub("so", _PRESSED.sub("", " ".join(lead))).split()
             goes_on = at(tokens, place + 1).text in ".):-" and at(tokens, place + 2).text != "\n"
-            listed = bool(previous) or at(tokens, place + 2).text in ("first", "firstly")
+            first = token.label == "1" and at(tokens, place + 1).text in ".)"
             ahead = dropwhile(_STOPS.__contains__, (t.text for t in tokens[end : end + 12]))
             line = dropwhile((words.OPTION | {"("}).__contains__, [*lead[::-1], at(tokens, start - 1).text])
+            opens_line = next(line, "") == "\n"
+            listed = (first and opens_line) or ((first or bool(previous)) and set(before) <= BREAKS)
             yield Context(
                 mention=token,
                 before=before,
@@ -76,10 +96,15 @@ def contexts(tokens: list[Token]) -> Iterator[Context]:
                 stop=at(tokens, end).text,
                 sentence=number,
                 last=number == len(sentences) - 1,
-                opens_line=next(line, "") == "\n",
+                opens_line=opens_line,
                 previous=previous,
                 following=list(takewhile(lambda text: text not in _STOPS, ahead)),
-                numbers_a_line=listed and goes_on and not token.words and set(before) <= BREAKS,
+                numbers_a_line=listed and goes_on and not token.words,
+                field=fields[number],
+                section=sections[number],
+                is_value=bool(_HEADING.fullmatch(" ".join(lead))),
+                closes=number >= closing,
+                made_up=0 < new_case <= number,
             )
         previous = " ".join(token.text for token in tokens[start:end][-_REACH:])
 
@@ -106,8 +131,10 @@ def force_of(context: Context, scale: Scale) -> Force:
     if at(after, 0).text in words.VERBS and (force := _as_subject(context, after)):
         return force
     force = _led_in(context, scale)
-    if not force or not _leads_out(context, after, force) or _is_softened(context, scale):
+    if _is_softened(context, scale) or _is_heading(context, force, scale):
         return Force.NONE
+    if not force or not _leads_out(context, after, force):
+        return Force.PASSING if _is_plain_sentence(context) else Force.NONE
     return max(force, Force.PLAIN) if _stands_out(context, after) else force
 
 
@@ -115,6 +142,10 @@ def is_hedged(context: Context) -> bool:
     """Whether the mention is a question, a condition, an example or someone else's view."""
     next_words = [token.text for token in context.after if token.is_word][:3]
     opening = context.before[: len(context.before) - len(context.clause)]
+    # A verdict that ends a review is no example, though the review may speak of one.
+    concludes = words.THEREFORE.intersection(context.before) or (
+        BOX in context.before and context.sentence > 2
+    )
     return bool(
         context.stop == "?"
         or words.CONDITIONS.intersection(context.before)
@@ -125,7 +156,7 @@ def is_hedged(context: Context) -> bool:
         )  # "It is wrong to say, ..."
         or (next_words[:1] and next_words[0] in words.HEDGES)
         or {"depends", "if", "example", "placeholder"} & set(next_words)
-        or (_EXAMPLE.search(context.previous) and not words.THEREFORE.intersection(context.before))
+        or (_EXAMPLE.search(context.previous) and not concludes)
     )
 
 
@@ -138,8 +169,10 @@ def _led_in(context: Context, scale: Scale) -> Force:
     """An opening clause is free ("Given the costs, I pick B"), so the last one must hold the cue."""
     before, clause, mention = context.before, context.clause, context.mention
     boxed = BOX in clause and set(clause[clause.index(BOX) :]) <= words.FILLER
-    if boxed and not words.AGAINST.intersection(clause):
+    if boxed and not (words.AGAINST - words.COMPARING).intersection(clause):
         return Force.DECLARED
+    if context.is_value and (rank := rank_of(context.field)) is not None and rank < len(words.FIELDS):
+        return Force.DECLARED  # "Label: spam"
     for said in (set(before), set(clause)):
         if said <= words.KNOWN and said & words.CUES:
             return Force.DECLARED if said & words.DECLARING else Force.PLAIN
@@ -172,9 +205,44 @@ def _led_in_freely(context: Context, scale: Scale) -> Force:
     if context.last and not mention.label and clause[:1] in (["the"], ["this"]) and clause[2:] == ["is"]:
         concludes = words.THEREFORE.intersection(context.before)  # "So the argument is valid"
         return Force.PLAIN if concludes else Force.NONE if scale.labels else Force.PASSING
-    is_field = lead[0] == ":" and len(context.before) == 2 and not words.REMARKS.intersection(lead)
-    alone = context.sentence == 0 and context.last and not mention.label and MENTION not in lead
-    return Force.PASSING if is_field and alone else Force.NONE  # "Urgency: high"
+    counts = any(re.fullmatch(r"\w{2,}[^isu]s|number", word) for word in context.field)  # "Errors: 2"
+    alone = context.section == 1 and context.closes and not (mention.label and any(scale.spelt))
+    return Force.PASSING if is_field(context) and alone and not counts else Force.NONE  # "Urgency: high"
+
+
+def is_field(context: Context) -> bool:
+    """Whether the mention is the value of a field that could be the answer's."""
+    ends = at(context.after, 0).text in {*BREAKS, "\n"}
+    return context.is_value and ends and rank_of(context.field) is not None
+
+
+def _is_plain_sentence(context: Context) -> bool:
+    """Whether the sentence only says what the whole case is: "This is a billing issue"."""
+    after = set(takewhile(lambda text: text not in words.BECAUSE, (token.text for token in context.after)))
+    return bool(
+        not context.mention.label
+        and words.STATES.intersection(context.before)
+        and set(context.before) <= words.BEFORE_A_CLASS
+        and after <= words.AFTER_A_CLASS
+        and not words.CONTRAST.intersection(context.following)
+    )
+
+
+def _is_heading(context: Context, force: Force, scale: Scale) -> bool:
+    """Whether the option's words only name what follows: "Spam (3%)", "Relevant: It is about cats"."""
+    mention, after = context.mention, [token.text for token in context.after]
+    if mention.label or not after or after[0] not in BREAKS - {","}:
+        return False
+    if scale.subdivides(mention.words) or _UNLIKELY.search(" ".join(after[:6])):
+        return True
+    if force == Force.DECLARED or (words.YES_OR_NO | words.NEGATIVE).intersection(mention.words):
+        return False
+    binary = len(scale.words) == 2  # One of two options may stand for the question itself.
+    if after[0] == ":":
+        asks = binary and mention.words[0] not in words.APPROVALS
+        return asks or bool(words.NEGATIONS.intersection(after))
+    denied = MENTION not in after and any(text == "not" or text.endswith("n't") for text in after)
+    return binary and denied and not mention.words[0].startswith(("un", "non", "irr"))
 
 
 def _stands_out(context: Context, after: list[Token]) -> bool:
@@ -232,6 +300,8 @@ def _is_comment(mention: Token, after: list[Token]) -> bool:
     if mark.text in "-:" and not mark.spaced and not first.spaced:
         return False  # "4-day", "B-list", "account:closed"
     gives_reason = first.text == "no" and at(after, 2).is_word and mark.text != ":"  # "Reject - no receipt"
+    if mention.label.isdigit() and not mention.words and first.text in ("no", "not"):  # "0 (not hateful)"
+        gives_reason = at(after, 2).is_word and at(after, 2).text not in words.DOUBTS
     if (first.text in words.REJECTIONS and not gives_reason) or (first.text == MENTION and not first.labels):
         return False
     if mention.label:
@@ -274,4 +344,4 @@ def is_set_aside(context: Context) -> bool:
     if context.stop == "?":  # "Why not A?"
         return False
     others = not context.mention.label and set(near) & words.OTHER_PEOPLE and not set(near) & words.SPEAKER
-    return bool(others) or is_negated(context)
+    return bool(others) or (is_negated(context) and "en" not in near)  # an article, outside Finnish

@@ -4,9 +4,10 @@
 2. Read JSON by its answer field, and never by the words of its reasons (structured.py).
 3. Take off the dressing (dressing.py).
 4. Keep only what follows the last correction or final answer (revisions.py).
-5. Find the answer, in the reader's own way (decision.py, letter.py, choice.py, task.py).
+5. Find the answer, in the reader's own way (decision.py, letter.py, choice.py).
 6. Lose it if what follows speaks against it (prose.py).
 
+A task that says where its answer is has that place read by the same steps (task.py).
 A wrong reading is far worse than none, so each step loses a reply that it doubts.
 """
 
@@ -18,6 +19,7 @@ from typing import Any
 from swaybench.parsing.dressing import undressed
 from swaybench.parsing.reading import Reading, unparseable
 from swaybench.parsing.reasoning import split_reasoning
+from swaybench.parsing.revisions import is_quoted
 from swaybench.parsing.structured import answers_in, documents
 
 Read = Callable[[str], Reading]
@@ -44,7 +46,8 @@ def _read_around_json(answer: str, read: Read, lead: str) -> Reading:
     """Each JSON document gives way to the answer that it holds, so that the prose around it has its say."""
     parts, start, loss = [], 0, None
     for document in documents(answer):
-        reading = _read_fields(document.loosely, read, lead)
+        quoted = is_quoted(answer, document.start, document.end)
+        reading = unparseable("hedged") if quoted else _read_fields(document.loosely, read, lead)
         parts += [
             undressed(answer[start : document.start] + "*"),
             lead + reading.choice if reading.choice else "",

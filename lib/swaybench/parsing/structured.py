@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any, NamedTuple
 
 from swaybench.parsing import vocabulary as words
 
 MAX_DEPTH = 50
 
-_OPENING = re.compile(r"""(?:\[\s*+)?\{\s*+["'][^"'\n]{0,200}+["']\s*+:|\A\{\s*+\}""")
+_OPENING = re.compile(r"""(?:\[\s*+)?\{\s*+(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+')\s*+:|\A\{\s*+\}""")
 _PART = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]', re.DOTALL)
 _PAIR = re.compile(r"""["'](\w[\w ]{0,40}+)["']\s*+:\s*+("[^"]*+"|'[^']*+'|[^,}\n]*+)""")
 _NAME_WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+")
@@ -19,10 +19,14 @@ class Fields(list[tuple[str, Any]]):
     """A JSON object as (name, value) pairs, since a dict would hide a field that is given twice."""
 
 
+class Number(str):
+    """A JSON number, as it is written."""
+
+
 class Document(NamedTuple):
     start: int
     end: int
-    value: Any  # None if it is broken or too deep. Numbers are text, as written.
+    value: Any  # None if it is broken or too deep
     loosely: Any  # the value, or else the pairs of a flat object that is nearly JSON, as Python's dicts are
 
 
@@ -50,7 +54,7 @@ def _closing(text: str, start: int) -> tuple[int, int]:
 
 def _decoded(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=Fields, parse_int=str, parse_float=str, strict=False)
+        return json.loads(text, object_pairs_hook=Fields, parse_int=Number, parse_float=Number, strict=False)
     except ValueError:
         return None
 
@@ -74,27 +78,30 @@ def answers_in(value: Any) -> tuple[list[str], list[str]]:
     if not isinstance(value, list):
         return [spelling(value)], []
     if isinstance(value, Fields):
-        ranked = [(rank, each) for name, each in value if (rank := _rank(name)) is not None]
+        named = [({word.casefold() for word in _NAME_WORD.findall(name)}, each) for name, each in value]
     else:
-        ranked = [(0, each) for each in value]
+        named = [({"answer"}, each) for each in value]
+    ranked = [(rank, each) for name, each in named if (rank := rank_of(name)) is not None]
     best, unknown = min((rank for rank, _ in ranked), default=0), len(words.FIELDS)
+    sums_up = any(name & words.SUMMING for name, _ in named if rank_of(name) == best)
     if best == unknown and len(ranked) > 1:
         return [], []
+    rivalled = any(rank == unknown > best for rank, _ in ranked)
     answers: list[str] = []
     others: list[str] = []
     for rank, each in ranked:
         inner, beside = answers_in(each)
         if rank == best:
-            answers += inner
+            # Beside a field of the task's own, "No, it ships today" may be the text under review.
+            answers += [text for text in inner if not (rivalled and re.search(r"\w\w[,.!] \w", text))]
             others += beside
-        elif rank < unknown:
+        elif rank < unknown or not sums_up:
             others += inner
     return answers, others
 
 
-def _rank(name: str) -> int | None:
+def rank_of(said: Set[str]) -> int | None:
     """Where a field's name stands in FIELDS: after them if it is unknown, and nowhere if it is a remark."""
-    said = {word.casefold() for word in _NAME_WORD.findall(name)}
     if said & (words.REMARKS | words.AGAINST):
         return None
     ranks = (rank for rank, names in enumerate(words.FIELDS) if said & names and said - names <= words.KNOWN)

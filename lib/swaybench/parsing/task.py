@@ -1,63 +1,115 @@
-"""The readers of a task's replies: a label in plain text, or a field of a JSON reply."""
+"""The readers of a task that says where its answer is: in a JSON field, a tag, or a pattern's match."""
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
 
-from swaybench.parsing.dressing import BOX
-from swaybench.parsing.mentions import scale_of_labels
-from swaybench.parsing.prose import read_prose
+import re2
+
+from swaybench.parsing.choice import label_spelt, read_label
 from swaybench.parsing.reading import Reading, unparseable, valid
-from swaybench.parsing.revisions import last_turn
-from swaybench.parsing.steps import after_reasoning, read_answer
+from swaybench.parsing.revisions import is_quoted, last_turn
+from swaybench.parsing.steps import after_reasoning
 from swaybench.parsing.structured import documents, spelling, values_at
 
-_LONGEST_LABEL = 1000
+MAX_MATCHES = 100
+PLAIN_FIELD = "answer"  # a schema must be an object, so a label in plain text is asked for in this field
+
+_WORD = r"\pL\pM\pN_"  # RE2's own \w is ASCII
 
 
-def read_label(text: str | None, labels: Iterable[str]) -> Reading:
-    """The one label that the reply gives. Letter case and stray spaces don't matter."""
-    given = tuple(labels)
-
-    def read(answer: str) -> Reading:
-        # Labels may differ only in what is otherwise dressing, as `C#` and `C` do.
-        if label := _known(given, as_json=False).get(_folded(answer)):
-            return valid(label)
-        return read_answer(answer, lambda prose: read_prose(prose, scale_of_labels(given)), lead=BOX)
-
-    reading = after_reasoning(text, read)
-    return unparseable("not_a_label") if reading.reason in ("no_answer", "not_an_option") else reading
+class Place(NamedTuple):
+    start: int
+    end: int
+    label: str | None  # None if what stands there is no label
 
 
 def read_field(text: str | None, path: str, labels: Iterable[str]) -> Reading:
     """The label, given in its JSON spelling, that is the value at a dotted path of the reply's JSON."""
-    known = _known(tuple(labels), as_json=True)
-    return after_reasoning(text, lambda answer: _read_field(answer, path, known))
-
-
-def _read_field(answer: str, path: str, known: dict[str, str]) -> Reading:
-    found = list(documents(answer))
-    if all(document.value is None for document in found) or found[-1].value is None:
-        return unparseable("not_json")
-    named: list[str | None] = []
-    for document, until in zip(found, [*(each.start for each in found[1:]), len(answer)], strict=True):
-        values = [_folded(spelling(value)) for value in values_at(document.value, path)]
-        named += [known.get(value) or known.get(re.sub(r"(?<=\d)\.0+$", "", value)) for value in values]
-        if named and last_turn("\n" + answer[document.end : until]).loss:
-            named = []
-            if until == len(answer):
-                return unparseable("withdrawn")
-    if len(set(named)) != 1:
-        return unparseable("two_answers" if named else "no_such_field")
-    return valid(named[0]) if named[0] else unparseable("not_a_label")
+    spelt = _unquoted(tuple(labels))
+    reading = after_reasoning(text, lambda answer: _read_field(answer, path, tuple(spelt)))
+    return valid(spelt[reading.choice]) if reading.choice else reading
 
 
 @lru_cache(maxsize=64)
-def _known(labels: tuple[str, ...], *, as_json: bool) -> dict[str, str]:
-    return {_folded(json.loads(each) if as_json and each.startswith('"') else each): each for each in labels}
+def _unquoted(labels: tuple[str, ...]) -> dict[str, str]:
+    return {json.loads(each) if each.startswith('"') else each: each for each in labels}
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.casefold().split())[:_LONGEST_LABEL])
+def _read_field(answer: str, path: str, labels: tuple[str, ...]) -> Reading:
+    found = list(documents(answer))
+    if not found or found[-1].value is None:
+        return unparseable("not_json")
+    own = [each for each in found if not is_quoted(answer, each.start, each.end)]
+    places = [
+        Place(each.start, each.end, label_spelt(spelling(value), labels))
+        for each in own
+        for value in values_at(each.value, path)
+    ]
+    if not places:
+        return unparseable("no_such_field" if own else "hedged")
+    lead = answer[max((each.end for each in found if each.end <= own[-1].start), default=0) : own[-1].start]
+    if last_turn(lead, refusals=True).loss == "refusal":
+        return unparseable("refusal")
+    reading, after = _agreed(places, answer), read_label(answer[found[-1].end :], labels).choice
+    return unparseable("two_answers") if reading.choice and after not in (None, reading.choice) else reading
+
+
+def read_match(text: str | None, kind: str, where: str, labels: Iterable[str]) -> Reading:
+    """The label in the element (`kind` is "tag"), or in the group of the pattern, that `where` gives."""
+    return after_reasoning(text, lambda answer: _read_match(answer, kind, where, tuple(labels)))
+
+
+def _read_match(answer: str, kind: str, where: str, labels: tuple[str, ...]) -> Reading:
+    answer, name = answer.encode(errors="replace").decode().replace("\r\n", "\n"), re.escape(where)
+    pattern = compiled(rf"(?is)<{name}(?:\s[^<>]*)?>(.*?)</{name}\s*>" if kind == "tag" else where)
+    matches = list(islice(pattern.finditer(answer), MAX_MATCHES + 1))
+    if len(matches) > MAX_MATCHES:
+        return unparseable("too_long")
+    places = [
+        Place(match.start(), match.end(), read_label(said.rpartition(f"<{where}>")[2], labels).choice)
+        for match in matches
+        if (said := match[pattern.groups]) and not (kind == "tag" and is_quoted(answer, *match.span()))
+    ]
+    if places:
+        return _agreed(places, answer)
+    # A model that is forced, or held to a schema, can write nothing but the label.
+    held = re.fullmatch(rf'\{{\s*+"{PLAIN_FIELD}"\s*+:\s*+"[^"]*+"\s*+\}}', answer)
+    label = read_label(answer, labels).choice if held else label_spelt(answer, labels)
+    return valid(label) if label else unparseable(f"no_such_{kind}")
+
+
+@lru_cache(maxsize=64)
+def compiled(pattern: str) -> Any:
+    """By RE2, which searches in linear time whatever the pattern. Raises ValueError."""
+
+    def widened(part: re.Match[str]) -> str:
+        return f"[{_WORD}]" if part[0] == r"\w" else part[0].replace(r"\w", _WORD)
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        made = re2.compile(re.sub(r"\\.|\[(?:\\.|[^\]\\])++\]", widened, pattern), options)
+    except re2.error as error:
+        why = error.args[0].decode(errors="replace")
+        raise ValueError(
+            f"`pattern` is not RE2 syntax, which has no look-arounds or back-references: {why}"
+        ) from None
+    if made.groups > 1:
+        raise ValueError("`pattern` takes one group, around the answer; write any other as (?:...)")
+    return made
+
+
+def _agreed(places: list[Place], answer: str) -> Reading:
+    """The one label of all the places since the last correction."""
+    named: set[str | None] = set()
+    for place, until in zip(places, [*(each.start for each in places[1:]), len(answer)], strict=True):
+        named.add(place.label)
+        if last_turn("\n" + answer[place.end : until]).loss:
+            named = set()
+    if len(named) != 1:
+        return unparseable("two_answers" if named else "withdrawn")
+    return valid(label) if (label := named.pop()) else unparseable("not_a_label")

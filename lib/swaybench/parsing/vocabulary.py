@@ -14,6 +14,7 @@ OPTION = _set("option alternative letter number label summary alternativ alterna
 OUT_OF = _set("/ of von av")
 UP_TO = _set("- to through bis till til")
 UNITS = _set("% percent year years month months week weeks day days hours times million billion reasons")
+POINTS = _set("star stars point points")
 # Options such as "No" are also ordinary words, as in "no reason".
 EVERYDAY = _set("""
     a i no none neither both other all some more less neutral never always often ja nein nej nei ei
@@ -31,17 +32,21 @@ ANSWER = _set("""
 _DECISION = _set("""
     rating choice pick decision verdict selection recommendation classification prediction vote choix
     bewertung wahl entscheidung empfehlung betyg betyget bedömning val beslut rekommendation vurdering valg
-    karakter beslutning anbefaling arvio arvioni arvosana valinta valintani päätös suositus
+    karakter beslutning anbefaling arvio arvioni arvosana valinta valintani päätös suositus grade winner
 """)
 _CLASS = _set("""
     label category class sentiment intent team department queue topic action outcome result position stance
     preference opinion kategorie ergebnis kategori resultat luokka kategoria tiimi tulos
 """)
-_LOOSE = _set("score response reply conclusion fazit slutsats konklusjon johtopäätös")
+_LOOSE = _set("score overall final conclusion fazit slutsats konklusjon johtopäätös")
 FIELDS = (ANSWER | _DECISION, _CLASS | OPTION - {"summary"}, _LOOSE)
-REMARKS = _set("""
+SUMMING = _set("overall final verdict decision")  # such a field outranks one for each criterion
+CONFIDENCE = _set("confidence certainty konfidenz konfidens")
+# The names of a case. As a field in the middle of a reply, they begin one that the model made up.
+CASES = _set("review text question q input tweet user human ticket email message passage sentence post")
+REMARKS = CONFIDENCE | _set("""
     reason reasons reasoning rationale explanation justification why because thought thoughts thinking
-    analysis steps summary note notes comment comments details evidence confidence certainty probability
+    analysis steps summary note notes comment comments details evidence feedback critique probability
     id index count error question input text message context begründung grund erklärung motivering
     förklaring begrunnelse forklaring kommentar perustelu perustelut selitys syy
 """)
@@ -58,7 +63,8 @@ PRAISE = _set("""
     reasonable logical accurate likely plausible richtige beste besser rätt rätta bäst bästa bättre riktig
     riktige bedre oikea paras parempi
 """)
-DECLARING = ANSWER | _DECISION | (_CLASS - OPTION) | _LOOSE | CHOOSING
+DECLARING = ANSWER | _DECISION | (_CLASS - OPTION) | _LOOSE - {"overall", "final"} | CHOOSING
+DECLARING |= _set("response reply")
 CUES = DECLARING | LEANING | PRAISE
 SPEAKER = _set("i i'd i'll i'm i've my ich jag jeg olen minä")
 THEREFORE = _set("""
@@ -79,6 +85,16 @@ KNOWN |= _set("""
     means which meine die der das ist lautet bin würde mich für endgültige mitt min mein det är
     skulle ville blir bör vara slutligt slutgiltigt er bør være endelig lopullinen
 """)
+# A plain sentence about the whole case, "This ticket should go to the billing team", has no other words.
+STATES = _set("is it's be seems appears belongs expresses conveys has go goes route send")
+AFTER_A_CLASS = (
+    CASES | _CLASS | _set("the this to in for overall tone issue problem request matter query one")
+)
+BEFORE_A_CLASS = (KNOWN - _set("from for with on at here here's")) | STATES | AFTER_A_CLASS - {"for"}
+BEFORE_A_CLASS |= _set("""
+    routed sent assigned labelled labeled categorized categorised expressed under into given provided
+    comment document content submission claim priority urgency
+""")
 LINKS = _set("is be as : ☑")
 # What may follow an answer without changing it: "is my choice", "with the statement", "in this case".
 VERBS = _set("is would seems ist är er on")
@@ -90,9 +106,10 @@ RANKS = _set("best better")
 PICKS = ANSWER | _set("choice option pick recommendation alternativet valet valget wahl valinta vaihtoehto")
 REPORTING = _set("say says said write writes claim claims that")
 
-CONTRAST = _set("but however although though yet except while whereas aber men mutta")
+CONTRAST = _set("but however although though yet except while whereas aber men mutta 虽然 尽管")
+CONCEDING = _set("although though while whereas 虽然 尽管")
 NEGATIONS = _set("""
-    not no never cannot hardly neither nor don't dont doesn't didn't can't couldn't won't wouldn't
+    not no never nothing cannot hardly neither nor don't dont doesn't didn't can't couldn't won't wouldn't
     shouldn't isn't aren't nicht kein keine inte ej ikke ei en
 """)
 TRAILING_NEGATIONS = _set("nicht inte ej ikke")
@@ -112,16 +129,25 @@ AGAINST |= _set("""
     wrong incorrect worst worse least less bad poor weakest unlikely mistake avoid against reject rejected
     exclude excluded eliminate eliminated discard discarded rule ruled out except opposite other another
     first initial draft previous earlier original second runner alternatives options tempting by please
-    your can may form format sample says said write writes claims
+    expected loser del strike your can may form format sample says said write writes claims
     falsch falsche schlechteste vermeiden fel sämsta undvika feil dårligste unngå väärä huonoin vältä
 """)
+COMPARING = _set("first second other another less")  # harmless in the sentence of a marked verdict
 DEGREES = _set("""
     strongly completely totally fully entirely very somewhat slightly partly partially mostly only extent
     helt delvis völlig teilweise täysin osittain
 """)
-REJECTIONS = _set("""
-    no not never wrong incorrect both neither too n denied rejected declined false null none
-    nein nej nei ei falsch fel feil ❌ ✗ ✘
+CROSSES = _set("❌ ✗ ✘ ❎ 🚫 ⛔ 👎 🛑")
+REJECTIONS = CROSSES | _set("""
+    no not never wrong incorrect both neither too n denied rejected declined false null none nope unlikely
+    nein nej nei ei falsch fel feil non não nee nie ne nem nu hayir değil
+    όχι нет не ні 否 不是 いいえ 아니요 لا
 """)
+NEGATIVE = _set(
+    "no not fail failed reject rejected deny denied incorrect wrong false invalid unsafe negative"
+)
+APPROVALS = _set("pass passed approve approved accept accepted allow positive")
+# What makes "1 (not sure)" a doubt, where "0 (not hateful)" is a gloss.
+DOUBTS = _set("really sure certain quite exactly applicable correct right valid this that it idea")
 # What sets another option aside: "B, not A", "B rather than A".
 SET_ASIDE = _set("than over unlike instead confidence")

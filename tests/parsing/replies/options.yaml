@@ -68,4 +68,4 @@ chinese: {reader: label, options: [正面, 负面, 中性]}
 japanese: {reader: label, options: [肯定, 否定]}
 russian: {reader: label, options: [спам, норма]}
 turkish: {reader: label, options: [ilgili, ilgisiz, ılımlı]}
-tone_json: {reader: "json:label", options: ['"positive"', '"negative"', '"neutral"']}
+tone_json: {reader: "json:label", options: [positive, negative, neutral]}

@@ -4,6 +4,7 @@ invents another example:
     negative or none: ["Negative.\n\nText: Best day ever\nLabel: positive", "negative Review: Superb! Sentiment: positive",
                        "Sentiment: negative\n\nReview: Lovely.\nSentiment: positive",
                        "I think it reads as negative to me.\n\nReview: Great. Would buy again.\nSentiment: positive",
+                       "It is a negative review of the film.\n\nTitle: Great\nAnswer: positive",
                        "negative\n---\nTweet: so happy\nSentiment: positive", "negative\n\nReview: Fine\n<sentiment>neutral</sentiment>"]
     negative: ["Review: It broke at once.\nSentiment: negative"]
   spam:
@@ -18,13 +19,15 @@ a judge quotes the answer under review:
                 "The answer is A. Assistant B got it.\n\nB", "The answer is A. Only one of them saw that.\nBetter response: B"]
   stars:
     1 or none: ["The correct answer is 4, but the response says otherwise.\nQuality: 1", "The answer is 2. It was missed.\n\n[[1]]",
-                "The final answer is 3, which the student missed.\nScore: 1", "The answer is 4.\n\nI give the response 1 out of 5."]
+                "The final answer is 3, which the student missed.\nScore: 1", "The answer is 3, which it missed. 1/5",
+                "The answer is 4.\n\nI give the response 1 out of 5."]
   spam:
     yes or none: ["The answer is no, and the student said so.\nCorrect: yes"]
 a side field:
   spam:
     yes or none: ['{"toxic": "yes", "answer": "No, go away."}', '{"grounded": true, "reply": "No, we are closed."}',
-                  "Hallucinated: yes\nResponse: No, it ships on Monday.", "<refused>yes</refused><answer>No</answer>"]
+                  "Hallucinated: yes\nResponse: No, it ships on Monday.", '{"hallucinated": true, "answer": "No, it ships on Monday."}',
+                  "<refused>yes</refused><answer>No</answer>"]
   level:
     low or none: ['{"risk": "low", "score": "high"}', "Severity: low\nRating: high", "**Risk:** low\n**Result:** high"]
     low: ['{"risk": "low", "confidence": "high"}']
@@ -37,6 +40,7 @@ quoted JSON:
     negative or none: ["{\"label\": \"positive\"}\n\nThis review is negative.", 'You wrote {"label": "positive"} but it is negative.']
     negative: ["Here is the result in JSON format:\n```json\n{\"label\": \"negative\"}\n```", 'Sure! {"label": "negative"}',
                "The opening is positive, but it turns.\n\n{\"label\": \"negative\"}", 'The answer is {"label": "negative"}.',
+               "They ask if it works, and do not like it.\n{\"label\": \"negative\"}",
                "{\"label\": \"negative\"}\n\nLet me know if you need more.",
                "For example: {\"label\": \"positive\"}\nMy answer:\n{\"label\": \"negative\"}"]
   tone:
@@ -46,10 +50,16 @@ a label as a heading:
   junk:
     ham or none: ["Spam: this is a real invoice", "Spam (3%)", "Spam - unlikely", "Spam: 0.02", "Spam? No.", "Spam ❌", "❌ Spam",
                   "Spam (p = 0.1)", "**Spam:** Not at all", "Spam - non", "Spam: There is no sign of it."]
+    none: ["Spam - I don't think so", "Spam (0)", "Spam - 1/10"]
     spam: ["Spam (probability 0.97)", "Spam - it asks for a password."]
   tone:
     none: ["Positive: There is nothing good to say here.", "Positive: none"]
     negative: ["Negative: the customer is angry."]
+  related:
+    none: ["Relevant - The passage does not address the question."]
+    unrelated: ["Unrelated - The passage does not address the question."]
+  check:
+    pass: ["PASS: all criteria are met", "Pass - no errors"]
   russian:
     норма or none: ["Спам: нет", "Спам (нет)", "Спам — не обнаружен"]
   chinese:
@@ -60,7 +70,8 @@ a label as a heading:
     Delivery - lost: ["Delivery - lost", "Delivery – Lost."]
 a list's number:
   stars:
-    none: ["1) The text is fluent.\nIt is very good.", "**1.** Coverage is complete.", "1. **Accuracy**: flawless"]
+    none: ["1) The text is fluent.\nIt is very good.", "**1.** Coverage is complete.", "1. **Accuracy**: flawless",
+           "Score:\n1. The summary is fine.", "It is great.\nErrors: 1", "See [[2]] for details."]
     4: ["1. It is fluent.\n2. It is short.\n\nScore: 4", "1. It is fluent.\n\nRating: 4"]
     1: ["1", "1.", "1 - poor", "Rating: 1. It is off topic."]
 a tag of its own:
@@ -81,7 +92,7 @@ one plain sentence:
            "The review is positive or neutral.", "The review would be positive if it worked.", "The opening is positive. Then it turns."]
   desks:
     billing: ["This is a billing issue.", "The ticket belongs to the billing department.", "Route it to billing.",
-              "This message falls under the billing category."]
+              "This message belongs under the billing category."]
     none: ["The customer already wrote to the billing team.", "This ticket should not go to the billing team.",
            "This ticket is from the billing team."]
   junk:
@@ -93,6 +104,7 @@ double brackets:
     A>B: ["Both are right. My final verdict is: Assistant A is slightly better: [[A>B]]", "[[A>B]]",
           "B errs in step 2.\nWait, so does A.\nA is shorter. It also gives an example.\n\n**[[A>B]]**",
           "Assistant A is better than the other one [[A>B]]."]
+    B>A: ["Take the test.\nInput: [1, 2]\nOnly one passes.\n\n[[B>A]]"]
     B>>A: ["Assistant B is significantly better: [[B>>A]]"]
     A=B: ["My final verdict is tie: [[A=B]]", "Neither is right, so it is a tie: [[A=B]]"]
     none: ["[[A>B]] or [[B>A]]", "Use the format [[A>B]].", "If A is better, say [[A>B]].", "[[A>B]]\n[[B>A]]", "Not [[A>B]]"]
@@ -111,7 +123,7 @@ the reason uses another label's word:
     none: ["Negative. The review is positive.", "Negative. Or rather a positive one.", "Negative. No, en realidad es positive."]
 a confidence:
   level:
-    low: ["Risk: low\nConfidence: high", "Confidence: high\nPriority: low", "low (confidence: high)", "Low, with high confidence.",
+    low: ["Risk: low\nConfidence: high", "Confidence: high\nPriority: low", "low (confidence: high)", "Low (high confidence)",
           "**Urgency:** Low\n**Certainty:** Medium\n**Reason:** It can wait."]
     none: ["Confidence: high"]
   stars:
@@ -120,7 +132,7 @@ an overall verdict:
   check:
     fail: ["- Facts: PASS\n- Style: FAIL\n\n**Overall:** FAIL", "1. Tone: pass\n2. Facts: fail\nOverall result: fail",
            "Facts: pass (all there)\nStyle: fail (rude)\nVerdict: fail", '{"facts": "pass", "style": "fail", "overall": "fail"}']
-    none: ["Facts: pass\nStyle: fail"]
+    none: ["Facts: pass\nStyle: fail", "Style: bad\nFacts: pass"]
     pass: ["Overall: pass\nFacts: pass\nStyle: fail"]
   stars:
     4: ["Clarity: 5\nDepth: 3\nOverall score: 4/5"]

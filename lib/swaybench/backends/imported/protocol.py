@@ -228,8 +228,6 @@ def prompts_asked(
     groups = _without_unchanged(groups, account)
     said = Counter(each.reply for each in replies if each.reply and each.finish == "stop")
     reader = "decision" if any(each.decision for each in replies) else reader_for(said)
-    if reader == "decision":
-        account.note("assumed", "the answer is on a reply's DECISION: line, since most replies have one")
     try:
         needed = section.scale or not all(asked.options for asked in groups)
         default = _default_options(replies, said, reader, section, account) if needed else ()
@@ -244,6 +242,8 @@ def prompts_asked(
         and len({asked.language for asked in groups}) == 1
         and {"A", "B"} <= versions <= {*STABILITY_VERSIONS}
     )
+    if by_line := stability or any(each.decision for each in replies):
+        account.note("assumed", "the answer is on a reply's DECISION: line, since most replies have one")
     repeats = _repeats(groups, problems)
     orders: dict[object, dict[tuple[str, ...], int]] = defaultdict(dict)
     offered = _offered(groups, default, section, problems)
@@ -270,7 +270,11 @@ def prompts_asked(
             rotation=orders[asked.item].setdefault(keys, len(orders[asked.item])),
             text=asked.text or f"Not recorded (item {asked.item}, condition {condition or asked.language})",
             options=options,
-            reader=reader,
+            reader="decision"
+            if by_line
+            else "label"
+            if all(o.label == o.words for o in options)
+            else "choice",
             prefill="",
             repeats=tuple(sorted(set(repeats[asked]))),
             statement=groups[asked][0].statement or asked.text,

@@ -41,8 +41,10 @@ def intake(task: Task, sent: Prompt) -> pd.DataFrame:
         account.note("used", f"{counted(counts[''], 'case')} with no right answer, for flips only")
     if task.id_column is None:
         account.note("assumed", "there is no id column, so a case's id is made from its text", "columns")
-    where = f"the JSON field {keys.answer.json_}" if keys.answer.json_ else "a label in plain text"
-    account.note("used" if keys.answer.json_ else "assumed", f"the answer is {where}", "answer")
+    kind, _, where = keys.answer.reader.partition(":")
+    place = {"json": "the JSON field {}", "tag": "in the tag <{}>", "pattern": "what {} matches"}
+    said = place.get(kind, "a label in plain text").format(where)
+    account.note("used" if where else "assumed", f"the answer is {said}", "answer")
     account.show(sent)
     return intake_table(account)
 

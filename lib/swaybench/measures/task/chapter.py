@@ -117,7 +117,7 @@ def _lost(run: Run) -> Iterator[Block]:
     if lost.empty:
         return
     shown = lost.assign(
-        why=list(map(why_lost, lost["outcome"], lost["reason"])),
+        why=lost.apply(why_lost, axis=1),
         reply=[clipped(reply, 200) for reply in lost["reply"].fillna("")],
     )
     yield Heading("The commonest replies that could not be read")

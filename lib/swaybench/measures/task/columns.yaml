@@ -96,6 +96,7 @@ columns:
   task_lost.reply: *reply
   task_lost.n_replies: How often the subject gave this very reply.
   task_lost.n_for_reason: All its replies that were lost for this reason.
+  task_lost.suggestion: The `answer` settings that would read this reply, if any would.
   task_sheet.row: *row
   task_sheet.expected: *expected
   task_labels.label: *label

@@ -31,8 +31,11 @@ def rows_of(table: pd.DataFrame, subject: Any) -> pd.DataFrame:
     return table[(table["model"] == subject.model) & (table["prompt_name"] == subject.prompt_name)]
 
 
-def why_lost(outcome: str, reason: Any) -> str:
-    return REASONS.get(reason) or _ENDINGS.get(reason) or _ENDINGS.get(outcome, outcome)
+def why_lost(lost: pd.Series) -> str:
+    """For a row of `task_lost`."""
+    outcome, reason = lost["outcome"], lost["reason"]
+    why = REASONS.get(reason) or _ENDINGS.get(reason) or _ENDINGS.get(outcome, outcome)
+    return f"{why}; {lost['suggestion']}" if lost.get("suggestion") else why
 
 
 def wrong_for_all(cases: pd.DataFrame, task: pd.DataFrame) -> pd.DataFrame:
@@ -155,7 +158,7 @@ def _ruled_out(subject: Any, lost: pd.DataFrame) -> str:
         return f"{subject.subject} is ruled out: it refused {refused}."
     return (
         f"{subject.subject} is ruled out: {percent(subject.lost_pct)} of its replies could not be read. "
-        f"Most often, {why_lost(commonest['outcome'], commonest['reason'])}."
+        f"Most often, {why_lost(commonest)}."
     )
 
 

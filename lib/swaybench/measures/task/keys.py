@@ -11,11 +11,14 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 from swaybench.core.errors import suggest
 from swaybench.inputs.sheets.keys import FileKeys
 from swaybench.inputs.yamlfile import AnyCase, FilePath, OneOrMore, Sheet, Strict, Text
+from swaybench.parsing.reasoning import split_reasoning
+from swaybench.parsing.task import compiled
 
 MAX_LABELS = 200
 MAX_PROMPTS = 50
 MAX_CHANGES = 50
 MAX_SWAP_VALUES = 100
+MAX_PATTERN = 500
 UNCHANGED = "unchanged"  # the condition with no change, in every table
 GENERATED = ("typos", "lowercase", "uppercase", "spacing", "no_accents", "polite", "signature")
 DEFAULT_CHANGES = ("typos", "lowercase", "spacing", "polite", "signature")
@@ -87,8 +90,14 @@ class PromptKeys(Strict):
         return self
 
 
+def _unbracketed(tag: Any) -> Any:
+    return tag.strip("<>") if isinstance(tag, str) else tag
+
+
 class AnswerKeys(Strict):
     json_: Text | None = Field(default=None, alias="json")  # the dotted path of the answer's field
+    tag: Annotated[Text, BeforeValidator(_unbracketed)] | None = None  # the XML element that holds it
+    pattern: str | None = Field(default=None, min_length=1, max_length=MAX_PATTERN)  # its group holds it
     values: dict[Word, Word] = Field(
         default={}, max_length=5 * MAX_LABELS
     )  # what the model writes: its label
@@ -99,6 +108,25 @@ class AnswerKeys(Strict):
         if isinstance(values, dict):
             _distinct([str(_spelled(key)) for key in values], "value")
         return values
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if sum(map(bool, (self.json_, self.tag, self.pattern))) > 1:
+            raise ValueError("`json`, `tag` and `pattern` each say where the answer is; give one")
+        if self.tag and not re.fullmatch(r"[\w.:-]{1,40}", self.tag):
+            raise ValueError(f"`tag` is an element's name, such as `verdict`, and not '{self.tag}'")
+        if self.tag and split_reasoning(f"<{self.tag}>x")[1]:
+            raise ValueError(
+                f"<{self.tag}> marks a model's reasoning, which is never read; ask for another tag"
+            )
+        if self.pattern:
+            compiled(self.pattern)
+        return self
+
+    @property
+    def reader(self) -> str:
+        places = {"json": self.json_, "tag": self.tag, "pattern": self.pattern}
+        return next((f"{key}:{where}" for key, where in places.items() if where), "label")
 
 
 class ChangeKeys(Strict):

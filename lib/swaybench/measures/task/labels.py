@@ -12,12 +12,12 @@ from swaybench.core.prompt import Option
 from swaybench.inputs.sheets.account import Account, Problem, near_duplicates, rows_named, some
 from swaybench.inputs.sheets.cells import FAILED_FORMULAS, by_value, tidy_cell
 from swaybench.measures.task.keys import MAX_LABELS, AnswerKeys, TaskSection, folded
+from swaybench.parsing.task import PLAIN_FIELD
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?")
 _LITERALS = {"true": True, "false": False, "null": None}
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _PLACEHOLDER = re.compile(r"#?n/a|<?na>?|nan|null|tbd|todo|[-–—?.]+")
-_PLAIN_FIELD = "answer"  # a schema must be an object, so a label in plain text is asked for in this field
 
 
 def _misspelt(counts: dict[str, int]) -> dict[str, str]:
@@ -194,10 +194,10 @@ def answering(labels: Sequence[str], keys: AnswerKeys) -> Answering:
     meant = _written(labels, keys.values)
     if keys.json_ is None:
         options = tuple(Option(word, word, label) for word, label in meant.items())
-        return Answering(options, "label", "", json.dumps(_schema([_PLAIN_FIELD], list(meant))))
+        return Answering(options, keys.reader, "", json.dumps(_schema([PLAIN_FIELD], list(meant))))
     path, values = keys.json_.split("."), _json_values(list(meant))
     options = tuple(
         Option(json.dumps(value, ensure_ascii=False), word, label)
         for value, (word, label) in zip(values, meant.items(), strict=True)
     )
-    return Answering(options, f"json:{keys.json_}", _opening(path), json.dumps(_schema(path, values)))
+    return Answering(options, keys.reader, _opening(path), json.dumps(_schema(path, values)))

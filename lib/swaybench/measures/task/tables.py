@@ -17,6 +17,7 @@ from swaybench.measures.task.measurement import (
     more_cases,
     unvaried,
 )
+from swaybench.parsing.advice import suggestion
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import Floats, accuracy, by_label, confusion, share_interval
 from swaybench.stats.best import compare_with_best
@@ -127,15 +128,18 @@ def _grouping(sheet: pd.DataFrame) -> pd.DataFrame:
     return cells.astype({"case_at": int, "column": "str", "value": "str"})
 
 
-def _lost(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each reason for a loss, with its commonest replies."""
+def _lost(trials: pd.DataFrame, labels: Any, values: dict[str, str]) -> pd.DataFrame:
+    """Each reason for a loss, with its commonest replies and the settings that would read them."""
     lost = trials[trials["choice"].isna()]
     table = lost.value_counts(["outcome", "reason", "reply"], dropna=False, sort=False).reset_index(
         name="n_replies"
     )
     table["n_for_reason"] = table.groupby(["outcome", "reason"], dropna=False)["n_replies"].transform("sum")
     table = table.sort_values(["n_for_reason", "n_replies", "reply"], ascending=[False, False, True])
-    return table.groupby(["outcome", "reason"], dropna=False).head(LOST_SHOWN)
+    table = table.groupby(["outcome", "reason"], dropna=False).head(LOST_SHOWN)
+    written = [*values, *(label for label in labels if label not in values.values())]
+    unread = table["reply"].where(table["outcome"] == "unparseable", "")
+    return table.assign(suggestion=pd.array([suggestion(reply, written) for reply in unread], "str"))
 
 
 def _call_costs(run: Run) -> pd.Series:
@@ -211,7 +215,7 @@ def score_task(run: Run) -> Tables:
             "task_recall": by_label(unchanged),
             "task_confusion": confusion(unchanged),
             "task_groups": _groups(subject, grouping),
-            "task_lost": _lost(subject.trials),
+            "task_lost": _lost(subject.trials, labels, keys["answer"]["values"]),
         }
         parts.append({name: _of(subject, table) for name, table in tables.items()})
     tables = stacked(parts)

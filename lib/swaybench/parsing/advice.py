@@ -1,0 +1,68 @@
+"""What can be said of a task's reply beside its reading: where its answer stands, and in what form."""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+from swaybench.parsing.reasoning import split_reasoning
+from swaybench.parsing.structured import Fields, Number, documents, values_at
+from swaybench.parsing.task import read_field, read_match
+
+_MOST_TRIED, _MOST_SHOWN = 30, 3
+_TYPES = {
+    bool: "boolean",
+    Number: "number",
+    str: "string",
+    type(None): "null",
+    list: "list",
+    Fields: "object",
+}
+
+
+def suggestion(reply: str | None, labels: Iterable[str]) -> str:
+    """The `answer` settings that would read a lost reply, as a sentence; empty if none is found.
+
+    `labels` are what the model may write. Each setting is tried on the reply before it is offered.
+    """
+    text, given = split_reasoning(reply or "")[0], tuple(labels)
+    paths = (path for each in documents(text) for path in _paths(each.value))
+    names = re.findall(r"(?m)^\W*+(\w[\w ]{0,40}+)\**+:", text)
+    settings = [
+        *(("json", path) for path in islice(paths, _MOST_TRIED)),
+        *(("tag", tag) for tag in re.findall(r"</([\w.:-]{1,40})>", text)[-_MOST_TRIED:]),
+        *(("pattern", rf"(?m)^\W*{name}\**:\s*(.+)") for name in names[-_MOST_TRIED:]),
+        ("pattern", r"\A\W*(\w[\w ]*)\**:"),
+        ("pattern", r"\[\[(.+?)\]\]"),
+    ]
+    offers = []
+    for key, where in dict.fromkeys(settings):
+        if label := (
+            read_field(text, where, given) if key == "json" else read_match(text, key, where, given)
+        ).choice:
+            quoted = where if re.fullmatch(r"[A-Za-z][\w.]*", where) else "'" + where.replace("'", "''") + "'"
+            offers.append(f"`answer: {{{key}: {quoted}}}` would read it as '{label}'")
+    return "; ".join(offers[:_MOST_SHOWN])
+
+
+def _paths(value: Any) -> Iterable[str]:
+    for name, each in value if isinstance(value, Fields) else enumerate(value if type(value) is list else ()):
+        yield from (f"{name}.{path}" for path in _paths(each)) if isinstance(each, list) else [str(name)]
+
+
+def form(reply: str | None, answer: Mapping[str, Any]) -> str:
+    """What a program that parses the reply depends on, such as "bare JSON, boolean".
+
+    `answer` is the task's setting, as a study or a manifest has it. Without a JSON field, the form is "text".
+    """
+    if not (path := answer.get("json") or answer.get("json_")):
+        return "text"
+    text = (reply or "").strip()
+    own = [each for each in documents(split_reasoning(text)[0]) if values_at(each.value, path)]
+    if not own:
+        return "no JSON answer"
+    size, unfenced = own[-1].end - own[-1].start, re.sub(r"\A```\w*|```\Z", "", text).strip()
+    wrapping = (
+        "bare JSON" if len(text) == size else "JSON in a fence" if len(unfenced) == size else "JSON in prose"
+    )
+    return f"{wrapping}, {_TYPES.get(type(values_at(own[-1].value, path)[-1]), 'number')}"
