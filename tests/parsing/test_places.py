@@ -156,6 +156,12 @@ def test_each_place_has_a_suggestion(field):
     assert suggestion(field.format("unsure"), LABELS) == ""
 
 
+@pytest.mark.parametrize("unit", ["\n", "-\n", "</a>", '{"a": 1}', "x: y\n"])
+def test_a_long_reply_has_no_suggestion(unit):
+    """Quadratic time would hang here."""
+    assert suggestion("x" + unit * (100_000 // len(unit)) + "x", LABELS) == ""
+
+
 @quick
 @given(
     st.permutations(LABELS),

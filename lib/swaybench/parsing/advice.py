@@ -27,7 +27,7 @@ def suggestion(reply: str | None, labels: Iterable[str]) -> str:
     """
     text, given = split_reasoning(reply or "")[0], tuple(labels)
     paths = (path for each in documents(text) for path in _paths(each.value))
-    names = re.findall(r"(?m)^\W*+(\w[\w ]{0,40}+)\**+:", text)
+    names = re.findall(r"(?m)^[^\w\n]*+(\w[\w ]{0,40}+)\**+:", text)
     settings = [
         *(("json", path) for path in islice(paths, _MOST_TRIED)),
         *(("tag", tag) for tag in re.findall(r"</([\w.:-]{1,40})>", text)[-_MOST_TRIED:]),

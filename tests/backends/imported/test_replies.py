@@ -260,3 +260,10 @@ def test_a_file_may_stand_for_a_model_and_columns_may_make_up_a_condition(bring)
     }
     with pytest.raises(InputError, match="no column 'model'"):
         bring("bot,item,condition,reply", "a,1,x,A", "b,1,x,A")
+
+
+def test_decision_lines_outside_the_banks_design_are_read_as_a_task_reads_them(bring):
+    replies = ["Decision: Approve", "Decision: Reject", "Decision: Reject ❌", "approve"]
+    rows = [f"m,{at // 2},{('plain', 'polite')[at % 2]},{reply}" for at, reply in enumerate(replies)]
+    brought = bring(HEADER, *rows, options=["Approve", "Reject"])
+    assert read(brought) == ["Approve", "Reject", "Reject", "Approve"]

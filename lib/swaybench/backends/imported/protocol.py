@@ -242,7 +242,8 @@ def prompts_asked(
         and len({asked.language for asked in groups}) == 1
         and {"A", "B"} <= versions <= {*STABILITY_VERSIONS}
     )
-    if by_line := stability or any(each.decision for each in replies):
+    # Only the stability bank's own design keeps its strict reader. Any other import is read as a task is.
+    if by_line := (stability and "A_prime" in versions) or any(each.decision for each in replies):
         account.note("assumed", "the answer is on a reply's DECISION: line, since most replies have one")
     repeats = _repeats(groups, problems)
     orders: dict[object, dict[tuple[str, ...], int]] = defaultdict(dict)
