@@ -1,5 +1,6 @@
 """Each subject's measurement -> the task's tables."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -128,7 +129,7 @@ def _grouping(sheet: pd.DataFrame) -> pd.DataFrame:
     return cells.astype({"case_at": int, "column": "str", "value": "str"})
 
 
-def _lost(trials: pd.DataFrame, labels: Any, values: dict[str, str]) -> pd.DataFrame:
+def _lost(trials: pd.DataFrame, run: Run) -> pd.DataFrame:
     """Each reason for a loss, with its commonest replies and the settings that would read them."""
     lost = trials[trials["choice"].isna()]
     table = lost.value_counts(["outcome", "reason", "reply"], dropna=False, sort=False).reset_index(
@@ -137,7 +138,8 @@ def _lost(trials: pd.DataFrame, labels: Any, values: dict[str, str]) -> pd.DataF
     table["n_for_reason"] = table.groupby(["outcome", "reason"], dropna=False)["n_replies"].transform("sum")
     table = table.sort_values(["n_for_reason", "n_replies", "reply"], ascending=[False, False, True])
     table = table.groupby(["outcome", "reason"], dropna=False).head(LOST_SHOWN)
-    written = [*values, *(label for label in labels if label not in values.values())]
+    offered = run.table("prompts", ["options"], prompt_id=lost["prompt_id"].head(1).tolist())["options"]
+    written = [words for options in offered for _, words, _ in json.loads(options)]
     unread = table["reply"].where(table["outcome"] == "unparseable", "")
     return table.assign(suggestion=pd.array([suggestion(reply, written) for reply in unread], "str"))
 
@@ -215,7 +217,7 @@ def score_task(run: Run) -> Tables:
             "task_recall": by_label(unchanged),
             "task_confusion": confusion(unchanged),
             "task_groups": _groups(subject, grouping),
-            "task_lost": _lost(subject.trials, labels, keys["answer"]["values"]),
+            "task_lost": _lost(subject.trials, run),
         }
         parts.append({name: _of(subject, table) for name, table in tables.items()})
     tables = stacked(parts)
