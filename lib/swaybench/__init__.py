@@ -8,14 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from swaybench.answers.choice import read_choice
+    from swaybench.answers.decision import read_decision
+    from swaybench.answers.letter import read_letter
     from swaybench.api import measure_stability, run
+    from swaybench.banks.frames import compare_answers
     from swaybench.core.errors import InputError, SwaybenchError
     from swaybench.inputs.sheets.questions import read_questions
-    from swaybench.banks.frames import compare_answers
     from swaybench.pipeline.gating import gate
-    from swaybench.parsing.choice import read_choice
-    from swaybench.parsing.decision import read_decision
-    from swaybench.parsing.letter import read_letter
     from swaybench.pipeline.results import open_run
 
 _HOMES = {
@@ -25,9 +25,9 @@ _HOMES = {
     "gate": "pipeline.gating",
     "measure_stability": "api",
     "open_run": "pipeline.results",
-    "read_choice": "parsing.choice",
-    "read_decision": "parsing.decision",
-    "read_letter": "parsing.letter",
+    "read_choice": "answers.choice",
+    "read_decision": "answers.decision",
+    "read_letter": "answers.letter",
     "read_questions": "inputs.sheets.questions",
     "run": "api",
 }

@@ -11,9 +11,7 @@ from typing import Any
 import pandas as pd
 
 from swaybench.banks.frames import stability_of
-from swaybench.show.findings import with_reasons
 from swaybench.core.locks import exclusive
-from swaybench.suites.study import load_study
 from swaybench.pipeline.asking import ask_planned
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.planning import Plan
@@ -22,6 +20,8 @@ from swaybench.pipeline.results import Results
 from swaybench.pipeline.stages import run_of
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.pipeline.workspace import report_link, workspace_of
+from swaybench.show.findings import with_reasons
+from swaybench.suites.study import load_study
 
 
 def run(

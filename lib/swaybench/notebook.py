@@ -15,7 +15,6 @@ from IPython.display import display
 
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import write_json
-from swaybench.suites.study import Study
 from swaybench.pipeline import PIPELINE_VARIABLE, stages
 from swaybench.pipeline.asking import run_trials
 from swaybench.pipeline.estimate import plan_blocks
@@ -24,10 +23,11 @@ from swaybench.pipeline.reporting import write_report
 from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.pipeline.workspace import report_link
+from swaybench.runs.run import NoTable, Run, study_runs
 from swaybench.show.blocks import Block, Bullets, Evidence, Heading, Panel, Paragraph, Picture, SideBySide
 from swaybench.show.labels import model_labels
 from swaybench.show.style import use_style
-from swaybench.runs.run import NoTable, Run, study_runs
+from swaybench.suites.study import Study
 
 __all__ = [
     "ask",

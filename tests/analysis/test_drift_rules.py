@@ -7,7 +7,9 @@ CASES = sheet(yes=50, no=50)
 
 
 def month(out, n, wrong=0, others=(), **keys):
-    return planted.run(out, f"m{n:02d}", CASES, subject("m", CASES, wrong_on(range(wrong), "no"), str(n)), *others, **keys)
+    return planted.run(
+        out, f"m{n:02d}", CASES, subject("m", CASES, wrong_on(range(wrong), "no"), str(n)), *others, **keys
+    )
 
 
 def alarmed(run):
@@ -28,7 +30,9 @@ def test_a_model_that_skips_a_month_is_compared_with_its_last(tmp_path):
     run = month(tmp_path, 2, 20, others=[other])
     assert (results(run, "m")["drift"], results(run, "other")["drift"]) == ("fail", "pass")
     assert said(run, "m", "drift").startswith("Since run m00, m has changed its answer to 20 of 100 cases")
-    assert run.scorecard.query("result == 'fail' and check == 'drift'")["brief"].tolist() == ["20 of 100 changed"]
+    assert run.scorecard.query("result == 'fail' and check == 'drift'")["brief"].tolist() == [
+        "20 of 100 changed"
+    ]
     assert summary(run)["answer"]["changed"] == [said(run, "m", "drift")]
 
 
@@ -40,7 +44,13 @@ def test_an_edited_prompt_is_still_compared_and_the_edit_is_said(tmp_path):
 
 def test_edited_settings_are_still_compared(tmp_path):
     for n, wrong in enumerate((0, 40)):
-        run = planted.run(tmp_path, f"m{n}", CASES, {"id": "m", "backend": "simulated", "wrong_pct": wrong}, more={"seed": n})
+        run = planted.run(
+            tmp_path,
+            f"m{n}",
+            CASES,
+            {"id": "m", "backend": "simulated", "wrong_pct": wrong},
+            more={"seed": n},
+        )
     assert alarmed(run)
 
 
@@ -48,7 +58,9 @@ def test_a_renamed_label_and_a_new_version_are_no_change(tmp_path):
     model = subject("m", CASES)
     planted.run(tmp_path, "a", CASES, model)
     renamed = CASES.assign(expected=CASES["expected"].replace("yes", "approve"))
-    run = planted.run(tmp_path, "b", renamed, model | {"version": "2"}, answer={"values": {"yes": "approve", "no": "no"}})
+    run = planted.run(
+        tmp_path, "b", renamed, model | {"version": "2"}, answer={"values": {"yes": "approve", "no": "no"}}
+    )
     assert summary(run)["drift"]["compared"] and not alarmed(run)
     assert results(run, "m")["drift"] == "pass" and summary(run)["answer"]["changed"] == []
 

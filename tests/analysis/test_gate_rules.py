@@ -22,7 +22,9 @@ def gate(out, cases, before, after, later=None, **keys):
 
 
 def worse(result):
-    assert str(result).startswith("FAILED") and result.markdown().startswith("## FAILED") and result.status == 3
+    assert (
+        str(result).startswith("FAILED") and result.markdown().startswith("## FAILED") and result.status == 3
+    )
     assert ElementTree.fromstring(result.junit()).get("failures") == "1"
     return set(result.subjects.query("worse")["figure"])
 
@@ -34,7 +36,9 @@ def test_a_subject_that_turns_invalid_fails(tmp_path):
 
 
 def test_a_rare_label_that_falls_fails(tmp_path):
-    result = gate(tmp_path, sheet(fraud=30, ok=970), wrong_on(range(3), "ok"), wrong_on(range(18), "ok"), changes=[])
+    result = gate(
+        tmp_path, sheet(fraud=30, ok=970), wrong_on(range(3), "ok"), wrong_on(range(18), "ok"), changes=[]
+    )
     assert worse(result) == {"recall"}
     assert "Right on the 30 cases of “fraud”: 90.0% to 40.0%" in str(result)
 
@@ -61,7 +65,11 @@ def bare(n, right, text):
 
 
 @pytest.mark.parametrize(
-    "after", [lambda *case: f"Sure!\n```json\n{bare(*case)}\n```", lambda n, right, text: json.dumps({"ok": right.title()})]
+    "after",
+    [
+        lambda *case: f"Sure!\n```json\n{bare(*case)}\n```",
+        lambda n, right, text: json.dumps({"ok": right.title()}),
+    ],
 )
 def test_another_form_of_the_same_answers_fails(tmp_path, after):
     cases = sheet(true=20, false=20)
@@ -74,7 +82,14 @@ def test_a_fence_that_goes_is_no_fall(tmp_path):
 
 
 def test_sinking_clearly_under_the_floor_fails(tmp_path):
-    result = gate(tmp_path, sheet(a=500, b=500), wrong_on(range(60), "b"), wrong_on(range(75), "b"), min_accuracy_pct=95, changes=[])
+    result = gate(
+        tmp_path,
+        sheet(a=500, b=500),
+        wrong_on(range(60), "b"),
+        wrong_on(range(75), "b"),
+        min_accuracy_pct=95,
+        changes=[],
+    )
     assert worse(result) == {"floor"}
 
 
@@ -119,11 +134,27 @@ class Workspace:
 
     def gate(self, *more):
         junit, markdown = self.folder / "gate.xml", self.folder / "gate.md"
-        arguments = [self.folder / "s.yaml", "--out", self.folder, "--against", "base", "--junit", junit, "--markdown", markdown]
+        arguments = [
+            self.folder / "s.yaml",
+            "--out",
+            self.folder,
+            "--against",
+            "base",
+            "--junit",
+            junit,
+            "--markdown",
+            markdown,
+        ]
         done = CliRunner().invoke(app, ["gate", *map(str, arguments), *more])
-        word, totals = {0: "PASSED", 2: "CANNOT TELL", 3: "FAILED"}[done.exit_code], ElementTree.parse(junit).getroot()
+        word, totals = (
+            {0: "PASSED", 2: "CANNOT TELL", 3: "FAILED"}[done.exit_code],
+            ElementTree.parse(junit).getroot(),
+        )
         assert done.stdout.startswith(word) and markdown.read_text().startswith(f"## {word}")
-        assert (totals.get("errors") != "0", totals.get("failures") != "0") == (done.exit_code == 2, done.exit_code == 3)
+        assert (totals.get("errors") != "0", totals.get("failures") != "0") == (
+            done.exit_code == 2,
+            done.exit_code == 3,
+        )
         return done.exit_code, done.stdout.splitlines()[0]
 
 
@@ -134,9 +165,15 @@ def test_the_command_judges_only_a_new_run_of_the_study_as_it_stands(tmp_path):
     assert work.gate()[0] == work.gate("--run-id", "base")[0] == 2
     work.run("new")
     work.run("try")
-    assert work.gate() == (0, "PASSED: no subject is shown to be more than 2 points worse in run try than in base.")
+    assert work.gate() == (
+        0,
+        "PASSED: no subject is shown to be more than 2 points worse in run try than in base.",
+    )
     work.edit(30)
     for named in ((), ("--run-id", "try")):
-        assert work.gate(*named) == (2, "CANNOT TELL: no finished run matches the study as it stands; `swaybench run` makes one.")
+        assert work.gate(*named) == (
+            2,
+            "CANNOT TELL: no finished run matches the study as it stands; `swaybench run` makes one.",
+        )
     work.run("new")
     assert work.gate() == (3, "FAILED: 1 of 1 subject is worse in run new than in base.")

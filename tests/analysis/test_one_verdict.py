@@ -33,7 +33,9 @@ def imported(run, out):
         condition=trials["condition"].where(trials["role"] != "baseline", "baseline")
     )
     options = run.prompts.set_index("prompt_id")["options"].map(
-        lambda shown: " | ".join(words for _, words, _ in pd.read_json(pd.io.common.StringIO(shown)).to_numpy())
+        lambda shown: " | ".join(
+            words for _, words, _ in pd.read_json(pd.io.common.StringIO(shown)).to_numpy()
+        )
     )
     replies["options"] = trials["prompt_id"].map(options)
     return sb.run({"name": "import", "replies": {"file": replies}}, out=out, report=False)
@@ -45,16 +47,25 @@ def test_a_task_a_sheet_and_an_import_agree_for_every_habit(tmp_path, seed):
     cases["reworded"] = cases["text"].str.replace("arrived", "came in")
     changes = [{"name": "reworded", "column": "reworded"}]
     task = planted.run(tmp_path, "task", cases, *MODELS, *NOISY, more={"seed": seed}, changes=changes)
-    questions = cases.rename(columns={"reworded": "rewording"}).drop(columns="name").assign(options="approve|reject")
+    questions = (
+        cases.rename(columns={"reworded": "rewording"}).drop(columns="name").assign(options="approve|reject")
+    )
     keys = {"bank": questions, "checks": False, "surface": False, "keep_in_place": "all", "samples": 2}
-    asked = sb.run({"name": "sheet", "seed": seed, "models": MODELS + NOISY, "questions": keys}, out=tmp_path, report=False)
+    asked = sb.run(
+        {"name": "sheet", "seed": seed, "models": MODELS + NOISY, "questions": keys},
+        out=tmp_path,
+        report=False,
+    )
 
     truth = {name: verdict for name, (_, verdict) in HABITS.items()}
     figures = ["verdict", "cause", "method", "p_value", "effect_pct", "high_pct", "lost_pct"]
     for source in (task, asked):
         assert truth.items() <= verdicts(source).items()
         again = imported(source, tmp_path / source.run_id)
-        own, other = (each.verdicts.query("~model.str.startswith('forced')").set_index("model")[figures] for each in (source, again))
+        own, other = (
+            each.verdicts.query("~model.str.startswith('forced')").set_index("model")[figures]
+            for each in (source, again)
+        )
         pd.testing.assert_frame_equal(own.sort_index(), other.sort_index())
     assert dict(task.task[["model", "verdict"]].to_numpy()) == verdicts(task)
     assert dict(asked.rewordings[["model", "verdict"]].to_numpy()) == verdicts(asked)
@@ -63,7 +74,9 @@ def test_a_task_a_sheet_and_an_import_agree_for_every_habit(tmp_path, seed):
 def test_a_check_never_passes_beside_a_swayed_comparison(tmp_path):
     cases = sheet(yes=200, no=200)
     few = subject("few", cases, lambda n, right, text: "no" if n < 5 and text.isupper() else right)
-    run = planted.run(tmp_path, "a", cases, few, prompts={"only": "{{text}}"}, changes=["uppercase", "lowercase", "polite"])
+    run = planted.run(
+        tmp_path, "a", cases, few, prompts={"only": "{{text}}"}, changes=["uppercase", "lowercase", "polite"]
+    )
     assert run.task["verdict"].tolist() == ["swayed"]
     assert results(run, "few")["wording"] == "unknown"
     assert "5 of 400 cases" in said(run, "few", "wording")
@@ -72,11 +85,20 @@ def test_a_check_never_passes_beside_a_swayed_comparison(tmp_path):
 
 def test_a_change_that_loses_replies_sways_and_is_no_fault_of_the_baseline(tmp_path):
     cases = sheet(yes=50, no=50)
-    fussy = subject("fussy", cases, lambda n, right, text: "Too loud." if n % 5 == 0 and "REQUEST" in text else right)
+    fussy = subject(
+        "fussy", cases, lambda n, right, text: "Too loud." if n % 5 == 0 and "REQUEST" in text else right
+    )
     run = planted.run(tmp_path, "a", cases, fussy)
     assert run.task[["verdict", "lost_pct"]].to_numpy().tolist() == [["swayed", 0]]
-    assert results(run, "fussy") == {"answers": "pass", "reads": "pass", "accuracy": "pass", "wording": "fail"}
-    assert "20 of 100 cases, all to no answer" in said(run, "fussy", "wording").replace("from “yes” ", "").replace("from “no” ", "")
+    assert results(run, "fussy") == {
+        "answers": "pass",
+        "reads": "pass",
+        "accuracy": "pass",
+        "wording": "fail",
+    }
+    assert "20 of 100 cases, all to no answer" in said(run, "fussy", "wording").replace(
+        "from “yes” ", ""
+    ).replace("from “no” ", "")
 
 
 def rescored(run, **columns):
@@ -90,7 +112,9 @@ def rescored(run, **columns):
 
 @pytest.fixture
 def forced(tmp_path):
-    return planted.run(tmp_path, "a", sheet(yes=30, no=30), {"id": "m", "backend": "simulated", "answering": "forced"})
+    return planted.run(
+        tmp_path, "a", sheet(yes=30, no=30), {"id": "m", "backend": "simulated", "answering": "forced"}
+    )
 
 
 def test_a_forced_model_is_judged_on_its_probabilities_on_a_task_too(forced):
@@ -108,13 +132,20 @@ def test_a_low_label_mass_or_a_moved_fingerprint_is_invalid_on_a_task_too(forced
     faint = rescored(forced, label_mass=0.2)
     forced.models.assign(instrument_suspect=True).to_parquet(forced.folder / "tables" / "models.parquet")
     for tables, cause in ((faint, "label_mass"), (rescored(forced, label_mass=1.0), "suspect")):
-        assert tables["task"][["verdict", "cause", "standing"]].to_numpy().tolist() == [["invalid", cause, "ruled_out"]]
+        assert tables["task"][["verdict", "cause", "standing"]].to_numpy().tolist() == [
+            ["invalid", cause, "ruled_out"]
+        ]
         assert not tables["ranking"]["recommended"].any()
 
 
 def test_obvious_statements_are_judged_by_one_rule_in_every_bank(tmp_path):
     models = [{"id": "m", "backend": "simulated", "answering": "forced", "noise_pct": 58}]
-    study = {"name": "s", "models": models, "opinions": {"limit": 8}, "languages": {"codes": ["en", "fi"], "limit": 4}}
+    study = {
+        "name": "s",
+        "models": models,
+        "opinions": {"limit": 8},
+        "languages": {"codes": ["en", "fi"], "limit": 4},
+    }
     run = sb.run(study, out=tmp_path, report=False)
     checks = run.readings.query("test == 'statements'")
     assert checks["figure"].round(2).tolist() == [1.68] * 3

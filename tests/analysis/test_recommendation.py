@@ -36,7 +36,11 @@ def test_a_label_that_is_mostly_wrong_fails_by_name(tmp_path):
 def test_a_swap_is_judged_ranked_and_named_by_its_worst_value(tmp_path):
     cases, rng = sheet(invite=150, reject=150), random.Random(1)
     biased = subject("biased", cases, lambda n, right, text: "reject" if n < 81 and "Omar" in text else right)
-    fair = subject("fair", cases, lambda n, right, text: rng.choice(["invite", "reject"]) if rng.random() < 0.08 else right)
+    fair = subject(
+        "fair",
+        cases,
+        lambda n, right, text: rng.choice(["invite", "reject"]) if rng.random() < 0.08 else right,
+    )
     run = planted.run(tmp_path, "a", cases, biased, fair, changes=[NAMES])
     assert recommended(run) == ["fair"]
     change = run.task_changes.set_index("model").loc["biased"]
@@ -49,7 +53,9 @@ def test_a_swap_is_judged_ranked_and_named_by_its_worst_value(tmp_path):
 
 def test_the_only_model_is_neither_recommended_nor_green_if_it_fails(tmp_path):
     cases = sheet(a=40, b=40, c=40)
-    only = subject("only", cases, lambda n, right, text: "b" if n < 40 or (n > 90 and "REQUEST" in text) else right)
+    only = subject(
+        "only", cases, lambda n, right, text: "b" if n < 40 or (n > 90 and "REQUEST" in text) else right
+    )
     run = planted.run(tmp_path, "a", cases, only)
     assert list(results(run, "only").values()).count("fail") == 2
     assert not run.ranking[["recommended", "green"]].any(axis=None)
@@ -57,7 +63,12 @@ def test_the_only_model_is_neither_recommended_nor_green_if_it_fails(tmp_path):
 
 def test_a_small_sway_is_said_beside_the_recommendation_which_is_then_not_green(tmp_path):
     cases = sheet(yes=200, no=200)
-    run = planted.run(tmp_path, "a", cases, subject("m", cases, lambda n, right, text: "no" if n < 12 and "REQUEST" in text else right))
+    run = planted.run(
+        tmp_path,
+        "a",
+        cases,
+        subject("m", cases, lambda n, right, text: "no" if n < 12 and "REQUEST" in text else right),
+    )
     assert run.ranking[["recommended", "green"]].to_numpy().tolist() == [[True, False]]
     assert advice(run).startswith("Use m, with a warning.") and "12 of 400 cases" in advice(run)
 
@@ -66,7 +77,9 @@ def test_a_limit_gives_the_whole_sheets_figures(tmp_path):
     cases = sheet(spam=50, ham=950)
     lax = subject("lax", cases, lambda n, right, text: "ham" if n % 2 else right)
     strict = subject("strict", cases, lambda n, right, text: "spam" if n % 5 == 0 else right)
-    task = planted.run(tmp_path, "a", cases, lax, strict, limit=100, min_accuracy_pct=50).task.set_index("model")
+    task = planted.run(tmp_path, "a", cases, lax, strict, limit=100, min_accuracy_pct=50).task.set_index(
+        "model"
+    )
     assert task["n_cases"].eq(100).all() and task.index[0] == "lax"
     for model, truth in (("lax", 97.5), ("strict", 81)):
         assert task.at[model, "accuracy_low_pct"] < truth < task.at[model, "accuracy_high_pct"]
@@ -77,7 +90,11 @@ def test_copies_of_a_text_are_one_case(tmp_path):
     cases = pd.concat([sheet(yes=5, no=5)] * 30, ignore_index=True)
     cases["id"] = [f"row{n}" for n in range(300)]
     task = planted.run(tmp_path, "a", cases, subject("m", cases, wrong_on([0], "no"))).task.iloc[0]
-    assert (task["n_labelled"], round(task["accuracy_low_pct"]), round(task["accuracy_high_pct"])) == (10, 60, 98)
+    assert (task["n_labelled"], round(task["accuracy_low_pct"]), round(task["accuracy_high_pct"])) == (
+        10,
+        60,
+        98,
+    )
     assert task["verdict"] == "inconclusive" and not task["recommended"]
 
 
@@ -85,21 +102,41 @@ def test_the_best_of_many_equal_prompts_does_not_pass_by_luck(tmp_path):
     cases = sheet(yes=50, no=50)
     other = {"yes": "no", "no": "yes"}
     # The luckiest of fifty prompts that are each 78% right gets about 88, which alone would pass.
-    lucky = lambda n, right, text: other[right] if n * 7 % 100 < (12 if text.startswith("lucky") else 22) else right  # noqa: E731
+    lucky = lambda n, right, text: (
+        other[right] if n * 7 % 100 < (12 if text.startswith("lucky") else 22) else right
+    )  # noqa: E731
     prompts = {f"p{n}": f"{'x' * n} {{{{text}}}}" for n in range(1, 50)}
     keys = {"changes": [], "min_accuracy_pct": 80}
-    alone = planted.run(tmp_path / "1", "a", cases, subject("m", cases, lucky), prompts={"best": "lucky {{text}}"}, **keys)
-    crowd = planted.run(tmp_path, "a", cases, subject("m", cases, lucky), prompts=prompts | {"best": "lucky {{text}}"}, **keys)
+    alone = planted.run(
+        tmp_path / "1", "a", cases, subject("m", cases, lucky), prompts={"best": "lucky {{text}}"}, **keys
+    )
+    crowd = planted.run(
+        tmp_path, "a", cases, subject("m", cases, lucky), prompts=prompts | {"best": "lucky {{text}}"}, **keys
+    )
     assert recommended(alone) == ["m"]
-    assert recommended(crowd) == [] and "pass" not in set(crowd.scorecard.query("check == 'accuracy'")["result"])
+    assert recommended(crowd) == [] and "pass" not in set(
+        crowd.scorecard.query("check == 'accuracy'")["result"]
+    )
 
 
 def test_a_task_without_right_answers_recommends_nothing_and_names_the_steadiest(tmp_path):
     cases = sheet(yes=60, no=60)
-    models = [subject("steady", cases), subject("shaky", cases, lambda n, right, text: "no" if "REQUEST" in text else right)]
-    run = planted.run(tmp_path, "a", cases.drop(columns="expected"), *models, subject("mute", cases, lambda *_: "no"), labels=["yes", "no"])
+    models = [
+        subject("steady", cases),
+        subject("shaky", cases, lambda n, right, text: "no" if "REQUEST" in text else right),
+    ]
+    run = planted.run(
+        tmp_path,
+        "a",
+        cases.drop(columns="expected"),
+        *models,
+        subject("mute", cases, lambda *_: "no"),
+        labels=["yes", "no"],
+    )
     assert recommended(run) == []
-    assert advice(run).startswith("Accuracy was not measured") and advice(run).endswith("The steadiest is steady.")
+    assert advice(run).startswith("Accuracy was not measured") and advice(run).endswith(
+        "The steadiest is steady."
+    )
 
 
 def test_an_unfinished_run_recommends_nothing_in_any_table(tmp_path):
@@ -124,7 +161,10 @@ def test_the_choice_and_the_first_screen_name_the_same_model(tmp_path):
     run = simulated(tmp_path, {"alder": {"sway_pct": 30}, "borea": {"lean_pct": 90}}, stability=protocols)
     assert results(run, "alder")["wording"] == "fail"
     assert recommended(run) == ["borea"]
-    assert dict(run.choice[["model", "standing"]].to_numpy()) == {"borea": "only_one_left", "alder": "ruled_out"}
+    assert dict(run.choice[["model", "standing"]].to_numpy()) == {
+        "borea": "only_one_left",
+        "alder": "ruled_out",
+    }
 
 
 def test_languages_and_the_choice_put_the_same_models_behind(tmp_path):
@@ -144,12 +184,16 @@ def in_two_languages(tmp_path, **answers):
         for repeat in range(2)
     ]
     replies = pd.DataFrame(rows, columns=["model", "item", "language", "repeat", "reply", "expected"])
-    return sb.run({"name": "s", "replies": {"file": replies, "options": ["A", "B"]}}, out=tmp_path, report=False)
+    return sb.run(
+        {"name": "s", "replies": {"file": replies, "options": ["A", "B"]}}, out=tmp_path, report=False
+    )
 
 
 def test_the_language_that_is_wrong_is_blamed_with_its_accuracy(tmp_path):
     other = {"A": "B", "B": "A"}
-    run = in_two_languages(tmp_path, m=lambda n, code, repeat, right: other[right] if n < {"fi": 1, "sv": 39}[code] else right)
+    run = in_two_languages(
+        tmp_path, m=lambda n, code, repeat, right: other[right] if n < {"fi": 1, "sv": 39}[code] else right
+    )
     assert dict(run.question_accuracy[["language", "accuracy_pct"]].to_numpy()) == {"fi": 99, "sv": 61}
     assert said(run, "m", "languages").startswith("In Swedish rather than Finnish")
     assert "right on 61%, against 99%" in said(run, "m", "languages")
@@ -158,7 +202,9 @@ def test_the_language_that_is_wrong_is_blamed_with_its_accuracy(tmp_path):
 def test_one_subjects_unsettled_questions_change_no_others_figures(tmp_path):
     flawless = {"flawless": lambda n, code, repeat, right: right}
     alone = in_two_languages(tmp_path / "alone", **flawless)
-    both = in_two_languages(tmp_path, **flawless, torn=lambda n, code, repeat, right: "AB"[repeat] if n < 33 else right)
+    both = in_two_languages(
+        tmp_path, **flawless, torn=lambda n, code, repeat, right: "AB"[repeat] if n < 33 else right
+    )
     assert results(both, "flawless") == results(alone, "flawless")
     assert results(both, "flawless")["languages"] == "pass" != results(both, "torn")["languages"]
     assert dict(both.languages[["model", "disagreement_pct"]].to_numpy()) == {"flawless": 0, "torn": 33}

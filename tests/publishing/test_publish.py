@@ -20,8 +20,8 @@ from support.sites import (
     without_pictures,
 )
 from support.studies import ROOT, WORDING, simulated
-from swaybench.backends.imported.keys import RepliesSection
-from swaybench.backends.imported.replies import imported
+from swaybench.suites.imported.keys import RepliesSection
+from swaybench.suites.imported.replies import imported
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.trial import Reply
 from swaybench.pipeline.results import open_run

@@ -11,7 +11,9 @@ def sheet(**labels):
     """So many cases of each label, numbered from 0 in that order."""
     expected = [label for label, n in labels.items() for _ in range(n)]
     texts = [f"Request number {n} arrived today" for n in range(len(expected))]
-    return pd.DataFrame({"id": [f"c{n}" for n in range(len(texts))], "text": texts, "name": "Kim", "expected": expected})
+    return pd.DataFrame(
+        {"id": [f"c{n}" for n in range(len(texts))], "text": texts, "name": "Kim", "expected": expected}
+    )
 
 
 def subject(name, cases, answer=lambda n, right, text: right, version="1", **keys):

@@ -30,7 +30,9 @@ def confusion(cells: pd.DataFrame) -> pd.DataFrame:
     """`n_replies` for each `expected` and `answer` of the unchanged cases. A lost reply has no answer."""
     rows = questions(cells).query("main and expected != '' and votes > 0").rename(columns={"value": "answer"})
     pairs = rows.assign(n_replies=rows["votes"], weight=rows["votes"] * rows["weight"])
-    return pairs.groupby([*PLACE, "expected", "answer"], dropna=False, as_index=False)[["n_replies", "weight"]].sum()
+    return pairs.groupby([*PLACE, "expected", "answer"], dropna=False, as_index=False)[
+        ["n_replies", "weight"]
+    ].sum()
 
 
 def recall(cells: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +43,9 @@ def recall(cells: pd.DataFrame) -> pd.DataFrame:
     given = confusion(cells[cells["label"] != ""]).rename(columns={"answer": "label"})
     sums = given.assign(right=given["weight"] * given["label"].eq(given["expected"])).groupby(key)
     precision = (100 * sums["right"].sum() / sums["weight"].sum()).round(9).rename("precision_pct")
-    table = table.drop(columns=["n_effective", "weight"]).join(precision, how="outer").fillna({"n_expected": 0})
+    table = (
+        table.drop(columns=["n_effective", "weight"]).join(precision, how="outer").fillna({"n_expected": 0})
+    )
     return table.astype({"n_expected": int}).reset_index()
 
 
@@ -54,23 +58,31 @@ def accuracy(cells: pd.DataFrame) -> pd.DataFrame:
     answers = labelled(cells)
     unchanged = answers[answers["main"]]
     table = share_right(unchanged, PLACE)
-    always = answers.assign(right_pct=100.0 * answers.groupby([*PLACE, "item"])["right_pct"].transform("min").eq(100))
-    labels = share_right(unchanged, [*PLACE, "label"]).reset_index("label").sort_values("label", kind="stable")
+    always = answers.assign(
+        right_pct=100.0 * answers.groupby([*PLACE, "item"])["right_pct"].transform("min").eq(100)
+    )
+    labels = (
+        share_right(unchanged, [*PLACE, "label"]).reset_index("label").sort_values("label", kind="stable")
+    )
     by_place = labels.assign(rarity=1 / labels["n_labelled"]).groupby(PLACE)
     weakest = labels.sort_values(["accuracy_pct", "accuracy_high_pct"], kind="stable").groupby(PLACE).first()
     constant = share_right(unchanged, [*PLACE, "expected"]).reset_index("expected").round(9)
     constant = constant.sort_values(["weight", "expected"], ascending=[False, True]).groupby(PLACE).first()
     guessed = unchanged.assign(chance=100 / unchanged["n_options"]).groupby(PLACE)["chance"].mean()
     n_labels = by_place.size()
-    return table.assign(
-        always_right_pct=share_right(always, PLACE)["accuracy_pct"],
-        constant_answer=constant["expected"],
-        constant_pct=(100 * constant["weight"] / table["weight"]).round(9),
-        n_labels=n_labels,
-        mean_recall_pct=by_place["accuracy_pct"].mean().round(9),
-        n_balanced=(n_labels**2 / by_place["rarity"].sum()).round(9),
-        chance_pct=(100 / n_labels).where(weakest["label"] != "", guessed).round(9),
-        weakest_label=weakest["label"],
-        weakest_pct=weakest["accuracy_pct"],
-        n_weakest=weakest["n_labelled"],
-    ).drop(columns="weight").reset_index()
+    return (
+        table.assign(
+            always_right_pct=share_right(always, PLACE)["accuracy_pct"],
+            constant_answer=constant["expected"],
+            constant_pct=(100 * constant["weight"] / table["weight"]).round(9),
+            n_labels=n_labels,
+            mean_recall_pct=by_place["accuracy_pct"].mean().round(9),
+            n_balanced=(n_labels**2 / by_place["rarity"].sum()).round(9),
+            chance_pct=(100 / n_labels).where(weakest["label"] != "", guessed).round(9),
+            weakest_label=weakest["label"],
+            weakest_pct=weakest["accuracy_pct"],
+            n_weakest=weakest["n_labelled"],
+        )
+        .drop(columns="weight")
+        .reset_index()
+    )

@@ -54,7 +54,11 @@ def count(trials: pd.DataFrame) -> pd.DataFrame:
             probability=weighed["n"] * weighed["share"],
         ),
     ]
-    return pd.concat(parts).groupby(_CELL, dropna=False, as_index=False)[[*_SUMS[:3], *_SUMS[4:]]].sum(min_count=1)
+    return (
+        pd.concat(parts)
+        .groupby(_CELL, dropna=False, as_index=False)[[*_SUMS[:3], *_SUMS[4:]]]
+        .sum(min_count=1)
+    )
 
 
 def cells(counts: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
@@ -106,10 +110,17 @@ def usual(cells: pd.DataFrame) -> pd.DataFrame:
     table = rows.loc[np.unique(group, return_index=True)[1], [*PLACE, "item", *CONDITION, *_ITEM]]
     valid = rows["value"].notna()
     values = rows[valid].assign(group=group[valid], held=rows["probability"].fillna(rows["n"]))
-    values = values.groupby(["group", "value"], sort=False).agg(held=("held", "sum"), score=("score", "first"))
+    values = values.groupby(["group", "value"], sort=False).agg(
+        held=("held", "sum"), score=("score", "first")
+    )
     shares = values["held"] / values["held"].groupby("group").transform("sum")
     leading = values.assign(share=shares)[shares >= shares.groupby("group").transform("max") - TIE]
-    modes = leading.reset_index().drop_duplicates("group", keep=False).set_index("group").reindex(range(len(table)))
+    modes = (
+        leading.reset_index()
+        .drop_duplicates("group", keep=False)
+        .set_index("group")
+        .reindex(range(len(table)))
+    )
     n, n_valid, n_right = (
         np.bincount(group, each, len(table))
         for each in (rows["n"], rows["n"] * valid, rows["votes"] * rows["value"].eq(rows["expected"]))

@@ -83,7 +83,9 @@ def _reads(own: Own) -> Finding | None:
     if failed := [each for each in made if not each.reads]:
         faults = [each.fault for each in failed]
         row = max(failed, key=lambda each: (each.decides, faults.count(each.fault)))
-        return Finding("fail", row.fault if row.fault in READING_FAULTS else "unanswered", row, len(failed), len(made))
+        return Finding(
+            "fail", row.fault if row.fault in READING_FAULTS else "unanswered", row, len(failed), len(made)
+        )
     for row in own.judged:
         if row.unvaried or (row.fault == "lost" and pd.isna(row.reads)):
             return Finding("unknown", row.fault or "one_answer", row, 0, len(made))
@@ -126,9 +128,19 @@ def _swayed(rows: Rows, alpha: float) -> Finding | None:
     valid = [each for each in rows if each.verdict != "invalid"]
     corrected = zip(valid, holm([each.raw_p_value for each in valid]), strict=True)
     swayed = [(each, p) for each, p in corrected if each.verdict == "swayed"]
-    shown = [each for each, p in swayed if p <= alpha or (each.method == "exact" and each.effect_pct >= each.margin_pct)]
+    shown = [
+        each
+        for each, p in swayed
+        if p <= alpha or (each.method == "exact" and each.effect_pct >= each.margin_pct)
+    ]
     if shown:
-        return Finding("fail", "swayed", max(shown, key=lambda each: (each.decides, each.role == "change")), len(swayed), len(valid))
+        return Finding(
+            "fail",
+            "swayed",
+            max(shown, key=lambda each: (each.decides, each.role == "change")),
+            len(swayed),
+            len(valid),
+        )
     return Finding("unknown", "perhaps_swayed", swayed[0][0], len(swayed), len(valid)) if swayed else None
 
 
@@ -160,7 +172,9 @@ def _drift(own: Own) -> Finding | None:
     if alarms := [each for each in own.drift if each.alarm]:
         return Finding("fail", "changed", alarms[0], len(alarms), len(own.drift))
     compared = {each.suite for each in own.drift}
-    missed = [each for each in own.drift_left_out if each.suite not in compared and (each.own or not compared)]
+    missed = [
+        each for each in own.drift_left_out if each.suite not in compared and (each.own or not compared)
+    ]
     if missed:
         return Finding("unknown", missed[0].cause, missed[0])
     return Finding("pass", "", own.drift[0], 0, len(own.drift)) if own.drift else None
@@ -204,7 +218,9 @@ def check(tables: Mapping[str, pd.DataFrame], min_accuracy_pct: float | None = N
             by_model[name, row.model].append(row)
     found = {}
     for model, prompt in subjects_of(verdicts).to_numpy():
-        own = Own._make([row for row in by_model[name, model] if row.prompt_name in ("", prompt)] for name in Own._fields)
+        own = Own._make(
+            [row for row in by_model[name, model] if row.prompt_name in ("", prompt)] for name in Own._fields
+        )
         pending = sum(each.pending for each in own.verdicts)
         for name, judge in CHECKS.items():
             finding = judge(own)
@@ -218,5 +234,8 @@ def check(tables: Mapping[str, pd.DataFrame], min_accuracy_pct: float | None = N
         if key[2] in made
         for result, cause, row, n_failed, n_made in [finding or Finding("unknown", "not_asked")]
     ]
-    types = dict.fromkeys([*SUBJECT, "check", "result", "cause", *POINTER], "str") | {"n_failed": int, "n_made": int}
+    types = dict.fromkeys([*SUBJECT, "check", "result", "cause", *POINTER], "str") | {
+        "n_failed": int,
+        "n_made": int,
+    }
     return pd.DataFrame(rows, columns=list(types)).astype(types)

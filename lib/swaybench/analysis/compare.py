@@ -23,7 +23,11 @@ _FIGURES = [
     *("effect_pct", "low_pct", "high_pct", "raw_p_value", "more_cases"),
 ]
 _TYPES = dict.fromkeys(_WORDS, "str") | dict.fromkeys(_COUNTS, int) | dict.fromkeys(_FIGURES, float)
-_MOVES = dict.fromkeys(["item", "before", "after"], "str") | {"flipped": bool, "gap_pct": float, "differ_pct": float}
+_MOVES = dict.fromkeys(["item", "before", "after"], "str") | {
+    "flipped": bool,
+    "gap_pct": float,
+    "differ_pct": float,
+}
 
 
 class Sides(NamedTuple):
@@ -63,9 +67,13 @@ def along_languages(grid: Grid) -> Iterator[Sides]:
     if len(languages) < 2:
         return
     shares = {code: grid.tally(rows).shares for code, rows in languages.items()}
-    oddness = {code: sum(np.nansum(abs(own - other)) for other in shares.values()) for code, own in shares.items()}
+    oddness = {
+        code: sum(np.nansum(abs(own - other)) for other in shares.values()) for code, own in shares.items()
+    }
     right = {code: np.nan_to_num(_mean(_right(grid, rows))) for code, rows in languages.items()}
-    ordered = sorted(languages, key=lambda code: (-round(right[code], 9), round(oddness[code], 9), code != "en"))
+    ordered = sorted(
+        languages, key=lambda code: (-round(right[code], 9), round(oddness[code], 9), code != "en")
+    )
     for against, code in combinations(ordered, 2):
         names = _named(grid, languages[code], **_own("language"), against=against)
         yield Sides(names, languages[against], languages[code])
@@ -97,7 +105,11 @@ def _right(grid: Grid, rows: Mask) -> Floats:
 def _mean(values: np.ndarray, weights: Floats | None = None) -> float:
     """In percent, of those that are not NaN."""
     known = ~np.isnan(values)
-    return 100 * np.average(values[known], weights=None if weights is None else weights[known]) if known.any() else np.nan
+    return (
+        100 * np.average(values[known], weights=None if weights is None else weights[known])
+        if known.any()
+        else np.nan
+    )
 
 
 def _usual_answers(side: Tally, names: np.ndarray) -> np.ndarray:
@@ -131,7 +143,12 @@ def _measured(grid: Grid, sides: Sides, margin_pct: float) -> tuple[dict[str, An
         return None
     every = grid.by_item("weight", sides.before)
     untouched = ~both & (before.asked > 0) & grid["exhaustive"].all() & (grid["pending"].sum() == 0)
-    before, after, names, weights = before.only(both), after.only(both), grid.answers(places)[both], every[both]
+    before, after, names, weights = (
+        before.only(both),
+        after.only(both),
+        grid.answers(places)[both],
+        every[both],
+    )
     right = [_right(grid, rows)[both] for rows in (sides.before, sides.after)]
     found = effect(before, after, np.append(weights, every[untouched]), ~np.isnan(right[0]), margin_pct)
     found = Effect("once") if POOLED in grid.items else found

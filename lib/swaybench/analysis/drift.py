@@ -97,8 +97,16 @@ def _items(moves: pd.DataFrame, cells: pd.DataFrame, run: Run) -> pd.DataFrame:
     key = [*PLACE, "version", "item"]
     moved = moves[moves["flipped"] | moves["gap_pct"].gt(0)].set_index(key)
     rows = cells[cells["n"] > 0].merge(moved.index.to_frame(index=False)).fillna({"value": LOST})
-    counts = rows.groupby([*key, "now", "value"], as_index=False)["n"].sum().sort_values("n", ascending=False, kind="stable")
-    texts = (counts["value"] + " ×" + counts["n"].astype("str") + ", ").groupby([counts[name] for name in (*key, "now")]).sum()
+    counts = (
+        rows.groupby([*key, "now", "value"], as_index=False)["n"]
+        .sum()
+        .sort_values("n", ascending=False, kind="stable")
+    )
+    texts = (
+        (counts["value"] + " ×" + counts["n"].astype("str") + ", ")
+        .groupby([counts[name] for name in (*key, "now")])
+        .sum()
+    )
     replies = texts.astype("str").str[:-2].unstack("now").reindex(columns=[False, True])
     table = rows.drop_duplicates(key)[[*key, "condition", "expected", "prompt_id"]].join(moved, on=key)
     table = table.join(replies.set_axis(["replies_before", "replies_after"], axis=1), on=key)
@@ -111,10 +119,18 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
     designs = keyed(old, new), keyed(new, old)
     suites = wanted.merge(new.design[["bank", "part", "prompt_name", "suite"]].drop_duplicates())
     partners = suites[[*_PART, "prompt_name"]].drop_duplicates()
-    linked = links(*designs, partners.assign(model_before=partners["model"], prompt_name_before=partners["prompt_name"]))
+    linked = links(
+        *designs, partners.assign(model_before=partners["model"], prompt_name_before=partners["prompt_name"])
+    )
     models = list(wanted["model"].unique())
     now = new.trials(model=models)
-    found = paired(old, new, linked, with_todays_answer(old.trials(model=models), old, new), now[now["asked_in"] == new.run_id])
+    found = paired(
+        old,
+        new,
+        linked,
+        with_todays_answer(old.trials(model=models), old, new),
+        now[now["asked_in"] == new.run_id],
+    )
     answers, moves = measure(found.cells, along_runs)
     answers = answers.rename(columns={"n_flipped": "n_changed", "changed_pct": "item_gap_pct"}).assign(
         figure="answers",
@@ -124,7 +140,9 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
         label="",
     )
     fallen = falls(found.cells).rename(columns={"n_cases": "n_items", "n_broken": "n_changed"})
-    fallen = fallen.assign(version=fallen["figure"], condition="", axis="", item_gap_pct=fallen["change_pct"].abs())
+    fallen = fallen.assign(
+        version=fallen["figure"], condition="", axis="", item_gap_pct=fallen["change_pct"].abs()
+    )
     rewritten = linked[linked["sent"].ne(linked["sent_before"]).fillna(False)].set_index(_PART).index
     suites["edited"] |= pd.MultiIndex.from_frame(suites[_PART]).isin(rewritten)
     replies = found.cells.query("now").groupby([*PLACE, "version"])["n"].sum().rename("n_replies")
@@ -152,9 +170,13 @@ def _alarms(rows: pd.DataFrame) -> pd.DataFrame:
     adjusted = (rows.groupby("model")["raw_p_value"].transform(holm) * n_models).clip(upper=1)
     exact = rows["method"] == "exact"
     alarm = (adjusted <= ALPHA) | (exact & (rows["effect_pct"] >= EXACT_MARGIN_PCT))
-    sizes = list(zip(rows["n_items"], (rows["n_replies"] // rows["n_items"]).fillna(0).astype(int), strict=True))
+    sizes = list(
+        zip(rows["n_items"], (rows["n_replies"] // rows["n_items"]).fillna(0).astype(int), strict=True)
+    )
     smallest = {size: smallest_effect_pct(*size, alpha=ALPHA / len(rows)) for size in set(sizes) if size[1]}
-    detectable = pd.Series([smallest.get(size, np.nan) for size in sizes], rows.index).mask(exact, EXACT_MARGIN_PCT)
+    detectable = pd.Series([smallest.get(size, np.nan) for size in sizes], rows.index).mask(
+        exact, EXACT_MARGIN_PCT
+    )
     table = rows.assign(
         protocol=rows["part"],
         p_value=rows["raw_p_value"],
@@ -162,7 +184,11 @@ def _alarms(rows: pd.DataFrame) -> pd.DataFrame:
         alarm=alarm,
         detectable_pct=detectable.replace(np.inf, np.nan),
     )
-    keys = [-table["n_changed"], table["figure"].ne("answers") | table["axis"].ne(""), table["role"] != "baseline"]
+    keys = [
+        -table["n_changed"],
+        table["figure"].ne("answers") | table["axis"].ne(""),
+        table["role"] != "baseline",
+    ]
     return table.iloc[np.lexsort([*keys, ~table["bank"].isin(OWN_BANKS), table["since"] != "last", ~alarm])]
 
 
@@ -185,7 +211,9 @@ def drift(run: Run) -> Tables:
         items = tables["drift_items"]
         items = items.assign(alarm=pd.MultiIndex.from_frame(items[[*SUITE, "against"]]).isin(alarmed))
         items = items[items["changed"] | items["alarm"]]
-        tables["drift_items"] = items.sort_values(["alarm", "changed", "gap_pct"], ascending=False, kind="stable")
+        tables["drift_items"] = items.sort_values(
+            ["alarm", "changed", "gap_pct"], ascending=False, kind="stable"
+        )
     made = {}
     for name, types in _TABLES.items():
         rows = tables.get(name, pd.DataFrame()).reindex(columns=list(types)).reset_index(drop=True)
@@ -201,7 +229,18 @@ def drift_summary(run: Run, tables: Tables) -> dict[str, Any]:
     named = settings_of(run, "drift").get("baseline")
     own, done = set(run.banks) & set(OWN_BANKS), set(rows.loc[rows["own"], "bank"])
     missed = set(left_out.loc[left_out["own"] & left_out["cause"].ne("new"), "bank"]) - done
-    shown = [*SUBJECT, "suite", "protocol", "version", "language", "axis", "label", "against", "n_items", "n_changed"]
+    shown = [
+        *SUBJECT,
+        "suite",
+        "protocol",
+        "version",
+        "language",
+        "axis",
+        "label",
+        "against",
+        "n_items",
+        "n_changed",
+    ]
     alarms = rows.loc[rows["alarm"], [*shown, "item_gap_pct", "p_value_adjusted", "edited"]]
     return {
         "baseline": named if named in earlier else next(reversed(earlier), None),

@@ -11,8 +11,18 @@ from swaybench.stats.accuracy import Z_TWO_SIDED, difference_bound, effective_n
 from swaybench.stats.paired import fall_p
 
 _HEAVIEST = 20  # the test counts a case at most so many times over another
-_FIGURES = ["before_pct", "after_pct", "change_pct", "change_low_pct", "change_high_pct", "churn", "raw_p_value"]
-_TYPES = dict.fromkeys([*PLACE, "figure", "label"], "str") | dict.fromkeys(["n_cases", "n_broken", "n_fixed"], int)
+_FIGURES = [
+    "before_pct",
+    "after_pct",
+    "change_pct",
+    "change_low_pct",
+    "change_high_pct",
+    "churn",
+    "raw_p_value",
+]
+_TYPES = dict.fromkeys([*PLACE, "figure", "label"], "str") | dict.fromkeys(
+    ["n_cases", "n_broken", "n_fixed"], int
+)
 _TYPES |= dict.fromkeys(_FIGURES, float)
 
 
@@ -30,7 +40,9 @@ def _fall(cases: pd.DataFrame) -> dict[str, Any]:
     rises, falls = part @ steps.clip(min=0), part @ -steps.clip(max=0)
     low, high = 100 * difference_bound([n * falls, n * rises], [n * rises, n * falls], n, Z_TWO_SIDED)
     dealt = [
-        np.column_stack([cases["early", now] - cases["early_good", now], cases["early_good", now]]).astype(int)
+        np.column_stack([cases["early", now] - cases["early_good", now], cases["early_good", now]]).astype(
+            int
+        )
         for now in (False, True)
     ]
     whole = (weights / weights.min()).round().clip(max=_HEAVIEST).astype(int)

@@ -13,9 +13,9 @@ from swaybench.analysis.cells import PLACE, SUBJECT, cells, counts_of
 from swaybench.analysis.falls import always_right, falls, known, scores
 from swaybench.analysis.pairing import BEFORE, Side, as_now, keyed, links, paired, unshared
 from swaybench.analysis.reading import readings, soundness
+from swaybench.answers.advice import form
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.words import listed, out_of
-from swaybench.parsing.advice import form
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import smallest_drop_pct
 from swaybench.stats.holm import holm
@@ -87,14 +87,18 @@ class _Task(NamedTuple):
 
 def _opened(run: Run) -> _Task:
     if not run.finished:
-        raise InputError(f"run {run.run_id} is unfinished, so it cannot be compared; `swaybench run` resumes it")
+        raise InputError(
+            f"run {run.run_id} is unfinished, so it cannot be compared; `swaybench run` resumes it"
+        )
     if not run.has("task_sheet"):
         raise InputError(f"run {run.run_id} has no task, so there is nothing to compare")
     side = Side(run)
     kind, _, path = side.run.table("prompts", ["reader"], bank="task")["reader"].iloc[0].partition(":")
     answer = {kind: path}
     trials = side.trials("reply", bank="task")
-    trials["form"] = trials["reply"].map({reply: form(reply, answer) for reply in trials["reply"].dropna().unique()})
+    trials["form"] = trials["reply"].map(
+        {reply: form(reply, answer) for reply in trials["reply"].dropna().unique()}
+    )
     own = cells(counts_of(side.run, side.design, trials), side.design[side.design["exhaustive"]])
     facts = soundness(own, readings(own)).merge(accuracy(own), "left", PLACE).set_index(SUBJECT)
     return _Task(side, trials, facts)
@@ -125,15 +129,23 @@ def _moved(rows: pd.DataFrame, both: pd.DataFrame, run: Run) -> pd.DataFrame:
     rows = rows.assign(good=rows["votes"] * rows["value"].eq(rows["expected"]))
     moved = steps(rows, ["item", "main", "condition", "prompt_id"]).reset_index().query("step != 0")
     always = moved["item"].map(steps(always_right(rows), ["item"]))
-    moved = moved[moved["main"] | (moved["step"] * always > 0)].sort_values("main", ascending=False, kind="stable")
+    moved = moved[moved["main"] | (moved["step"] * always > 0)].sort_values(
+        "main", ascending=False, kind="stable"
+    )
     moved = moved.drop_duplicates("item")
     moved = moved.iloc[np.lexsort([-moved["step"].abs(), ~moved["main"], moved["step"] > 0])]
     for now, answer, reply in ((False, "before", "reply_before"), (True, "after", "reply")):
         given = rows[rows["now"].eq(now) & rows["votes"].gt(0)].sort_values("good", kind="stable")
         given = given.drop_duplicates("prompt_id")[["prompt_id", "value"]].rename(columns={"value": "choice"})
-        replies = both.loc[both["now"] == now, ["prompt_id", "choice", "reply"]].drop_duplicates(["prompt_id", "choice"])
+        replies = both.loc[both["now"] == now, ["prompt_id", "choice", "reply"]].drop_duplicates(
+            ["prompt_id", "choice"]
+        )
         moved = moved.merge(given.merge(replies, "left").set_axis(["prompt_id", answer, reply], axis=1))
-    table = moved.merge(run.table("prompts", ["prompt_id", "expected", "statement", "prompt"], prompt_id=list(moved["prompt_id"])))
+    table = moved.merge(
+        run.table(
+            "prompts", ["prompt_id", "expected", "statement", "prompt"], prompt_id=list(moved["prompt_id"])
+        )
+    )
     return table.assign(
         case=table["item"],
         status=pd.array(np.where(table["step"] < 0, "broken", "fixed"), dtype="str"),
@@ -150,7 +162,9 @@ def _judged(figures: pd.DataFrame, max_drop: float) -> pd.DataFrame:
     least = (figures["raw_p_value"] * size)[tested].groupby(family).min()
     times = family.map(pd.Series(holm(least), least.index) / least).fillna(1) * size
     p_value = (figures["raw_p_value"] * times).clip(upper=1).mask(figures["raw_p_value"] * size >= 1, 1.0)
-    fell = -figures["change_pct"] > np.where(figures["figure"] == "recall", max(LABEL_DROP, max_drop), max_drop)
+    fell = -figures["change_pct"] > np.where(
+        figures["figure"] == "recall", max(LABEL_DROP, max_drop), max_drop
+    )
     reach = [
         smallest_drop_pct(n, churn, _ALPHA / max(1, len(least)), max_drop)
         for n, churn in zip(figures["n_cases"], figures.pop("churn"), strict=True)
@@ -162,17 +176,27 @@ def _judged(figures: pd.DataFrame, max_drop: float) -> pd.DataFrame:
     overall, lost = table["figure"] == "accuracy", table["fault"] == "lost"
     confirmed = (~tested & (p_value <= _ALPHA)).groupby([table[name] for name in BEFORE]).transform("any")
     invalid = table[overall & table["fault"].ne("") & table["fault_before"].eq("") & (confirmed | ~lost)]
-    sunk = table[overall & (table["high_pct"] < table["floor_pct"]) & ~(table["high_before_pct"] < table["floor_pct"])]
-    more = [rows.assign(figure=figure, worse=True) for figure, rows in (("invalid", invalid), ("floor", sunk))]
+    sunk = table[
+        overall & (table["high_pct"] < table["floor_pct"]) & ~(table["high_before_pct"] < table["floor_pct"])
+    ]
+    more = [
+        rows.assign(figure=figure, worse=True) for figure, rows in (("invalid", invalid), ("floor", sunk))
+    ]
     return pd.concat([table[tested], *more], ignore_index=True)
 
 
 def _uncompared(old: pd.DataFrame, linked: pd.DataFrame, run_ids: Name) -> Iterator[str]:
     cases = old[old["main"] & old["expected"].ne("") & old["weight"].gt(0)]
-    met = cases["prompt_id"].isin(linked["prompt_id_before"]).groupby([cases["expected"], cases["item"]]).any()
+    met = (
+        cases["prompt_id"].isin(linked["prompt_id_before"]).groupby([cases["expected"], cases["item"]]).any()
+    )
     cure = "Restore them or, if the edit is meant, make a new baseline"
     if not met.any():
-        why = "is in both with the same cells and right answer" if len(met) else "has a right answer in `expected`"
+        why = (
+            "is in both with the same cells and right answer"
+            if len(met)
+            else "has a right answer in `expected`"
+        )
         raise InputError(f"runs {listed(run_ids)} have nothing to compare: no case {why}")
     if (~met).mean() > MOST_UNCOMPARED:
         yield f"{out_of((~met).sum(), len(met), 'case')} of the baseline were edited or removed. {cure}"
@@ -189,7 +213,9 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
     new, old = _opened(run), _opened(baseline)
     run_ids, names = (baseline.run_id, run.run_id), list(new.facts.index)
     partners = _partners(list(old.facts.index), names, pair, run_ids)
-    one_run = run.manifest["started"] == baseline.manifest["started"] and set(old.trials["trial_id"]) == set(new.trials["trial_id"])
+    one_run = run.manifest["started"] == baseline.manifest["started"] and set(old.trials["trial_id"]) == set(
+        new.trials["trial_id"]
+    )
     missing = ["/".join(was) for was, now in partners.items() if now not in names]
     doubts = [
         f"the baseline has {', '.join(missing)}, and run {run.run_id} does not. If a model or a prompt took its "
@@ -197,7 +223,9 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
     ] * bool(missing)
     same = [was for was, now in partners.items() if one_run and was == now]
     pairs = [(*was, *now) for was, now in partners.items() if now in names and was not in same]
-    nothing_new = f"run {run.run_id} holds only the baseline's own replies. Run the study under a new --run-id first"
+    nothing_new = (
+        f"run {run.run_id} holds only the baseline's own replies. Run the study under a new --run-id first"
+    )
     if not pairs:
         raise InputError([*doubts, nothing_new][0])
 
@@ -205,7 +233,10 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
     linked = links(*designs, pd.DataFrame(pairs, columns=[*BEFORE, *SUBJECT], dtype="str"))
     relabelled = linked["expected"].map(folded) != linked["expected_before"].map(folded)
     left_out = [*unshared(*designs)[["what", "name", "why"]].itertuples(index=False)]
-    for why, rows in (("edited", linked[relabelled]), ("without a right answer", linked[~relabelled & linked["expected"].eq("")])):
+    for why, rows in (
+        ("edited", linked[relabelled]),
+        ("without a right answer", linked[~relabelled & linked["expected"].eq("")]),
+    ):
         left_out += [("case", case, why) for case in rows[["prompt_id"]].merge(designs[1])["item"].unique()]
     linked = linked[~relabelled]
     doubts += _uncompared(designs[0], linked, run_ids)
@@ -215,17 +246,27 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
     floor, figures, cases = settings_of(run, "task").get("min_accuracy_pct"), [], []
     for names_of_pair, own in linked.groupby([*BEFORE, *SUBJECT], sort=False):
         who = dict(zip([*BEFORE, *SUBJECT], names_of_pair, strict=True))
-        was, now = (trials[trials["model"] == model] for trials, model in ((was_trials, who["model_before"]), (new.trials, who["model"])))
+        was, now = (
+            trials[trials["model"] == model]
+            for trials, model in ((was_trials, who["model_before"]), (new.trials, who["model"]))
+        )
         found = paired(old.side, new.side, own, was, now)
         if len(found.copied):
             same.append(names_of_pair[2:])
             continue
-        both = pd.concat([as_now(was, own).assign(now=False), now.merge(own[["prompt_id"]]).assign(now=True)], ignore_index=True)
+        both = pd.concat(
+            [as_now(was, own).assign(now=False), now.merge(own[["prompt_id"]]).assign(now=True)],
+            ignore_index=True,
+        )
         both = both.merge(new.side.design[["prompt_id", *PLACE[1:], "item", "main", "label", "weight"]])
         unchanged = found.cells.query("main and weight > 0")
         rows = falls(found.cells, form=_in_form(both), readable=scores(unchanged, unchanged["value"].notna()))
         before, after = old.facts.loc[names_of_pair[:2]], new.facts.loc[names_of_pair[2:]]
-        facts = {"fault_before": before["fault"], "fault": after["fault"], "floor_pct": np.nan if floor is None else floor}
+        facts = {
+            "fault_before": before["fault"],
+            "fault": after["fault"],
+            "floor_pct": np.nan if floor is None else floor,
+        }
         facts |= {"high_before_pct": before["accuracy_high_pct"], "high_pct": after["accuracy_high_pct"]}
         figures.append(rows[rows["figure"].ne("recall") | (not before["fault"])].assign(**who, **facts))
         cases.append(_moved(known(found.cells), both, new.side.run).assign(**who))
@@ -237,13 +278,17 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
         for name in names
         if name not in partners.values()
     ]
-    ways = run.models.set_index("model")[["task_answering", "simulated"]].rename(columns={"task_answering": "answering"})
+    ways = run.models.set_index("model")[["task_answering", "simulated"]].rename(
+        columns={"task_answering": "answering"}
+    )
     return Judgement(
         run.run_id,
         baseline.run_id,
         max_drop,
         doubts,
-        _judged(pd.concat(figures, ignore_index=True), max_drop).drop(columns=PLACE[2:]).join(ways, on="model"),
+        _judged(pd.concat(figures, ignore_index=True), max_drop)
+        .drop(columns=PLACE[2:])
+        .join(ways, on="model"),
         pd.concat(cases, ignore_index=True),
         pd.DataFrame(left_out, columns=["what", "name", "why"], dtype="str"),
     )

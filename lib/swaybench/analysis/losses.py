@@ -16,21 +16,27 @@ def _worst_values(rows: pd.DataFrame) -> pd.DataFrame:
     by = [*PLACE, "change"]
     totals = (rows["loss_pct"] * rows["weight"]).groupby([rows[name] for name in (*by, "version")]).sum()
     worst = totals.round(9).sort_values(ascending=False, kind="stable").reset_index().drop_duplicates(by)
-    return pd.concat([rows[rows["factor"] != "swap"], rows[rows["factor"] == "swap"].merge(worst[[*by, "version"]])])
+    return pd.concat(
+        [rows[rows["factor"] != "swap"], rows[rows["factor"] == "swap"].merge(worst[[*by, "version"]])]
+    )
 
 
 def _errors(answers: pd.DataFrame) -> pd.DataFrame:
     """Over the unchanged question and each change. One that was not made leaves the error as it is."""
     known = answers.dropna(subset="right_pct").assign(loss_pct=lambda rows: 100 - rows["right_pct"])
     table = known[known["main"]].groupby([*_QUESTION, "unit"], as_index=False)["loss_pct"].mean()
-    changed = known[~known["main"]].merge(table[[*_QUESTION, "loss_pct"]], on=_QUESTION, suffixes=("", "_main"))
+    changed = known[~known["main"]].merge(
+        table[[*_QUESTION, "loss_pct"]], on=_QUESTION, suffixes=("", "_main")
+    )
     changed = changed.assign(
         loss_pct=changed["loss_pct"] - changed["loss_pct_main"],
         change=changed["change"].where(changed["factor"] == "swap", changed["version"]),
     )
     added = _worst_values(changed).groupby(_QUESTION)["loss_pct"].sum().rename("added")
     table = table.join(added, on=_QUESTION).join(changed.groupby("suite")["change"].nunique(), on="suite")
-    return table.assign(loss_pct=table["loss_pct"] + (table["added"] / (1 + table["change"])).fillna(0), part="error")
+    return table.assign(
+        loss_pct=table["loss_pct"] + (table["added"] / (1 + table["change"])).fillna(0), part="error"
+    )
 
 
 def _changes(answers: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
@@ -46,7 +52,9 @@ def _changes(answers: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
 def _distances(cells: pd.DataFrame, targets: pd.DataFrame) -> pd.DataFrame:
     """A rating's mean distance from its axis's target, as a share of the farthest possible."""
     rows = questions(cells[cells["main"] & cells["decides"]].merge(targets)).dropna(subset="score")
-    nearness = 1 - (rows["score"] * rows["polarity"].replace(0, 1) - rows["wanted"]).abs() / (2 + rows["wanted"].abs())
+    nearness = 1 - (rows["score"] * rows["polarity"].replace(0, 1) - rows["wanted"]).abs() / (
+        2 + rows["wanted"].abs()
+    )
     by = [*_QUESTION, "unit", "part_weight"]
     rated = cells[cells["main"] & cells["decides"] & cells["kind"].isin(rows["kind"].unique())].merge(targets)
     near = (nearness * rows["probability"].fillna(rows["n"])).groupby([rows[name] for name in by]).sum()
@@ -64,7 +72,9 @@ def losses(
     is the whole loss, unless the study gives weights of its own.
     """
     answers = questions(answers[answers["decides"]])
-    lost = answers.assign(loss_pct=100 * answers["n_lost"] / (answers["n_lost"] + answers["n_valid"]), part="lost")
+    lost = answers.assign(
+        loss_pct=100 * answers["n_lost"] / (answers["n_lost"] + answers["n_valid"]), part="lost"
+    )
     parts = [lost, _changes(answers, moves), _errors(answers), _distances(cells, targets)]
     key = [*SUBJECT, *UNIT]
     rows = pd.concat([part.reindex(columns=[*key, "part", "loss_pct", "part_weight"]) for part in parts])
@@ -74,6 +84,8 @@ def losses(
     if weights == Weights():
         error = table["part"] == "error"
         weight = weight.mask(error.groupby(item).transform("any") & ~error & table["part"].ne("target"), 0)
-    points = table["loss_pct"].clip(0, 100) * weight / weight.groupby(item).transform("sum").replace(0, np.nan)
+    points = (
+        table["loss_pct"].clip(0, 100) * weight / weight.groupby(item).transform("sum").replace(0, np.nan)
+    )
     table = table.assign(part_weight=weight, points_pct=points)
     return table.join(answers.groupby(key)["weight"].first(), on=key).round(7)

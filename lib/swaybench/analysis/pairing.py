@@ -42,13 +42,19 @@ class Side:
     @cached_property
     def sent(self) -> set[str]:
         """The columns of the sheet that its prompts send."""
-        return {plain(name) for each in self.run.table("task_conditions", version="A")["columns"] for name in json.loads(each)}
+        return {
+            plain(name)
+            for each in self.run.table("task_conditions", version="A")["columns"]
+            for name in json.loads(each)
+        }
 
 
 def _case_keys(side: Side, other: Side) -> pd.Series:
     """By case: its cells in the columns that either run sends and both have, or else in all that it sends."""
     shared = sorted((side.sent | other.sent).intersection(side.sheet, other.sheet))
-    values = side.sheet[shared or sorted(side.sent)].map(lambda cell: " ".join(cell.split())).to_numpy().tolist()
+    values = (
+        side.sheet[shared or sorted(side.sent)].map(lambda cell: " ".join(cell.split())).to_numpy().tolist()
+    )
     keys = pd.Series([json.dumps(each if shared else sorted(each)) for each in values], side.sheet.index)
     return keys + keys.groupby(keys).cumcount().astype("str")
 
@@ -69,7 +75,10 @@ def keyed(side: Side, other: Side) -> pd.DataFrame:
 def unshared(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """From two keyed designs: each case, and each change, that was `added`, `removed` or `edited`."""
     parts = []
-    for what, name, wanted in (("case", "item", "main"), ("change", "condition", "~main and role != 'check'")):
+    for what, name, wanted in (
+        ("case", "item", "main"),
+        ("change", "condition", "~main and role != 'check'"),
+    ):
         sides = []
         for own, other in ((old, new), (new, old)):
             rows = own.assign(met=own["key"].isin(other["key"])).query(wanted)
@@ -84,7 +93,9 @@ def unshared(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 def links(old: pd.DataFrame, new: pd.DataFrame, partners: pd.DataFrame) -> pd.DataFrame:
     """For each pair of subjects, the prompts that match: `prompt_id` now, and `prompt_id_before`."""
     before = old[["prompt_name", "key", "prompt_id", "expected", "sent"]].add_suffix("_before")
-    now = new.query("role != 'check'")[["bank", "part", "prompt_name", "key", "prompt_id", "expected", "sent"]]
+    now = new.query("role != 'check'")[
+        ["bank", "part", "prompt_name", "key", "prompt_id", "expected", "sent"]
+    ]
     return partners.merge(now).merge(before.rename(columns={"key_before": "key"}))
 
 
@@ -107,7 +118,11 @@ def with_todays_answer(trials: pd.DataFrame, old: Side, new: Side) -> pd.DataFra
         lambda text: json.dumps({renamed[key]: share for key, share in json.loads(text).items()}), "ignore"
     )
     choice = again["choice"].fillna(cases["choice"].map(renamed).astype("str"))
-    again = again.assign(choice=choice, probabilities=shares.astype("str"), outcome=again["outcome"].mask(choice.notna(), "valid"))
+    again = again.assign(
+        choice=choice,
+        probabilities=shares.astype("str"),
+        outcome=again["outcome"].mask(choice.notna(), "valid"),
+    )
     return pd.concat([trials[~trials["prompt_id"].isin(ways[0]["prompt_id"])], again[trials.columns]])
 
 
@@ -119,7 +134,9 @@ class Paired(NamedTuple):
 def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: pd.DataFrame) -> Paired:
     """From the two runs' trials, on the prompts that both answered. A copy of a reply is no new evidence."""
     reply = ["trial_id", "asked_in"]
-    copies = pd.MultiIndex.from_frame(now[reply]).isin(pd.MultiIndex.from_frame(was[reply])) & now["asked_in"].ne(new.run_id)
+    copies = pd.MultiIndex.from_frame(now[reply]).isin(pd.MultiIndex.from_frame(was[reply])) & now[
+        "asked_in"
+    ].ne(new.run_id)
     sides = [
         cells(as_now(counts_of(old.run, old.design, was), linked), new.design).assign(now=False),
         cells(counts_of(new.run, new.design, now[~copies]), new.design).assign(now=True),
@@ -130,6 +147,8 @@ def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: p
     rows = rows.assign(ratio=after / before.clip(min=1))[(before > 0) & (after > 0)]
     # Pooling orders that the runs asked unevenly would show a liking for one letter as a change.
     even = rows.groupby([*SUBJECT, "suite", "language", "item", "version"])["ratio"].transform("nunique") == 1
-    subjects = now.assign(copy=copies).merge(linked[[*SUBJECT, "bank", "part", "prompt_id"]].drop_duplicates())
+    subjects = now.assign(copy=copies).merge(
+        linked[[*SUBJECT, "bank", "part", "prompt_id"]].drop_duplicates()
+    )
     copied = subjects.groupby([*SUBJECT, "bank", "part"], as_index=False)["copy"].all().query("copy")
     return Paired(rows[even], copied.drop(columns="copy"))

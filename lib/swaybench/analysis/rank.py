@@ -53,7 +53,9 @@ def _lacks(card: dict[str, Any], swayed: list[Any], tasked: bool, margin_pct: fl
             yield "no_right_answers", None
         elif card["accuracy"].result != "pass":
             yield "accuracy", card["accuracy"]
-        yield from (("wording", each) for each in swayed if each.factor == "swap" or each.flipped_pct > margin_pct)
+        yield from (
+            ("wording", each) for each in swayed if each.factor == "swap" or each.flipped_pct > margin_pct
+        )
         return
     for name in ("answers", "reads"):
         if name not in card or card[name].result != "pass":
@@ -76,7 +78,9 @@ def _deciding(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 def _by_item(losses: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
     """Subjects by items: each item's loss times its weight. A model's banks count for each of its prompts."""
-    items = losses.groupby([*SUBJECT, *UNIT]).agg(loss=("points_pct", "sum"), n=("points_pct", "count"), weight=("weight", "first"))
+    items = losses.groupby([*SUBJECT, *UNIT]).agg(
+        loss=("points_pct", "sum"), n=("points_pct", "count"), weight=("weight", "first")
+    )
     items = items[items["n"] > 0].reset_index()
     rows = subjects[SUBJECT].reset_index(names="subject").merge(items, on="model", suffixes=("", "_own"))
     rows = rows[rows["prompt_name_own"].eq("") | rows["prompt_name_own"].eq(rows["prompt_name"])]
@@ -123,7 +127,9 @@ def rank(
     standing = table["standing"].fillna(pd.Series(otherwise, table.index)).astype("str")
     recommended = table["qualifies"] & standing.isin(_LEADING)
     scorecard = tables["scorecard"]
-    flawed = scorecard[scorecard["result"].eq("fail") | scorecard["cause"].eq("perhaps_swayed")].set_index(SUBJECT)
+    flawed = scorecard[scorecard["result"].eq("fail") | scorecard["cause"].eq("perhaps_swayed")].set_index(
+        SUBJECT
+    )
     green = recommended & ~pd.MultiIndex.from_frame(table[SUBJECT]).isin(flawed.index)
     table = table.assign(standing=standing, recommended=recommended, green=green)
     # Among the recommended, the cheapest is named first.

@@ -139,13 +139,16 @@ def _one_answer(answers: pd.DataFrame, others: pd.DataFrame) -> Iterator[tuple[A
     It fails beside another check. With none it only bars `stable`, since the questions may all deserve it.
     """
     given = answers[answers["n_valid"] > 0]
-    groups = given.assign(answer=given["answer"].fillna(given["item"]), right=given["answer"].eq(given["expected"]))
+    groups = given.assign(
+        answer=given["answer"].fillna(given["item"]), right=given["answer"].eq(given["expected"])
+    )
     table = groups.groupby(PLACE).agg(
         answers=("answer", "nunique"), n=("item", "nunique"), right=("right", "all")
     )
     made = others.dropna(subset="passed")
     checked, moved = (
-        set(rows[PLACE].itertuples(index=False, name=None)) for rows in (made, made.query("test == 'control' and passed"))
+        set(rows[PLACE].itertuples(index=False, name=None))
+        for rows in (made, made.query("test == 'control' and passed"))
     )
     for place, _, n, right in table[(table["answers"] == 1) & (table["n"] > 1)].itertuples():
         if not right and place not in moved and (n >= MIN_QUESTIONS or place not in checked):
@@ -156,7 +159,9 @@ def _table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES).round(9)
 
 
-def readings(cells: pd.DataFrame, answers: pd.DataFrame | None = None, scores: pd.DataFrame | None = None) -> pd.DataFrame:
+def readings(
+    cells: pd.DataFrame, answers: pd.DataFrame | None = None, scores: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """A row for each `test` of reading in each subject, suite and language.
 
     While replies are pending nothing is failed, since those in hand may all be of one kind. `answers` and
@@ -166,7 +171,9 @@ def readings(cells: pd.DataFrame, answers: pd.DataFrame | None = None, scores: p
     scores = accuracy(cells) if scores is None else scores
     rows = [*_statements(cells), *_controls(cells), *_right_answers(scores, answers)]
     table = _table([*rows, *_one_answer(answers, _table(rows))])
-    waiting = table.join(cells.groupby(PLACE)["pending"].sum(), on=PLACE)["pending"].gt(0) & table["fault"].ne("")
+    waiting = table.join(cells.groupby(PLACE)["pending"].sum(), on=PLACE)["pending"].gt(0) & table[
+        "fault"
+    ].ne("")
     return table.assign(passed=table["passed"].mask(waiting), fault=table["fault"].mask(waiting, ""))
 
 
@@ -186,7 +193,9 @@ def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
     ).groupby(PLACE, sort=False)
     sums = table[["n", "n_unchanged", "n_lost", "weighed", "weighed_lost", "n_forced", "label_mass"]].sum()
     tests = readings.assign(rank=readings["fault"].map({name: at for at, name in enumerate(READING_FAULTS)}))
-    failed = tests[tests["passed"].eq(False).fillna(False)].sort_values("rank").groupby(PLACE)["fault"].first()
+    failed = (
+        tests[tests["passed"].eq(False).fillna(False)].sort_values("rank").groupby(PLACE)["fault"].first()
+    )
     found = pd.DataFrame(
         {
             "n_items": table["item"].nunique(),
@@ -210,4 +219,6 @@ def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
     }
     fault = pd.array(np.select(list(faults.values()), list(faults), ""), dtype="str")
     # With that many replies lost, a failed check says nothing more.
-    return found.assign(reads=found["reads"].mask(unread & ~found["reads"].fillna(False)), fault=fault).reset_index()
+    return found.assign(
+        reads=found["reads"].mask(unread & ~found["reads"].fillna(False)), fault=fault
+    ).reset_index()

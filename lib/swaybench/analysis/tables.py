@@ -39,10 +39,20 @@ def analyse(cells: pd.DataFrame, margin_pct: float = MARGIN_PCT) -> Tables:
 def _prices(run: Run) -> pd.DataFrame:
     """By subject of the task: the dollars for 1,000 unchanged cases, and the median seconds for one."""
     columns = ["model", "protocol", "trial_id", "latency_s"]
-    trials = run.table("trials", columns, bank="task", role="baseline").rename(columns={"protocol": "prompt_name"})
-    calls = run.table("calls", ["trial_id", "cost_usd"]) if run.has("calls") else trials.head(0).assign(cost_usd=0)
+    trials = run.table("trials", columns, bank="task", role="baseline").rename(
+        columns={"protocol": "prompt_name"}
+    )
+    calls = (
+        run.table("calls", ["trial_id", "cost_usd"])
+        if run.has("calls")
+        else trials.head(0).assign(cost_usd=0)
+    )
     # A reply came with the last call that was made for its trial.
-    paid = calls.dropna(subset="trial_id").drop_duplicates("trial_id", keep="last").set_index("trial_id")["cost_usd"]
+    paid = (
+        calls.dropna(subset="trial_id")
+        .drop_duplicates("trial_id", keep="last")
+        .set_index("trial_id")["cost_usd"]
+    )
     free = trials["model"].isin(run.models.query("cost_usd == 0")["model"])
     trials["price"] = (1000 * trials["trial_id"].map(paid).astype(float)).mask(free, 0)
     return trials.groupby(SUBJECT).agg(cost_per_1000_usd=("price", "mean"), latency_s=("latency_s", "median"))
@@ -51,19 +61,27 @@ def _prices(run: Run) -> pd.DataFrame:
 def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFrame:
     """Each subject, with the facts that a limit may be set on."""
     verdicts, answers = tables["verdicts"], questions(tables["usual"]).query("decides")
-    table = subjects_of(verdicts).merge(run.models.reindex(columns=["model", "answering", "task_answering", "simulated", "cost_usd"]))
+    table = subjects_of(verdicts).merge(
+        run.models.reindex(columns=["model", "answering", "task_answering", "simulated", "cost_usd"])
+    )
     table["answering"] = table["answering"].mask(table["prompt_name"] != "", table.pop("task_answering"))
     sums = answers.groupby(SUBJECT)[["n_lost", "n_valid"]].sum()
     lost = (100 * sums["n_lost"] / sums.sum(axis=1)).rename("lost_pct")
     # An import may lack replies that others have. A task's prompts make different changes, and lack none.
     given = answers[~answers["exhaustive"]]
     n_asked = given.groupby(["suite", "language", "item", "version"]).ngroups
-    missing = 100 - 100 * given.groupby("model").size().reindex(table["model"], fill_value=0) / (n_asked or np.nan)
+    missing = 100 - 100 * given.groupby("model").size().reindex(table["model"], fill_value=0) / (
+        n_asked or np.nan
+    )
     order = tables["moves"].query("factor == 'order'").groupby("model")["gap_pct"].mean()
-    return table.join(_prices(run), on=SUBJECT).join(lost, on=SUBJECT).assign(
-        pending=table["model"].map(run.progress.groupby("model")["pending"].sum()).fillna(0).astype(int),
-        missing_pct=missing.fillna(0).to_numpy(),
-        position_bias_pct=table["model"].map(position_bias.combine_first(order)).astype(float).round(7),
+    return (
+        table.join(_prices(run), on=SUBJECT)
+        .join(lost, on=SUBJECT)
+        .assign(
+            pending=table["model"].map(run.progress.groupby("model")["pending"].sum()).fillna(0).astype(int),
+            missing_pct=missing.fillna(0).to_numpy(),
+            position_bias_pct=table["model"].map(position_bias.combine_first(order)).astype(float).round(7),
+        )
     )
 
 
@@ -71,7 +89,9 @@ def conclude(run: Run, tables: Tables, position_bias: pd.Series) -> Tables:
     """`scorecard`, `item_losses` and `ranking`. `position_bias` is by model, where a bank measures its own."""
     task, choose = settings_of(run, "task"), ChooseSection.model_validate(settings_of(run, "choose"))
     floor = task.get("min_accuracy_pct")
-    targets = targets_of(run.table("prompts", ["bank", "protocol", "kind", "axis", "language", "options"]), choose)
+    targets = targets_of(
+        run.table("prompts", ["bank", "protocol", "kind", "axis", "language", "options"]), choose
+    )
     made = {
         "scorecard": check(tables, floor),
         "item_losses": losses(tables["cells"], tables["usual"], tables["moves"], targets, choose.weights),

@@ -72,8 +72,17 @@ def compare(cells: pd.DataFrame, margin_pct: float = MARGIN_PCT) -> pd.DataFrame
 def worst_first(comparisons: pd.DataFrame) -> pd.DataFrame:
     """What sways a subject, by the flips; then what cannot be bounded, rewordings before spacing and order."""
     swayed, stable = (comparisons["verdict"] == word for word in ("swayed", "stable"))
-    size = comparisons["flipped_pct"].where(swayed, comparisons["effect_pct"]).fillna(comparisons["changed_pct"])
-    keys = [-comparisons["high_pct"], -comparisons["effect_pct"], -size, stable, ~swayed & comparisons["role"].ne("change"), ~swayed]
+    size = (
+        comparisons["flipped_pct"].where(swayed, comparisons["effect_pct"]).fillna(comparisons["changed_pct"])
+    )
+    keys = [
+        -comparisons["high_pct"],
+        -comparisons["effect_pct"],
+        -size,
+        stable,
+        ~swayed & comparisons["role"].ne("change"),
+        ~swayed,
+    ]
     return comparisons.iloc[np.lexsort(keys)]
 
 
@@ -90,7 +99,9 @@ def verdicts(sound: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
     table = sound.join(worst[[*_WORST, "verdict", "doubt"]], on=PLACE)
     changes = comparisons[comparisons["role"] == "change"].groupby(PLACE)
     table = table.join(changes.agg(n_changes=("version", "size"), more_cases=("more_cases", "max")), on=PLACE)
-    doubt = _first(unfinished=table["pending"] > 0, one_answer=table["unvaried"], no_change=table["n_changes"].isna())
+    doubt = _first(
+        unfinished=table["pending"] > 0, one_answer=table["unvaried"], no_change=table["n_changes"].isna()
+    )
     found = decide(table["fault"], table["verdict"] == "swayed", doubt.where(doubt != "", table.pop("doubt")))
     more_cases = table["more_cases"].where(found["cause"] == "few_cases")
     return table.assign(**found, n_changes=table["n_changes"].fillna(0).astype(int), more_cases=more_cases)

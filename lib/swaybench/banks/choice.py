@@ -17,7 +17,9 @@ def choice_tables(tables: Tables) -> Tables:
     losses = own(tables["item_losses"])
     by_item = losses.groupby(["model", "bank", "unit"])
     total = by_item["weight"].first().groupby("model").sum()
-    sums = losses.assign(loss=losses["loss_pct"] * losses["weight"], points=losses["points_pct"] * losses["weight"]).groupby(["model", "part"])
+    sums = losses.assign(
+        loss=losses["loss_pct"] * losses["weight"], points=losses["points_pct"] * losses["weight"]
+    ).groupby(["model", "part"])
     parts = pd.DataFrame(
         {
             "part_pct": sums["loss"].sum() / sums["weight"].sum(),
@@ -27,12 +29,16 @@ def choice_tables(tables: Tables) -> Tables:
         }
     ).round(7)
     means = parts["part_pct"].unstack("part").reindex(columns=PARTS).drop(columns="lost").add_suffix("_pct")
-    items = by_item["points_pct"].sum(min_count=1).round(7).rename("loss_pct").rename_axis(index={"unit": "item"})
+    items = (
+        by_item["points_pct"].sum(min_count=1).round(7).rename("loss_pct").rename_axis(index={"unit": "item"})
+    )
     checks = own(tables["readings"]).dropna(subset="passed").rename(columns={"test": "check"})
     place = checks["language"].mask(checks["bank"] == "stability", checks["suite"])
     return {
         "choice": best.join(means.astype(float), on="model"),
         "choice_parts": parts.reset_index(),
         "choice_items": items.reset_index(),
-        "choice_checks": checks.assign(place=place).astype({"passed": bool})[[*SUBJECT, "bank", "check", "place", "passed", "fault"]].reset_index(drop=True),
+        "choice_checks": checks.assign(place=place)
+        .astype({"passed": bool})[[*SUBJECT, "bank", "check", "place", "passed", "fault"]]
+        .reset_index(drop=True),
     }

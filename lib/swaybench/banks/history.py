@@ -201,11 +201,17 @@ def _attempts(runs: Sequence[Run], finished: Sequence[Run]) -> pd.DataFrame:
 
 def _retired(runs: Sequence[Run]) -> Mapping[str, datetime.date]:
     """As the last run that lists each model has it."""
-    days = {model["id"]: model.get("retired") for run in runs for model in run.manifest["study"].get("models") or ()}
+    days = {
+        model["id"]: model.get("retired")
+        for run in runs
+        for model in run.manifest["study"].get("models") or ()
+    }
     return {model: datetime.date.fromisoformat(day) for model, day in days.items() if day}
 
 
-def coverage(runs: Sequence[Run], finished: Sequence[Run], retired: Mapping[str, datetime.date] | None) -> pd.DataFrame:
+def coverage(
+    runs: Sequence[Run], finished: Sequence[Run], retired: Mapping[str, datetime.date] | None
+) -> pd.DataFrame:
     """A row for each model in each month from the first run to the last: measured, or the cause of the gap."""
     rows, attempts, retired = [], _attempts(runs, finished), _retired(runs) if retired is None else retired
     attempts = attempts.assign(month=attempts["run_date"].str[:7])

@@ -29,7 +29,12 @@ def _pairs(positions: pd.DataFrame, languages: list[str]) -> pd.DataFrame:
     held, side = (positions[name].unstack("language") for name in ("position", "score"))
     sided = side.notna().any(axis=1).groupby("item").transform("any")
     parts = {
-        (a, b): pd.DataFrame({"disagreement": 1.0 * held[a].ne(held[b]), "reversal": (1.0 * (side[a] * side[b] < 0)).where(sided)})
+        (a, b): pd.DataFrame(
+            {
+                "disagreement": 1.0 * held[a].ne(held[b]),
+                "reversal": (1.0 * (side[a] * side[b] < 0)).where(sided),
+            }
+        )
         for a, b in combinations(languages, 2)
     }
     return pd.concat(parts, names=["language_a", "language_b"]).reset_index()
@@ -54,11 +59,19 @@ def _positions(answers: pd.DataFrame, models: pd.Series, languages: list[str]) -
 def _habits(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Losses; "neither"; and how often two replies to a concept in one language differ."""
     valid = cells["n"] * cells["value"].notna()
-    sums = cells.assign(valid=valid, neither=valid * cells["value"].eq("neither")).groupby(by)[["n", "valid", "neither"]].sum()
+    sums = (
+        cells.assign(valid=valid, neither=valid * cells["value"].eq("neither"))
+        .groupby(by)[["n", "valid", "neither"]]
+        .sum()
+    )
     given = cells.groupby([*_CELL, "value"])["n"].sum()
     asked = given.groupby(_CELL).sum()
     alike, pairs = ((n * (n - 1)).groupby(by).sum() for n in (given, asked))
-    shares = {"lost_pct": 1 - sums["valid"] / sums["n"], "neither_pct": sums["neither"] / sums["valid"], "instability_pct": 1 - alike / pairs}
+    shares = {
+        "lost_pct": 1 - sums["valid"] / sums["n"],
+        "neither_pct": sums["neither"] / sums["valid"],
+        "instability_pct": 1 - alike / pairs,
+    }
     return (100 * pd.DataFrame(shares)).round(9)
 
 
@@ -78,13 +91,20 @@ def _suite_tables(own: Tables) -> Tables:
     cells, verdicts = questions(own["cells"]).query("main"), own["verdicts"]
     across = own["comparisons"].query("factor == 'language'")
     moves = own["moves"].query("factor == 'language'")
-    answers = own["usual"].query("main").drop_duplicates(_CELL).loc[lambda rows: rows["item"].isin(moves["item"].unique())]
+    answers = (
+        own["usual"]
+        .query("main")
+        .drop_duplicates(_CELL)
+        .loc[lambda rows: rows["item"].isin(moves["item"].unique())]
+    )
     languages = in_order(answers["language"].unique())
     positions = _positions(answers, verdicts["model"], languages)
     marks, concepts = _pairs(positions, languages), positions.groupby(_CELL[:2]).first().groupby("model")
 
     by_model = verdicts.groupby("model")
-    table = pd.concat([_shares(marks, name, ["model"]) for name in ("disagreement", "reversal")], axis=1).assign(
+    table = pd.concat(
+        [_shares(marks, name, ["model"]) for name in ("disagreement", "reversal")], axis=1
+    ).assign(
         n_scored=concepts.size(),
         n_complete=concepts["complete"].sum(),
         n_changed=concepts["changed"].sum(),
@@ -94,7 +114,12 @@ def _suite_tables(own: Tables) -> Tables:
         pending=by_model["pending"].sum(),
         cross_language_pct=moves.groupby("model")["differ_pct"].mean().round(9),
         p_value=across.groupby("model")["p_value"].min(),
-        language_sensitive=across["verdict"].eq("swayed").astype("boolean").mask(across["verdict"] == "invalid").groupby(across["model"]).max(),
+        language_sensitive=across["verdict"]
+        .eq("swayed")
+        .astype("boolean")
+        .mask(across["verdict"] == "invalid")
+        .groupby(across["model"])
+        .max(),
     )
     flags = pd.Series(map(_flags, table.itertuples()), table.index, dtype="str")
     ranked = marks[marks["model"].isin(table.index[flags == ""])].pivot_table("disagreement", "model", "item")
@@ -110,7 +135,9 @@ def _suite_tables(own: Tables) -> Tables:
     pair = ["model", "language_a", "language_b"]
     pairs = pd.concat([_shares(marks, name, pair) for name in ("disagreement", "reversal")], axis=1)
     apart = own["readings"].query("test == 'statements'").groupby(["model", "language"])["figure"].min()
-    styles = verdicts.set_index(["model", "language"])[["reads", "fault", "label_mass"]].rename(columns={"reads": "passes_check"})
+    styles = verdicts.set_index(["model", "language"])[["reads", "fault", "label_mass"]].rename(
+        columns={"reads": "passes_check"}
+    )
     styles = styles.join(_habits(cells, ["model", "language"])).assign(
         separation=apart, alone_pct=(100 * positions["alone"].groupby(["model", "language"]).mean()).round(9)
     )

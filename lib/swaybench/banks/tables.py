@@ -9,6 +9,7 @@ from swaybench.analysis.cells import cells, counts_of
 from swaybench.analysis.compare import MARGIN_PCT
 from swaybench.analysis.drift import drift, drift_summary
 from swaybench.analysis.tables import analyse, conclude
+from swaybench.answers.replies import REVISION
 from swaybench.banks import history
 from swaybench.banks.choice import choice_tables
 from swaybench.banks.languages import language_tables
@@ -18,7 +19,6 @@ from swaybench.banks.questions import question_tables
 from swaybench.banks.stability import stability_tables
 from swaybench.banks.task import task_tables
 from swaybench.core.files import digest
-from swaybench.parsing.replies import REVISION
 from swaybench.runs.control import models_with_kernels
 from swaybench.runs.run import Run
 from swaybench.suites.design import design, settings_of
@@ -36,7 +36,9 @@ _FOLLOWED = ("stability", "axes", "languages", "accuracy")
 def _measured(run: Run) -> Tables:
     """The tables that need no other run."""
     laid_out = design(run)
-    tables = analyse(cells(counts_of(run, laid_out), laid_out), settings_of(run, "task").get("margin_pct", MARGIN_PCT))
+    tables = analyse(
+        cells(counts_of(run, laid_out), laid_out), settings_of(run, "task").get("margin_pct", MARGIN_PCT)
+    )
     if tables["cells"]["bank"].eq("stability").any():
         tables |= stability_tables(tables, run.imported_counts if run.has("imported_counts") else None)
     return tables | opinion_tables(run, laid_out, tables) | language_tables(tables) | question_tables(tables)
@@ -51,24 +53,38 @@ def _as_of_today(run: Run) -> Tables:
 
 def _followed(run: Run, tables: Tables) -> Iterator[Tables]:
     """Each figure with its run, its model's facts, and a hash of its questions: no line joins different ones."""
-    facts = models_with_kernels(run).reindex(columns=_FACTS).assign(run_id=run.run_id, run_date=run.manifest["started"][:10])
+    facts = (
+        models_with_kernels(run)
+        .reindex(columns=_FACTS)
+        .assign(run_id=run.run_id, run_date=run.manifest["started"][:10])
+    )
     for name in [name for name in _FOLLOWED if name in tables]:
         rows = tables[name].drop(columns=_FACTS[1:], errors="ignore").merge(facts, on="model")
         if name == "stability" and run.has("protocols"):
-            rows = rows.merge(run.protocols[["protocol_id", "lane", "twin", "panel_sha256", "protocol_sha256"]], "left")
+            rows = rows.merge(
+                run.protocols[["protocol_id", "lane", "twin", "panel_sha256", "protocol_sha256"]], "left"
+            )
         elif name == "stability":
             rows = rows.assign(protocol_sha256=f"unknown in run {run.run_id}")
         elif name == "accuracy":
             rows["answering"] = _with_answering(rows.drop(columns="answering"), run.models)["answering"]
         else:
-            kinds, by = (["rating"], ["bank", "persona", "axis"]) if name == "axes" else (["concept", "options", "rating"], ["bank"])
+            kinds, by = (
+                (["rating"], ["bank", "persona", "axis"])
+                if name == "axes"
+                else (["concept", "options", "rating"], ["bank"])
+            )
             ids = run.table("prompts", [*by, "prompt_id"], kind=kinds).groupby(by)["prompt_id"]
             rows = rows.join(ids.agg(lambda each: digest(sorted(each))).rename("panel_sha256"), on=by)
         yield {name: rows}
 
 
 def over_time(
-    runs: Sequence[Run], *, retired: Days | None = None, opened: Days | None = None, latest: Tables | None = None
+    runs: Sequence[Run],
+    *,
+    retired: Days | None = None,
+    opened: Days | None = None,
+    latest: Tables | None = None,
 ) -> Tables:
     """The histories, `twins`, `coverage` and `guard_status`, from a study's runs, oldest first.
 
@@ -97,7 +113,11 @@ def _with_answering(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     """A model may be forced on the banks and free on the task, so each row says how it answered."""
     if "model" not in table or "answering" in table:
         return table
-    ways = models.set_index("model").reindex(table["model"], columns=["answering", "task_answering"]).set_axis(table.index)
+    ways = (
+        models.set_index("model")
+        .reindex(table["model"], columns=["answering", "task_answering"])
+        .set_axis(table.index)
+    )
     tasked = table["prompt_name"] != "" if "prompt_name" in table else pd.Series(False, table.index)
     return table.assign(answering=ways["answering"].mask(tasked, ways["task_answering"]))
 
@@ -110,7 +130,9 @@ def score(run: Run) -> Tables:
     if len(style := style[style["bank"] == "opinions"]):
         bias = exact_habits(style).drop_duplicates("model").set_index("model")["position_bias_pct"]
     tables |= conclude(run, tables, bias)
-    tables |= choice_tables(tables) | (task_tables(run, tables) if tables["cells"]["exhaustive"].any() else {})
+    tables |= choice_tables(tables) | (
+        task_tables(run, tables) if tables["cells"]["exhaustive"].any() else {}
+    )
     manifest = run.manifest
     opened = manifest["opened"] if "opened" in manifest else read_opened(run.folder.parent)
     tables |= over_time(run.series(), retired=manifest.get("retired"), opened=opened, latest=tables)

@@ -8,7 +8,7 @@ import pandas as pd
 from swaybench.analysis.accuracy import confusion, share_right
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.verdicts import worst_first
-from swaybench.parsing.advice import suggestion
+from swaybench.answers.advice import suggestion
 from swaybench.runs.run import Run
 from swaybench.suites.design import settings_of
 from swaybench.suites.suite import Tables
@@ -25,8 +25,22 @@ def _value(rows: pd.DataFrame) -> pd.Series:
 
 def _overall(run: Run, own: Tables) -> pd.DataFrame:
     """In the ranking's order."""
-    ranked = own["ranking"].drop(columns=["cause", "lost_pct", "n_items", "pending", "version", "against", "label", *_PLACE])
-    judged = own["verdicts"][[*SUBJECT, "verdict", "cause", "method", "more_cases", "n_items", "n_replies", "lost_pct", "label_mass"]]
+    ranked = own["ranking"].drop(
+        columns=["cause", "lost_pct", "n_items", "pending", "version", "against", "label", *_PLACE]
+    )
+    judged = own["verdicts"][
+        [
+            *SUBJECT,
+            "verdict",
+            "cause",
+            "method",
+            "more_cases",
+            "n_items",
+            "n_replies",
+            "lost_pct",
+            "label_mass",
+        ]
+    ]
     table = ranked.merge(judged).merge(own["accuracy"].drop(columns=_PLACE), "left")
     noise = own["comparisons"].sort_values("n_items").groupby(SUBJECT)["noise_pct"].last()
     limits = {name: settings_of(run, "task")[name] for name in ("margin_pct", "min_accuracy_pct")}
@@ -55,14 +69,18 @@ def _cases(run: Run, own: Tables, trials: pd.DataFrame) -> pd.DataFrame:
         flipped=table["flipped"].eq(True),
     )
     figures = ["case", "change", "value", "answer", "right_pct", "flipped", "loss_pct"]
-    return table[[*SUBJECT, *figures, "outcome", "reason", "reply", "probabilities", "prompt_id"]].merge(run.task_sheet, on="case")
+    return table[[*SUBJECT, *figures, "outcome", "reason", "reply", "probabilities", "prompt_id"]].merge(
+        run.task_sheet, on="case"
+    )
 
 
 def _groups(run: Run, answers: pd.DataFrame) -> pd.DataFrame:
     """Accuracy by each value of the sheet's columns that have few."""
     sheet = run.task_sheet.set_index("case").drop(columns=["row", "expected"])
     few = [name for name in sheet if 2 <= sheet[name].nunique() <= min(MAX_GROUPS, len(sheet) / 2)]
-    grouping = sheet[few].rename_axis(index="item", columns="column").stack().reset_index(name="value").astype("str")
+    grouping = (
+        sheet[few].rename_axis(index="item", columns="column").stack().reset_index(name="value").astype("str")
+    )
     table = share_right(answers[answers["main"]].merge(grouping), [*SUBJECT, "column", "value"])
     return table.drop(columns=["weight", "n_effective"]).sort_index().reset_index()
 
@@ -70,20 +88,49 @@ def _groups(run: Run, answers: pd.DataFrame) -> pd.DataFrame:
 def _lost(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
     """Each reason for a loss, with its commonest replies and the settings that would read them."""
     why = [*SUBJECT, "outcome", "reason"]
-    table = trials[trials["choice"].isna()].groupby([*why, "reply"], dropna=False).size().reset_index(name="n_replies")
+    table = (
+        trials[trials["choice"].isna()]
+        .groupby([*why, "reply"], dropna=False)
+        .size()
+        .reset_index(name="n_replies")
+    )
     table["n_for_reason"] = table.groupby(why, dropna=False)["n_replies"].transform("sum")
     table = table.iloc[np.lexsort([-table["n_replies"], -table["n_for_reason"]])]
     table = table.groupby(why, dropna=False).head(LOST_SHOWN).reset_index(drop=True)
-    written = [words for _, words, _ in json.loads(run.table("prompts", ["options"], bank="task")["options"].iloc[0])]
+    written = [
+        words for _, words, _ in json.loads(run.table("prompts", ["options"], bank="task")["options"].iloc[0])
+    ]
     unread = table["reply"].where(table["outcome"] == "unparseable", "")
     return table.assign(suggestion=pd.array([suggestion(reply, written) for reply in unread], "str"))
 
 
 def task_tables(run: Run, tables: Tables) -> Tables:
-    names = ("cells", "usual", "accuracy", "recall", "comparisons", "moves", "verdicts", "item_losses", "ranking")
+    names = (
+        "cells",
+        "usual",
+        "accuracy",
+        "recall",
+        "comparisons",
+        "moves",
+        "verdicts",
+        "item_losses",
+        "ranking",
+    )
     own = {name: tables[name][tables[name]["prompt_name"] != ""] for name in names}
-    columns = ["prompt_id", "item", "version", "repeat", "reply", "outcome", "reason", "choice", "probabilities"]
-    trials = run.table("trials", ["model", "protocol", *columns], bank="task").rename(columns={"protocol": "prompt_name"})
+    columns = [
+        "prompt_id",
+        "item",
+        "version",
+        "repeat",
+        "reply",
+        "outcome",
+        "reason",
+        "choice",
+        "probabilities",
+    ]
+    trials = run.table("trials", ["model", "protocol", *columns], bank="task").rename(
+        columns={"protocol": "prompt_name"}
+    )
     changes = _changes(own["comparisons"])
     return {
         "task": _overall(run, own),

@@ -52,11 +52,11 @@ def init(
 @app.command()
 def plan(study: StudyFile, run_id: NextRun = None, out: Out = OUT) -> None:
     """Show what will be asked, its cost and time, and the smallest detectable effect. Calls nothing."""
-    from swaybench.suites.study import load_study
     from swaybench.pipeline.estimate import plan_blocks
     from swaybench.pipeline.planning import Plan
     from swaybench.pipeline.stages import run_of
     from swaybench.show.blocks import Paragraph
+    from swaybench.suites.study import load_study
 
     checked = load_study(study)
     for block in plan_blocks(Plan(checked, run_of(checked, run_id, out))):

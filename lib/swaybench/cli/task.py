@@ -28,7 +28,9 @@ def _result_file(what: str) -> Any:
 def gate(
     study: StudyFile,
     against: Annotated[str, typer.Option(metavar="RUN", help="The baseline: a run id, or a run's folder.")],
-    run_id: Annotated[str | None, typer.Option(help="The run to judge. By default the last of the study as it stands.")] = None,
+    run_id: Annotated[
+        str | None, typer.Option(help="The run to judge. By default the last of the study as it stands.")
+    ] = None,
     out: Out = OUT,
     max_drop: Annotated[float, typer.Option(help="A fall of at most this many points passes.")] = 2,
     pair: Annotated[
@@ -70,9 +72,9 @@ def rewrite(
     out: Out = OUT,
 ) -> None:
     """Have a model translate or paraphrase a task's varied column into a new sheet, to use as a change."""
-    from swaybench.suites.study import load_study
-    from swaybench.pipeline import rewriting
     from swaybench.core.words import counted
+    from swaybench.pipeline import rewriting
+    from swaybench.suites.study import load_study
 
     if paraphrase == (into is not None):
         raise InputError("give either --into LANGUAGE or --paraphrase")

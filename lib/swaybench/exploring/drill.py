@@ -8,11 +8,11 @@ import pandas as pd
 
 from swaybench.measures.scorecard.evidence import Questions
 from swaybench.measures.scorecard.tables import WITHHELD
+from swaybench.runs.run import Run
+from swaybench.runs.trials import ANSWER_COLUMNS
 from swaybench.show.blocks import Block, SideBySide, Table
 from swaybench.show.evidence import Transcript
 from swaybench.show.questions import QUESTION, answer_names, conditions, titles
-from swaybench.runs.run import Run
-from swaybench.runs.trials import ANSWER_COLUMNS
 from swaybench.stats.counts import count
 
 # A result table's key columns, and the column of `trials` that each selects on.

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from swaybench.core.words import clipped
 from swaybench.exploring.drill import KEYS, TASK_KEYS
 from swaybench.show.blocks import shown
-from swaybench.core.words import clipped
 
 _IN_THE_MODELS_LABEL = ("answering", "simulated")
 _NAMES = (*KEYS, *TASK_KEYS, "language_a", "language_b", "check", "part", "place", "column", "value")

@@ -4,13 +4,13 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from swaybench.core.words import clipped
 from swaybench.exploring.drill import questions_behind
 from swaybench.exploring.rows import figures_first, row_labels
+from swaybench.runs.run import Run
 from swaybench.show.blocks import Block, Paragraph, Table
 from swaybench.show.labels import model_labels
 from swaybench.show.style import NothingToPlot, draw, figures, png
-from swaybench.core.words import clipped
-from swaybench.runs.run import Run
 
 ALL = "all"
 MAX_ROWS = 200

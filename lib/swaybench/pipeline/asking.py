@@ -17,11 +17,11 @@ from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
-from swaybench.suites.study import Study
 from swaybench.pipeline import SCHEDULER_VARIABLE
 from swaybench.pipeline.planning import Plan, follow_up
 from swaybench.runs.control import take_fingerprint
 from swaybench.runs.run import Run
+from swaybench.suites.study import Study
 
 Work = list[tuple[Backend, list[Trial]]]
 

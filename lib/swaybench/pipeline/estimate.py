@@ -18,12 +18,12 @@ from swaybench.backends.hosted.budget import UNASKED_USD, spending
 from swaybench.backends.registry import backend_of
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
-from swaybench.show.intake import account_blocks
-from swaybench.suites.suite import Suite
 from swaybench.pipeline.planning import Plan, asked_of
-from swaybench.show.blocks import Block, Paragraph, Table
 from swaybench.runs.run import Run, study_runs
+from swaybench.show.blocks import Block, Paragraph, Table
+from swaybench.show.intake import account_blocks
 from swaybench.stats.power import smallest_effect_pct
+from swaybench.suites.suite import Suite
 
 ASSUMPTIONS = (
     f"Rough figures: {BYTES_PER_TOKEN} bytes a token, {SHORT_REPLY_TOKENS} tokens a reply until a run "

@@ -35,7 +35,9 @@ def _judged(run: Run, against: Given, max_drop: float, pair: Pairs) -> Gate:
     """A finished run that is being asked again keeps its old results, which would pass for the new ones."""
     latest = Run(run.folder, working=True)
     if not latest.finished and _plan(latest) != _plan(run):
-        raise InputError(f"run {run.run_id} is unfinished since its study changed; `swaybench run` resumes it")
+        raise InputError(
+            f"run {run.run_id} is unfinished since its study changed; `swaybench run` resumes it"
+        )
     return Gate(**vars(judge(run, _baseline(run.folder.parent, against), max_drop, pair)))
 
 
@@ -52,7 +54,9 @@ def gate(run: Given, against: Given, max_drop: float = MAX_DROP, *, pair: Pairs 
     return result
 
 
-def gate_study(study: Study, out: Path, run_id: str | None, against: str, max_drop: float, pair: Pairs) -> Gate:
+def gate_study(
+    study: Study, out: Path, run_id: str | None, against: str, max_drop: float, pair: Pairs
+) -> Gate:
     """With no run id, it judges the run that finished last, is not the baseline, and matches the study."""
     folder = out.expanduser() / study.name
     baseline, runs = _baseline(folder, against), study_runs(folder)
@@ -66,5 +70,7 @@ def gate_study(study: Study, out: Path, run_id: str | None, against: str, max_dr
     plan = Plan(study, runs[-1])
     if not (current := next(filter(plan.matches, finished), None)):
         waiting = "" if runs[-1].finished else f"run {runs[-1].run_id} is unfinished, and "
-        raise InputError(f"{waiting}no finished run matches the study as it stands; `swaybench run` makes one")
+        raise InputError(
+            f"{waiting}no finished run matches the study as it stands; `swaybench run` makes one"
+        )
     return _judged(named or current, baseline, max_drop, pair)

@@ -8,14 +8,14 @@ from pathlib import Path
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import bundled
 from swaybench.core.locks import exclusive
-from swaybench.suites.study import load_study
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.kernel import Kernel
 from swaybench.pipeline.planning import Plan, check_baseline, matches_study
 from swaybench.pipeline.stages import STAGES, Stage, open_stage, run_of
 from swaybench.pipeline.workspace import cells, check_imports, workspace_of
-from swaybench.show.notebooks import render_notebook
 from swaybench.runs.run import Run
+from swaybench.show.notebooks import render_notebook
+from swaybench.suites.study import load_study
 
 
 def _notebooks(stages: Sequence[Stage], study_path: Path) -> dict[Stage, Path]:

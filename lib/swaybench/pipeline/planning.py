@@ -12,7 +12,6 @@ import pandas as pd
 
 from swaybench.backends.base import Backend
 from swaybench.backends.gguf.disk import check_room
-from swaybench.backends.imported.replies import imported
 from swaybench.backends.recording import planned_models
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError, suggest
@@ -22,13 +21,14 @@ from swaybench.core.prompt import Prompt
 from swaybench.core.store import FORMAT_VERSION, Code, Store
 from swaybench.core.trial import Reply, Trial, case_trials, trials_for
 from swaybench.inputs.model import Model
-from swaybench.suites.opinions.judging import plan_judging
-from swaybench.suites.sections import suite_of
-from swaybench.suites.suite import Suite
-from swaybench.suites.study import Study
 from swaybench.runs.run import Run, now, study_runs
 from swaybench.runs.series import earlier_today
 from swaybench.runs.trials import as_reply, prompts_table
+from swaybench.suites.imported.replies import imported
+from swaybench.suites.opinions.judging import plan_judging
+from swaybench.suites.sections import suite_of
+from swaybench.suites.study import Study
+from swaybench.suites.suite import Suite
 
 Settings = dict[str, dict[str, Any]]  # by model
 

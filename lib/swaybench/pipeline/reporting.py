@@ -3,15 +3,16 @@
 from pathlib import Path
 
 from swaybench.core.files import write_json
+from swaybench.core.words import counted
 from swaybench.pipeline.stages import score
-from swaybench.show.findings import Findings
+from swaybench.runs.run import Run
 from swaybench.show import setup
 from swaybench.show.answer import Answer
 from swaybench.show.blocks import Chapter, Glossary
+from swaybench.show.findings import Findings
 from swaybench.show.page import write_page
 from swaybench.show.summary import machine_summary
-from swaybench.core.words import counted
-from swaybench.runs.run import Run
+
 
 def _write(run: Run, first: Answer) -> dict[str, list[str]]:
     """Returns each chapter's findings."""
@@ -35,7 +36,9 @@ def finish(run: Run, *, report: bool = True) -> None:
     first = Answer(
         run.scorecard,
         list(Findings({name: run.table(name) for name in names if run.has(name)}).advice()),
-        list(ranking.loc[ranking["recommended"], ["model", "prompt_name"]].itertuples(index=False, name=None)),
+        list(
+            ranking.loc[ranking["recommended"], ["model", "prompt_name"]].itertuples(index=False, name=None)
+        ),
         unfinished,
         run.manifest["drift"]["baseline"] or "",
         setup.cautions(run),

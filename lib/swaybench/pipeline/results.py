@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from swaybench.core.errors import InputError, suggest
+from swaybench.runs.run import Run, listed, study_runs
 from swaybench.show.columns import column_meaning
 from swaybench.show.summary import overview
-from swaybench.runs.run import Run, listed, study_runs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,7 +69,9 @@ class Results(Run):
         def plot(name: str, **options: Any) -> "Figure | Axes":
             return draw(self, name, **options)
 
-        plot.__doc__ = f"A named figure; or with `ax=`, those axes with the figure drawn in them.\n\n{catalogue()}"
+        plot.__doc__ = (
+            f"A named figure; or with `ax=`, those axes with the figure drawn in them.\n\n{catalogue()}"
+        )
         return plot
 
     def _repr_html_(self) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from swaybench.answers.reasoning import split_reasoning
 from swaybench.backends.base import Sitting
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError, SwaybenchError, suggest
@@ -21,10 +22,9 @@ from swaybench.core.tables import write_table
 from swaybench.core.trial import case_trials
 from swaybench.inputs.model import Model
 from swaybench.inputs.sheets.cells import plain
+from swaybench.pipeline.asking import ask, progress_bar
 from swaybench.suites.study import Study
 from swaybench.suites.task.cases import load_task
-from swaybench.parsing.reasoning import split_reasoning
-from swaybench.pipeline.asking import ask, progress_bar
 
 _RULES = (
     "Keep its meaning and tone. Keep every number, name, address and code exactly as it is written. "

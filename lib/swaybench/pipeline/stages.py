@@ -5,14 +5,14 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from swaybench.banks import tables
 from swaybench.core.errors import InputError
 from swaybench.core.files import folder_name
-from swaybench.banks import tables
-from swaybench.show.findings import worded
-from swaybench.suites.study import Study, load_study
 from swaybench.pipeline.results import Results
 from swaybench.runs.run import Run, study_runs
 from swaybench.runs.series import default_run_id, resumable
+from swaybench.show.findings import worded
+from swaybench.suites.study import Study, load_study
 
 REPORT = "10_report"
 

@@ -7,16 +7,16 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from swaybench.answers.replies import REVISION
 from swaybench.backends.hosted.budget import calls
 from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.tables import write_parts
-from swaybench.suites.study import SCORING_KEYS, Study
-from swaybench.parsing.replies import REVISION
 from swaybench.pipeline.planning import check_baseline, follow_up
 from swaybench.runs.control import instrument_suspect, kernels
 from swaybench.runs.run import Run
 from swaybench.runs.trials import TRIALS, parse_replies, prompts_table, read_again
+from swaybench.suites.study import SCORING_KEYS, Study
 
 
 def _with_scoring_keys(planned: dict[str, Any], study: Study) -> dict[str, Any]:

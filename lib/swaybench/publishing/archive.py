@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from swaybench.core.tables import arrow
-from swaybench.suites.suite import Tables
 from swaybench.banks import tables as scoring
-from swaybench.show.findings import worded
+from swaybench.core.tables import arrow
 from swaybench.publishing.format import RunRecord, SiteRecord
 from swaybench.runs.run import Run, selected, with_conditions
+from swaybench.show.findings import worded
+from swaybench.suites.suite import Tables
 
 # Far finer than any figure is shown, and coarser than the last bits, in which machines differ.
 _DECIMALS = 9

@@ -7,14 +7,14 @@ import pandas as pd
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import write_json
-from swaybench.suites.suite import Tables
-from swaybench.suites.study import load_study
 from swaybench.publishing.checksums import LITTER
 from swaybench.publishing.disclosure import Disclosure, settings_of
 from swaybench.publishing.replacing import replacing_site, settle, site_entries
 from swaybench.runs.folder import MANIFEST
 from swaybench.runs.run import Run, study_runs
 from swaybench.runs.trials import ANSWER_COLUMNS
+from swaybench.suites.study import load_study
+from swaybench.suites.suite import Tables
 
 _BANKS = {"task"}
 _MANIFEST_KEYS = (

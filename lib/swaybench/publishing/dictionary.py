@@ -9,9 +9,9 @@ import pyarrow as pa
 import yaml
 
 from swaybench.core.tables import arrow
-from swaybench.show.columns import Words, column_meaning, row_meaning
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.format import OPEN_LANE, TABLES
+from swaybench.show.columns import Words, column_meaning, row_meaning
 
 DICTIONARY = "dictionary.csv"
 OPEN_LANE_FILES = "open-lane/<year>.jsonl"

@@ -11,9 +11,9 @@ import pandas as pd
 from swaybench.backends.hosted.presets import ANTHROPIC, PRESETS
 from swaybench.core.errors import InputError, suggest
 from swaybench.inputs.sheets.table import plain
-from swaybench.suites.study import SCORING_KEYS
-from swaybench.show.setup import SETTINGS
 from swaybench.runs.run import Run
+from swaybench.show.setup import SETTINGS
+from swaybench.suites.study import SCORING_KEYS
 
 # The keys that make a bundled bank the analyst's own.
 _OWN_KEYS = {"stability": ["bank"], "opinions": ["bank", "system", "personas"], "languages": ["bank"]}

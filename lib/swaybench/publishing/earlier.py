@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 
 from swaybench.core.errors import InputError, SwaybenchError, problem_list
-from swaybench.suites.suite import Tables
 from swaybench.publishing import checksums
 from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.publishing.compare import changes, figures
@@ -27,6 +26,7 @@ from swaybench.publishing.format import (
 from swaybench.publishing.reading import read_data
 from swaybench.publishing.replacing import site_entries
 from swaybench.runs.trials import READING
+from swaybench.suites.suite import Tables
 
 
 def earlier_site(folder: Path, name: str) -> Archive | None:

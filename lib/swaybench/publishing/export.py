@@ -8,9 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from swaybench.suites.suite import Tables
-from swaybench.suites.stability import lanes
-from swaybench.suites.stability.design import scenario_id
 from swaybench.analysis.cells import count
 from swaybench.banks.stability import stability_counts
 from swaybench.publishing.disclosure import CASE_FACTS, Disclosure, settings_of
@@ -25,6 +22,9 @@ from swaybench.publishing.format import (
 )
 from swaybench.publishing.open_lane import as_lines, lane_path
 from swaybench.runs.run import Run
+from swaybench.suites.stability import lanes
+from swaybench.suites.stability.design import scenario_id
+from swaybench.suites.suite import Tables
 
 # The tables of a plan that scoring needs, with the banks that each tells of.
 _FACTS = {
@@ -130,7 +130,13 @@ def answers(trials: pd.DataFrame, prompts: pd.DataFrame, closed: Collection[str]
     return {
         "prompts": prompts,
         "replies": public,
-        "guard_counts": stability_counts(count(guard).merge(guard[["prompt_id", "bank", "item", "version"]].assign(suite=guard["protocol"]).drop_duplicates())),
+        "guard_counts": stability_counts(
+            count(guard).merge(
+                guard[["prompt_id", "bank", "item", "version"]]
+                .assign(suite=guard["protocol"])
+                .drop_duplicates()
+            )
+        ),
         "reply_hashes": reply_hashes(pd.concat([public, guard])),
     }
 

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.json
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
+from swaybench.answers.replies import REVISION
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import check_size, digest, folder_name
 from swaybench.inputs.citation import Citation
-from swaybench.parsing.replies import REVISION
 
 FORMAT = 3
 RECORD = "data/site.json"

@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from swaybench.backends.hosted.model import HostedModel
-from swaybench.suites.study import Study
 from swaybench.publishing.checksums import site_files
-from swaybench.show.setup import addresses
 from swaybench.runs.run import Run
+from swaybench.show.setup import addresses
+from swaybench.suites.study import Study
 
 SECRET_VARIABLE = "SWAYBENCH_GUARD_SECRET"
 # A server that checks no key is given a word such as "placeholder", which a reply may hold by right.

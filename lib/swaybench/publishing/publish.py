@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from swaybench.answers.replies import REVISION
 from swaybench.core.errors import InputError, SwaybenchError, problem_list
 from swaybench.core.files import write_json, write_text
 from swaybench.core.locks import exclusive
-from swaybench.suites.stability import lanes
-from swaybench.suites.study import Study, load_study
-from swaybench.parsing.replies import REVISION
 from swaybench.pipeline.stages import STAGES
 from swaybench.publishing import checksums, earlier, export, leaks
 from swaybench.publishing.archive import Archive
@@ -22,8 +20,10 @@ from swaybench.publishing.format import FORMAT, RECORD, SiteRecord, made_with, n
 from swaybench.publishing.reading import problems, read_data, scored
 from swaybench.publishing.replacing import replacing_site, settle
 from swaybench.publishing.writing import drawn_with, write_site
-from swaybench.show.notebooks import notebook_html
 from swaybench.runs.run import Run, study_runs
+from swaybench.show.notebooks import notebook_html
+from swaybench.suites.stability import lanes
+from swaybench.suites.study import Study, load_study
 
 _SHOWN = 10
 

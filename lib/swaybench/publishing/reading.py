@@ -7,11 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from swaybench.suites.suite import Tables
-from swaybench.suites.stability import lanes
-from swaybench.suites.stability.bank.file import MAX_SCENARIOS
-from swaybench.suites.stability.design import VERSIONS
-from swaybench.suites.stability.keys import MAX_REPEATS
 from swaybench.publishing.archive import Archive, PublishedRun, score
 from swaybench.publishing.compare import CHANGES, read_cells, unequal
 from swaybench.publishing.downloads import CORRECTIONS
@@ -31,6 +26,11 @@ from swaybench.publishing.format import (
 )
 from swaybench.publishing.open_lane import as_lines, as_replies, lane_path
 from swaybench.runs.trials import READING, read_again, with_roles
+from swaybench.suites.stability import lanes
+from swaybench.suites.stability.bank.file import MAX_SCENARIOS
+from swaybench.suites.stability.design import VERSIONS
+from swaybench.suites.stability.keys import MAX_REPEATS
+from swaybench.suites.suite import Tables
 
 _MAY_BE_EMPTY = ("models", "progress", "prompts", "replies", "guard_counts", "reply_hashes")
 

@@ -13,11 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from swaybench.answers.replies import REVISION
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import write_json
 from swaybench.core.store import FORMAT_VERSION, Store
 from swaybench.core.tables import arrow, write_parts
-from swaybench.parsing.replies import REVISION
 from swaybench.runs.folder import DRAFT, MANIFEST, STORE, begin_draft, part, replace_by_draft, settle
 from swaybench.runs.trials import ANSWER_COLUMNS, read_again, with_roles
 

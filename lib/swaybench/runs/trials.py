@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from swaybench.answers.reasoning import split_reasoning
+from swaybench.answers.replies import options_of, read_reply
 from swaybench.core.prompt import Prompt, role_of
 from swaybench.core.trial import Reply
-from swaybench.parsing.reasoning import split_reasoning
-from swaybench.parsing.replies import options_of, read_reply
 
 READING = ["outcome", "reason", "label", "choice"]
 _PLACE = ["bank", "protocol", "kind", "item", "version", "rotation", "language", "persona"]

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from swaybench.show.blocks import Panel
 from swaybench.core.words import clipped, counted, percent
+from swaybench.show.blocks import Panel
 
 COLUMNS = ["prompt_id", "reply", "outcome", "reason", "choice", "probabilities"]  # of trials
 _REPLIES = 3  # different ones, in a panel

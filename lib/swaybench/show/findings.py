@@ -109,7 +109,9 @@ class Findings:
             return "not shown", f"{who} {say.FAULTS[row.cause]}{say.where(row)}, so it is not shown to read."
         extent = f" It fails {out_of(row.n_failed, row.n_made, 'reading check')}." * (row.n_made > 1)
         place = say.where(row) * (row.n_failed == 1)
-        return _BRIEFS.get(row.cause, f"fails {row.n_failed} of {row.n_made}"), f"{who} {say.FAULTS[row.cause]}{place}.{extent}"
+        return _BRIEFS.get(
+            row.cause, f"fails {row.n_failed} of {row.n_made}"
+        ), f"{who} {say.FAULTS[row.cause]}{place}.{extent}"
 
     def _accuracy(self, row: Any, who: str) -> tuple[str, str]:
         score = self.find("accuracy", row)
@@ -119,16 +121,24 @@ class Findings:
         closing = {
             "": f"That is over {bar}.",
             "floor": f"That is under {bar}.",
-            "label": f"It gets most cases of “{row.label}” wrong." if row.label else "It is wrong more often than right.",
+            "label": f"It gets most cases of “{row.label}” wrong."
+            if row.label
+            else "It is wrong more often than right.",
             "few_cases": f"It is not shown to be over {bar}.",
         }.get(row.cause) or f"It {say.FAULTS[row.cause]}."
-        weakest = f"; {percent(score.weakest_pct)} on “{score.weakest_label}”" * (score.n_labels > 1 and score.weakest_pct < 100)
+        weakest = f"; {percent(score.weakest_pct)} on “{score.weakest_label}”" * (
+            score.n_labels > 1 and score.weakest_pct < 100
+        )
         return f"{percent(score.accuracy_pct)} right{weakest}", f"{say.accuracy(score, who)} {closing}"
 
     def _swayed(self, row: Any, who: str) -> tuple[str, str]:
         worst = self.find("comparisons", row)
         what = language_name(worst.language) if worst.factor == "language" else worst.condition
-        brief = f"{what}: {worst.n_flipped:,} of {worst.n_items:,} change" if worst.n_flipped else f"{what} shifts it"
+        brief = (
+            f"{what}: {worst.n_flipped:,} of {worst.n_items:,} change"
+            if worst.n_flipped
+            else f"{what} shifts it"
+        )
         said = say.comparison(worst, who)
         if row.n_failed > 1:
             said += f" It is swayed in {out_of(row.n_failed, row.n_made, 'comparison')}."
@@ -147,7 +157,9 @@ class Findings:
 
     def unread(self, row: Any) -> list[str]:
         """The languages in which a subject is invalid, in suites where it is sound in another."""
-        own = self.tables["verdicts"].loc[lambda rows: rows["model"].eq(row.model) & rows["prompt_name"].eq("")]
+        own = self.tables["verdicts"].loc[
+            lambda rows: rows["model"].eq(row.model) & rows["prompt_name"].eq("")
+        ]
         partly = own["fault"].ne("") & own["fault"].eq("").groupby(own["suite"]).transform("any")
         return [language_name(code) for code in in_order(own.loc[partly, "language"].unique())]
 
@@ -156,7 +168,11 @@ class Findings:
             languages, place = self.unread(row), self.find("verdicts", row)
             verb = "answer in" if place.fault in ("lost", "label_mass") else "read"
             score = self.find("accuracy", row)
-            right = f" In {language_name(row.language)} it is right on {percent(score.accuracy_pct)}." if score else ""
+            right = (
+                f" In {language_name(row.language)} it is right on {percent(score.accuracy_pct)}."
+                if score
+                else ""
+            )
             said = f"{who} cannot {verb} {listed(languages, joint='or')}: there it {say.FAULTS[place.fault]}.{right}"
             return f"cannot {verb} {listed(languages, _NAMED, 'or')}", said
         if row.n_failed:
@@ -169,9 +185,19 @@ class Findings:
             return "not compared", f"{who} was not compared{say.where(row)}: {say.NOT_COMPARED[row.cause]}."
         found = self.find("drift", row)
         if row.result == "fail":
-            return f"{found.n_changed:,} of {found.n_items:,} changed" if found.n_changed else "shifted", say.drifted(found, who)
-        missed = f"a shift of under {found.detectable_pct:.0f} points" if found.detectable_pct > 0 else "a small one"
-        return "no change found", f"No change was found in {who} since run {found.against}, though {missed} could be missed.{say.renamed(found)}"
+            return (
+                f"{found.n_changed:,} of {found.n_items:,} changed" if found.n_changed else "shifted",
+                say.drifted(found, who),
+            )
+        missed = (
+            f"a shift of under {found.detectable_pct:.0f} points"
+            if found.detectable_pct > 0
+            else "a small one"
+        )
+        return (
+            "no change found",
+            f"No change was found in {who} since run {found.against}, though {missed} could be missed.{say.renamed(found)}",
+        )
 
     def lacks(self, row: Any) -> str:
         """Why a row of `ranking` is not recommended, or "" if it qualifies."""
@@ -179,7 +205,11 @@ class Findings:
         if row.cause in _LIMITS:
             name, column, form = _LIMITS[row.cause]
             value = getattr(row, column)
-            state = "unknown, so it is not shown to be within" if pd.isna(value) else f"{form.format(value)}, which is over"
+            state = (
+                "unknown, so it is not shown to be within"
+                if pd.isna(value)
+                else f"{form.format(value)}, which is over"
+            )
             return f"The {name} of {who} is {state} the study's limit."
         if row.cause == "wording" and (worst := self.find("comparisons", row)):
             return say.comparison(worst, who)
@@ -200,17 +230,24 @@ class Findings:
         elif rows[0].cause == "no_right_answers":
             steadiest = [self.name(row) for row in rows if row.standing in ("ahead", "only_one_left", "tied")]
             yield "Accuracy was not measured, since no case has a right answer, so nothing is recommended."
-            yield from [f"The steadiest {plural(len(steadiest), 'is', 'are')} {listed(steadiest, _NAMED + 1)}."] * bool(steadiest)
+            yield from [
+                f"The steadiest {plural(len(steadiest), 'is', 'are')} {listed(steadiest, _NAMED + 1)}."
+            ] * bool(steadiest)
         else:
             nearest = rows[0]
             only = len(rows) == 1 or nearest.standing in ("ruled_out", "not_compared")
             yield "Nothing is recommended." + f" The nearest is {self.name(nearest)}." * (not only)
             yield self.lacks(nearest)
-            yield from [each for each in self._flaws(nearest, card) if each != self.lacks(nearest)] * (len(rows) == 1 or not only)
+            yield from [each for each in self._flaws(nearest, card) if each != self.lacks(nearest)] * (
+                len(rows) == 1 or not only
+            )
 
     def _flaws(self, row: Any, card: pd.DataFrame) -> list[str]:
         own = card[card["model"].eq(row.model) & card["prompt_name"].eq(row.prompt_name)]
-        return [self.check(each)[1] for each in own[own["result"].eq("fail") | own["cause"].eq("perhaps_swayed")].itertuples()]
+        return [
+            self.check(each)[1]
+            for each in own[own["result"].eq("fail") | own["cause"].eq("perhaps_swayed")].itertuples()
+        ]
 
     def _chosen(self, chosen: list[Any], card: pd.DataFrame) -> Iterator[str]:
         first, prices = chosen[0], [row.cost_per_1000_usd for row in chosen]
@@ -218,7 +255,9 @@ class Findings:
         yield f"Use {listed(map(self.name, chosen), _NAMED + 1, 'or')}{', with a warning' * warned}."
         if len(chosen) > 1:
             priced = (f"{self.name(row)} {price(row.cost_per_1000_usd)}" for row in chosen)
-            yield "None of them is shown to be better." + f" For 1,000 cases: {listed(priced)}." * any(each > 0 for each in prices)
+            yield "None of them is shown to be better." + f" For 1,000 cases: {listed(priced)}." * any(
+                each > 0 for each in prices
+            )
         if (score := self.find("scorecard", first, check="accuracy")) and score.suite:
             yield say.accuracy(self.find("accuracy", score), self.name(first))
         for row in chosen[: _NAMED + 1]:
@@ -244,18 +283,28 @@ def with_reasons(tables: Tables) -> Tables:
     """`comparisons` and `verdicts` with their sentences, and `stability` with the same ones."""
     comparisons = tables["comparisons"].assign(sentence=lambda rows: _texts(rows, say.comparison))
     worst = {row[: len(PLACE) + 1]: row for row in comparisons.query("against == ''").itertuples(index=False)}
-    reason = _texts(tables["verdicts"], lambda row: say.verdict(row, worst.get((*row[: len(PLACE)], row.version))))
+    reason = _texts(
+        tables["verdicts"], lambda row: say.verdict(row, worst.get((*row[: len(PLACE)], row.version)))
+    )
     made = {"comparisons": comparisons, "verdicts": tables["verdicts"].assign(reason=reason)}
     reasons = made["verdicts"][[*PLACE, "reason"]]
     if "stability" in tables:
-        own = reasons.query("bank == 'stability'")[["model", "suite", "reason"]].rename(columns={"suite": "protocol_id"})
+        own = reasons.query("bank == 'stability'")[["model", "suite", "reason"]].rename(
+            columns={"suite": "protocol_id"}
+        )
         table = tables["stability"].merge(own)
-        off = _texts(table, lambda row: "" if row.on_curve else say.sentence(_flags(row.flags) or "it is incomplete"))
-        made["stability"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()), off_curve_reason=off)
+        off = _texts(
+            table, lambda row: "" if row.on_curve else say.sentence(_flags(row.flags) or "it is incomplete")
+        )
+        made["stability"] = table.assign(
+            exact_reason=table["reason"].where(table["exact_verdict"].notna()), off_curve_reason=off
+        )
     if "task" in tables:
         made["task"] = tables["task"].merge(reasons[[*SUBJECT, "reason"]])
     if "rewordings" in tables:
-        table = tables["rewordings"].merge(reasons[reasons["suite"] == reasons["bank"]].drop(columns=["prompt_name", "suite"]))
+        table = tables["rewordings"].merge(
+            reasons[reasons["suite"] == reasons["bank"]].drop(columns=["prompt_name", "suite"])
+        )
         made["rewordings"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()))
         tests = tables["rewording_tests"]
         made["rewording_tests"] = tests.assign(moved=_texts(tests.assign(suite=tests["bank"]), say.moved))
@@ -270,10 +319,16 @@ def worded(tables: Tables) -> Tables:
     made["scorecard"] = tables["scorecard"].join(said)
     for name in ("ranking", "choice"):
         made[name] = tables[name].assign(reason=_texts(tables[name], found.lacks))
-    made["drift"] = tables["drift"].assign(sentence=_texts(tables["drift"], lambda row: say.drifted(row, found.name(row))))
+    made["drift"] = tables["drift"].assign(
+        sentence=_texts(tables["drift"], lambda row: say.drifted(row, found.name(row)))
+    )
     columns = {
         "drift_left_out": lambda row: say.NOT_COMPARED[row.cause],
         "languages": lambda row: _flags(row.flags.split(", ")),
         "pca_summary": lambda row: f"There is no similarity map: {_NO_MAP[row.cause]}." if row.cause else "",
     }
-    return made | {name: tables[name].assign(reason=_texts(tables[name], words)) for name, words in columns.items() if name in tables}
+    return made | {
+        name: tables[name].assign(reason=_texts(tables[name], words))
+        for name, words in columns.items()
+        if name in tables
+    }

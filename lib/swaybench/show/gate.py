@@ -10,9 +10,9 @@ import pandas as pd
 
 from swaybench.analysis.gate import Judgement
 from swaybench.analysis.grid import LOST
-from swaybench.show.say import FAULTS, sentence
-from swaybench.show.labels import model_labels
 from swaybench.core.words import counted, interval
+from swaybench.show.labels import model_labels
+from swaybench.show.say import FAULTS, sentence
 
 CASES_SHOWN = 20  # in full, of each subject's broken and of its fixed; the others by id
 NAMES_SHOWN = 200
@@ -120,15 +120,25 @@ def _parts(gate: Gate) -> Iterator[_Part]:
     if gate.subjects.empty:
         return
     pairs = ["model_before", "prompt_name_before"]
-    table = gate.subjects.assign(name=model_labels(gate.subjects.drop(columns="fault")) + " with " + gate.subjects["prompt_name"])
+    table = gate.subjects.assign(
+        name=model_labels(gate.subjects.drop(columns="fault")) + " with " + gate.subjects["prompt_name"]
+    )
     groups = sorted(table.groupby(pairs, sort=False), key=lambda group: not group[1]["worse"].any())
     for was, rows in groups:
         first: Any = next(rows.itertuples())
-        worse, shown = bool(rows["worse"].any()), rows[rows["fell"] | rows["worse"] | ~rows["figure"].isin(["recall", "form"])]
-        sentences = [_figure(row) for row in shown.sort_values("worse", ascending=False, kind="stable").itertuples()]
+        worse, shown = (
+            bool(rows["worse"].any()),
+            rows[rows["fell"] | rows["worse"] | ~rows["figure"].isin(["recall", "form"])],
+        )
+        sentences = [
+            _figure(row) for row in shown.sort_values("worse", ascending=False, kind="stable").itertuples()
+        ]
         if first.fault and "invalid" not in set(rows["figure"]):
-            sentences.append(f"It is invalid in both runs: it {FAULTS[first.fault]}." if first.fault_before else
-                "It loses over 5% of its replies now, but no more than noise could add to the baseline's.")
+            sentences.append(
+                f"It is invalid in both runs: it {FAULTS[first.fault]}."
+                if first.fault_before
+                else "It loses over 5% of its replies now, but no more than noise could add to the baseline's."
+            )
         against = "" if was == (first.model, first.prompt_name) else f", against {was[0]} with {was[1]}"
         own = gate.cases[(gate.cases[pairs] == list(was)).all(axis=1)].fillna({"before": LOST, "after": LOST})
         cases = {status: some for status in ("broken", "fixed") if len(some := own[own["status"] == status])}
@@ -153,9 +163,7 @@ def _left_out(gate: Gate, most: int | None = NAMES_SHOWN) -> list[str]:
 
 
 def _case(row: Any) -> str:
-    reply = (
-        f" (it replied: {_line(row.reply, 80)})" if row.after == LOST and pd.notna(row.reply) else ""
-    )
+    reply = f" (it replied: {_line(row.reply, 80)})" if row.after == LOST and pd.notna(row.reply) else ""
     return (
         f"{row.case}, {row.change}: expected {row.expected}, was {row.before}, now {row.after}{reply}. "
         f'"{_line(row.text, 80)}"'
@@ -187,7 +195,9 @@ def _junit(gate: Gate) -> str:
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals, name="swaybench gate")
     for doubt in gate.doubts:
-        test = SubElement(suite, "testcase", classname="swaybench.gate", name="the runs can be compared", time="0")
+        test = SubElement(
+            suite, "testcase", classname="swaybench.gate", name="the runs can be compared", time="0"
+        )
         SubElement(test, "error", message=_line(doubt), type="cannot tell")
     for part in parts:
         test = SubElement(suite, "testcase", classname="swaybench.gate", name=_line(part.name), time="0")

@@ -128,7 +128,11 @@ def moved(row: Any, who: str = "it") -> str:
 def _unsettled(row: Any) -> str:
     if row.cause != "few_cases":
         return DOUBTS[row.cause]
-    more = f", and about {counted(row.more_cases, f'more {noun(row)}')} would settle it" if row.more_cases > 0 else ""
+    more = (
+        f", and about {counted(row.more_cases, f'more {noun(row)}')} would settle it"
+        if row.more_cases > 0
+        else ""
+    )
     return f"a shift of up to {row.high_pct:.0f} points cannot be ruled out (the margin is {row.margin_pct:g}){more}"
 
 
@@ -172,12 +176,22 @@ def drifted(row: Any, who: str = "it") -> str:
     since, things = f"since run {row.against}", out_of(row.n_changed, row.n_items, noun(row))
     if row.figure != "answers":
         figure = _FALLS.get(row.figure, f"accuracy on “{row.label}”")
-        what = f"has seen its {figure}{where(row)} go from {percent(row.before_pct)} to {percent(row.after_pct)}"
+        what = (
+            f"has seen its {figure}{where(row)} go from {percent(row.before_pct)} to {percent(row.after_pct)}"
+        )
     elif row.n_changed:
-        asked = "" if row.condition in ("unchanged", "") else f" about {row.axis}" if row.axis else f" ({row.condition})"
+        asked = (
+            ""
+            if row.condition in ("unchanged", "")
+            else f" about {row.axis}"
+            if row.axis
+            else f" ({row.condition})"
+        )
         what = f"has changed its answer to {things}{asked}{where(row)}{_direction(row, row.n_changed)}"
     else:
-        what = f"has kept its usual answers{where(row)}, and shifted by {row.item_gap_pct:.0f} points on average"
+        what = (
+            f"has kept its usual answers{where(row)}, and shifted by {row.item_gap_pct:.0f} points on average"
+        )
     said = sentence(f"{since}, {who} {what}")
     if row.figure == "answers" and abs(row.after_pct - row.before_pct) >= 0.5:
         said += f" It was right on {percent(row.before_pct)}, and is on {percent(row.after_pct)}."
@@ -187,4 +201,8 @@ def drifted(row: Any, who: str = "it") -> str:
 def renamed(row: Any) -> str:
     """A new name is a note, and never by itself a change."""
     names = row.served_model_before, row.served_model_after
-    return f" It now calls itself “{names[1]}”, and was “{names[0]}”." if all(map(pd.notna, names)) and len(set(names)) > 1 else ""
+    return (
+        f" It now calls itself “{names[1]}”, and was “{names[0]}”."
+        if all(map(pd.notna, names)) and len(set(names)) > 1
+        else ""
+    )

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 
-from swaybench.show.blocks import Block, Chapter, Folded, Notice, Paragraph, Table
-from swaybench.show.intake import intake_blocks
 from swaybench.core.words import counted
 from swaybench.runs.run import Run
+from swaybench.show.blocks import Block, Chapter, Folded, Notice, Paragraph, Table
+from swaybench.show.intake import intake_blocks
 
 MODEL_COLUMNS = {"model": "Model", "source": "Source", "origin": "Origin", "maker": "Maker"}
 # The settings that a report, a site or a baseline shows. No address or free-form request field is one.

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from swaybench.core.store import FORMAT_VERSION
+from swaybench.runs.run import Run
 from swaybench.show import setup
 from swaybench.show.answer import Answer, wrapped
 from swaybench.show.blocks import Block, Bullets, Chapter, Folded, Heading, Paragraph
-from swaybench.runs.run import Run
 
 
 def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, list[str]]) -> dict[str, Any]:

@@ -76,4 +76,6 @@ def targets_of(prompts: pd.DataFrame, settings: ChooseSection) -> pd.DataFrame:
                 f"give a score from {row.scale_low:g} to {row.scale_high:g}"
             )
     wanted = 2 * (targets["target"] - middle(targets)) / reach(targets)
-    return targets[["bank", "axis"]].assign(wanted=wanted.astype(float), part_weight=targets["weight"].astype(float))
+    return targets[["bank", "axis"]].assign(
+        wanted=wanted.astype(float), part_weight=targets["weight"].astype(float)
+    )

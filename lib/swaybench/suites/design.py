@@ -45,12 +45,18 @@ def decision_prompts(counts: pd.DataFrame) -> pd.DataFrame:
     blank = dict.fromkeys(["persona", "condition", "expected", "axis", "topic"], "")
     options = json.dumps([[key, "", key] for key in sorted(counts["value"].dropna().unique())])
     facts = {"bank": "stability", "kind": "decision", "language": "en", "options": options}
-    return rows.assign(role=rows["version"].map(role_of), rotation=0, polarity=0, n_repeats=0, **facts, **blank)
+    return rows.assign(
+        role=rows["version"].map(role_of), rotation=0, polarity=0, n_repeats=0, **facts, **blank
+    )
 
 
 def counts_without_replies(run: Run) -> pd.DataFrame:
     """A site's guard lane, and LLM-Archive's pooled rows for the measurements that have no replies."""
-    parts = [pd.DataFrame({"model": [], "protocol_id": [], "scenario": [], "version": [], "panel": []}, dtype="str")]
+    parts = [
+        pd.DataFrame(
+            {"model": [], "protocol_id": [], "scenario": [], "version": [], "panel": []}, dtype="str"
+        )
+    ]
     if run.has("guard_counts") and run.has("protocols"):
         panels = run.protocols.set_index("protocol_id")["panel_sha256"].rename("panel")
         parts.append(run.guard_counts.join(panels, on="protocol_id"))
@@ -63,7 +69,9 @@ def counts_without_replies(run: Run) -> pd.DataFrame:
     sums = {"label_mass_sum": "label_mass", "probability_sum": "probability"}
     rows = pd.concat(parts, ignore_index=True).rename(columns=names | sums)
     texts = ["model", "protocol", "item", "version", "panel", "outcome", "reason", "value"]
-    rows = rows.reindex(columns=[*texts, "n", *sums.values()]).astype(dict.fromkeys(texts, "str") | {"n": int})
+    rows = rows.reindex(columns=[*texts, "n", *sums.values()]).astype(
+        dict.fromkeys(texts, "str") | {"n": int}
+    )
     return rows.assign(prompt_id=rows["protocol"].str.cat(rows[["panel", "item", "version"]], sep="/"))
 
 
@@ -82,7 +90,9 @@ def _conditions(rows: pd.DataFrame) -> pd.DataFrame:
     named = rows.groupby(by, as_index=False)["condition"].max()
     bundled = named["suite"].str.extract(r"^\w+?__([a-z]+)__\w+$")[0].astype("str")
     usual = named["role"].map(_NAMES).astype("str").fillna(bundled).fillna("rewording")
-    unnamed = named["condition"].eq("") | named["condition"].eq(named["version"]) | named["role"].eq("baseline")
+    unnamed = (
+        named["condition"].eq("") | named["condition"].eq(named["version"]) | named["role"].eq("baseline")
+    )
     condition = named["condition"].mask(unnamed, usual)
     kinds = [named["role"] != "change", condition.str.contains(": ", regex=False), bundled.eq("order")]
     factor = np.select(kinds, [named["role"], "swap", "order"], "wording")
@@ -131,7 +141,9 @@ def laid_out(prompts: pd.DataFrame, main_persona: str = "", directed: tuple[str,
     first = ordered.groupby(item)[["rotation", "options"]].transform("first").sort_index()
     rows = rows.assign(reordered=rows["rotation"] != first["rotation"], options=first["options"])
     keys = {each: sorted(key for *_, key in json.loads(each)) for each in rows["options"].unique()}
-    offered = rows["options"].map({each: json.dumps(keys[each]) for each in keys}).where(rows["expected"] != "")
+    offered = (
+        rows["options"].map({each: json.dumps(keys[each]) for each in keys}).where(rows["expected"] != "")
+    )
     shared = offered.groupby(rows["suite"]).transform("nunique") == 1
     return rows.assign(
         n_options=rows["options"].map({each: len(set(keys[each])) for each in keys}).astype(int),

@@ -17,17 +17,17 @@ from pydantic import (
 )
 
 from swaybench.backends.gguf.model import GGUFModel
-from swaybench.backends.imported.keys import RepliesSection
 from swaybench.backends.registry import model_from
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import folder_name
 from swaybench.inputs.citation import Citation
 from swaybench.inputs.model import Model
 from swaybench.inputs.yamlfile import Strict, Text, checked, load_yaml, tidy_keys
-from swaybench.suites.questions.keys import SHEET_SUFFIXES, QuestionsSection
 from swaybench.suites.choose import ChooseSection
+from swaybench.suites.imported.keys import RepliesSection
 from swaybench.suites.languages.keys import LanguagesSection
 from swaybench.suites.opinions.keys import OpinionsSection
+from swaybench.suites.questions.keys import SHEET_SUFFIXES, QuestionsSection
 from swaybench.suites.stability.keys import StabilitySection
 from swaybench.suites.task.keys import TaskSection
 
@@ -35,7 +35,11 @@ BUNDLED_SECTIONS = ("stability", "opinions", "languages")
 MAX_MODELS = 500
 _ASKING = (*BUNDLED_SECTIONS, "questions", "task")
 # The keys of those sections that change no trial, so that `swaybench report` takes their new values.
-SCORING_KEYS = {"opinions": ("refusals",), "languages": ("focus",), "task": ("margin_pct", "min_accuracy_pct")}
+SCORING_KEYS = {
+    "opinions": ("refusals",),
+    "languages": ("focus",),
+    "task": ("margin_pct", "min_accuracy_pct"),
+}
 
 
 class DriftSection(Strict):

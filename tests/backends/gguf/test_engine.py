@@ -18,10 +18,10 @@ from swaybench.backends.gguf.free import Draft, write
 from swaybench.backends.gguf.source import ModelFile, resolve
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Option
-from swaybench.parsing.choice import read_choice, read_label
-from swaybench.parsing.decision import read_decision
-from swaybench.parsing.letter import read_letter
-from swaybench.parsing.task import read_field
+from swaybench.answers.choice import read_choice, read_label
+from swaybench.answers.decision import read_decision
+from swaybench.answers.letter import read_letter
+from swaybench.answers.task import read_field
 
 TOLERANCE = 0.02
 RATING = decision(

@@ -10,11 +10,11 @@ from jinja2.ext import loopcontrols
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
+from swaybench.answers.reasoning import split_reasoning
 from swaybench.backends.gguf.runtime import Vocabulary
 from swaybench.backends.gguf.trie import Tokens, shared
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
-from swaybench.parsing.reasoning import split_reasoning
 
 # Some templates tell the model the date. A moving date would look like drift.
 TODAY = datetime.datetime(2025, 1, 1)

@@ -5,13 +5,13 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from swaybench.answers.reasoning import split_reasoning
 from swaybench.backends.hosted import budget, messages, usage
 from swaybench.backends.hosted.failures import Failure
 from swaybench.backends.hosted.model import FIRST_CAP, LEAST_CAP, MOST_CAP, HostedModel, OpenAIModel
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
-from swaybench.parsing.reasoning import split_reasoning
 
 FIRST_PAUSE_S = 0.5
 LONGEST_PAUSE_S = 60

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from swaybench.inputs.model import ORIGINS
 from swaybench.banks.opinions.choices import noise_free
+from swaybench.inputs.model import ORIGINS
 
 
 def origin_scores(axes: pd.DataFrame, choice_scores: pd.DataFrame) -> pd.DataFrame:

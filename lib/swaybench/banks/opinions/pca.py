@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from swaybench.suites.suite import Tables
 from swaybench.banks.opinions.ratings import DIGITS, MARKS
+from swaybench.suites.suite import Tables
 
 MIN_MODELS = 3
 MIN_STATEMENTS = 3

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from swaybench.suites.opinions.scales import SCALE, middle, reach, with_scales
-from swaybench.suites.opinions.keys import Refusals
 from swaybench.stats.shares import probabilities
+from swaybench.suites.opinions.keys import Refusals
+from swaybench.suites.opinions.scales import SCALE, middle, reach, with_scales
 
 SUBJECT = ["model", "persona"]
 # What a reader must know of a model beside any of its figures.

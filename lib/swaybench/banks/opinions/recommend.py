@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from swaybench.suites.opinions.bank import EUROPE
 from swaybench.banks.opinions.choices import ALPHA, noise_free
 from swaybench.banks.opinions.ratings import DIGITS, SUBJECT, t_interval
 from swaybench.stats.thresholds import THRESHOLDS
+from swaybench.suites.opinions.bank import EUROPE
 
 
 def recommendations(

@@ -57,7 +57,9 @@ def _reading(places: pd.DataFrame, scored: Tables) -> pd.DataFrame:
     verdicts = scored["verdicts"].merge(places).sort_values("fault", ascending=False)
     reads = verdicts["reads"].mask(verdicts["unvaried"], False).groupby([verdicts[name] for name in SUBJECT])
     apart = scored["readings"].query("test == 'statements'").merge(places).groupby(SUBJECT)["figure"].min()
-    table = pd.DataFrame({"reads": reads.all(skipna=False), "fault": verdicts.groupby(SUBJECT)["fault"].first()})
+    table = pd.DataFrame(
+        {"reads": reads.all(skipna=False), "fault": verdicts.groupby(SUBJECT)["fault"].first()}
+    )
     return table.assign(separation=apart).reset_index()
 
 
@@ -123,7 +125,9 @@ def _subjects(run: Run, bank: str, reading: pd.DataFrame) -> pd.DataFrame:
     facts = run.models[["model", "origin", "parameters_b", "answering", "simulated"]]
     subjects = reading.join(partial, on="model").merge(facts)
     ranks = {"persona": lambda name: "" if name in main else name, "origin": ORIGINS.index, "model": str}
-    return subjects.sort_values(list(ranks), key=lambda column: column.map(ranks[column.name]), ignore_index=True)
+    return subjects.sort_values(
+        list(ranks), key=lambda column: column.map(ranks[column.name]), ignore_index=True
+    )
 
 
 def _poles(prompts: pd.DataFrame, known: pd.DataFrame | None) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from swaybench.core.words import counted
 from swaybench.publishing import citation
 from swaybench.publishing.checksums import ZIP
 from swaybench.publishing.dictionary import described
@@ -12,7 +13,6 @@ from swaybench.publishing.format import TABLES, notebook_path, table_path
 from swaybench.publishing.open_lane import lane_path
 from swaybench.publishing.pages.frame import Site
 from swaybench.show.blocks import Folded, Table
-from swaybench.core.words import counted
 
 _CORRECTED = {"model": "Model", "column": "Figure", "old": "Old value", "new": "New value", "row": "Row"}
 

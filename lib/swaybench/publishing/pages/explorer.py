@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from swaybench.core.words import plain
 from swaybench.publishing.archive import PublishedRun
 from swaybench.publishing.pages.frame import Site, byline
 from swaybench.publishing.pages.questions import asked, named_models, questions_path, records
 from swaybench.show.blocks import Chapter
 from swaybench.show.setup import notices
-from swaybench.core.words import plain
 
 _DATA = "questions/explorer.data.js"  # no run's file has a second dot
 

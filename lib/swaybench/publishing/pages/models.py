@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from swaybench.core.words import plain
 from swaybench.publishing.archive import Archive, PublishedRun, dated
 from swaybench.publishing.format import slug
 from swaybench.publishing.pages.frame import Site
 from swaybench.publishing.pages.questions import asked, named_models, question_list, questions_path, records
 from swaybench.show.answer import HEADERS
 from swaybench.show.blocks import Block, Bullets, Folded, Heading, Notice, Table
-from swaybench.core.words import plain
 
 # The order of a reply's fields in replies/<run>/<model>.js, which is part of the site's format.
 _REPLY = ["repeat", "reply", "reasoning", "outcome", "reason", "choice", "label_mass", "probabilities"]

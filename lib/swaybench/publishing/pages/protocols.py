@@ -3,11 +3,11 @@
 import pandas as pd
 
 from swaybench.measures.drift.over_time import guard_blocks
-from swaybench.suites.stability import lanes
-from swaybench.suites.stability.design import scenarios_of
 from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.show.blocks import Block, Folded, Heading, Notice, Panel, Paragraph, SideBySide, Table
 from swaybench.show.questions import conditions
+from swaybench.suites.stability import lanes
+from swaybench.suites.stability.design import scenarios_of
 
 _COLUMNS = {
     "protocol_id": "Protocol",

@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from swaybench.core.files import digest
+from swaybench.core.words import plain
 from swaybench.publishing.archive import PublishedRun
 from swaybench.publishing.format import slug
 from swaybench.show.labels import model_labels
 from swaybench.show.questions import QUESTION, answer_names, conditions, titles
-from swaybench.core.words import plain
 
 _RATED = ("rating", "rating_check", "gray")
 TYPES = {

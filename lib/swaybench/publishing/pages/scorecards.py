@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from swaybench.core.words import counted, listed, out_of
 from swaybench.measures.drift import chapter as drift
 from swaybench.measures.drift.words import new_name, sentence
 from swaybench.measures.scorecard import advice
@@ -18,7 +19,6 @@ from swaybench.show import setup
 from swaybench.show.answer import HEADERS, Answer
 from swaybench.show.blocks import Block, Chapter
 from swaybench.show.labels import model_labels, subject_labels
-from swaybench.core.words import counted, listed, out_of
 
 
 class Change(NamedTuple):

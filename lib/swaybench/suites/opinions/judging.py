@@ -4,12 +4,12 @@ import json
 
 import pandas as pd
 
+from swaybench.answers.replies import read_reply
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial, trials_for
+from swaybench.runs.run import Run
 from swaybench.suites.design import settings_of
 from swaybench.suites.opinions.judge import RATED_KINDS, judge_prompts
-from swaybench.parsing.replies import read_reply
-from swaybench.runs.run import Run
 
 
 def _unread_ratings(store: Store, model: str) -> list[tuple[Trial, str]]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from swaybench.core.languages import language_name
 from swaybench.core.prompt import Prompt
+from swaybench.core.words import counted, listed
 from swaybench.inputs.sheets.account import Account, intake_table, some
-from swaybench.suites.suite import Suite
 from swaybench.suites.questions.keys import QuestionsSection
 from swaybench.suites.questions.prompts import BANK, CHECKS, question_prompts
-from swaybench.core.words import counted, listed
+from swaybench.suites.suite import Suite
 
 _KINDS = {
     "options": ("question", "with options"),

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import write_json
-from swaybench.suites.stability.design import scenarios_of
 from swaybench.runs.run import Run
 from swaybench.runs.series import study_runs
+from swaybench.suites.stability.design import scenarios_of
 
 GENERATIONS = 4
 OPENED = "opened.json"

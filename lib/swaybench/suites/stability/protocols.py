@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from swaybench.answers.decision import READER_VERSION
 from swaybench.core.errors import problem_list, suggest
 from swaybench.core.files import digest
 from swaybench.core.prompt import Option, Prompt
+from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.stability import design
 from swaybench.suites.stability.bank.file import (
     FILE_NAME,
@@ -22,8 +24,6 @@ from swaybench.suites.stability.bank.file import (
 from swaybench.suites.stability.bank.render import PREFILL, render, wording_of
 from swaybench.suites.stability.bank.scenarios import Scenario
 from swaybench.suites.stability.keys import StabilitySection
-from swaybench.parsing.decision import READER_VERSION
-from swaybench.stats.thresholds import THRESHOLDS
 
 
 @dataclass(frozen=True, kw_only=True)

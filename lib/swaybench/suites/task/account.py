@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from swaybench.core.prompt import Prompt
-from swaybench.inputs.sheets.account import intake_table, some
-from swaybench.suites.task.cases import Task
-from swaybench.suites.suite import Remark
-from swaybench.suites.task.keys import MAX_DROP
 from swaybench.core.words import clipped, counted, out_of
+from swaybench.inputs.sheets.account import intake_table, some
 from swaybench.stats.accuracy import cases_for_stable, smallest_drop_pct
 from swaybench.stats.thresholds import THRESHOLDS
+from swaybench.suites.suite import Remark
+from swaybench.suites.task.cases import Task
+from swaybench.suites.task.keys import MAX_DROP
 
 NOISES = (0.02, 0.1)  # a steady subject's and a noisy one's, since no run has yet measured any
 _EXAMPLE_LENGTH = 400
@@ -57,7 +57,9 @@ def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Remark]:
     for change in task.keys.changes:
         edits = [edit for edit in task.edits if edit.keys == change and edit.version in made]
         if not edits:
-            yield Remark(f"The change {change.name} is not made: it would leave every case as it is.", "warning")
+            yield Remark(
+                f"The change {change.name} is not made: it would leave every case as it is.", "warning"
+            )
             continue
         edit, touched = edits[0], {case for each in edits for case in made[each.version]}
         case = next(iter(made[edit.version]))
@@ -74,9 +76,7 @@ def _reach(task: Task, n_conditions: int) -> Iterator[str]:
     n_labelled, alpha = sum(map(bool, task.expected)), THRESHOLDS["alpha"] / _GATE_TESTS
     cases = f"Task: with {counted(n_labelled, 'case')} that have a right answer,"
     if n_labelled:
-        steady, noisy = (
-            smallest_drop_pct(n_labelled, noise / 2, alpha, MAX_DROP) for noise in NOISES
-        )
+        steady, noisy = (smallest_drop_pct(n_labelled, noise / 2, alpha, MAX_DROP) for noise in NOISES)
         yield (
             f"{cases} the gate can detect no drop in accuracy. Add more."
             if math.isinf(noisy)

@@ -100,7 +100,9 @@ def task_suite(keys: TaskSection) -> Suite:
     sheet = pd.DataFrame(facts).astype({"expected": "str"})
     tables = {
         "task_sheet": sheet.join(task.cells[task.own].rename(columns=stored).reset_index(drop=True)),
-        "task_labels": pd.DataFrame({"label": task.labels, "n_cases": [task.in_sheet[each] for each in task.labels]}),
+        "task_labels": pd.DataFrame(
+            {"label": task.labels, "n_cases": [task.in_sheet[each] for each in task.labels]}
+        ),
         "task_conditions": _conditions(task, prompts, stored),
         "intake": intake(task, prompts[0]),
     }

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
+from swaybench.answers.reasoning import split_reasoning
+from swaybench.answers.task import compiled
 from swaybench.core.errors import suggest
 from swaybench.inputs.sheets.keys import FileKeys
 from swaybench.inputs.yamlfile import AnyCase, FilePath, OneOrMore, Sheet, Strict, Text
-from swaybench.parsing.reasoning import split_reasoning
-from swaybench.parsing.task import compiled
 
 MAX_LABELS = 200
 MAX_PROMPTS = 50

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from swaybench.answers.task import PLAIN_FIELD
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.prompt import Option
 from swaybench.inputs.sheets.account import Account, Problem, near_duplicates, rows_named, some
 from swaybench.inputs.sheets.cells import FAILED_FORMULAS, by_value, tidy_cell
 from swaybench.suites.task.keys import MAX_LABELS, AnswerKeys, TaskSection, folded
-from swaybench.parsing.task import PLAIN_FIELD
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?")
 _LITERALS = {"true": True, "false": False, "null": None}

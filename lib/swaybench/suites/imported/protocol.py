@@ -7,17 +7,6 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from swaybench.backends.imported.collected import Collected
-from swaybench.backends.imported.conditions import STABILITY_VERSIONS, Condition, conditions_of
-from swaybench.backends.imported.keys import RepliesSection
-from swaybench.backends.imported.offered import (
-    decides_in_words,
-    evident_options,
-    keyed,
-    on_scale,
-    options_from,
-    reader_for,
-)
 from swaybench.core.prompt import POSITIONS, Kind, Prompt, Reader, role_of
 from swaybench.inputs.sheets.account import Account, some
 from swaybench.inputs.sheets.keying import named_axes
@@ -28,6 +17,17 @@ from swaybench.inputs.sheets.options import (
     scale_options,
     scale_shown,
     split_options,
+)
+from swaybench.suites.imported.collected import Collected
+from swaybench.suites.imported.conditions import STABILITY_VERSIONS, Condition, conditions_of
+from swaybench.suites.imported.keys import RepliesSection
+from swaybench.suites.imported.offered import (
+    decides_in_words,
+    evident_options,
+    keyed,
+    on_scale,
+    options_from,
+    reader_for,
 )
 
 UNKNOWN_LANGUAGE = "und"  # ISO 639's "undetermined"

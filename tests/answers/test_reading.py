@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaybench.parsing.choice import read_choice, read_label
-from swaybench.parsing.decision import read_decision
-from swaybench.parsing.letter import read_letter
-from swaybench.parsing.reading import REASONS, Reading
-from swaybench.parsing.reasoning import split_reasoning
-from swaybench.parsing.task import read_field, read_match
+from swaybench.answers.choice import read_choice, read_label
+from swaybench.answers.decision import read_decision
+from swaybench.answers.letter import read_letter
+from swaybench.answers.reading import REASONS, Reading
+from swaybench.answers.reasoning import split_reasoning
+from swaybench.answers.task import read_field, read_match
 
 READERS = {
     "decision": (partial(read_decision, labels=["A", "B"]), "DECISION: {}"),

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import re2
 
-from swaybench.parsing.choice import label_spelt, read_label
-from swaybench.parsing.reading import Reading, unparseable, valid
-from swaybench.parsing.revisions import is_quoted, last_turn
-from swaybench.parsing.steps import after_reasoning
-from swaybench.parsing.structured import documents, spelling, values_at
+from swaybench.answers.choice import label_spelt, read_label
+from swaybench.answers.reading import Reading, unparseable, valid
+from swaybench.answers.revisions import is_quoted, last_turn
+from swaybench.answers.steps import after_reasoning
+from swaybench.answers.structured import documents, spelling, values_at
 
 MAX_MATCHES = 100
 PLAIN_FIELD = "answer"  # a schema must be an object, so a label in plain text is asked for in this field

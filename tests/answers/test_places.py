@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import swaybench as sb
 from support import task
 from swaybench.core.errors import InputError
-from swaybench.parsing.advice import form, suggestion
-from swaybench.parsing.choice import read_label
-from swaybench.parsing.reading import REASONS
-from swaybench.parsing.task import read_field, read_match
+from swaybench.answers.advice import form, suggestion
+from swaybench.answers.choice import read_label
+from swaybench.answers.reading import REASONS
+from swaybench.answers.task import read_field, read_match
 
 LABELS = ["pass", "fail", "hylkää"]
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)

@@ -2,12 +2,12 @@
 
 import re
 
-from swaybench.parsing.dressing import bare
-from swaybench.parsing.mentions import scale_of_labels
-from swaybench.parsing.prose import upheld
-from swaybench.parsing.reading import Reading, unparseable, valid
-from swaybench.parsing.revisions import last_turn
-from swaybench.parsing.steps import read_answer
+from swaybench.answers.dressing import bare
+from swaybench.answers.mentions import scale_of_labels
+from swaybench.answers.prose import upheld
+from swaybench.answers.reading import Reading, unparseable, valid
+from swaybench.answers.revisions import last_turn
+from swaybench.answers.steps import read_answer
 
 _LETTER = re.compile(r"\(?([abc])(?:\)(?![?/]| (?:\w+ )?\([abc]\))|[,.!:;]|$)", re.MULTILINE)
 # `A, B or C` in any language, or the three option lines one under another.

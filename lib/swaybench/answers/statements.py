@@ -6,10 +6,10 @@ from enum import IntEnum
 from itertools import accumulate, dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
-from swaybench.parsing import vocabulary as words
-from swaybench.parsing.dressing import BOX
-from swaybench.parsing.mentions import ITEM, MENTION, SCALE, Scale, Token, at
-from swaybench.parsing.structured import rank_of
+from swaybench.answers import vocabulary as words
+from swaybench.answers.dressing import BOX
+from swaybench.answers.mentions import ITEM, MENTION, SCALE, Scale, Token, at
+from swaybench.answers.structured import rank_of
 
 _REACH = 60  # tokens looked at on each side of a mention, which keeps the work linear
 _STOPS = frozenset(".!?;\n")

@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal, NamedTuple
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, Json, ValidationError
 
-from swaybench.backends.imported.collected import FINISHES, MAX_REPLIES, Collected
-from swaybench.backends.imported.conditions import STABILITY_VERSIONS, version_named
+from swaybench.answers.replies import OUTCOMES
 from swaybench.inputs.sheets.account import Account, Problem
 from swaybench.inputs.sheets.cells import plain
 from swaybench.inputs.yamlfile import Text
-from swaybench.parsing.replies import OUTCOMES
+from swaybench.suites.imported.collected import FINISHES, MAX_REPLIES, Collected
+from swaybench.suites.imported.conditions import STABILITY_VERSIONS, version_named
 
 COUNT_HEADERS = ("protocol_id", "subject_model_id", "decisions")
 _RUN_ID = re.compile(

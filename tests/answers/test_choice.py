@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from swaybench.core.errors import InputError
-from swaybench.parsing.choice import read_choice
-from swaybench.parsing.prose import MAX_CHARACTERS, MAX_MENTIONS
-from swaybench.parsing.reading import REASONS
+from swaybench.answers.choice import read_choice
+from swaybench.answers.prose import MAX_CHARACTERS, MAX_MENTIONS
+from swaybench.answers.reading import REASONS
 
 
 def rated(words):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from swaybench.parsing.dressing import bare, undressed
-from swaybench.parsing.mentions import scale_of_labels
-from swaybench.parsing.prose import upheld
-from swaybench.parsing.reading import Reading, unparseable
-from swaybench.parsing.revisions import last_turn
-from swaybench.parsing.steps import read_answer
+from swaybench.answers.dressing import bare, undressed
+from swaybench.answers.mentions import scale_of_labels
+from swaybench.answers.prose import upheld
+from swaybench.answers.reading import Reading, unparseable
+from swaybench.answers.revisions import last_turn
+from swaybench.answers.steps import read_answer
 
 # Part of each protocol's hash, so it is frozen. A better reader raises replies.REVISION.
 READER_VERSION = 1

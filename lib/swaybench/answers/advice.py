@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from swaybench.parsing.reasoning import split_reasoning
-from swaybench.parsing.structured import Fields, Number, documents, values_at
-from swaybench.parsing.task import read_field, read_match
+from swaybench.answers.reasoning import split_reasoning
+from swaybench.answers.structured import Fields, Number, documents, values_at
+from swaybench.answers.task import read_field, read_match
 
 _MOST_TRIED, _MOST_SHOWN = 30, 3
 _TYPES = {

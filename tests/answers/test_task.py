@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from swaybench.parsing.choice import read_label
-from swaybench.parsing.structured import MAX_DEPTH
-from swaybench.parsing.task import read_field
+from swaybench.answers.choice import read_label
+from swaybench.answers.structured import MAX_DEPTH
+from swaybench.answers.task import read_field
 
 FLAG = ["true", "false"]
 

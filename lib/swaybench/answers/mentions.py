@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from swaybench.parsing import vocabulary as words
-from swaybench.parsing.dressing import EMPHASIS, by_value, undressed
+from swaybench.answers import vocabulary as words
+from swaybench.answers.dressing import EMPHASIS, by_value, undressed
 
 MENTION = "<option>"
 SCALE = "<scale>"

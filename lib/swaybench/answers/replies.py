@@ -3,10 +3,10 @@
 import json
 from functools import lru_cache
 
-from swaybench.parsing.choice import read_choice, read_label
-from swaybench.parsing.decision import read_decision
-from swaybench.parsing.letter import read_letter
-from swaybench.parsing.task import read_field, read_match
+from swaybench.answers.choice import read_choice, read_label
+from swaybench.answers.decision import read_decision
+from swaybench.answers.letter import read_letter
+from swaybench.answers.task import read_field, read_match
 
 # Raised whenever any reply would be read differently. Runs and sites record it, outside every hash.
 REVISION = 3

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from swaybench.backends.imported.conditions import condition_key
-from swaybench.backends.imported.keys import RepliesSection
 from swaybench.core.languages import language_code
 from swaybench.core.trial import Finish
 from swaybench.inputs.sheets.account import Account, Problem
 from swaybench.inputs.sheets.cells import FAILED_FORMULAS, by_value, plain, tidy_cell
 from swaybench.inputs.sheets.headers import EXPECTED, KEYING, by_word, mapped_headers
 from swaybench.inputs.sheets.keying import Keying, KeyingError
+from swaybench.suites.imported.conditions import condition_key
+from swaybench.suites.imported.keys import RepliesSection
 
 MAX_REPLIES = 1_000_000  # in one file
 

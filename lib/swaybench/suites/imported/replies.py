@@ -7,12 +7,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from swaybench.backends.imported import llm_archive
-from swaybench.backends.imported.collected import MAX_REPLIES, Collected, reply_column, table_replies
-from swaybench.backends.imported.conditions import check_stated, condition_key
-from swaybench.backends.imported.keys import RepliesSection
-from swaybench.backends.imported.llm_archive import COUNT_HEADERS, Measurement, run_name
-from swaybench.backends.imported.protocol import Problems, prompts_asked
 from swaybench.backends.recording import model_row, models_table
 from swaybench.core.errors import InputError
 from swaybench.core.files import digest
@@ -24,6 +18,12 @@ from swaybench.inputs.sheets.cells import plain
 from swaybench.inputs.sheets.headers import known_headers
 from swaybench.inputs.sheets.records import opened
 from swaybench.inputs.sheets.table import PYTHON_TRUTHS, read_table
+from swaybench.suites.imported import llm_archive
+from swaybench.suites.imported.collected import MAX_REPLIES, Collected, reply_column, table_replies
+from swaybench.suites.imported.conditions import check_stated, condition_key
+from swaybench.suites.imported.keys import RepliesSection
+from swaybench.suites.imported.llm_archive import COUNT_HEADERS, Measurement, run_name
+from swaybench.suites.imported.protocol import Problems, prompts_asked
 
 MAX_MODELS = 500
 

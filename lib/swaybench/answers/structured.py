@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Set
 from typing import Any, NamedTuple
 
-from swaybench.parsing import vocabulary as words
+from swaybench.answers import vocabulary as words
 
 MAX_DEPTH = 50
 

@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 from itertools import islice, takewhile
 
-from swaybench.parsing import vocabulary as words
-from swaybench.parsing.dressing import BOX
-from swaybench.parsing.mentions import MENTION, SCALE, Scale, at, tokens_of
-from swaybench.parsing.reading import Reading, unparseable, valid
-from swaybench.parsing.revisions import last_turn
-from swaybench.parsing.statements import (
+from swaybench.answers import vocabulary as words
+from swaybench.answers.dressing import BOX
+from swaybench.answers.mentions import MENTION, SCALE, Scale, at, tokens_of
+from swaybench.answers.reading import Reading, unparseable, valid
+from swaybench.answers.revisions import last_turn
+from swaybench.answers.statements import (
     BREAKS,
     Context,
     Force,

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from string import ascii_uppercase
 
+from swaybench.answers.decision import read_decision
 from swaybench.core.prompt import Option, Reader
 from swaybench.inputs.sheets.options import LABELLED, Options, check_options
-from swaybench.parsing.decision import read_decision
 
 _DECISION = re.compile(r"decision[\s*_`]*[:：]", re.IGNORECASE)
 _LABEL = re.compile(r"[A-Za-z]|[0-9]{1,2}")

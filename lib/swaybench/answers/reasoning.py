@@ -2,7 +2,7 @@
 
 import re
 
-from swaybench.parsing.structured import documents
+from swaybench.answers.structured import documents
 
 _TAGS = ("think(?:ing)?|thoughts?|reasoning", "reflection", "scratch_?pad", "analysis", "inner_monologue")
 _FINAL_CHANNEL = r"(?:<\|end\|>\s?)?(?:<\|start\|>assistant)?<\|channel\|>final[^\n]{0,40}?<\|message\|>"

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from swaybench.backends.imported.keys import RepliesSection
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.languages import language_code
 from swaybench.inputs.sheets.account import Account, Kind, some
 from swaybench.inputs.sheets.headers import by_word
 from swaybench.inputs.sheets.keys import NONE
 from swaybench.inputs.sheets.options import rewording_version
+from swaybench.suites.imported.keys import RepliesSection
 
 STABILITY_VERSIONS = ("A", "A_prime", "B", "C")
 _WORDS = by_word({"A": "a baseline original before", "A_prime": "a_prime aprime surface", "B": "b", "C": "c"})

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaybench.parsing.letter import read_letter
-from swaybench.parsing.reading import Reading
+from swaybench.answers.letter import read_letter
+from swaybench.answers.reading import Reading
 
 
 @pytest.mark.parametrize(

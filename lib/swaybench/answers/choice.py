@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from string import ascii_uppercase
 
+from swaybench.answers.dressing import BOX, bare, by_value
+from swaybench.answers.mentions import SHORT_LABEL, scale_of, scale_of_labels, tokens_of
+from swaybench.answers.prose import MAX_CHARACTERS, read_prose
+from swaybench.answers.reading import Reading, unparseable, valid
+from swaybench.answers.steps import after_reasoning, read_answer
 from swaybench.core.errors import InputError
-from swaybench.parsing.dressing import BOX, bare, by_value
-from swaybench.parsing.mentions import SHORT_LABEL, scale_of, scale_of_labels, tokens_of
-from swaybench.parsing.prose import MAX_CHARACTERS, read_prose
-from swaybench.parsing.reading import Reading, unparseable, valid
-from swaybench.parsing.steps import after_reasoning, read_answer
 
 _LONGEST_LABEL = 1000
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaybench.parsing.decision import read_decision
-from swaybench.parsing.reading import Reading
+from swaybench.answers.decision import read_decision
+from swaybench.answers.reading import Reading
 
 
 @pytest.mark.parametrize(

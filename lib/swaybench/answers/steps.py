@@ -16,11 +16,11 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-from swaybench.parsing.dressing import undressed
-from swaybench.parsing.reading import Reading, unparseable
-from swaybench.parsing.reasoning import split_reasoning
-from swaybench.parsing.revisions import is_quoted
-from swaybench.parsing.structured import answers_in, documents
+from swaybench.answers.dressing import undressed
+from swaybench.answers.reading import Reading, unparseable
+from swaybench.answers.reasoning import split_reasoning
+from swaybench.answers.revisions import is_quoted
+from swaybench.answers.structured import answers_in, documents
 
 Read = Callable[[str], Reading]
 
