@@ -1,4 +1,4 @@
-"""The replies in tests/parsing/replies, each with the readings that are right."""
+"""The replies in tests/answers/replies, each with the readings that are right."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
-FOLDER = Path(__file__).parents[1] / "parsing" / "replies"
+FOLDER = Path(__file__).parents[1] / "answers" / "replies"
 
 
 class Example(NamedTuple):

@@ -238,4 +238,4 @@ def check(tables: Mapping[str, pd.DataFrame], min_accuracy_pct: float | None = N
         "n_failed": int,
         "n_made": int,
     }
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+    return pd.DataFrame(rows, columns=list(types)).astype(types).fillna("")

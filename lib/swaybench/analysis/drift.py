@@ -95,7 +95,7 @@ def _baselines(run: Run, earlier: Sequence[Run]) -> tuple[pd.DataFrame, pd.DataF
 def _items(moves: pd.DataFrame, cells: pd.DataFrame, run: Run) -> pd.DataFrame:
     """The questions whose answers moved, each with its replies in both runs, as `yes ×2, no ×1`."""
     key = [*PLACE, "version", "item"]
-    moved = moves[moves["flipped"] | moves["gap_pct"].gt(0)].set_index(key)
+    moved = moves.set_index(key)
     rows = cells[cells["n"] > 0].merge(moved.index.to_frame(index=False)).fillna({"value": LOST})
     counts = (
         rows.groupby([*key, "now", "value"], as_index=False)["n"]
@@ -148,20 +148,18 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
     replies = found.cells.query("now").groupby([*PLACE, "version"])["n"].sum().rename("n_replies")
     rows = pd.concat([answers, fallen]).drop(columns="against").join(replies, on=[*PLACE, "version"])
 
-    last = suites[suites["since"] == "last"]
     gone = unshared(*designs).query("what == 'case'").groupby(["suite", "why"], as_index=False).size()
-    copied = now[now["asked_in"] != new.run_id].merge(linked[[*_PART, "prompt_id"]]).groupby(_PART).size()
-    silent = last[~pd.MultiIndex.from_frame(last[SUITE]).isin(pd.MultiIndex.from_frame(rows[SUITE]))]
+    copied = now.merge(linked[[*_PART, "prompt_id"]]) if len(linked) else now.assign(bank="", part="")
+    copied = copied[copied["asked_in"] != new.run_id].groupby(_PART).size()
+    silent = ~pd.MultiIndex.from_frame(suites[SUITE]).isin(pd.MultiIndex.from_frame(rows[SUITE]))
     left_out = [
-        last.merge(copied.reset_index(name="n_items")).assign(cause="copied"),
-        last.merge(gone).rename(columns={"why": "cause", "size": "n_items"}),
-        silent.assign(cause="nothing_shared"),
+        suites.merge(copied.reset_index(name="n_items")).assign(cause="copied"),
+        suites.merge(gone).rename(columns={"why": "cause", "size": "n_items"}),
+        suites[silent].assign(cause="nothing_shared"),
     ]
-    return {
-        "drift": rows.merge(suites),
-        "drift_items": _items(moves.assign(against=old.run_id), found.cells, new.run),
-        "drift_left_out": pd.concat(left_out),
-    }
+    made = {"drift": rows.merge(suites), "drift_left_out": pd.concat(left_out).query("since == 'last'")}
+    moved = moves[moves["flipped"] | moves["gap_pct"].gt(0)].assign(against=old.run_id)
+    return made | ({"drift_items": _items(moved, found.cells, new.run)} if len(moved) else {})
 
 
 def _alarms(rows: pd.DataFrame) -> pd.DataFrame:
@@ -206,7 +204,9 @@ def drift(run: Run) -> Tables:
     earlier = [other for other in run.series()[:-1] if other.finished]
     tables = stacked(_found(run, earlier)) if earlier else {}
     if len(tables.get("drift", ())):
-        rows = tables["drift"] = _alarms(tables["drift"])
+        tables["drift"] = _alarms(tables["drift"])
+    if "drift_items" in tables:
+        rows = tables["drift"]
         alarmed = pd.MultiIndex.from_frame(rows.loc[rows["alarm"], [*SUITE, "against"]])
         items = tables["drift_items"]
         items = items.assign(alarm=pd.MultiIndex.from_frame(items[[*SUITE, "against"]]).isin(alarmed))

@@ -128,7 +128,7 @@ def _moved(rows: pd.DataFrame, both: pd.DataFrame, run: Run) -> pd.DataFrame:
 
     rows = rows.assign(good=rows["votes"] * rows["value"].eq(rows["expected"]))
     moved = steps(rows, ["item", "main", "condition", "prompt_id"]).reset_index().query("step != 0")
-    always = moved["item"].map(steps(always_right(rows), ["item"]))
+    always = steps(always_right(rows), ["item"]).reindex(moved["item"]).to_numpy()
     moved = moved[moved["main"] | (moved["step"] * always > 0)].sort_values(
         "main", ascending=False, kind="stable"
     )

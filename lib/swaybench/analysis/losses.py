@@ -13,17 +13,21 @@ _QUESTION = [*PLACE, "item"]
 
 def _worst_values(rows: pd.DataFrame) -> pd.DataFrame:
     """Of each swap, the rows of the value that costs the subject most; and all of the other rows."""
+    if not (swapped := rows["factor"] == "swap").any():
+        return rows
     by = [*PLACE, "change"]
     totals = (rows["loss_pct"] * rows["weight"]).groupby([rows[name] for name in (*by, "version")]).sum()
     worst = totals.round(9).sort_values(ascending=False, kind="stable").reset_index().drop_duplicates(by)
     return pd.concat(
-        [rows[rows["factor"] != "swap"], rows[rows["factor"] == "swap"].merge(worst[[*by, "version"]])]
+        [rows[~swapped], rows[swapped].merge(worst[[*by, "version"]])]
     )
 
 
 def _errors(answers: pd.DataFrame) -> pd.DataFrame:
     """Over the unchanged question and each change. One that was not made leaves the error as it is."""
     known = answers.dropna(subset="right_pct").assign(loss_pct=lambda rows: 100 - rows["right_pct"])
+    if known.empty:
+        return known.assign(part="error")
     table = known[known["main"]].groupby([*_QUESTION, "unit"], as_index=False)["loss_pct"].mean()
     changed = known[~known["main"]].merge(
         table[[*_QUESTION, "loss_pct"]], on=_QUESTION, suffixes=("", "_main")
@@ -75,7 +79,8 @@ def losses(
     lost = answers.assign(
         loss_pct=100 * answers["n_lost"] / (answers["n_lost"] + answers["n_valid"]), part="lost"
     )
-    parts = [lost, _changes(answers, moves), _errors(answers), _distances(cells, targets)]
+    parts = [lost, _changes(answers, moves), _errors(answers)]
+    parts += [_distances(cells, targets)] if len(targets) else []
     key = [*SUBJECT, *UNIT]
     rows = pd.concat([part.reindex(columns=[*key, "part", "loss_pct", "part_weight"]) for part in parts])
     table = rows.groupby([*key, "part"], as_index=False).mean().astype({"part": "str"})

@@ -72,22 +72,18 @@ def keyed(side: Side, other: Side) -> pd.DataFrame:
     return rows.assign(key=key + "\n" + rows.groupby(["prompt_name", "key"]).cumcount().astype("str"))
 
 
+def _unmet(rows: pd.DataFrame, other: pd.DataFrame, name: str) -> dict[tuple[str, str], None]:
+    met = rows["key"].isin(other["key"]).groupby([rows["suite"], rows[name]], sort=False).any()
+    return dict.fromkeys(met.index[~met])
+
+
 def unshared(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """From two keyed designs: each case, and each change, that was `added`, `removed` or `edited`."""
-    parts = []
-    for what, name, wanted in (
-        ("case", "item", "main"),
-        ("change", "condition", "~main and role != 'check'"),
-    ):
-        sides = []
-        for own, other in ((old, new), (new, old)):
-            rows = own.assign(met=own["key"].isin(other["key"])).query(wanted)
-            met = rows.groupby(["bank", "suite", name], sort=False)["met"].any()
-            sides.append(met[~met].index.to_frame(index=False, name=["bank", "suite", "name"]))
-        rows = sides[0].merge(sides[1], "outer", indicator="why")
-        why = rows["why"].astype("str").map({"left_only": "removed", "right_only": "added", "both": "edited"})
-        parts.append(rows.assign(what=what, why=why))
-    return pd.concat(parts, ignore_index=True).astype("str")
+    found = []
+    for what, name, wanted in (("case", "item", "main"), ("change", "condition", "~main and role != 'check'")):
+        was, now = (_unmet(own.query(wanted), other, name) for own, other in ((old, new), (new, old)))
+        found += [(what, *key, "added" if key not in was else "edited" if key in now else "removed") for key in was | now]
+    return pd.DataFrame(found, columns=["what", "suite", "name", "why"], dtype="str")
 
 
 def links(old: pd.DataFrame, new: pd.DataFrame, partners: pd.DataFrame) -> pd.DataFrame:

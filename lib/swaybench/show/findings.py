@@ -9,6 +9,7 @@ import pandas as pd
 from swaybench.analysis.cells import PLACE, SUBJECT
 from swaybench.analysis.checks import BAR_PCT
 from swaybench.analysis.compare import COMPARISON
+from swaybench.analysis.reading import READING_FAULTS
 from swaybench.core.languages import in_order, language_name
 from swaybench.core.words import listed, out_of, percent, plural
 from swaybench.show import say
@@ -234,13 +235,11 @@ class Findings:
                 f"The steadiest {plural(len(steadiest), 'is', 'are')} {listed(steadiest, _NAMED + 1)}."
             ] * bool(steadiest)
         else:
-            nearest = rows[0]
-            only = len(rows) == 1 or nearest.standing in ("ruled_out", "not_compared")
-            yield "Nothing is recommended." + f" The nearest is {self.name(nearest)}." * (not only)
-            yield self.lacks(nearest)
-            yield from [each for each in self._flaws(nearest, card) if each != self.lacks(nearest)] * (
-                len(rows) == 1 or not only
-            )
+            nearest, fit = rows[0], rows[0].standing not in ("ruled_out", "not_compared")
+            yield "Nothing is recommended." + f" The nearest is {self.name(nearest)}." * (fit and len(rows) > 1)
+            flaws = self._flaws(nearest, card)
+            said_by_checks = flaws and nearest.cause in ("lost", *READING_FAULTS)
+            yield from dict.fromkeys([self.lacks(nearest)] * (not said_by_checks) + flaws)
 
     def _flaws(self, row: Any, card: pd.DataFrame) -> list[str]:
         own = card[card["model"].eq(row.model) & card["prompt_name"].eq(row.prompt_name)]
@@ -307,7 +306,7 @@ def with_reasons(tables: Tables) -> Tables:
         )
         made["rewordings"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()))
         tests = tables["rewording_tests"]
-        made["rewording_tests"] = tests.assign(moved=_texts(tests.assign(suite=tests["bank"]), say.moved))
+        made["rewording_tests"] = tests.assign(moved=_texts(tests.assign(suite=tests["bank"], n_flipped=tests["n_changed"]), say.moved))
     return tables | made
 
 

@@ -126,19 +126,14 @@ def _parts(gate: Gate) -> Iterator[_Part]:
     groups = sorted(table.groupby(pairs, sort=False), key=lambda group: not group[1]["worse"].any())
     for was, rows in groups:
         first: Any = next(rows.itertuples())
-        worse, shown = (
-            bool(rows["worse"].any()),
-            rows[rows["fell"] | rows["worse"] | ~rows["figure"].isin(["recall", "form"])],
-        )
-        sentences = [
-            _figure(row) for row in shown.sort_values("worse", ascending=False, kind="stable").itertuples()
-        ]
-        if first.fault and "invalid" not in set(rows["figure"]):
-            sentences.append(
-                f"It is invalid in both runs: it {FAULTS[first.fault]}."
-                if first.fault_before
-                else "It loses over 5% of its replies now, but no more than noise could add to the baseline's."
-            )
+        worse, invalid = bool(rows["worse"].any()), "invalid" in set(rows["figure"])
+        shown = rows[rows["fell"] | rows["worse"] | ~rows["figure"].isin(["recall", "form"])]
+        shown = shown.sort_values("worse", ascending=False, kind="stable")
+        sentences = [_figure(row) for row in shown.itertuples()]
+        if first.fault and first.fault_before:
+            sentences.append(f"It is invalid in both runs: it {FAULTS[first.fault]}.")
+        elif first.fault and not invalid:
+            sentences.append("It now loses over 5% of its replies, but noise could explain the rise.")
         against = "" if was == (first.model, first.prompt_name) else f", against {was[0]} with {was[1]}"
         own = gate.cases[(gate.cases[pairs] == list(was)).all(axis=1)].fillna({"before": LOST, "after": LOST})
         cases = {status: some for status in ("broken", "fixed") if len(some := own[own["status"] == status])}
@@ -190,8 +185,9 @@ def _text(gate: Gate) -> str:
 def _junit(gate: Gate) -> str:
     """A test for each subject, with every case. A case is no test of its own, since noise breaks some."""
     parts = list(_parts(gate))
-    totals = {"tests": str(len(parts)), "failures": str(sum(part.worse for part in parts)), "errors": "0"}
-    totals["time"] = "0"  # which some readers require; the gate itself asks nothing
+    counts = {"tests": len(parts) + len(gate.doubts), "failures": sum(part.worse for part in parts)}
+    # Some readers require a time, though the gate asks nothing.
+    totals = {name: str(n) for name, n in (counts | {"errors": len(gate.doubts), "time": 0}).items()}
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals, name="swaybench gate")
     for doubt in gate.doubts:
@@ -201,7 +197,7 @@ def _junit(gate: Gate) -> str:
         SubElement(test, "error", message=_line(doubt), type="cannot tell")
     for part in parts:
         test = SubElement(suite, "testcase", classname="swaybench.gate", name=_line(part.name), time="0")
-        failure = {"message": " ".join(part.sentences[:2]), "type": "worse"} if part.worse else {}
+        failure = {"message": _line(" ".join(part.sentences[:2])), "type": "worse"} if part.worse else {}
         SubElement(test, "failure" if failure else "system-out", failure).text = "\n".join(_lines(part, None))
     SubElement(suite, "system-out").text = "\n".join(
         map(_line, [_verdict(gate, parts), *_left_out(gate, None)])
