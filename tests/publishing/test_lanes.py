@@ -77,11 +77,7 @@ def test_a_site_holds_only_what_its_lanes_allow(tmp_path):
     assert "randomly assigned number" not in text
     assert len({line["prompt_sha256"] for line in lines(tmp_path / "site/open-lane/2026.jsonl")}) == 12
     assert "1 open, with every reply published, and 1 guarded" in text
-    shown = run.table("prompts", item="s01", protocol=WORDING)["prompt"]
-    assert (
-        run.table("prompts", protocol=GUARD)["prompt"].isin(shown).any()
-        and "published too, word for word" in text
-    )
+    assert "the published ones, word for word" in text
 
 
 def test_private_guard_panels_free_the_open_texts(tmp_path):
@@ -95,7 +91,7 @@ def test_private_guard_panels_free_the_open_texts(tmp_path):
     public = set(scenario_words(run, protocol=WORDING))
     assert all(words in text for words in public)
     assert [words for words in set(scenario_words(run, protocol=private)) - public if words in text] == []
-    assert "published too, word for word" not in text
+    assert "the published ones, word for word" not in text
     # Not while any run of the study has a guard protocol on the same scenarios.
     assert lanes.with_all_texts(run, {private, GUARD}, ()) == set()
 

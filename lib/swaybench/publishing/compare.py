@@ -11,8 +11,6 @@ from swaybench.core.tables import write_csv
 from swaybench.publishing.format import Unsound
 
 CHANGES = ["file", "run", "model", "row", "column", "old", "new"]
-# Machines differ in the last bits of a sum, and figures are rounded to nine decimals.
-_TOLERANCE = {"rtol": 1e-9, "atol": 1e-8}
 _ALWAYS_KEYS = ("run", "model", "bank")
 _WORDS = r"\w+([,;|] ?\w+)*"  # a verdict, or a list of flags
 
@@ -61,7 +59,8 @@ def _changed_cells(old: pd.DataFrame, new: pd.DataFrame, texts: list[str]) -> It
     was, now = old.to_numpy(object), new.to_numpy(object)
     rows, columns = np.nonzero(was != now)
     before, after = was[rows, columns], now[rows, columns]
-    far = ~np.isclose(_numbers(before), _numbers(after), **_TOLERANCE)
+    # Machines differ in the last bits of a sum, and figures are rounded to nine decimals.
+    far = ~np.isclose(_numbers(before), _numbers(after), rtol=1e-9, atol=1e-8)
     names = old.columns.str.replace(r"^_row$", "the row", regex=True)
     for place, *cell in zip(old.index[rows[far]], names[columns[far]], before[far], after[far], strict=True):
         about = dict(zip(keys, place[1:-1], strict=True))

@@ -118,7 +118,7 @@ def _export(
 ) -> list[str]:
     """Write the data, and add the notebooks to the record. Returns notes on what was left out."""
     still_guarded = {name for run in runs for name in lanes.guarded(run, site.opened)}
-    published, notes = {run.run_id: run for run in old.runs} if old else {}, []
+    published, notes = {run.run_id: run for run in old.runs} if old else {}, list[str]()
     for run, record in zip(runs, site.runs, strict=True):
         tables, banks = export.plan(run, shown), shown.banks_of(run)
         if run.finished:

@@ -36,8 +36,8 @@ def lanes_sentence(archive: Archive) -> str:
 def _shared(archive: Archive, closed: set[str]) -> str:
     published = set(archive.stacked("prompts").query("bank == 'stability'")["protocol"])
     return (
-        " Guarded protocols share their scenarios with open ones, so their unchanged versions of the first "
-        "scenario are published too, word for word, as the open protocols' prompts."
+        " Guarded protocols share their scenarios with open ones, so the first scenario is public, and some "
+        "of its guarded prompts can be the published ones, word for word."
     ) * bool(set(map(scenarios_of, closed)) & set(map(scenarios_of, published)))
 
 
