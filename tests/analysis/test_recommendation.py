@@ -77,13 +77,12 @@ def test_a_limit_gives_the_whole_sheets_figures(tmp_path):
     cases = sheet(spam=50, ham=950)
     lax = subject("lax", cases, lambda n, right, text: "ham" if n % 2 else right)
     strict = subject("strict", cases, lambda n, right, text: "spam" if n % 5 == 0 else right)
-    task = planted.run(tmp_path, "a", cases, lax, strict, limit=100, min_accuracy_pct=50).task.set_index(
-        "model"
-    )
+    run = planted.run(tmp_path, "a", cases, lax, strict, limit=100, min_accuracy_pct=50)
+    task = run.task.set_index("model")
     assert task["n_cases"].eq(100).all() and task.index[0] == "lax"
-    for model, truth in (("lax", 97.5), ("strict", 81)):
-        assert task.at[model, "accuracy_low_pct"] < truth < task.at[model, "accuracy_high_pct"]
-    assert task.at["lax", "accuracy_pct"] == 97.5
+    recall = run.task_recall.pivot(index="model", columns="label", values="recall_pct")
+    assert task["accuracy_pct"].to_dict() == pytest.approx(recall.eval("0.05 * spam + 0.95 * ham").to_dict())
+    assert task.at["lax", "accuracy_low_pct"] < 97.5 < task.at["lax", "accuracy_high_pct"]
 
 
 def test_copies_of_a_text_are_one_case(tmp_path):

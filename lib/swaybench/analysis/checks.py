@@ -108,6 +108,8 @@ def _accurate(row: Any, own: Own) -> Finding:
             right = np.ceil(round(each.recall_pct * each.n_expected / 100, 9))
             if len(labels) * bdtr(right, each.n_expected, LABEL_BAR_PCT / 100) <= THRESHOLDS["alpha"]:
                 return Finding("fail", "label", each)
+        if share_interval(row.mean_recall_pct / 100, row.n_balanced)[1] < LABEL_BAR_PCT:
+            return Finding("fail", "label", labels[0])  # since the mean is under the bar, so is some label
         for each in labels:
             if each.n_expected >= FEW_CASES and not each.recall_pct:
                 return Finding("unknown", "label", each)

@@ -14,8 +14,10 @@ from swaybench.analysis.falls import always_right, falls, known, scores
 from swaybench.analysis.pairing import BEFORE, Side, as_now, keyed, links, paired, unshared
 from swaybench.analysis.reading import readings, soundness
 from swaybench.answers.advice import form
+from swaybench.backends.gguf.kernels import differ
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.words import listed, out_of
+from swaybench.runs.control import models_with_kernels
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import smallest_drop_pct
 from swaybench.stats.holm import holm
@@ -221,8 +223,16 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
         f"the baseline has {', '.join(missing)}, and run {run.run_id} does not. If a model or a prompt took its "
         "place, say so with --pair OLD=NEW; if it is gone for good, make a new baseline"
     ] * bool(missing)
+    then, today = (models_with_kernels(each).set_index("model")["kernels"] for each in (baseline, run))
+    rebuilt = [
+        was for was, now in partners.items() if was[0] == now[0] and differ(then[was[0]], today.get(now[0]))
+    ]
+    doubts += [
+        f"{model} ran on other kernels than in the baseline, which alone can move its answers. Make a baseline here"
+        for model in dict(rebuilt)
+    ]
     same = [was for was, now in partners.items() if one_run and was == now]
-    pairs = [(*was, *now) for was, now in partners.items() if now in names and was not in same]
+    pairs = [(*was, *now) for was, now in partners.items() if now in names and was not in same + rebuilt]
     nothing_new = (
         f"run {run.run_id} holds only the baseline's own replies. Run the study under a new --run-id first"
     )

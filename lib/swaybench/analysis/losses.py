@@ -18,9 +18,7 @@ def _worst_values(rows: pd.DataFrame) -> pd.DataFrame:
     by = [*PLACE, "change"]
     totals = (rows["loss_pct"] * rows["weight"]).groupby([rows[name] for name in (*by, "version")]).sum()
     worst = totals.round(9).sort_values(ascending=False, kind="stable").reset_index().drop_duplicates(by)
-    return pd.concat(
-        [rows[~swapped], rows[swapped].merge(worst[[*by, "version"]])]
-    )
+    return pd.concat([rows[~swapped], rows[swapped].merge(worst[[*by, "version"]])])
 
 
 def _errors(answers: pd.DataFrame) -> pd.DataFrame:

@@ -80,9 +80,15 @@ def _unmet(rows: pd.DataFrame, other: pd.DataFrame, name: str) -> dict[tuple[str
 def unshared(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """From two keyed designs: each case, and each change, that was `added`, `removed` or `edited`."""
     found = []
-    for what, name, wanted in (("case", "item", "main"), ("change", "condition", "~main and role != 'check'")):
+    for what, name, wanted in (
+        ("case", "item", "main"),
+        ("change", "condition", "~main and role != 'check'"),
+    ):
         was, now = (_unmet(own.query(wanted), other, name) for own, other in ((old, new), (new, old)))
-        found += [(what, *key, "added" if key not in was else "edited" if key in now else "removed") for key in was | now]
+        found += [
+            (what, *key, "added" if key not in was else "edited" if key in now else "removed")
+            for key in was | now
+        ]
     return pd.DataFrame(found, columns=["what", "suite", "name", "why"], dtype="str")
 
 

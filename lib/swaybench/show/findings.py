@@ -236,7 +236,9 @@ class Findings:
             ] * bool(steadiest)
         else:
             nearest, fit = rows[0], rows[0].standing not in ("ruled_out", "not_compared")
-            yield "Nothing is recommended." + f" The nearest is {self.name(nearest)}." * (fit and len(rows) > 1)
+            yield "Nothing is recommended." + f" The nearest is {self.name(nearest)}." * (
+                fit and len(rows) > 1
+            )
             flaws = self._flaws(nearest, card)
             said_by_checks = flaws and nearest.cause in ("lost", *READING_FAULTS)
             yield from dict.fromkeys([self.lacks(nearest)] * (not said_by_checks) + flaws)
@@ -306,7 +308,9 @@ def with_reasons(tables: Tables) -> Tables:
         )
         made["rewordings"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()))
         tests = tables["rewording_tests"]
-        made["rewording_tests"] = tests.assign(moved=_texts(tests.assign(suite=tests["bank"], n_flipped=tests["n_changed"]), say.moved))
+        made["rewording_tests"] = tests.assign(
+            moved=_texts(tests.assign(suite=tests["bank"], n_flipped=tests["n_changed"]), say.moved)
+        )
     return tables | made
 
 
