@@ -307,7 +307,9 @@ def with_reasons(tables: Tables) -> Tables:
         )
         made["rewordings"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()))
         tests = tables["rewording_tests"]
-        made["rewording_tests"] = tests.assign(moved=_texts(tests.assign(suite=tests["bank"]), say.moved))
+        made["rewording_tests"] = tests.assign(
+            moved=_texts(tests.assign(suite=tests["bank"], n_flipped=tests["n_changed"]), say.moved)
+        )
     return tables | made
 
 
