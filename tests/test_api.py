@@ -44,7 +44,7 @@ def test_concurrency_calls_side_by_side(tmp_path):
 def test_a_function_named_in_a_file_is_imported_only_to_be_asked(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path[:])
     (tmp_path / "our_app.py").write_text("def ask(messages):\n    return 'DECISION: B'\n")
-    model = {"id": "app", "backend": "python", "function": "our_app:asq"}
+    model = {"id": "app", "backend": "python", "function": "our_app:asq", "version": "1"}
     with pytest.raises(sb.InputError, match=r"cannot load the function our_app:asq: AttributeError"):
         sb.run(write_study(tmp_path, models=[model]), out=tmp_path)
     path = write_study(tmp_path, models=[model | {"function": "our_app:ask"}], stability=SMALL)

@@ -26,6 +26,7 @@ _MANIFEST_KEYS = (
     "status",
     "reader_revision",
     "versions",
+    "functions",
 )
 # The others, such as a service's errors and its name for the model, are left empty.
 _TRIAL_COLUMNS = [*ANSWER_COLUMNS, "prompt", "system", "finish", "latency_s", "copied_from"]

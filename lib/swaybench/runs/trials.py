@@ -83,7 +83,8 @@ def read_again(trials: pd.DataFrame, prompts: pd.DataFrame) -> pd.DataFrame:
 
 def as_reply(row: Mapping[str, Any], prompt: Prompt) -> Reply:
     """A row of `trials`, as the store held it."""
-    kept = {field.name: row.get(field.name) for field in fields(Reply)} | {"text": row["reply"]}
+    kept: dict[str, Any] = {field.name: row.get(field.name) for field in fields(Reply)}
+    kept["text"] = row["reply"]
     if row["reply"] and kept["reasoning"] == split_reasoning(row["reply"])[1]:
         kept["reasoning"] = None
     if kept["probabilities"]:
