@@ -57,7 +57,7 @@ def _outlook(plan: Plan, model: Model, answered: Set[str]) -> pd.Series:
     prompts = _pending(plan, model, answered)
     parts = []
     for backend, part in asked_of(model, prompts):
-        if answered and isinstance(backend, HostedBackend):
+        if isinstance(backend, HostedBackend) and plan.run.has_store:
             with plan.run.store() as store:
                 backend.learn(store, plan.study.seed)
         parts.append(backend.estimate(part))
