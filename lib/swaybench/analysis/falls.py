@@ -8,7 +8,7 @@ import pandas as pd
 
 from swaybench.analysis.cells import PLACE, questions
 from swaybench.stats.accuracy import Z_TWO_SIDED, difference_bound, effective_n
-from swaybench.stats.paired import fall_p
+from swaybench.stats.paired import Counts, Floats, fall_p
 
 _HEAVIEST = 20  # the test counts a case at most so many times over another
 _FIGURES = [
@@ -33,21 +33,16 @@ def scores(cells: pd.DataFrame, good: pd.Series) -> pd.DataFrame:
     return groups[["good", "votes", "early_good", "early"]].sum()
 
 
-def _fall(cases: pd.DataFrame) -> dict[str, Any]:
-    weights = cases.index.get_level_values("weight").to_numpy()
-    shares = (cases["good"] / cases["votes"]).sort_index(axis=1).to_numpy()
+def _fall(weights: Floats, good: Counts, votes: Counts, early_good: Counts, early: Counts) -> dict[str, Any]:
+    """The counts are cases x (before, now)."""
+    shares = good / votes
     steps, part, n = shares[:, 1] - shares[:, 0], weights / weights.sum(), effective_n(weights)
     rises, falls = part @ steps.clip(min=0), part @ -steps.clip(max=0)
     low, high = 100 * difference_bound([n * falls, n * rises], [n * rises, n * falls], n, Z_TWO_SIDED)
-    dealt = [
-        np.column_stack([cases["early", now] - cases["early_good", now], cases["early_good", now]]).astype(
-            int
-        )
-        for now in (False, True)
-    ]
+    before, now = np.stack([early - early_good, early_good]).T
     whole = (weights / weights.min()).round().clip(max=_HEAVIEST).astype(int)
     return {
-        "n_cases": len(cases),
+        "n_cases": len(weights),
         "n_broken": (steps < 0).sum(),
         "n_fixed": (steps > 0).sum(),
         **dict(zip(_FIGURES[:3], (100 * np.append(part @ shares, rises - falls)).round(9), strict=True)),
@@ -55,14 +50,17 @@ def _fall(cases: pd.DataFrame) -> dict[str, Any]:
         "change_high_pct": high,
         # What goes both ways is churn. What goes one way only is the change itself.
         "churn": 2 * min(part @ steps.clip(min=0) ** 2, part @ steps.clip(max=0) ** 2),
-        "raw_p_value": fall_p(dealt[0], dealt[1], whole),
+        "raw_p_value": fall_p(before, now, whole),
     }
 
 
 def _rows(figure: str, table: pd.DataFrame, by: list[str]) -> Iterator[dict[str, Any]]:
-    wide = table[table["votes"] > 0].unstack("now").dropna()
-    for names, cases in wide.groupby(by, sort=False) if wide.shape[1] == 2 * table.shape[1] else ():
-        yield {"label": "", **dict(zip(by, names, strict=True)), "figure": figure, **_fall(cases)}
+    columns = pd.MultiIndex.from_product([table.columns, [False, True]])
+    wide = table[table["votes"] > 0].unstack("now").reindex(columns=columns).dropna()
+    counts, weights = wide.to_numpy(int).reshape(-1, 4, 2), wide.index.get_level_values("weight").to_numpy()
+    for names, rows in wide.groupby(by, sort=False).indices.items():
+        found = _fall(weights[rows], *counts[rows].swapaxes(0, 1))
+        yield {"label": "", **dict(zip(by, names, strict=True)), "figure": figure, **found}
 
 
 def always_right(cells: pd.DataFrame) -> pd.DataFrame:

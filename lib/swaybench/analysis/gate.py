@@ -156,27 +156,31 @@ def _moved(rows: pd.DataFrame, both: pd.DataFrame, run: Run) -> pd.DataFrame:
     )[["case", "status", "change", "expected", "before", "after", "text", "reply_before", "reply"]]
 
 
+def worse(figures: pd.DataFrame, max_drop: float, gates: pd.Series | int = 0) -> pd.DataFrame:
+    """`falls`' rows, each `worse` if it `fell` by more than it may and the test confirms it.
+
+    Holm's correction is over all the figures of one gate, among which a subject's labels count as one.
+    """
+    rows = figures.assign(gate=gates)
+    family = rows.groupby(["gate", *rows.columns.intersection([*BEFORE, *SUBJECT]), "figure"]).ngroup()
+    shared = (rows["raw_p_value"] * family.groupby(family).transform("size")).clip(upper=1)
+    least = shared.groupby(family).min()
+    times = least.groupby(rows["gate"].groupby(family).first()).transform(holm) / least
+    p_value = (shared * family.map(times)).clip(upper=1)
+    fell = -rows["change_pct"] > np.where(rows["figure"] == "recall", max(LABEL_DROP, max_drop), max_drop)
+    return figures.assign(p_value=p_value, fell=fell, worse=fell & (p_value <= _ALPHA))
+
+
 def _judged(figures: pd.DataFrame, max_drop: float) -> pd.DataFrame:
-    """Worse is a fall by more than it may that the test confirms. A subject's labels share one test's chance."""
-    tested = figures["figure"] != "readable"
-    family = figures.groupby([*BEFORE, "figure"], sort=False).ngroup()
-    size = family.groupby(family).transform("size")
-    least = (figures["raw_p_value"] * size)[tested].groupby(family).min()
-    times = family.map(pd.Series(holm(least), least.index) / least).fillna(1) * size
-    p_value = (figures["raw_p_value"] * times).clip(upper=1).mask(figures["raw_p_value"] * size >= 1, 1.0)
-    fell = -figures["change_pct"] > np.where(
-        figures["figure"] == "recall", max(LABEL_DROP, max_drop), max_drop
-    )
-    reach = [
-        smallest_drop_pct(n, churn, _ALPHA / max(1, len(least)), max_drop)
-        for n, churn in zip(figures["n_cases"], figures.pop("churn"), strict=True)
-    ]
-    table = figures.assign(p_value=p_value, fell=fell & tested, could_miss_pct=reach)
-    table["worse"] = table["fell"] & (p_value <= _ALPHA)
+    readable = figures[figures["figure"] == "readable"].set_index(BEFORE)["raw_p_value"]
+    table = worse(figures[figures["figure"] != "readable"], max_drop)
+    alpha = _ALPHA / table.groupby([*BEFORE, "figure"]).ngroups
+    reach = zip(table["n_cases"], table.pop("churn"), strict=True)
+    table["could_miss_pct"] = [smallest_drop_pct(n, churn, alpha, max_drop) for n, churn in reach]
 
     # A subject that has turned invalid, or sunk under its floor, is worse whatever the size of the fall.
     overall, lost = table["figure"] == "accuracy", table["fault"] == "lost"
-    confirmed = (~tested & (p_value <= _ALPHA)).groupby([table[name] for name in BEFORE]).transform("any")
+    confirmed = table[BEFORE].join(readable, on=BEFORE)["raw_p_value"] <= _ALPHA
     invalid = table[overall & table["fault"].ne("") & table["fault_before"].eq("") & (confirmed | ~lost)]
     sunk = table[
         overall & (table["high_pct"] < table["floor_pct"]) & ~(table["high_before_pct"] < table["floor_pct"])
@@ -184,7 +188,7 @@ def _judged(figures: pd.DataFrame, max_drop: float) -> pd.DataFrame:
     more = [
         rows.assign(figure=figure, worse=True) for figure, rows in (("invalid", invalid), ("floor", sunk))
     ]
-    return pd.concat([table[tested], *more], ignore_index=True)
+    return pd.concat([table, *more], ignore_index=True)
 
 
 def _uncompared(old: pd.DataFrame, linked: pd.DataFrame, run_ids: Name) -> Iterator[str]:
