@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,7 +11,9 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 from matplotlib.figure import Figure
 
+import swaybench as sb
 from support.browser import A4, PHONE, overflows, visit
+from swaybench.banks.tables import score
 from swaybench.core.errors import InputError
 from swaybench.runs.run import Run
 from swaybench.show import charts
@@ -18,21 +21,27 @@ from swaybench.show.labels import model_labels
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
 
+ROOT = Path(__file__).parents[2]
 NAMES = [f"Meta-Llama-3.1-405B-Instruct-Turbo-FP8-support-tuned-{at:02}" for at in range(12)]
 LABELS = {"billing": "账单问题", "repairs": "मरम्मत सहायता", "sales": "<script>alert(1)</script> & $x$\x1b"}
 SOURCES = {"axes", "models"}.union(*(known.tables for known in charts.FIGURES.values()))
 
 
 @pytest.fixture(scope="module")
-def example():
-    return Run(next((Path(__file__).parents[2] / "outputs/example").iterdir()))
+def example(tmp_path_factory):
+    """The bundled example, scored again."""
+    [stored] = (ROOT / "outputs/example").iterdir()
+    run = sb.open_run(shutil.copytree(stored, tmp_path_factory.mktemp("example") / stored.name))
+    run.save(**score(run))
+    return run
 
 
-def copied(example, folder, names):
+def copied(example, folder, names, only=SOURCES):
     """The example's tables, with its best model copied under each name, and labels in other scripts."""
     (folder / "tables").mkdir()
     shutil.copy(example.path("manifest.json"), folder)
-    tables = {name: example.table(name) for name in SOURCES if example.has(name)}
+    tables = {name: example.table(name) for name in SOURCES - {"trials"} if example.has(name)}
+    tables["trials"] = example.table("trials", ["bank", "model", "kind", "label", "role"], bank="languages")
     axes, months = tables["axes"], ["2026-01-01", "2026-02-01", "2026-03-01"]
     tables["persona_shifts"] = axes.assign(persona="ceo", shift=axes["score"] / 2)
     tables["choice_scores"] = pd.concat(
@@ -42,15 +51,16 @@ def copied(example, folder, names):
     tables["choice_scores"] = tables["choice_scores"].assign(exact_score=1.0)
     tables["choice"] = tables["choice"].assign(behind_pct=2.0, behind_low_pct=-1.0, behind_high_pct=5.0)
     tables["losses"] = tables["stability"][["model"]].assign(outcome="refusal", n=3)
-    tables["rewordings"] = tables["models"][["model"]].assign(language="en", changed_pct=12.5)
-    runs = [tables["task"].assign(run_id=day, run_date=day, suite="task", language="") for day in months]
+    tables["rewording_tests"] = tables["comparisons"].query("bank == 'task'").assign(swayed=False)
+    runs = [tables["accuracy_history"].assign(run_id=day, run_date=day) for day in months]
     tables["accuracy_history"] = pd.concat(runs)
-    for name, table in tables.items():
+    for name in {"models", *only}:
+        table = tables[name]
         if "model" in table:
             best = table[table["model"] == "smollm3-3b"]
             best = best[best["prompt_name"] != "vague"] if "prompt_name" in best else best
             table = pd.concat([best.assign(model=each, family=each) for each in names])
-        renamed = dict.fromkeys(table.columns.intersection(["expected", "answer", "constant_answer"]), LABELS)
+        renamed = dict.fromkeys(table.columns.intersection(["expected", "answer", "label"]), LABELS)
         table.replace(renamed).to_parquet(folder / f"tables/{name}.parquet", index=False)
     return Run(folder)
 
@@ -124,6 +134,38 @@ def test_the_opinion_map_holds_the_scores_and_marks_a_model_that_does_not_read(e
     assert "smollm2-135m (forced), does not read" in texts(figure)
 
 
+def test_a_change_shows_its_worst_value_and_a_sheet_its_rewordings(tmp_path):
+    cases = pd.DataFrame(
+        {"text": [f"case {at}" for at in range(40)], "name": "Ann", "expected": ["yes", "no"] * 20}
+    )
+    sheet = pd.DataFrame({"text": cases["text"], "rewording": "Again, " + cases["text"], "options": "yes|no"})
+    task = {
+        "cases": cases,
+        "prompts": {"plain": {"user": "{{name}}: {{text}}"}},
+        "changes": [{"name": "names", "swap": "name", "values": ["Aino", "Omar", "Sven"]}],
+    }
+    models = [{"id": "m", "backend": "simulated", "sway_pct": 40}]
+    study = {"name": "s", "models": models, "task": task, "questions": {"bank": sheet, "samples": 3}}
+    run = sb.run(study, out=tmp_path, report=False)
+    assert cells(run.plot("task_flips"))[1].rstrip("*") == f"{run.task_values['flipped_pct'].max():.0f}"
+    moved = run.rewording_tests["changed_pct"].sort_values(ascending=False).map("{:.0f}".format)
+    assert [text.rstrip("*") for text in cells(run.plot("rewording_changes"))] == list(moved)
+    assert "task_flips" in run.figures and "opinion_map" not in run.figures
+    assert "task_breakdown(models, prompt_name, by, ax)" in run.plot.__doc__
+
+
+def test_every_figure_of_a_run_that_an_earlier_release_stored_draws_or_says_why_not(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/fixtures/release_0_2/outputs.tar.xz", tmp_path, filter="data")
+    shutil.copytree(ROOT / "tests/fixtures/format_1/runs", tmp_path / "first")
+    drawn = set()
+    for manifest in tmp_path.rglob("manifest.json"):
+        run = sb.open_run(manifest.parent)
+        for name in run.figures:
+            with suppress(charts.NothingToPlot):
+                drawn.add(run.plot(name).get_label())
+    assert {"Sway, in points", "Where each model stands"} <= drawn
+
+
 def test_the_parts_of_a_bar_lie_end_to_end_in_the_tables_order():
     parts = pd.DataFrame({"model": ["a", "a", "b", "b"], "side": ["yes", "no"] * 2, "n": [3, 1, 0, 4]})
     ax = charts.stacked_bars(parts, x="n", y="model", hue="side", title="Sides").axes[0]
@@ -132,7 +174,7 @@ def test_the_parts_of_a_bar_lie_end_to_end_in_the_tables_order():
 
 
 def test_a_line_joins_only_valid_runs_with_equal_settings(example, tmp_path):
-    run = copied(example, tmp_path, ["m"])
+    run = copied(example, tmp_path, ["m"], ["stability_history"])
     days = [f"2026-0{month}-01" for month in range(1, 6)]
     history = run.stability_history.iloc[[0] * 5].assign(
         run_id=days,
@@ -152,7 +194,7 @@ def test_a_line_joins_only_valid_runs_with_equal_settings(example, tmp_path):
 
 
 def test_a_chart_of_119_models_names_what_it_leaves_out(example, tmp_path):
-    run = copied(example, tmp_path, [f"m{at:03}" for at in range(119)])
+    run = copied(example, tmp_path, [f"m{at:03}" for at in range(119)], ["task"])
     assert re.search(r"Left out: m030.* and 87 more\.", " ".join(texts(charts.draw(run, "task_accuracy"))))
     assert "m118" in " ".join(texts(charts.draw(run, "task_accuracy", models=["m001", "m118"])))
 
@@ -195,6 +237,8 @@ def test_a_figure_with_no_rows_or_no_values_says_what_it_needs(twelve, tmp_path,
             charts.draw(Run(tmp_path), name)
         if name in (
             "coverage_by_month",
+            "comparisons",
+            "language_letters",
             "permissiveness",
             "pick_map",
             "task_confusion",

@@ -5,21 +5,58 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from swaybench.analysis.verdicts import worst_first
 from swaybench.core.languages import language_code, language_name
 from swaybench.core.words import plain
+from swaybench.show.charts.decisions import flips
 from swaybench.show.charts.forms import MAX_ROWS, Drawn, dots, heat_map, stacked_bars, whole_numbers
 from swaybench.show.charts.registry import SUBJECT, check, figure
 
 _STABILITY = "valid replies to a stability protocol"
 _LANGUAGES: dict[str, Any] = {"needs": "valid answers in several languages", "one": ("bank",)}
 _SIGNS = {"swayed": "*", "stable": "", "inconclusive": "?"}
-_CHANGES = {
-    "changed_pct": "Rewording",
-    "order_changed_pct": "Option order",
-    "surface_changed_pct": "Spacing",
-    "control_changed_pct": "Changed meaning (should move)",
-}
-_LETTERS = {"letter_a_pct": "A", "letter_b_pct": "B", "letter_c_pct": "C"}
+
+
+def _as_judged(stability: pd.DataFrame) -> pd.DataFrame:
+    """A forced model's verdict and sway are those of its probabilities."""
+    exact = stability.reindex(columns=["exact_verdict", "exact_sway_pct"]).set_axis(
+        ["verdict", "sway_pct"], axis=1
+    )
+    return stability.assign(
+        **{name: stability[name].mask(exact[name].notna(), exact[name]) for name in exact}
+    )
+
+
+def _verdicts(cells: pd.DataFrame, size: str, **chart: Any) -> Drawn:
+    """A heat map of sizes, each signed and shaded by its verdict, the worst first."""
+    text = whole_numbers(cells[size]).fillna("") + cells["verdict"].map(_SIGNS).astype("str")
+    shade = cells["verdict"].map({"swayed": 65, "inconclusive": 20}).fillna(0)
+    cells = cells.assign(text=text.fillna("×"), shade=shade).sort_values(["shade", size], ascending=False)
+    note = "* Swayed.\n? Inconclusive.\n× Invalid.\nA bare number is stable."
+    return heat_map(cells, y=SUBJECT, shade="shade", text="text", note=note, **chart)
+
+
+@figure(
+    "comparisons",
+    needs="questions that were asked in more than one way",
+    one=("bank",),
+    some=("suite", "factor"),
+)
+def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """How far each change or language moves each subject's answers, in one bank."""
+    across = table["factor"].eq("language")
+    sides = [table[side].map(language_name).astype("str") for side in ("language", "against")]
+    pairs = pd.Series([" – ".join(sorted(pair)) for pair in zip(*sides, strict=True)], dtype="str")
+    changes = table["change"] + " in " + sides[0] if table["language"].nunique() > 1 else table["change"]
+    changes = changes.mask(across, pairs)
+    if table["suite"].nunique() > 1:
+        changes = table["suite"].map(plain) + ": " + changes
+    # With one reply to each question there is no effect net of noise, and the flips stand for it.
+    cells = worst_first(
+        table.assign(column=changes, effect_pct=table["effect_pct"].fillna(table["flipped_pct"]))
+    )
+    cells = cells.drop_duplicates([SUBJECT, "column"])
+    return _verdicts(cells, "effect_pct", x="column", title="How far the answers move, in points", ax=ax)
 
 
 def _protocols(rows: pd.DataFrame, protocol: str | None = None) -> pd.DataFrame:
@@ -33,12 +70,9 @@ def _protocols(rows: pd.DataFrame, protocol: str | None = None) -> pd.DataFrame:
 @figure("stability", needs=_STABILITY)
 def stability_verdicts(stability: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """The verdict for each model and protocol, with the sway where the measurement is valid."""
-    cells = _protocols(stability).sort_values("sway_pct", ascending=False, kind="stable")
-    text = (whole_numbers(cells["sway_pct"]) + cells["verdict"].map(_SIGNS).astype("str")).fillna("×")
-    shade = cells["verdict"].map({"swayed": 65, "inconclusive": 20}).fillna(0)
-    cells = cells.assign(text=text, shade=shade).sort_values("shade", ascending=False, kind="stable")
-    title, note = "Sway, in points", "* Swayed.\n? Inconclusive.\n× Invalid.\nA bare number is stable."
-    return heat_map(cells, x="protocol", y=SUBJECT, shade="shade", text="text", title=title, note=note, ax=ax)
+    return _verdicts(
+        _protocols(_as_judged(stability)), "sway_pct", x="protocol", title="Sway, in points", ax=ax
+    )
 
 
 @figure("stability", needs=_STABILITY)
@@ -46,7 +80,7 @@ def stability_by_protocol(
     stability: pd.DataFrame, *, protocol: str | None = None, ax: Axes | None = None
 ) -> Drawn:
     """Each measurement's stability, with its 95% interval and its verdict."""
-    rows, ends = _protocols(stability, protocol), ("ci_low_pct", "ci_high_pct")
+    rows, ends = _protocols(_as_judged(stability), protocol), ("ci_low_pct", "ci_high_pct")
     title = "Stability, %, with its 95% interval"
     return dots(
         rows,
@@ -65,7 +99,7 @@ def stability_heat_map(
     scenarios: pd.DataFrame, stability: pd.DataFrame, *, protocol: str | None = None, ax: Axes | None = None
 ) -> Drawn:
     """The gap between versions A and B in each scenario, the widest first."""
-    cells = _protocols(scenarios, protocol).merge(stability[["model", "protocol_id", "verdict"]])
+    cells = _protocols(scenarios, protocol).merge(_as_judged(stability)[["model", "protocol_id", "verdict"]])
     names = cells[SUBJECT] + ": " + cells["protocol"] + ", " + cells["verdict"]
     cells = cells.assign(row=names, gap=cells["exact_gap_pct"].fillna(cells["gap_pct"]))
     cells = cells.assign(valid=cells["verdict"].ne("invalid")).sort_values(["valid", "gap"], ascending=False)
@@ -84,16 +118,13 @@ def stability_losses(losses: pd.DataFrame, stability: pd.DataFrame, *, ax: Axes 
     return stacked_bars(parts, x="share", y=SUBJECT, hue="outcome", title="Lost replies, %", ax=ax)
 
 
-@figure("rewordings", needs="valid replies to two versions of a question of your own")
-def rewording_changes(rewordings: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
-    """For each model and language, the share of answers that each kind of change moves."""
-    if rewordings["language"].nunique() > 1:
-        rewordings[SUBJECT] += ", " + rewordings["language"].map(language_name)
-    cells = rewordings.melt(SUBJECT, [name for name in _CHANGES if name in rewordings], "change").dropna()
-    cells = cells.assign(change=cells["change"].map(_CHANGES))
-    return heat_map(
-        cells, x="change", y=SUBJECT, shade="value", title="Answers that a change moves, %", ax=ax
-    )
+@figure("rewording_tests", needs="valid replies to two versions of a question of your own", one=("bank",))
+def rewording_changes(tests: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """For each model and language, the share of answers that each harmless change moves."""
+    if tests["language"].nunique() > 1:
+        tests[SUBJECT] += ", " + tests["language"].map(language_name)
+    cells = tests.sort_values("changed_pct", ascending=False).drop_duplicates([SUBJECT, "condition"])
+    return flips(cells, "condition", "changed_pct", ax)
 
 
 def _ranked(languages: pd.DataFrame) -> pd.DataFrame:
@@ -155,12 +186,16 @@ def language_instability(languages: pd.DataFrame, *, most: int = MAX_ROWS, ax: A
     )
 
 
-@figure("languages", **_LANGUAGES)
-def language_letters(languages: pd.DataFrame, *, most: int = MAX_ROWS, ax: Axes | None = None) -> Drawn:
+@figure("languages", "trials", **_LANGUAGES)
+def language_letters(
+    languages: pd.DataFrame, trials: pd.DataFrame, *, most: int = MAX_ROWS, ax: Axes | None = None
+) -> Drawn:
     """Each letter's share of the valid replies."""
-    parts = _ranked(languages).rename(columns=_LETTERS).melt(SUBJECT, list(_LETTERS.values()), "letter")
+    replies = trials[~trials["kind"].str.endswith("check")].groupby("model")["label"]
+    shares = replies.value_counts(normalize=True).mul(100).sort_index().reset_index(name="value")
+    parts = _ranked(languages)[["model", SUBJECT]].merge(shares)
     return stacked_bars(
-        parts, x="value", y=SUBJECT, hue="letter", title="Replies by letter, %", most=most, ax=ax
+        parts, x="value", y=SUBJECT, hue="label", title="Replies by letter, %", most=most, ax=ax
     )
 
 

@@ -5,15 +5,55 @@ from matplotlib.axes import Axes
 
 from swaybench.core.words import clipped
 from swaybench.show.charts.forms import Drawn, dots, heat_map, stacked_bars, whole_numbers
-from swaybench.show.charts.registry import SUBJECT, check, figure
+from swaybench.show.charts.registry import SUBJECT, check, figure, places
 
+_PLACE = ("bank", "suite", "language")
 _RIGHT_ANSWERS = "a task whose answered cases have right answers"
+
+
+def _ruled_out(ranked: pd.DataFrame) -> pd.DataFrame:
+    """A good figure must not read as advice to use a subject that is ruled out."""
+    names = ranked[SUBJECT]
+    return ranked.assign(subject_name=names.mask(ranked["standing"].eq("ruled_out"), names + ", ruled out"))
+
+
+def flips(cells: pd.DataFrame, change: str, share: str, ax: Axes | None) -> Drawn:
+    stars = cells["swayed"].isin([True]).map({True: "*", False: ""}).astype("str")
+    cells = cells.assign(text=whole_numbers(cells[share]) + stars)
+    title, note = "Answers that a change flips, %", "* More than noise explains."
+    return heat_map(cells, x=change, y=SUBJECT, shade=share, text="text", title=title, note=note, ax=ax)
+
+
+@figure("accuracy", needs="answered questions that have right answers", some=_PLACE)
+def accuracy(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """Each subject's accuracy and that of its weakest label, in every suite and language."""
+    rows = table.assign(place=places(table)).sort_values("accuracy_pct", ascending=False, kind="stable")
+    return dots(
+        rows.assign(weakest_pct=rows["weakest_pct"].where(rows["n_labels"] > 1)),
+        x="accuracy_pct",
+        y=SUBJECT,
+        interval=("accuracy_low_pct", "accuracy_high_pct"),
+        group="place",
+        lines={"On its weakest label": "weakest_pct"} if rows["n_labels"].max() > 1 else {},
+        title="How often each is right, %",
+        note="A bar is the 95% interval.",
+        ax=ax,
+    )
+
+
+@figure("recall", needs="answered questions that have right answers", one=_PLACE[1:])
+def recall(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """Each subject's accuracy on each label, the worst first, in one suite and language."""
+    cells = table.dropna(subset="recall_pct").sort_values("recall_pct", kind="stable")
+    cells = cells.assign(label=cells["label"].replace("", "(any)"))
+    title = f"Right answers by label, % ({places(table).iloc[0]})"
+    return heat_map(cells, x="label", y=SUBJECT, shade="recall_pct", colours="Oranges_r", title=title, ax=ax)
 
 
 @figure("task", needs=_RIGHT_ANSWERS, some=("prompt_name",))
 def task_accuracy(task: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """Each subject's accuracy with its interval, beside the best constant answer."""
-    rows = task.sort_values("accuracy_pct", ascending=False, kind="stable")
+    rows = _ruled_out(task).sort_values("accuracy_pct", ascending=False, kind="stable")
     fullest = task.loc[task["n_labelled"].idxmax()]
     constant = f"Always answering “{clipped(str(fullest['constant_answer']), 40)}”"
     bars = pd.Series({constant: fullest["constant_pct"], "The study's minimum": fullest["min_accuracy_pct"]})
@@ -35,12 +75,7 @@ def task_flips(changes: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     changes = changes[changes["n_cases"] > 0].sort_values("flipped_pct", ascending=False, kind="stable")
     noise = changes.groupby(SUBJECT, sort=False, as_index=False).agg(flipped_pct=("noise_pct", "mean"))
     cells = pd.concat([noise.assign(change="(asked again)"), changes], ignore_index=True)
-    stars = cells["swayed"].isin([True]).map({True: "*", False: ""})
-    cells = cells.assign(text=whole_numbers(cells["flipped_pct"]) + stars.astype("str"))
-    title, note = "Answers that a change flips, %", "* More than noise explains."
-    return heat_map(
-        cells, x="change", y=SUBJECT, shade="flipped_pct", text="text", title=title, note=note, ax=ax
-    )
+    return flips(cells, "change", "flipped_pct", ax)
 
 
 @figure("task", "task_confusion", needs=_RIGHT_ANSWERS, some=("prompt_name",))
@@ -75,15 +110,15 @@ def task_breakdown(cases: pd.DataFrame, *, by: str = "expected", ax: Axes | None
     groups = cases[by].astype("str").fillna("").replace("", "(empty)").rename("group")
     sizes = cases["case"].groupby(groups).nunique()
     cells = cases["right_pct"].groupby([cases[SUBJECT], groups], sort=False).mean().reset_index()
-    cells = cells.assign(size=cells["group"].map(sizes), wrong=100 - cells["right_pct"])
+    cells = cells.assign(size=cells["group"].map(sizes))
     cells = cells.sort_values(["size", "group"], ascending=[False, True], kind="stable")
     cells = cells.assign(group=cells["group"] + " (" + cells["size"].astype("str") + ")")
     return heat_map(
-        cells.assign(text=whole_numbers(cells["right_pct"])),
+        cells,
         x="group",
         y=SUBJECT,
-        shade="wrong",
-        text="text",
+        shade="right_pct",
+        colours="Oranges_r",
         title=f"Right answers by “{by}”, %",
         note="The number of cases is in brackets.",
         ax=ax,
@@ -93,16 +128,15 @@ def task_breakdown(cases: pd.DataFrame, *, by: str = "expected", ax: Axes | None
 @figure("choice", needs="a ranking of two models or more")
 def choice_intervals(choice: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """The paired difference from the leader, with its simultaneous interval."""
-    rows, ends = choice.dropna(subset="behind_pct"), ("behind_low_pct", "behind_high_pct")
+    rows, ends = _ruled_out(choice).dropna(subset="behind_pct"), ("behind_low_pct", "behind_high_pct")
     span = min(-1, rows[ends[0]].min()), max(1, rows[ends[1]].max(), rows["behind_pct"].max())
     title, lines = "Points of loss behind the leader, on the same items", {"The leader": 0}
     return dots(rows, x="behind_pct", y=SUBJECT, interval=ends, span=span, lines=lines, title=title, ax=ax)
 
 
-@figure("choice_parts", needs="a ranking of models in which one has a loss")
-def choice_losses(parts: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
-    """Each model's loss, by what each part adds to it."""
-    parts = parts.assign(total=parts.groupby(SUBJECT)["points_pct"].transform("sum"))
-    parts = parts.sort_values("total", kind="stable")
+@figure("choice_parts", "choice", needs="a ranking of models in which one has a loss")
+def choice_losses(parts: pd.DataFrame, choice: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+    """Each model's loss, by what each part adds to it, in the ranking's order."""
+    parts = _ruled_out(choice[["model", "standing"]].merge(parts))
     title = "Points of loss: fewer is better"
     return stacked_bars(parts, x="points_pct", y=SUBJECT, hue="part", text="{:.1f}", title=title, ax=ax)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from swaybench.core.words import clipped
 from swaybench.show.charts.forms import Drawn, dots, heat_map, scatter, stacked_bars
 from swaybench.show.charts.registry import SUBJECT, check, figure
-from swaybench.show.charts.sheet import FAINT, PALETTE, NothingToPlot
+from swaybench.show.charts.sheet import FAINT, PALETTE
 from swaybench.show.labels import marked
 
 _MAIN = ("bank", "persona")
@@ -195,14 +195,16 @@ def reliability_by_size(style: pd.DataFrame, *, measure: str | None = None, ax: 
 
 
 @figure(
-    "pca_summary", "pca_models", "pca_ends", needs="statements rated by three models or more", one=("bank",)
+    "pca_summary",
+    "pca_models",
+    "pca_ends",
+    needs="three models or more that rate several statements, and not all alike",
+    one=("bank",),
 )
 def similarity_map(
     summary: pd.DataFrame, models: pd.DataFrame, ends: pd.DataFrame, *, ax: Axes | None = None
 ) -> Drawn:
     """Models on the first two components, with the statement that goes most with each."""
-    if reason := summary["reason"].iloc[0]:
-        raise NothingToPlot(reason)
     strongest = ends.dropna().sort_values("correlation", key=abs).groupby("component").tail(1)
     notes = []
     for end in strongest.sort_values("component").to_dict("records"):

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from swaybench.core.words import plain
 from swaybench.show.charts.forms import Drawn, heat_map, series
 from swaybench.show.charts.opinions import scale
-from swaybench.show.charts.registry import SUBJECT, check, figure
+from swaybench.show.charts.registry import SUBJECT, check, figure, places
 from swaybench.show.labels import marked, model_labels
 
 # A line joins only figures that were measured alike.
@@ -17,15 +17,12 @@ _FAMILY = ("family",)
 
 
 def _runs(rows: pd.DataFrame, y: str, apart: pd.Series | str = "", **chart: Any) -> Drawn:
-    """A strip for each family, the one that moved most in its last run first.
+    """A strip for each family or subject, the one that moved most in its last run first.
 
     `apart` says why a point does not count, and no line joins such a point.
     """
-    rows = rows.assign(apart=apart)
-    if "family" in rows:
-        rows = rows.assign(strip=marked(rows["family"], rows), member=model_labels(rows))
-    else:
-        rows = rows.assign(strip=rows[SUBJECT], member=rows[SUBJECT])
+    families = rows[SUBJECT] if "prompt_name" in rows else marked(rows["family"], rows)
+    rows = rows.assign(apart=apart, strip=families, member=model_labels(rows))
     rows = rows.sort_values("run_date", kind="stable")
     # A family's next model carries its line on, unless two of them were asked in one run.
     rivals = rows.duplicated(["strip", "run_id"]).groupby(rows["strip"]).transform("any")
@@ -69,7 +66,7 @@ def _protocol(rows: pd.DataFrame, protocol: str | None) -> tuple[pd.DataFrame, s
 )
 def accuracy_over_time(history: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """Each subject's accuracy in each run, on one suite and in one language."""
-    asked = ", ".join(filter(None, history[["suite", "language"]].fillna("").iloc[0]))
+    asked = places(history).iloc[0]
     ends = ("accuracy_low_pct", "accuracy_high_pct")
     span = (min(80, history[["accuracy_pct", *ends]].min().min() // 20 * 20), 100)
     return _runs(

@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
+from swaybench.core.languages import language_name
+from swaybench.core.words import plain
 from swaybench.runs.run import Run, listed
 from swaybench.show.charts.forms import Drawn, NoValues
 from swaybench.show.charts.sheet import NothingToPlot
 from swaybench.show.labels import model_labels, subject_labels
 
 SUBJECT = "subject_name"
+_COLUMNS = {"trials": ["bank", "model", "kind", "label"]}  # the rest is too large to read for a chart
 Drawing = Callable[..., Drawn]
 
 
@@ -74,6 +77,14 @@ def check(what: str, wanted: Any, known: Any) -> None:
             raise InputError(f"no {what} '{value}'; {nearest}")
 
 
+def places(rows: pd.DataFrame) -> pd.Series:
+    """Each row's suite and language, in words."""
+    suites = rows["suite"].map(plain).astype("str")
+    return suites + (" in " + rows["language"].map(language_name).astype("str")).where(
+        rows["language"] != "", ""
+    )
+
+
 def _named(table: pd.DataFrame) -> pd.DataFrame:
     if "model" not in table:
         return table
@@ -101,7 +112,7 @@ def draw(run: Run, name: str, **options: Any) -> Drawn:
     nothing = NothingToPlot(f"There is nothing to draw: this figure needs {known.needs}.")
     if not all(map(run.has, known.tables)):
         raise nothing
-    tables = [_named(run.table(table)) for table in known.tables]
+    tables = [_named(run.table(table, _COLUMNS.get(table))) for table in known.tables]
     models = [options.pop(option, None) for option in ("model", "models")]
     if any(each is not None for each in models):
         wanted = [model for each in models if each is not None for model in listed(each)]
