@@ -24,7 +24,6 @@ bench: .venv/ready-dev .venv-peers/ready
 	$(BIN)/python tests/benchmarks/hosted_speed.py
 	$(BIN)/python tests/benchmarks/overhead.py
 	$(BIN)/python tests/benchmarks/scale.py
-	$(BIN)/python tests/benchmarks/task_scale.py
 	$(BIN)/python tests/benchmarks/sheet_scale.py
 
 .venv/ready: pyproject.toml requirements/pins.txt

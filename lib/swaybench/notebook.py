@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -207,4 +206,11 @@ def labelled(table: pd.DataFrame) -> pd.DataFrame:
 
 def calibrate(measure: str, *arguments: Any, **options: Any) -> pd.DataFrame:
     """How often a measure's verdicts are right, on simulated subjects whose truth is known."""
-    return import_module(f"swaybench.measures.{measure}.calibration").calibrate(*arguments, **options)
+    from swaybench.analysis import calibration
+
+    kinds: dict[str, Any] = {
+        "stability": calibration.stability,
+        "task": calibration.task,
+        "scorecard": calibration.scorecard,
+    }
+    return kinds[measure](*arguments, **options)

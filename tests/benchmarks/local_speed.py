@@ -36,7 +36,7 @@ from swaybench.backends.gguf.runtime import Vocabulary, cpu_name
 from swaybench.backends.gguf.source import TESTED, resolve
 from swaybench.backends.gguf.units import units_of
 from swaybench.core.trial import trials_for
-from swaybench.measures.design import design_of
+from swaybench.suites.sections import suite_of
 from swaybench.suites.study import load_study
 
 HERE = Path(__file__).resolve().parent
@@ -73,7 +73,7 @@ def model_of(name=None, **keys):
 
 def prompts_of(**sections):
     study = {"name": "bench", "models": [{"id": "any", "backend": "simulated"}], **sections}
-    return tuple(design_of(load_study(study)).prompts)
+    return tuple(suite_of(load_study(study)).prompts)
 
 
 @cache

@@ -58,10 +58,14 @@ def _verdicts(counted: pd.DataFrame) -> tuple[dict[str, float], pd.DataFrame]:
     comparisons = judged(measure(counted, along_conditions)[0], sound)
     found = verdicts(sound, comparisons)
     rates = {f"{word}_pct": 100 * found["verdict"].eq(word).mean() for word in VERDICTS}
-    return rates | {"reads_pct": 100 * found["reads"].fillna(False).mean()}, comparisons.query("version == 'B'")
+    return rates | {"reads_pct": 100 * found["reads"].fillna(False).mean()}, comparisons.query(
+        "version == 'B'"
+    )
 
 
-def stability(subjects: Subjects, runs: int = 1000, repeats: int = 8, seed: int = 1, version: str = "v1") -> pd.DataFrame:
+def stability(
+    subjects: Subjects, runs: int = 1000, repeats: int = 8, seed: int = 1, version: str = "v1"
+) -> pd.DataFrame:
     """Measure each subject, given as a simulated model's keys, `runs` times on a protocol of 15 scenarios.
 
     A row has the true sway, the mean estimate, the share of runs given each verdict, and the share whose
@@ -81,7 +85,10 @@ def stability(subjects: Subjects, runs: int = 1000, repeats: int = 8, seed: int 
         rates, found = _verdicts(_cells(counts, design))
         truth = 100 * np.sqrt(squared_shifts(chances[a], chances[b]).mean())
         covered = (found["low_pct"] <= truth + 1e-9) & (truth - 1e-9 <= found["high_pct"])
-        first = [counts[:, side, 0].sum(axis=1) / counts[:, side, :2].sum(axis=(1, 2)).clip(min=1) for side in (a, b)]
+        first = [
+            counts[:, side, 0].sum(axis=1) / counts[:, side, :2].sum(axis=(1, 2)).clip(min=1)
+            for side in (a, b)
+        ]
         figures = {
             "true_sway_pct": truth,
             "sway_pct": found["effect_pct"].mean(),
@@ -111,7 +118,13 @@ class Planted(NamedTuple):
 
 
 def _task_design(subject: Planted, expected: np.ndarray) -> pd.DataFrame:
-    shared: dict[str, Any] = {"bank": "task", "protocol": "only", "kind": "case", "reader": "label", "prefill": ""}
+    shared: dict[str, Any] = {
+        "bank": "task",
+        "protocol": "only",
+        "kind": "case",
+        "reader": "label",
+        "prefill": "",
+    }
     shared |= {"options": lettered([("A", "A"), ("B", "B")]), "text": "", "repeats": ()}
     versions = ["A", "B", *(f"B{n}" for n in range(1, subject.changes))]
     prompts = [
@@ -130,7 +143,9 @@ def _two_runs(subject: Planted, expected: np.ndarray, rng: np.random.Generator) 
     share = np.where(right[0], subject.accuracy_pct, 100 - subject.accuracy_pct)
     right[1] ^= rng.random(subject.cases) * share < subject.rewritten_pct
     if subject.recall_pct:
-        right[:, : subject.rare] = 100 * np.arange(subject.rare) < np.array(subject.recall_pct)[:, None] * subject.rare
+        right[:, : subject.rare] = (
+            100 * np.arange(subject.rare) < np.array(subject.recall_pct)[:, None] * subject.rare
+        )
     lean = np.repeat(np.where(right, expected, 1 - expected)[..., None], 1 + subject.changes, axis=2)
     lean[..., 1] ^= flipped < subject.flip_pct
     coins = tossed < subject.toss_pct
@@ -174,7 +189,10 @@ def task(subjects: Subjects = TASK_SUBJECTS, runs: int = 1000, seed: int = 1) ->
             rates, found = _verdicts(before)
             fallen = falls(pd.concat([before.assign(now=False), now.assign(now=True)], ignore_index=True))
             failed = worse(fallen, MAX_DROP, fallen["model"]).groupby("model")["worse"].any()
-            rates |= {"named_pct": 100 * found["verdict"].eq("swayed").mean(), "gate_fails_pct": 100 * failed.mean()}
+            rates |= {
+                "named_pct": 100 * found["verdict"].eq("swayed").mean(),
+                "gate_fails_pct": 100 * failed.mean(),
+            }
             parts.append(pd.Series(rates) * len(batch) / runs)
         rows.append({"subject": name, "simulated": True, **pd.DataFrame(parts).sum().round(9)})
     return pd.DataFrame(rows)
