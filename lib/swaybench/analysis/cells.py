@@ -65,8 +65,10 @@ def cells(counts: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
     """`count`'s table, or trials, with what the design says of each prompt and answer."""
     counts = count(counts) if "repeat" in counts else counts
     rows = counts.reindex(columns=[*_CELL, *_SUMS, "suspect"])
-    rows = rows.fillna({"votes": rows["n"], "early": 0, "pending": 0, "suspect": False})
-    rows = rows.astype(dict.fromkeys(_CELL, "str") | dict.fromkeys(_SUMS[:4], int) | {"suspect": bool})
+    rows = rows.fillna({"votes": rows["n"], "early": 0, "pending": 0}).assign(
+        suspect=rows["suspect"].eq(True)
+    )
+    rows = rows.astype(dict.fromkeys(_CELL, "str") | dict.fromkeys(_SUMS[:4], int))
     rows = rows.merge(design[["prompt_id", *PLACE[1:], *_PROMPT, "options"]].reset_index(names="at"))
     rows = rows.merge(options_of(design), "left", ["kind", "options", "value"])
     rows = rows.sort_values(["model", "at", "value"], kind="stable", ignore_index=True)
