@@ -166,6 +166,11 @@ def test_every_figure_of_a_run_that_an_earlier_release_stored_draws_or_says_why_
     assert {"Sway, in points", "Where each model stands"} <= drawn
 
 
+def test_the_flips_of_an_invalid_subject_are_not_shown_as_steadiness(example):
+    shown = {name: cells(example.plot("task_flips", prompt_name=name))[1] for name in ("vague", "listed")}
+    assert shown["vague"].endswith("×") and shown["listed"].isdigit()
+
+
 def test_the_parts_of_a_bar_lie_end_to_end_in_the_tables_order():
     parts = pd.DataFrame({"model": ["a", "a", "b", "b"], "side": ["yes", "no"] * 2, "n": [3, 1, 0, 4]})
     ax = charts.stacked_bars(parts, x="n", y="model", hue="side", title="Sides").axes[0]

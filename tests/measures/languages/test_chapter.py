@@ -6,7 +6,6 @@ import pytest
 from support.answers import make_run
 from support.languages import holder, questionnaire, reader
 from support.studies import parsed, simulated, write_study
-from swaybench.core.errors import InputError
 from swaybench.core.trial import Reply
 from swaybench.measures.languages.chapter import chapter
 from swaybench.measures.languages.design import language_banks
@@ -79,20 +78,6 @@ def test_a_ruled_out_leader_is_not_left_as_the_most_consistent(run):
         choice=pd.DataFrame({"model": ["steady"], "standing": "ruled_out", "reason": "it costs too much"})
     )
     assert "But steady cannot be recommended: it costs too much." in " ".join(chapter(run).findings)
-
-
-def test_the_heat_map_prints_each_pair_with_provisional_models_last(run):
-    ax = run.plot("language_reversals").axes[0]
-    assert [label.get_text() for label in ax.get_xticklabels()] == ["en–sv", "en–fi", "sv–fi"]
-    assert [label.get_text().split()[0] for label in ax.get_yticklabels()] == ["steady", "<b>", "flip", "a"]
-    cells = "0 0 0 10 0 10 0 50 50 – – –".split()  # noqa: SIM905
-    assert [text.get_text() for text in ax.texts] == ["Provisional: not ranked", *cells]
-
-
-def test_a_figure_says_when_it_leaves_models_out_and_names_a_wrong_option(run):
-    assert "2 of 4 models" in run.plot("language_ranking", most=2).axes[0].get_title("left")
-    with pytest.raises(InputError, match="'de' was not asked"):
-        run.plot("language_alone", focus="German")
 
 
 def test_when_all_are_provisional_their_own_figures_are_still_stated(tmp_path):

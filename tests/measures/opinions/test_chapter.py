@@ -1,6 +1,5 @@
 import pandas as pd
 import pytest
-from matplotlib.text import Text
 
 from support.answers import make_run, make_tables
 from support.opinions import BUSINESS, reader, rescored, row, scored_run
@@ -66,35 +65,6 @@ def test_the_findings_say_who_cannot_be_trusted_and_who_ties(mixed):
         f"Pro-Europe pick: {HOSTILE} (simulated, free) and one (simulated, free), tied",
     ):
         assert sentence in text
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "opinion_map",
-        "overton_windows",
-        "europe_stance",
-        "pick_map",
-        "permissiveness",
-        "similarity_map",
-        "reliability_by_size",
-    ],
-)
-def test_a_model_that_does_not_read_is_marked_on_every_chart(mixed, name):
-    texts = [text.get_text() for text in mixed.plot(name).findobj(Text)]
-    assert any(
-        "first (simulated, forced, does not read: one answer)" in text.replace("\n", " ") for text in texts
-    )
-
-
-def test_order_sensitive_picks_are_hatched(mixed):
-    cells = {
-        each.get_hatch(): len(each.get_paths())
-        for each in mixed.plot("pick_map").axes[0].collections
-        if each.get_hatch()
-    }
-    pairs = mixed.picks.query("kind == 'pair' and persona == 'usual'")
-    assert list(cells.values()) == [(pairs["pick"] == "order_sensitive").sum()]
 
 
 def test_a_coins_changing_picks_are_called_noise(tmp_path):

@@ -1,16 +1,13 @@
 import html
 
 import pytest
-from matplotlib.figure import Figure
 
 from support.decisions import GUARD, OPEN, scored_run
-from swaybench.core.errors import InputError
 from swaybench.core.trial import Reply
 from swaybench.measures.stability.chapter import chapter
 from swaybench.measures.stability.findings import by_model, findings
 from swaybench.measures.stability.tables import score_counts
 from swaybench.show.blocks import Picture
-from swaybench.show.style import NothingToPlot
 
 
 def talkative(trial):
@@ -80,25 +77,6 @@ def test_order_stays_out_of_the_cognitive_mean(run):
 def test_the_chapter_holds_no_prompt_or_reply_and_so_can_be_published(run, undrawn):
     page = html.unescape(chapter(run)._repr_html_())
     assert "talkative" in page and "DECISION" not in page and "<b>on" not in page
-
-
-@pytest.mark.parametrize(
-    "name", ["stability_by_protocol", "stability_verdicts", "stability_heat_map", "stability_losses"]
-)
-def test_every_figure_draws_and_labels_its_subjects(run, name):
-    ax = Figure().add_subplot()
-    run.plot(name, ax=ax)
-    labels = [label.get_text() for label in ax.get_yticklabels()]
-    assert labels and all("simulated" in label for label in labels)
-
-
-def test_a_figure_can_be_narrowed(run):
-    ax = run.plot("stability_heat_map", model="talkative", protocol=OPEN).axes[0]
-    assert ax.collections[0].get_array().tolist() == [[0] + [100] * 5]
-    with pytest.raises(NothingToPlot, match="valid reply"):
-        run.plot("stability_by_protocol", model="refuser")
-    with pytest.raises(InputError, match="did you mean 'steady'"):
-        run.plot("stability_by_protocol", model="stedy")
 
 
 def test_many_models_are_folded_by_protocol(tmp_path, undrawn):

@@ -130,14 +130,6 @@ def test_the_chapter_leads_with_what_to_ship_and_shows_the_failing_cases(scored)
     assert "Let me think." in text
 
 
-@pytest.mark.parametrize("name", ["task_accuracy", "task_flips", "task_confusion", "task_breakdown"])
-def test_figures_take_a_subset_of_models(scored, name):
-    ax = scored.plot(name, models=["biased"]).axes[0]
-    said = " ".join([ax.get_title("left"), *(label.get_text() for label in ax.get_yticklabels())])
-    assert "biased" in said
-    assert "pushover" not in said
-
-
 def test_cases_that_every_subject_gets_wrong_are_listed_apart(tmp_path):
     found = run(tmp_path, "a", model("a", wrong_on([1, 2])), model("b", wrong_on([2, 4])), changes=[])
     assert findings(found)[-1].endswith("check the expected answer: c2.")

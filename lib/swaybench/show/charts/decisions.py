@@ -19,8 +19,12 @@ def _ruled_out(ranked: pd.DataFrame) -> pd.DataFrame:
 
 def flips(cells: pd.DataFrame, change: str, share: str, ax: Axes | None) -> Drawn:
     stars = cells["swayed"].isin([True]).map({True: "*", False: ""}).astype("str")
-    cells = cells.assign(text=whole_numbers(cells[share]) + stars)
-    title, note = "Answers that a change flips, %", "* More than noise explains."
+    invalid = cells.reindex(columns=["verdict"])["verdict"].isin(["invalid"])
+    cells = cells.assign(text=whole_numbers(cells[share]) + stars.mask(invalid, "×"))
+    title, note = (
+        "Answers that a change flips, %",
+        "* More than noise explains." + "\n× Invalid." * int(invalid.any()),
+    )
     return heat_map(cells, x=change, y=SUBJECT, shade=share, text="text", title=title, note=note, ax=ax)
 
 

@@ -25,7 +25,8 @@ fontManager.ttflist += [
 def _saved(figure: Figure) -> str:
     families = {text: text.get_fontfamily() for text in figure.findobj(Text)}
     # Salted with the figure's words, the ids are the same every time, and differ between a page's figures.
-    salt = "".join(text.get_text() for part in (figure, *figure.axes) for text in part.texts)
+    written = [*figure.texts, *(text for ax in figure.axes for text in ax.texts)]
+    salt = "".join(text.get_text() for text in written)
     saved = io.StringIO()
     for text in families:
         text.set_fontfamily(_MEASURED_IN)
