@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 import swaybench as sb
-from swaybench.measures.base import Design
-from swaybench.measures.design import design_of
+from swaybench.suites.sections import suite_of
 from swaybench.suites.study import load_study
+from swaybench.suites.suite import Suite
 
 Rule = Callable[[int, str], str]  # a claim's number and all that was sent -> the reply
 
@@ -61,5 +61,5 @@ def run(out: Path, run_id: str, *models: dict[str, Any], **task: Any) -> Any:
     return sb.run(study(*models, **task), run_id=run_id, out=out, report=False)
 
 
-def design(**task: Any) -> Design:
-    return design_of(load_study(study(**task)))
+def design(**task: Any) -> Suite:
+    return suite_of(load_study(study(**task)))

@@ -10,7 +10,8 @@ from openpyxl import Workbook
 from support.task import claims, design
 from swaybench import InputError
 from swaybench.core.files import bundled
-from swaybench.measures.design import design_of
+from swaybench.show.intake import account_blocks
+from swaybench.suites.sections import suite_of
 from swaybench.suites.study import load_study
 from swaybench.suites.task.changes import GENERATORS
 from swaybench.suites.task.keys import GENERATED
@@ -178,7 +179,7 @@ def test_a_case_that_a_change_leaves_alone_is_not_asked_again():
     made = design(cases=cases, changes=changes, prompts={"named": "{{who}}: {{text}}", "bare": "{{text}}"})
     assert made.tables["task_conditions"]["n_cases"].tolist() == [60, 0, 59, 1, 60, 0, 0, 1]
     assert [each[0]["content"] for each in sent(made, "fi")] == ["Omar: Taksi 0", "Taksi 0"]
-    assert "no_accents is not made" in "\n".join(block.as_text() for block in made.account)
+    assert "no_accents is not made" in "\n".join(block.as_text() for block in account_blocks(made))
 
 
 KEPT = ["`rm -rf Tmp`", '{"Key":  "Café"}', '"Do It  Now"', "https://Example.com/Ab", "Eva.K@example.com"]
@@ -219,7 +220,7 @@ def test_edits_that_would_change_the_meaning_are_not_made(name, text, edited):
 
 
 def test_the_plan_shows_a_message_each_change_and_the_smallest_drop():
-    said = "\n".join(block.as_text() for block in design().account)
+    said = "\n".join(block.as_text() for block in account_blocks(design()))
     for part in (
         "From Eva: Claim 0 covers",
         "CLAIM 0 COVERS",
@@ -232,6 +233,6 @@ def test_the_plan_shows_a_message_each_change_and_the_smallest_drop():
 
 def test_the_bundled_example():
     study = load_study(bundled("params", "task.yaml"))
-    assert design_of(study).tables["task_sheet"]["expected"].value_counts().nunique() == 1
+    assert suite_of(study).tables["task_sheet"]["expected"].value_counts().nunique() == 1
     cases = pd.read_csv(study.task.cases)
     assert cases["text"].nunique() == len(cases) >= 150

@@ -2,7 +2,7 @@ import pytest
 
 from support.stability_bank import save, small_bank
 from swaybench.core.errors import InputError
-from swaybench.measures.stability import protocols
+from swaybench.suites.stability import protocols
 from swaybench.suites.stability.design import scenarios_of
 from swaybench.suites.stability.keys import StabilitySection
 from swaybench.suites.stability.protocols import load_protocols, protocols_table

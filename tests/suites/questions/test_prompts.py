@@ -5,7 +5,7 @@ import pytest
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
-from swaybench.suites.questions.design import questions_design
+from swaybench.suites.questions.design import questions_suite
 from swaybench.suites.questions.keys import QuestionsSection
 from swaybench.suites.questions.prompts import question_prompts
 from swaybench.suites.study import load_study
@@ -99,7 +99,7 @@ def design(tmp_path):
 
     def made(text, **keys):
         (path := tmp_path / "sheet.csv").write_text(text, encoding="utf-8")
-        prompts, tables, _ = questions_design(QuestionsSection(bank=path, **keys))
+        prompts, tables, _ = questions_suite(QuestionsSection(bank=path, **keys))
         assert str(tmp_path) not in tables["intake"].to_csv()
         notes = tables["intake"].groupby("kind")["text"].agg("\n".join).to_dict()
         own, checks = ([p for p in prompts if (p.protocol == "checks") == which] for which in (False, True))
