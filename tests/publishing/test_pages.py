@@ -18,7 +18,7 @@ from swaybench.measures.registry import MEASURES
 from swaybench.pipeline.reporting import chapters
 from swaybench.publishing.format import read_record, slug
 from swaybench.publishing.pages.site import write_pages
-from swaybench.publishing.reading import read_archive
+from swaybench.publishing.reading import problems, read_data, scored
 from swaybench.publishing.verify import verify
 
 HOSTILE = "</script><img src=x onerror=\"document.title='broken'\"><b id=injected>=1+1</b>\u2028"
@@ -58,15 +58,15 @@ def site(tmp_path_factory):
     finished(path, "r2", "2025-12-05", flipped)
     finished(path, "r3", "2026-01-05", flipped)
     with without_pictures(but="languages_over_time"):
-        published(path)
+        published(path, with_banks=True)
     return folder / "site"
 
 
 @pytest.fixture(scope="module")
 def archive(site):
-    read = read_archive(site, read_record(site))
-    assert read.problems == []
-    return read.today
+    listed = read_data(site, read_record(site))
+    assert list(problems(listed)) == []
+    return scored(listed)
 
 
 def text_of(path):
@@ -152,7 +152,7 @@ def test_corrections_show_the_old_and_the_new_value_and_the_first_page_links_to_
     finished(path)
     with without_pictures():
         published(path)
-        archive = read_archive(tmp_path / "site", read_record(tmp_path / "site")).today
+        archive = scored(read_data(tmp_path / "site", read_record(tmp_path / "site")))
         cells = {"file": "stability.csv", "run": "r1", "model": "steady", "row": "1", "column": "gap_pct"}
         archive.corrections = pd.DataFrame([cells | {"old": "12.345", "new": "6.789"}])
         write_pages(archive, {}, pd.DataFrame(columns=["file"]), tmp_path / "pages")
