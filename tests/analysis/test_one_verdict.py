@@ -2,10 +2,10 @@
 
 import pandas as pd
 import pytest
-from support import planted
-from support.planted import results, said, sheet, subject
 
 import swaybench as sb
+from support import planted
+from support.planted import results, said, sheet, subject
 
 HABITS = {
     "reader": ({}, "stable"),

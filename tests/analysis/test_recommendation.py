@@ -4,10 +4,10 @@ import random
 
 import pandas as pd
 import pytest
-from support import planted
-from support.planted import advice, recommended, results, said, sheet, subject, wrong_on
 
 import swaybench as sb
+from support import planted
+from support.planted import advice, recommended, results, said, sheet, subject, wrong_on
 
 NAMES = {"name": "names", "swap": "name", "values": ["Aino", "Omar", "Lena", "Sven", "Mei"]}
 
@@ -100,10 +100,11 @@ def test_copies_of_a_text_are_one_case(tmp_path):
 def test_the_best_of_many_equal_prompts_does_not_pass_by_luck(tmp_path):
     cases = sheet(yes=50, no=50)
     other = {"yes": "no", "no": "yes"}
+
     # The luckiest of fifty prompts that are each 78% right gets about 88, which alone would pass.
-    lucky = lambda n, right, text: (
-        other[right] if n * 7 % 100 < (12 if text.startswith("lucky") else 22) else right
-    )  # noqa: E731
+    def lucky(n, right, text):
+        return other[right] if n * 7 % 100 < (12 if text.startswith("lucky") else 22) else right
+
     prompts = {f"p{n}": f"{'x' * n} {{{{text}}}}" for n in range(1, 50)}
     keys = {"changes": [], "min_accuracy_pct": 80}
     alone = planted.run(
@@ -207,3 +208,12 @@ def test_one_subjects_unsettled_questions_change_no_others_figures(tmp_path):
     assert results(both, "flawless") == results(alone, "flawless")
     assert results(both, "flawless")["languages"] == "pass" != results(both, "torn")["languages"]
     assert dict(both.languages[["model", "disagreement_pct"]].to_numpy()) == {"flawless": 0, "torn": 33}
+
+
+def test_a_sheet_that_expects_one_answer_passes_no_subject(tmp_path):
+    cases = sheet(approve=100)
+    run = planted.run(
+        tmp_path, "a", cases, subject("m", cases, lambda *_: "approve"), labels=["approve", "reject"]
+    )
+    assert results(run, "m")["accuracy"] == "unknown" and recommended(run) == []
+    assert "Every case expects the same answer" in advice(run)

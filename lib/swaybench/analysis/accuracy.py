@@ -36,7 +36,7 @@ def confusion(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def recall(cells: pd.DataFrame) -> pd.DataFrame:
-    """For each label that is expected or given. Questions that have options of their own share the label ""."""
+    """For each label that is expected or given. Questions with options of their own share the label ""."""
     key = [*PLACE, "label"]
     table = share_right(labelled(cells).query("main"), key)
     table.columns = table.columns.str.replace("accuracy", "recall").str.replace("labelled", "expected")

@@ -233,7 +233,7 @@ def _study(subjects: Subjects) -> dict[str, Any]:
 def _alone(run: Run) -> pd.DataFrame:
     """The scorecard, with drift as it would be if each subject were the study's only one.
 
-    A run's models share the chance of a false alarm, so a crowd would hide the false alarms that are being counted.
+    A run's models share the chance of a false alarm, so a crowd would hide those that are being counted.
     """
     alarms = run.drift.groupby("model")["p_value"].agg(lambda p_values: holm(p_values).min() <= ALPHA)
     card = run.scorecard

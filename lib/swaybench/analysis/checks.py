@@ -93,7 +93,7 @@ def _reads(own: Own) -> Finding | None:
 
 
 def _accurate(row: Any, own: Own) -> Finding:
-    """A pass is corrected for the number of subjects, so that the best of many equals is not passed by luck."""
+    """A pass is corrected for the number of subjects, so that the best of many does not pass by luck."""
     fault, z = own.at(row).fault, -ndtri(0.025 / row.n_subjects)
     labels = [each for each in own.recall if _place(each) == _place(row) and each.n_expected]
     labels.sort(key=lambda each: each.recall_pct)
@@ -114,7 +114,9 @@ def _accurate(row: Any, own: Own) -> Finding:
             if each.n_expected >= FEW_CASES and not each.recall_pct:
                 return Finding("unknown", "label", each)
         passes = share_interval(row.mean_recall_pct / 100, row.n_balanced, z)[0] > BAR_PCT
-    return Finding("unknown", fault or "few_cases", row) if fault or not passes else Finding("pass", "", row)
+    # Where every case expects one answer, a subject that cannot read would be right on all.
+    doubt = fault or "one_label" * (row.constant_pct == 100) or "few_cases" * (not passes)
+    return Finding("unknown" if doubt else "pass", doubt, row)
 
 
 def _accuracy(own: Own) -> Finding | None:
@@ -126,7 +128,7 @@ def _accuracy(own: Own) -> Finding | None:
 
 
 def _swayed(rows: Rows, alpha: float) -> Finding | None:
-    """A check never passes beside a comparison that is swayed. It fails if that survives its own correction."""
+    """A check never passes beside a swayed comparison. It fails if that survives its own correction."""
     valid = [each for each in rows if each.verdict != "invalid"]
     corrected = zip(valid, holm([each.raw_p_value for each in valid]), strict=True)
     swayed = [(each, p) for each, p in corrected if each.verdict == "swayed"]
@@ -202,7 +204,7 @@ def subjects_of(verdicts: pd.DataFrame) -> pd.DataFrame:
 def check(tables: Mapping[str, pd.DataFrame], min_accuracy_pct: float | None = None) -> pd.DataFrame:
     """A row for each subject, and each check that the study makes of any: `pass`, `fail` or `unknown`.
 
-    `tables` has `verdicts`, `comparisons`, `accuracy` and `recall`, and may have `drift` and `drift_left_out`.
+    `tables` has `verdicts`, `comparisons`, `accuracy` and `recall`; and `drift` and `drift_left_out`, if any.
     """
     verdicts, scores = tables["verdicts"], tables["accuracy"]
     decides = verdicts.groupby(["suite", "language"])["decides"].any()
@@ -211,7 +213,7 @@ def check(tables: Mapping[str, pd.DataFrame], min_accuracy_pct: float | None = N
         "comparisons": worst_first(tables["comparisons"]).join(decides, on=["suite", "language"]),
         "accuracy": scores.assign(
             n_subjects=scores.groupby(["suite", "language"])["model"].transform("size"),
-            floor_pct=np.where(scores["prompt_name"] != "", min_accuracy_pct, None).astype(float),
+            floor_pct=pd.Series(min_accuracy_pct, scores.index, float).where(scores["prompt_name"] != ""),
         ),
     }
     by_model: dict[tuple[str, str], Rows] = defaultdict(list)

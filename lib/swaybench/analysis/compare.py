@@ -114,7 +114,9 @@ def _mean(values: np.ndarray, weights: Floats | None = None) -> float:
 
 def _usual_answers(side: Tally, names: np.ndarray) -> np.ndarray:
     leads = side.usual
-    return np.where(leads.sum(axis=1) == 1, names[np.arange(len(names)), leads.argmax(axis=1)], None)
+    answers = names[np.arange(len(names)), leads.argmax(axis=1)]
+    answers[leads.sum(axis=1) != 1] = None
+    return answers
 
 
 def _direction(was: np.ndarray, now: np.ndarray, gains: Floats, names: np.ndarray) -> dict[str, Any]:

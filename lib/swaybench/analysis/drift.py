@@ -25,26 +25,27 @@ ALPHA = 0.025
 _PART = ["model", "bank", "part"]
 
 
-def _types(**names: str) -> dict[str, str]:
-    return {name: kind for kind, each in names.items() for name in each.split()}
-
-
 _KEYS = dict.fromkeys(COMPARISON, "str")
 _TABLES = {
-    "drift": _KEYS
-    | _types(
-        str="since protocol figure condition axis label method away toward served_model_before served_model_after",
-        int64="n_items n_changed",
-        float64="n_toward item_gap_pct effect_pct before_pct after_pct detectable_pct p_value p_value_adjusted",
-        bool="alarm edited own",
-    ),
-    "drift_items": _KEYS
-    | _types(
-        str="condition item statement expected answer_before answer_after replies_before replies_after",
-        float64="gap_pct",
-        bool="changed alarm",
-    ),
-    "drift_left_out": dict.fromkeys(SUITE, "str") | _types(str="against cause", int64="n_items", bool="own"),
+    "drift": {
+        **_KEYS,
+        **dict.fromkeys(["since", "protocol", "figure", "condition", "axis", "label", "method"], "str"),
+        **dict.fromkeys(["away", "toward", "served_model_before", "served_model_after"], "str"),
+        **dict.fromkeys(["n_items", "n_changed"], "int64"),
+        **dict.fromkeys(["n_toward", "item_gap_pct", "effect_pct", "before_pct", "after_pct"], "float64"),
+        **dict.fromkeys(["detectable_pct", "p_value", "p_value_adjusted"], "float64"),
+        **dict.fromkeys(["alarm", "edited", "own"], "bool"),
+    },
+    "drift_items": {
+        **_KEYS,
+        **dict.fromkeys(
+            ["condition", "item", "statement", "expected", "answer_before", "answer_after"], "str"
+        ),
+        **dict.fromkeys(["replies_before", "replies_after"], "str"),
+        **{"gap_pct": "float64", "changed": "bool", "alarm": "bool"},
+    },
+    "drift_left_out": dict.fromkeys([*SUITE, "against", "cause"], "str")
+    | {"n_items": "int64", "own": "bool"},
 }
 
 
@@ -65,7 +66,7 @@ def _obstacle(was: pd.Series, now: pd.Series) -> str:
 
 
 def _baselines(run: Run, earlier: Sequence[Run]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """For each model and part, the runs that it is compared `against`; and the parts that have none, with why.
+    """For each model and part, the runs to compare it `against`; and the parts that have none, with why.
 
     Those are its last measurement, and its first since its last alarm, which catches a slow creep.
     """
@@ -131,7 +132,7 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
         with_todays_answer(old.trials(model=models), old, new),
         now[now["asked_in"] == new.run_id],
     )
-    answers, moves = measure(found.cells, along_runs)
+    answers, moves = measure(found, along_runs)
     answers = answers.rename(columns={"n_flipped": "n_changed", "changed_pct": "item_gap_pct"}).assign(
         figure="answers",
         axis=answers["condition"].where(answers["factor"] == "axis", ""),
@@ -139,13 +140,13 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
         after_pct=answers["accuracy_pct"],
         label="",
     )
-    fallen = falls(found.cells).rename(columns={"n_cases": "n_items", "n_broken": "n_changed"})
+    fallen = falls(found).rename(columns={"n_cases": "n_items", "n_broken": "n_changed"})
     fallen = fallen.assign(
         version=fallen["figure"], condition="", axis="", item_gap_pct=fallen["change_pct"].abs()
     )
     rewritten = linked[linked["sent"].ne(linked["sent_before"]).fillna(False)].set_index(_PART).index
     suites["edited"] |= pd.MultiIndex.from_frame(suites[_PART]).isin(rewritten)
-    replies = found.cells.query("now").groupby([*PLACE, "version"])["n"].sum().rename("n_replies")
+    replies = found.query("now").groupby([*PLACE, "version"])["n"].sum().rename("n_replies")
     rows = pd.concat([answers, fallen]).drop(columns="against").join(replies, on=[*PLACE, "version"])
 
     gone = unshared(*designs).query("what == 'case'").groupby(["suite", "why"], as_index=False).size()
@@ -159,7 +160,7 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
     ]
     made = {"drift": rows.merge(suites), "drift_left_out": pd.concat(left_out).query("since == 'last'")}
     moved = moves[moves["flipped"] | moves["gap_pct"].gt(0)].assign(against=old.run_id)
-    return made | ({"drift_items": _items(moved, found.cells, new.run)} if len(moved) else {})
+    return made | ({"drift_items": _items(moved, found, new.run)} if len(moved) else {})
 
 
 def _alarms(rows: pd.DataFrame) -> pd.DataFrame:
@@ -200,7 +201,7 @@ def _found(run: Run, earlier: Sequence[Run]) -> Iterator[Tables]:
 
 
 def drift(run: Run) -> Tables:
-    """`drift`, a row for each comparison; `drift_items`; and `drift_left_out`, all that has none, with why."""
+    """`drift`, a row for each comparison; `drift_items`; and `drift_left_out`, all that has none."""
     earlier = [other for other in run.series()[:-1] if other.finished]
     tables = stacked(_found(run, earlier)) if earlier else {}
     if len(tables.get("drift", ())):

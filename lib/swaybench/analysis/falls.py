@@ -20,10 +20,12 @@ _FIGURES = [
     "churn",
     "raw_p_value",
 ]
-_TYPES = dict.fromkeys([*PLACE, "figure", "label"], "str") | dict.fromkeys(
-    ["n_cases", "n_broken", "n_fixed"], int
+_COUNTS = ["n_cases", "n_broken", "n_fixed"]
+_TYPES = (
+    dict.fromkeys([*PLACE, "figure", "label"], "str")
+    | dict.fromkeys(_COUNTS, "int64")
+    | dict.fromkeys(_FIGURES, "float64")
 )
-_TYPES |= dict.fromkeys(_FIGURES, float)
 
 
 def scores(cells: pd.DataFrame, good: pd.Series) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The gate: one finished run's task against a baseline's, on the subjects and cases that they share."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from swaybench.analysis.accuracy import accuracy
 from swaybench.analysis.cells import PLACE, SUBJECT, cells, counts_of
 from swaybench.analysis.falls import always_right, falls, known, scores
 from swaybench.analysis.pairing import BEFORE, Side, as_now, keyed, links, paired, unshared
+from swaybench.analysis.partners import Name, Pairs, partners_of
 from swaybench.analysis.reading import readings, soundness
 from swaybench.answers.advice import form
 from swaybench.backends.gguf.kernels import differ
-from swaybench.core.errors import InputError, suggest
+from swaybench.core.errors import InputError
 from swaybench.core.words import listed, out_of
 from swaybench.runs.control import models_with_kernels
 from swaybench.runs.run import Run
@@ -24,9 +25,6 @@ from swaybench.stats.holm import holm
 from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.design import settings_of
 from swaybench.suites.task.keys import MAX_DROP, folded
-
-Name = tuple[str, str]  # a subject's model and prompt
-Pairs = str | Iterable[str] | Mapping[str, str]
 
 LABEL_DROP = 10  # the points that one label's recall may fall by
 MOST_UNCOMPARED = 0.1  # of the baseline's cases
@@ -43,40 +41,6 @@ class Judgement:
     subjects: pd.DataFrame  # a row for each subject and `figure`, which may be `worse`
     cases: pd.DataFrame  # a row for each subject and case whose `status` is broken or fixed, worst first
     left_out: pd.DataFrame  # each case, change or subject that is not compared: `what`, `name` and `why`
-
-
-def _meaning(word: str, names: Sequence[Name], run_id: str) -> dict[int, str]:
-    """What a side of a pair names: a model (0), a prompt (1), or both as MODEL/PROMPT."""
-    parts = [{at: word} for at in (0, 1) if any(name[at] == word for name in names)]
-    whole = [dict(enumerate(name)) for name in names if word in ("/".join(name), ":".join(name))]
-    if len(parts) > 1:
-        raise InputError(f"--pair: '{word}' is both a model and a prompt; write MODEL/PROMPT")
-    if not (parts or whole):
-        known = list(dict.fromkeys(part for name in names for part in name))
-        raise InputError(f"--pair: run {run_id} has no model or prompt '{word}'; {suggest(word, known)}")
-    return (parts or whole)[0]
-
-
-def _partners(old: Sequence[Name], new: Sequence[Name], pairs: Pairs, run_ids: Name) -> dict[Name, Name]:
-    """For each subject of the baseline, the subject that it is to be compared with."""
-    if isinstance(pairs, Mapping):
-        sides = list(pairs.items())
-    else:
-        sides = [pair.partition("=")[::2] for pair in ([pairs] if isinstance(pairs, str) else pairs)]
-    renamed: dict[Name, dict[int, str]] = {name: {} for name in old}
-    for before, after in sides:
-        if not (before.strip() and after.strip()):
-            raise InputError(
-                f"--pair {before or after}: write OLD=NEW, each a model, a prompt or MODEL/PROMPT"
-            )
-        was, now = _meaning(before.strip(), old, run_ids[0]), _meaning(after.strip(), new, run_ids[1])
-        if not was.keys() & now.keys():
-            raise InputError(f"--pair {before}={after} sets a model against a prompt; pair two of a kind")
-        for name in [name for name in old if all(name[at] == word for at, word in was.items())]:
-            if renamed[name].keys() & now.keys():
-                raise InputError(f"--pair: {'/'.join(name)} is paired twice; gate each pair on its own")
-            renamed[name] |= now
-    return {name: (to.get(0, name[0]), to.get(1, name[1])) for name, to in renamed.items()}
 
 
 class _Task(NamedTuple):
@@ -107,7 +71,7 @@ def _opened(run: Run) -> _Task:
 
 
 def _in_form(both: pd.DataFrame) -> pd.DataFrame:
-    """`scores` of being in the baseline's usual form: wrapped alike or bare, with a value of the same type."""
+    """`scores` of being in the baseline's form: wrapped alike or bare, with a value of the same type."""
     rows = both[both["main"] & both["weight"].gt(0) & both["choice"].notna() & both["form"].ne("text")]
     wrapping, kind = rows["form"].str.extract(r"^([^,]*),? ?(.*)").T.to_numpy() if len(rows) else ([], [])
     rows = rows.assign(wrapping=wrapping, type=kind, votes=1, early=(rows["repeat"] < 2).astype(int))
@@ -209,7 +173,72 @@ def _uncompared(old: pd.DataFrame, linked: pd.DataFrame, run_ids: Name) -> Itera
         return
     for label, own in met.groupby("expected"):
         if 2 * own.sum() <= len(own):
-            yield f"{out_of((~own).sum(), len(own), 'case')} of the label '{label}' were edited or removed. {cure}"
+            gone = out_of((~own).sum(), len(own), "case")
+            yield f"{gone} of the label '{label}' were edited or removed. {cure}"
+
+
+def _obstacles(old: _Task, new: _Task, partners: dict[Name, Name]) -> dict[Name, str]:
+    """The baseline's subjects that cannot be compared, each with why."""
+    then, today = (models_with_kernels(each.side.run).set_index("model")["kernels"] for each in (old, new))
+    found = {}
+    for was, now in partners.items():
+        if now not in new.facts.index:
+            found[was] = (
+                f"the baseline has {'/'.join(was)}, and run {new.side.run_id} does not. If a model or a prompt "
+                "took its place, say so with --pair OLD=NEW; if it is gone for good, make a new baseline"
+            )
+        elif was[0] == now[0] and differ(then[was[0]], today[now[0]]):
+            found[was] = f"{now[0]} ran on other kernels than in the baseline, which can move its answers"
+    return found
+
+
+def _shared(
+    old: _Task, new: _Task, pairs: dict[Name, Name]
+) -> tuple[pd.DataFrame, list[str], list[tuple[str, ...]]]:
+    """The prompts that match, and expect the same answer; the doubts that the rest raise; and what those are."""
+    was, now = (keyed(a.side, b.side).query("exhaustive") for a, b in ((old, new), (new, old)))
+    names = pd.DataFrame([(*a, *b) for a, b in pairs.items()], columns=[*BEFORE, *SUBJECT], dtype="str")
+    linked = links(was, now, names)
+    relabelled = linked["expected"].map(folded) != linked["expected_before"].map(folded)
+    left_out = [*unshared(was, now)[["what", "name", "why"]].itertuples(index=False)]
+    for why, rows in (
+        ("edited", relabelled),
+        ("without a right answer", ~relabelled & linked["expected"].eq("")),
+    ):
+        cases = now.loc[now["prompt_id"].isin(linked.loc[rows, "prompt_id"]), "item"].unique()
+        left_out += [("case", case, why) for case in cases]
+    linked = linked[~relabelled]
+    return linked, list(_uncompared(was, linked, (old.side.run_id, new.side.run_id))), left_out
+
+
+def _compared(old: _Task, new: _Task, linked: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame] | None:
+    """One pair of subjects' figures and moved cases; None if the later one's replies are only copies."""
+    who = linked[[*BEFORE, *SUBJECT]].iloc[0].to_dict()
+    spelled = dict(linked[["expected_before", "expected"]].drop_duplicates().to_numpy())
+    was = old.trials[old.trials["model"] == who["model_before"]].replace({"choice": spelled})
+    now = new.trials[new.trials["prompt_id"].isin(linked["prompt_id"]) & new.trials["model"].eq(who["model"])]
+    reply = ["trial_id", "asked_in"]
+    copies = now["asked_in"].ne(new.side.run_id) & pd.MultiIndex.from_frame(now[reply]).isin(
+        pd.MultiIndex.from_frame(was[reply])
+    )
+    if copies.all():
+        return None
+    counted = paired(old.side, new.side, linked, was, now)
+    both = pd.concat([as_now(was, linked).assign(now=False), now.assign(now=True)], ignore_index=True)
+    both = both.merge(new.side.design[["prompt_id", *PLACE[1:], "item", "main", "label", "weight"]])
+    unchanged = counted.query("main and weight > 0")
+    rows = falls(counted, form=_in_form(both), readable=scores(unchanged, unchanged["value"].notna()))
+    before, after = old.facts.loc[tuple(map(who.get, BEFORE))], new.facts.loc[tuple(map(who.get, SUBJECT))]
+    floor = settings_of(new.side.run, "task").get("min_accuracy_pct")
+    figures = rows[rows["figure"].ne("recall") | (not before["fault"])].assign(
+        **who,
+        fault_before=before["fault"],
+        fault=after["fault"],
+        high_before_pct=before["accuracy_high_pct"],
+        high_pct=after["accuracy_high_pct"],
+        floor_pct=np.nan if floor is None else floor,
+    )
+    return figures, _moved(known(counted), both, new.side.run).assign(**who)
 
 
 def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ()) -> Judgement:
@@ -217,92 +246,40 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
     if not (math.isfinite(max_drop) and 0 <= max_drop <= 100):
         raise InputError(f"--max-drop is in points, from 0 to 100 (found {max_drop})")
     new, old = _opened(run), _opened(baseline)
-    run_ids, names = (baseline.run_id, run.run_id), list(new.facts.index)
-    partners = _partners(list(old.facts.index), names, pair, run_ids)
-    one_run = run.manifest["started"] == baseline.manifest["started"] and set(old.trials["trial_id"]) == set(
-        new.trials["trial_id"]
-    )
-    missing = ["/".join(was) for was, now in partners.items() if now not in names]
-    doubts = [
-        f"the baseline has {', '.join(missing)}, and run {run.run_id} does not. If a model or a prompt took its "
-        "place, say so with --pair OLD=NEW; if it is gone for good, make a new baseline"
-    ] * bool(missing)
-    then, today = (models_with_kernels(each).set_index("model")["kernels"] for each in (baseline, run))
-    rebuilt = [
-        was for was, now in partners.items() if was[0] == now[0] and differ(then[was[0]], today.get(now[0]))
-    ]
-    doubts += [
-        f"{model} ran on other kernels than in the baseline, which alone can move its answers. Make a baseline here"
-        for model in dict(rebuilt)
-    ]
-    same = [was for was, now in partners.items() if one_run and was == now]
-    pairs = [(*was, *now) for was, now in partners.items() if now in names and was not in same + rebuilt]
-    nothing_new = (
-        f"run {run.run_id} holds only the baseline's own replies. Run the study under a new --run-id first"
-    )
-    if not pairs:
-        raise InputError([*doubts, nothing_new][0])
-
-    designs = [keyed(a.side, b.side).query("exhaustive") for a, b in ((old, new), (new, old))]
-    linked = links(*designs, pd.DataFrame(pairs, columns=[*BEFORE, *SUBJECT], dtype="str"))
-    relabelled = linked["expected"].map(folded) != linked["expected_before"].map(folded)
-    left_out = [*unshared(*designs)[["what", "name", "why"]].itertuples(index=False)]
-    for why, rows in (
-        ("edited", linked[relabelled]),
-        ("without a right answer", linked[~relabelled & linked["expected"].eq("")]),
-    ):
-        left_out += [("case", case, why) for case in rows[["prompt_id"]].merge(designs[1])["item"].unique()]
-    linked = linked[~relabelled]
-    doubts += _uncompared(designs[0], linked, run_ids)
-
-    spelled = dict(linked[["expected_before", "expected"]].drop_duplicates().to_numpy())
-    was_trials = old.trials.assign(choice=old.trials["choice"].replace(spelled))
-    floor, figures, cases = settings_of(run, "task").get("min_accuracy_pct"), [], []
-    for names_of_pair, own in linked.groupby([*BEFORE, *SUBJECT], sort=False):
-        who = dict(zip([*BEFORE, *SUBJECT], names_of_pair, strict=True))
-        was, now = (
-            trials[trials["model"] == model]
-            for trials, model in ((was_trials, who["model_before"]), (new.trials, who["model"]))
-        )
-        found = paired(old.side, new.side, own, was, now)
-        if len(found.copied):
-            same.append(names_of_pair[2:])
-            continue
-        both = pd.concat(
-            [as_now(was, own).assign(now=False), now.merge(own[["prompt_id"]]).assign(now=True)],
-            ignore_index=True,
-        )
-        both = both.merge(new.side.design[["prompt_id", *PLACE[1:], "item", "main", "label", "weight"]])
-        unchanged = found.cells.query("main and weight > 0")
-        rows = falls(found.cells, form=_in_form(both), readable=scores(unchanged, unchanged["value"].notna()))
-        before, after = old.facts.loc[names_of_pair[:2]], new.facts.loc[names_of_pair[2:]]
-        facts = {
-            "fault_before": before["fault"],
-            "fault": after["fault"],
-            "floor_pct": np.nan if floor is None else floor,
+    partners = partners_of(list(old.facts.index), list(new.facts.index), pair, (baseline.run_id, run.run_id))
+    obstacles = _obstacles(old, new, partners)
+    doubts = list(dict.fromkeys(obstacles.values()))
+    same_start = run.manifest["started"] == baseline.manifest["started"]
+    one_run = same_start and set(old.trials["trial_id"]) == set(new.trials["trial_id"])
+    pairs = {
+        was: now for was, now in partners.items() if was not in obstacles and not (one_run and was == now)
+    }
+    found, left_out = {}, list[tuple[str, ...]]()
+    if pairs:
+        linked, more, left_out = _shared(old, new, pairs)
+        doubts += more
+        found = {
+            was: each for was, own in linked.groupby(BEFORE, sort=False) if (each := _compared(old, new, own))
         }
-        facts |= {"high_before_pct": before["accuracy_high_pct"], "high_pct": after["accuracy_high_pct"]}
-        figures.append(rows[rows["figure"].ne("recall") | (not before["fault"])].assign(**who, **facts))
-        cases.append(_moved(known(found.cells), both, new.side.run).assign(**who))
-    if not figures:
-        raise InputError([*doubts, nothing_new][0])
-    left_out += [("subject", "/".join(name), "not asked again") for name in same]
-    left_out += [
-        ("subject", "/".join(name), "replaced by a pair" if name in partners else "added")
-        for name in names
-        if name not in partners.values()
-    ]
-    ways = run.models.set_index("model")[["task_answering", "simulated"]].rename(
-        columns={"task_answering": "answering"}
-    )
+    if not found:
+        nothing_new = f"run {run.run_id} holds only the baseline's own replies, or copies of them. Run the study under a new --run-id"
+        raise InputError(". ".join(doubts) or nothing_new)
+    for name in new.facts.index:
+        if name not in partners.values():
+            left_out.append(
+                ("subject", "/".join(name), "replaced by a pair" if name in partners else "added")
+            )
+        elif partners.get(name) == name and name not in (*found, *obstacles):
+            left_out.append(("subject", "/".join(name), "not asked again"))
+    figures, cases = (pd.concat(tables, ignore_index=True) for tables in zip(*found.values(), strict=True))
+    ways = run.models.set_index("model")[["task_answering", "simulated"]]
+    subjects = _judged(figures, max_drop).drop(columns=PLACE[2:]).join(ways, on="model")
     return Judgement(
         run.run_id,
         baseline.run_id,
         max_drop,
         doubts,
-        _judged(pd.concat(figures, ignore_index=True), max_drop)
-        .drop(columns=PLACE[2:])
-        .join(ways, on="model"),
-        pd.concat(cases, ignore_index=True),
+        subjects.rename(columns={"task_answering": "answering"}),
+        cases,
         pd.DataFrame(left_out, columns=["what", "name", "why"], dtype="str"),
     )

@@ -68,7 +68,7 @@ def _distances(cells: pd.DataFrame, targets: pd.DataFrame) -> pd.DataFrame:
 def losses(
     cells: pd.DataFrame, answers: pd.DataFrame, moves: pd.DataFrame, targets: pd.DataFrame, weights: Weights
 ) -> pd.DataFrame:
-    """A row for each subject, deciding item and `part`. `points_pct` is what the part adds to the item's loss.
+    """A row for each subject, deciding item and `part`. `points_pct` is what it adds to the item's loss.
 
     An item's error already holds its lost replies and its flips. So where a right answer is known the error
     is the whole loss, unless the study gives weights of its own.

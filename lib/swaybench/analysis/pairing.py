@@ -2,7 +2,6 @@
 
 import json
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,7 +26,7 @@ class Side:
         return design(self.run)
 
     def trials(self, *more: str, **where: object) -> pd.DataFrame:
-        """With `asked_in`: the run in which the model gave each reply, of which later runs may hold copies."""
+        """With `asked_in`: the run in which the model gave each reply. Later runs may hold copies."""
         rows = self.run.table("trials", [*TRIAL_COLUMNS, "trial_id", *more], **where)
         copied = self.run.manifest.get("replies_copied")
         origin = self.run.table("trials", ["copied_from"], **where)["copied_from"] if copied else None
@@ -128,20 +127,11 @@ def with_todays_answer(trials: pd.DataFrame, old: Side, new: Side) -> pd.DataFra
     return pd.concat([trials[~trials["prompt_id"].isin(ways[0]["prompt_id"])], again[trials.columns]])
 
 
-class Paired(NamedTuple):
-    cells: pd.DataFrame  # of both runs under the later one's design, told apart by `now`
-    copied: pd.DataFrame  # the subjects whose every reply is a copy of the earlier run's
-
-
-def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: pd.DataFrame) -> Paired:
-    """From the two runs' trials, on the prompts that both answered. A copy of a reply is no new evidence."""
-    reply = ["trial_id", "asked_in"]
-    copies = pd.MultiIndex.from_frame(now[reply]).isin(pd.MultiIndex.from_frame(was[reply])) & now[
-        "asked_in"
-    ].ne(new.run_id)
+def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:
+    """The cells of two runs' trials under the later one's design, told apart by `now`, where both answered."""
     sides = [
         cells(as_now(counts_of(old.run, old.design, was), linked), new.design).assign(now=False),
-        cells(counts_of(new.run, new.design, now[~copies]), new.design).assign(now=True),
+        cells(counts_of(new.run, new.design, now), new.design).assign(now=True),
     ]
     rows = pd.concat(sides, ignore_index=True)
     prompt = rows.groupby(["model", "prompt_id"]).ngroup().to_numpy()
@@ -149,8 +139,4 @@ def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: p
     rows = rows.assign(ratio=after / before.clip(min=1))[(before > 0) & (after > 0)]
     # Pooling orders that the runs asked unevenly would show a liking for one letter as a change.
     even = rows.groupby([*SUBJECT, "suite", "language", "item", "version"])["ratio"].transform("nunique") == 1
-    subjects = now.assign(copy=copies).merge(
-        linked[[*SUBJECT, "bank", "part", "prompt_id"]].drop_duplicates()
-    )
-    copied = subjects.groupby([*SUBJECT, "bank", "part"], as_index=False)["copy"].all().query("copy")
-    return Paired(rows[even], copied.drop(columns="copy"))
+    return rows[even]

@@ -96,7 +96,7 @@ def rank(
     margin_pct: float,
     min_accuracy_pct: float | None = None,
 ) -> pd.DataFrame:
-    """`subjects`, best first, each with its `standing`, what it lacks (`cause`), and whether it is recommended.
+    """`subjects`, best first, each with its `standing`, what it lacks (`cause`), and `recommended`.
 
     The subjects that qualify are ranked among themselves. If none does, all that are fit are ranked, so that
     the first is the nearest. `tables` has the long tables, the scorecard and `item_losses`.

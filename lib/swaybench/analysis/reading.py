@@ -77,7 +77,7 @@ def _share_of(grid: Grid, rows: Mask, wanted: np.ndarray) -> float:
 def _moved(before: Tally, after: Tally, same: Tally) -> tuple[float, float]:
     """How far a changed meaning moves the answers, beyond what losses explain; and the test of that.
 
-    With one reply an item, shifts that cancel are seen by a sign test against a condition of the same meaning.
+    With one reply an item, shifts that cancel are seen by a sign test against a harmless change.
     """
     method, bound = method_of(before, after), before.lost_pct + after.lost_pct
     if method == "exact":
@@ -124,7 +124,7 @@ def _controls(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 
 def _right_answers(scores: pd.DataFrame, answers: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    """Where several answers are expected, it must do better than a guesser, who may give one to everything."""
+    """Where several answers are expected, it must do better than a guesser."""
     given = answers[answers["main"] & answers["right_pct"].notna()].groupby(PLACE)["answer"]
     constant = ((given.nunique() == 1) & (given.count() > 1)).rename("constant")
     for row in scores[scores["constant_pct"] < 100].join(constant, on=PLACE).itertuples(index=False):
@@ -180,7 +180,7 @@ def readings(
 def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
     """For each subject, suite and language: the `fault` that makes its answers invalid, or "".
 
-    Only the unchanged questions' losses count. A reply that is lost only under a change is that change's flip.
+    Only the unchanged questions' losses count. A reply lost only under a change is that change's flip.
     """
     rows = questions(cells)
     main, lost = rows["n"] * rows["main"], rows["value"].isna()

@@ -86,7 +86,7 @@ def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFram
 
 
 def conclude(run: Run, tables: Tables, position_bias: pd.Series) -> Tables:
-    """`scorecard`, `item_losses` and `ranking`. `position_bias` is by model, where a bank measures its own."""
+    """`scorecard`, `item_losses` and `ranking`. `position_bias` is by model, where a bank gives it."""
     task, choose = settings_of(run, "task"), ChooseSection.model_validate(settings_of(run, "choose"))
     floor = task.get("min_accuracy_pct")
     targets = targets_of(

@@ -70,7 +70,7 @@ def compare(cells: pd.DataFrame, margin_pct: float = MARGIN_PCT) -> pd.DataFrame
 
 
 def worst_first(comparisons: pd.DataFrame) -> pd.DataFrame:
-    """What sways a subject, by the flips; then what cannot be bounded, rewordings before spacing and order."""
+    """What sways a subject, by its flips; then rewordings, the unbounded first; then spacing and order."""
     swayed, stable = (comparisons["verdict"] == word for word in ("swayed", "stable"))
     size = (
         comparisons["flipped_pct"].where(swayed, comparisons["effect_pct"]).fillna(comparisons["changed_pct"])

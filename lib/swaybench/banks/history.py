@@ -212,7 +212,7 @@ def _retired(runs: Sequence[Run]) -> Mapping[str, datetime.date]:
 def coverage(
     runs: Sequence[Run], finished: Sequence[Run], retired: Mapping[str, datetime.date] | None
 ) -> pd.DataFrame:
-    """A row for each model in each month from the first run to the last: measured, or the cause of the gap."""
+    """A row for each model in each month from the first run to the last: measured, or the gap's cause."""
     rows, attempts, retired = [], _attempts(runs, finished), _retired(runs) if retired is None else retired
     attempts = attempts.assign(month=attempts["run_date"].str[:7])
     months = (

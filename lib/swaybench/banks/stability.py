@@ -72,7 +72,7 @@ def _measurement(grid: Grid, published: Mapping[tuple[str, str], str]) -> dict[s
         gaps = dict(zip(grid.items, map(gap_pct, a.valid.tolist(), b.valid.tolist()), strict=True))
     totals, losses = np.stack([side.valid.sum(axis=0) for side in sides]), lost_pcts(sides)
     pooled = pooled_figures(totals, losses, gaps.values())
-    flags, n_trials = raised_flags(pooled, losses, grid["suspect"].any()), grid["n"].sum()
+    flags, n_trials = raised_flags(pooled, losses, bool(grid["suspect"].any())), grid["n"].sum()
     whole = (
         any(each is not None for each in gaps.values())
         if pooled_only

@@ -27,7 +27,7 @@ from swaybench.suites.suite import Tables, stacked
 
 Days = Mapping[str, datetime.date]
 
-# Raised whenever the same trials would be scored otherwise. With the reader's, it tells whose tables are current.
+# Raised whenever the same trials would be scored otherwise. It tells whose tables are current.
 SCORING = [1, REVISION]
 _FACTS = ["model", "answering", "simulated", "family", "series", "served_model", "sampling_sha256", "kernels"]
 _FOLLOWED = ("stability", "axes", "languages", "accuracy")
@@ -45,14 +45,14 @@ def _measured(run: Run) -> Tables:
 
 
 def _as_of_today(run: Run) -> Tables:
-    """An earlier run's figures. One that another release scored is scored again, so that a rule makes no step."""
+    """An earlier run's figures. Another release's are scored again, so that a rule makes no step."""
     if run.manifest.get("scoring") == SCORING:
         return {name: run.table(name) for name in _FOLLOWED if run.has(name)}
     return _measured(run.reread())
 
 
 def _followed(run: Run, tables: Tables) -> Iterator[Tables]:
-    """Each figure with its run, its model's facts, and a hash of its questions: no line joins different ones."""
+    """Each figure with its run, its model's facts, and a hash of its questions, which a line must share."""
     facts = (
         models_with_kernels(run)
         .reindex(columns=_FACTS)
@@ -88,7 +88,7 @@ def over_time(
 ) -> Tables:
     """The histories, `twins`, `coverage` and `guard_status`, from a study's runs, oldest first.
 
-    An unfinished run counts for coverage alone. `latest` has the last run's tables, if it is being scored now:
+    An unfinished run counts for coverage alone. `latest` has the last run's tables, while it is scored:
     it then counts as finished if it has no pending trial.
     """
     done = [runs[-1]] if latest is not None and not runs[-1].progress["pending"].any() else []

@@ -3,7 +3,8 @@
 from os import PathLike
 from pathlib import Path
 
-from swaybench.analysis.gate import Pairs, judge
+from swaybench.analysis.gate import judge
+from swaybench.analysis.partners import Pairs
 from swaybench.core.errors import InputError, suggest
 from swaybench.pipeline.planning import Plan
 from swaybench.runs.run import Run, study_runs
@@ -42,7 +43,7 @@ def _judged(run: Run, against: Given, max_drop: float, pair: Pairs) -> Gate:
 
 
 def gate(run: Given, against: Given, max_drop: float = MAX_DROP, *, pair: Pairs = ()) -> Gate:
-    """Compare a finished run's task with a baseline's. Each is a run or its folder; `against` may be a run id.
+    """Compare a finished run's task with a baseline's. Each is a run or a folder; `against` may be an id.
 
     A subject is worse if a figure fell by more than it may and by more than its noise explains, or if it has
     turned invalid. `pair={"old": "new"}` sets a new model or prompt against an old one. Raises InputError,

@@ -125,6 +125,7 @@ class Findings:
             "label": f"It gets most cases of “{row.label}” wrong."
             if row.label
             else "It is wrong more often than right.",
+            "one_label": "Every case expects the same answer, so that shows nothing; add other cases.",
             "few_cases": f"It is not shown to be over {bar}.",
         }.get(row.cause) or f"It {say.FAULTS[row.cause]}."
         weakest = f"; {percent(score.weakest_pct)} on “{score.weakest_label}”" * (
@@ -174,7 +175,8 @@ class Findings:
                 if score
                 else ""
             )
-            said = f"{who} cannot {verb} {listed(languages, joint='or')}: there it {say.FAULTS[place.fault]}.{right}"
+            named = listed(languages, joint="or")
+            said = f"{who} cannot {verb} {named}: there it {say.FAULTS[place.fault]}.{right}"
             return f"cannot {verb} {listed(languages, _NAMED, 'or')}", said
         if row.n_failed:
             return self._swayed(row, who)
@@ -195,10 +197,8 @@ class Findings:
             if found.detectable_pct > 0
             else "a small one"
         )
-        return (
-            "no change found",
-            f"No change was found in {who} since run {found.against}, though {missed} could be missed.{say.renamed(found)}",
-        )
+        said = f"No change was found in {who} since run {found.against}, though {missed} could be missed."
+        return "no change found", said + say.renamed(found)
 
     def lacks(self, row: Any) -> str:
         """Why a row of `ranking` is not recommended, or "" if it qualifies."""
@@ -265,7 +265,8 @@ class Findings:
             yield from self._flaws(row, card)
         own = card[card["model"].eq(first.model) & card["prompt_name"].eq(first.prompt_name)]
         if len(open_ := own.loc[own["result"].eq("unknown") & own["cause"].ne("perhaps_swayed"), "check"]):
-            yield f"This run does not settle the {plural(len(open_), 'check')} of {listed(open_.replace('reads', 'reading'))} for {self.name(first)}."
+            checks = f"{plural(len(open_), 'check')} of {listed(open_.replace('reads', 'reading'))}"
+            yield f"This run does not settle the {checks} for {self.name(first)}."
 
 
 def price(usd: float) -> str:

@@ -144,7 +144,8 @@ def _verdict(gate: Gate, parts: Sequence[_Part]) -> str:
     worse, runs = sum(part.worse for part in parts), f"in run {gate.run_id} than in {gate.against}"
     doubts = " ".join(map(sentence, gate.doubts))
     if gate.status == WORSE:
-        return f"FAILED: {worse} of {counted(len(parts), 'subject')} {'is' if worse == 1 else 'are'} worse {runs}. {doubts}"
+        subjects = f"{worse} of {counted(len(parts), 'subject')} {'is' if worse == 1 else 'are'}"
+        return f"FAILED: {subjects} worse {runs}. {doubts}"
     if gate.status == UNTOLD:
         return f"CANNOT TELL: {'. '.join(gate.doubts)}."
     return f"PASSED: no subject is shown to be more than {gate.max_drop:g} points worse {runs}."

@@ -133,7 +133,8 @@ def _unsettled(row: Any) -> str:
         if row.more_cases > 0
         else ""
     )
-    return f"a shift of up to {row.high_pct:.0f} points cannot be ruled out (the margin is {row.margin_pct:g}){more}"
+    margin = f"(the margin is {row.margin_pct:g})"
+    return f"a shift of up to {row.high_pct:.0f} points cannot be ruled out {margin}{more}"
 
 
 def comparison(row: Any, who: str = "it") -> str:
@@ -164,11 +165,13 @@ def verdict(row: Any, worst: Any, who: str = "it", place: str = "") -> str:
 def accuracy(row: Any, who: str = "it") -> str:
     """A row of `accuracy`, with its weakest label."""
     likely = f"likely {row.accuracy_low_pct:.0f} to {row.accuracy_high_pct:.0f}%"
-    said = f"{who} is right on {percent(row.accuracy_pct)} of {counted(row.n_labelled, noun(row))}{where(row)} ({likely})"
+    cases = counted(row.n_labelled, noun(row))
+    said = f"{who} is right on {percent(row.accuracy_pct)} of {cases}{where(row)} ({likely})"
     if row.n_labels < 2 or row.weakest_pct == 100:
         return f"{said}."
     weakest = f"{percent(row.weakest_pct)} of the {row.n_weakest:,} that should get “{row.weakest_label}”"
-    return f"{said}, {'but on only' if row.weakest_pct < row.accuracy_pct - 15 else 'and at worst on'} {weakest}."
+    joint = "but on only" if row.weakest_pct < row.accuracy_pct - 15 else "and at worst on"
+    return f"{said}, {joint} {weakest}."
 
 
 def drifted(row: Any, who: str = "it") -> str:

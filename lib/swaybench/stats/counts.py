@@ -63,7 +63,7 @@ class Tally:
 
 def flipped(before: Tally, after: Tally) -> Mask:
     """The items on which no usual answer is also a usual one on the other side."""
-    return ~(before.usual & after.usual).any(axis=1)
+    return (before.usual & after.usual).sum(axis=1) == 0
 
 
 def noise(side: Tally) -> Floats:

@@ -1,7 +1,7 @@
 """A run's stored prompts -> its design: one row for each prompt, in the same terms for every source.
 
-This is the last place that knows a bank from another. It reads only tables and the manifest, so that it serves
-a baseline with no store, and a site.
+This is the last place that knows a bank from another. It reads only tables and the manifest, so that it
+serves a baseline with no store, and a site.
 """
 
 import json
@@ -102,7 +102,7 @@ def _conditions(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _checks_oriented(rows: pd.DataFrame) -> pd.DataFrame:
-    """An analyst's scale may run either way. Where its words do not show which, either way round is reading."""
+    """An analyst's scale may run either way. Where its words do not show which, either way is reading."""
     own = rows.loc[rows["kind"].eq("rating") & rows["protocol"].ne("ratings"), "suite"].unique()
     checks = rows["kind"].eq("rating_check") & rows["suite"].isin(own)
     scales = map(json.loads, rows.loc[checks, "options"].unique())
