@@ -1,6 +1,7 @@
 """The first screen: what changed, which subject to use, and the scorecard."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from swaybench.analysis.cells import SUBJECT
+from swaybench.runs.run import Run
+from swaybench.show import setup
 from swaybench.show.blocks import Block
+from swaybench.show.findings import Findings, price
 from swaybench.show.labels import subject_labels
 
 # Each check's name, and the question that it answers.
@@ -21,32 +26,37 @@ HEADERS = {
     "drift": ("Drift", "Same answers as before?"),
 }
 _WIDTH = 100
-_LINES = 8  # of failures, in the terminal
+_LINES = 8  # of each list, in the terminal
+_WORDED = ("ranking", "scorecard", "verdicts", "comparisons", "accuracy", "drift", "task")
 
 
 class Row(NamedTuple):
     label: str
-    recommended: bool
-    cells: list[Any]  # its rows of `scorecard`, each with its `anchor`
+    ranked: Any  # its row of `ranking`
+    cells: list[Any]  # its rows of `scorecard`
 
+    @property
+    def cost(self) -> str:
+        if pd.notna(self.ranked.cost_per_1000_usd):
+            return f"{price(self.ranked.cost_per_1000_usd)} for 1,000 cases"
+        return price(self.ranked.cost_usd) + " for the run" * pd.notna(self.ranked.cost_usd)
 
-def with_anchors(scorecard: pd.DataFrame) -> pd.DataFrame:
-    """With each subject's `label`, and the `anchor` of each row's evidence. No name goes into one."""
-    number = scorecard.groupby(["model", "prompt_name"], sort=False).ngroup() + 1
-    anchor = "evidence-" + number.astype("str") + "-" + scorecard["check"]
-    return scorecard.assign(label=subject_labels(scorecard), anchor=anchor)
+    @property
+    def figures(self) -> str:
+        briefs = [cell.brief for cell in self.cells if cell.check in ("accuracy", "wording") and cell.suite]
+        return f"{self.label}: {'; '.join([*briefs, self.cost])}"
 
 
 @dataclass
 class Answer(Block):
-    """On a page that is rendered with `evidence_url`, every cell links to its evidence there."""
+    run: Run
+    advice: Sequence[str]
+    unfinished: Sequence[str]
+    notes: Sequence[str]  # what else a reader must know first
 
-    scorecard: pd.DataFrame
-    advice: Sequence[str] = ()
-    recommended: Sequence[tuple[str, str]] = ()  # model and prompt name
-    unfinished: Sequence[str] = ()
-    baseline: str = ""  # the run that drift is measured from
-    notes: Sequence[str] = ()  # what else a reader must know first
+    @cached_property
+    def scorecard(self) -> pd.DataFrame:
+        return self.run.scorecard
 
     @cached_property
     def headers(self) -> list[tuple[str, str]]:
@@ -54,29 +64,28 @@ class Answer(Block):
 
     @cached_property
     def rows(self) -> list[Row]:
-        """Those recommended come first, and those with no answers to judge last."""
-        if self.scorecard.empty:
-            return []
-        groups = with_anchors(self.scorecard).groupby(["model", "prompt_name"], sort=False)
-        rows = [
-            Row(own["label"].iloc[0], subject in self.recommended, list(own.itertuples()))
-            for subject, own in groups
-        ]
-        return sorted(rows, key=lambda row: (not row.recommended, [c.result == "fail" for c in row.cells]))
-
-    def failures(self, *, drift: bool) -> list[Any]:
-        cells = (cell for row in self.rows for cell in row.cells)
-        return [cell for cell in cells if cell.result == "fail" and (cell.check == "drift") == drift]
+        """In the ranking's order."""
+        ranking, cells = self.run.ranking, defaultdict(list)
+        for cell in self.scorecard.itertuples(index=False):
+            cells[cell.model, cell.prompt_name].append(cell)
+        subjects = zip(subject_labels(ranking), ranking.itertuples(index=False), strict=True)
+        return [Row(label, row, cells[row.model, row.prompt_name]) for label, row in subjects]
 
     @property
-    def changed_title(self) -> str:
-        return f"Changed since {f'run {self.baseline}' if self.baseline else 'the last run'}"
+    def green(self) -> bool:
+        chosen = [row.ranked.green for row in self.rows if row.ranked.recommended]
+        return bool(chosen) and all(chosen)
+
+    def failures(self, *, drift: bool) -> list[Any]:
+        """A finding about a model's banks is there once, however many prompts it has."""
+        cells = (cell for row in self.rows for cell in row.cells if cell.result == "fail")
+        return list({cell.sentence: cell for cell in cells if (cell.check == "drift") == drift}.values())
 
     def as_json(self) -> dict[str, Any]:
         return {
             "unfinished": list(self.unfinished),
             "changed": [cell.sentence for cell in self.failures(drift=True)],
-            "recommended": [{"model": model, "prompt_name": name} for model, name in self.recommended],
+            "recommended": self.run.table("ranking", SUBJECT, recommended=True).to_dict("records"),
             "advice": list(self.advice),
         }
 
@@ -90,17 +99,30 @@ class Answer(Block):
     def as_text(self) -> str:
         """Already wrapped. The advice comes last, where a terminal leaves it in view."""
         failed = [cell.sentence for cell in self.failures(drift=False) if cell.sentence not in self.advice]
-        if len(failed) > _LINES:
-            failed[_LINES:] = [f"... and {len(failed) - _LINES} more in the table `scorecard`"]
         changed = [cell.sentence for cell in self.failures(drift=True)]
         parts = [
-            self._grid() if len(self.scorecard) else "",
-            wrapped(failed, "- "),
+            self._grid() if self.rows else "",
+            _few([row.figures for row in self.rows if row.ranked.prompt_name]),
+            _few(failed),
             wrapped(self.notes),
-            f"{self.changed_title}:\n{wrapped(changed, '- ')}" if changed else "",
+            f"What changed:\n{wrapped(changed, '- ')}" if changed else "",
             wrapped([*self.unfinished, *self.advice]),
         ]
         return "\n\n".join(filter(None, parts))
+
+
+def findings_of(run: Run) -> Findings:
+    return Findings({name: run.table(name) for name in _WORDED if run.has(name)})
+
+
+def first_screen(run: Run) -> Answer:
+    """Of a scored run. The report, the site, the terminal, Jupyter and `summary.json` all show this one."""
+    return Answer(run, list(findings_of(run).advice()), setup.pending_work(run), setup.cautions(run))
+
+
+def _few(lines: list[str]) -> str:
+    more = [f"... and {len(lines) - _LINES} more in the table `scorecard`"] * (len(lines) > _LINES)
+    return wrapped(lines[:_LINES] + more, "- ")
 
 
 def wrapped(sentences: Sequence[str], bullet: str = "") -> str:

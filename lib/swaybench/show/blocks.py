@@ -1,10 +1,7 @@
 """The parts that a chapter is made of. The report, the site and the notebooks render the same ones."""
 
-import base64
-import hashlib
 import numbers
-import pickle
-import struct
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,12 +13,24 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from swaybench.core.words import counted
 from swaybench.show import glossary
-from swaybench.show.difference import highlighted
+from swaybench.show.difference import LONGEST, highlighted
 from swaybench.show.labels import model_labels
 
 if TYPE_CHECKING:
     from swaybench.runs.run import Run
+
+_LONG_WORD = 28  # characters: a narrow column has room for no more
+
+
+def breakable(text: str) -> Markup:
+    """A long name may break after a slash, an underscore or a stop, and anywhere only if it has none."""
+    if len(text) <= _LONG_WORD:
+        return Markup.escape(text)
+    pieces = re.findall(rf"(?s).*?(?:[/_.:](?=\w)|[^\s/_.:-]{{{_LONG_WORD}}}(?=\w)|$)", text)
+    return Markup("<wbr>").join(filter(None, pieces))
+
 
 templates = jinja2.Environment(
     loader=jinja2.PackageLoader("swaybench.show"),
@@ -31,10 +40,7 @@ templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 templates.globals.update(term_in=glossary.term_in, terms=glossary.terms)
-
-
-def inline_png(data: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(data).decode()
+templates.filters["breakable"] = breakable
 
 
 class Block:
@@ -49,7 +55,7 @@ class Block:
         return getattr(self, "text", "")
 
     def _repr_html_(self) -> str:
-        return templates.get_template("cell.html").render(block=self, image_url=inline_png, in_notebook=True)
+        return templates.get_template("cell.html").render(block=self)
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         """A notebook also saves a text form of each output. This one holds no hidden column or path."""
@@ -121,12 +127,16 @@ def shown(column: str, value: Any) -> str:
 
 @dataclass
 class Table(Block):
-    """`columns` gives the header of each to show. `shade` maps a column to value -> yellow, red or None."""
+    """`columns` gives the header of each to show. `shade` maps a column to value -> yellow, red or None.
+
+    If the rows are from a table of `run`, their figures lead to their evidence.
+    """
 
     frame: pd.DataFrame
     columns: Mapping[str, str] | None = None
     shade: Mapping[str, Callable[[Any], str | None]] = field(default_factory=dict)
     max_rows: int = 400
+    run: "Run | None" = None
 
     @property
     def headers(self) -> Mapping[str, str]:
@@ -135,62 +145,39 @@ class Table(Block):
     def is_numeric(self, column: str) -> bool:
         return self.frame[column].dtype.kind in "iuf"
 
-    def rows(self) -> Iterator[list[Cell]]:
+    def rows(self) -> Iterator[tuple[dict[Any, Any], list[Cell]]]:
         frame = self.frame.head(self.max_rows)
-        if "model" in frame:
-            frame = frame.assign(model=model_labels(frame))
+        labelled = frame.assign(model=model_labels(frame)) if "model" in frame else frame
         numeric = {column: self.is_numeric(column) for column in self.headers}
-        for row in frame[list(self.headers)].to_dict("records"):
-            yield [
-                Cell(shown(column, value), numeric[column], self._shade(column, value))
-                for column, value in row.items()
-            ]
+        records = frame.to_dict("records"), labelled[list(self.headers)].to_dict("records")
+        for row, values in zip(*records, strict=True):
+            yield row, [Cell(shown(*each), numeric[each[0]], self._shade(*each)) for each in values.items()]
 
     def as_text(self) -> str:
-        cells = [[cell.text for cell in row] for row in self.rows()]
+        cells = [[cell.text for cell in row] for _, row in self.rows()]
         return pd.DataFrame(cells, columns=list(self.headers.values())).to_string(index=False)
 
     def _shade(self, column: str, value: Any) -> str | None:
         return self.shade[column](value) if column in self.shade and pd.notna(value) else None
 
 
-# The report repeats the notebooks' pictures, and drawing is most of its cost.
-_drawn: dict[str, bytes] = {}
-_KEPT_PICTURES = 100
-
-
 @dataclass
 class Picture(Block):
-    """`run.plot(name, **options)`, or the sentence that says why there is nothing to draw."""
+    """`run.plot(name, **options)`. A page leaves out one that has nothing to draw."""
 
     run: "Run"
     name: str
-    caption: str
+    caption: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
-    def drawn(self) -> bytes | str:
-        from swaybench.show.style import NothingToPlot, draw, figures, png
+    def svg(self) -> Markup:
+        from swaybench.show.charts import NothingToPlot, as_html, draw
 
-        tables = [self.run.table(name) for name in figures()[self.name].tables if self.run.has(name)]
-        key = hashlib.sha256(pickle.dumps((self.call, tables))).hexdigest()
-        if key not in _drawn:
-            if len(_drawn) >= _KEPT_PICTURES:
-                del _drawn[next(iter(_drawn))]
-            try:
-                _drawn[key] = png(draw(self.run, self.name, **self.options))
-            except NothingToPlot as reason:
-                return str(reason)
-        return _drawn[key]
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """Width and height in pixels, from the PNG's header."""
-        assert isinstance(self.drawn, bytes)
-        return struct.unpack(">II", self.drawn[16:24])
-
-    def as_text(self) -> str:
-        return f"{self.caption} {self.call}"
+        try:
+            return Markup(as_html(draw(self.run, self.name, **self.options).figure))
+        except NothingToPlot:
+            return Markup()
 
     @property
     def call(self) -> str:
@@ -204,6 +191,8 @@ class Panel(NamedTuple):
     text: str
     replies: Sequence[str] = ()
     answer: str = ""  # what the replies come to, or the probabilities
+    right_answer: str = ""
+    marks: Sequence[str] = ()  # wrong, lost, changed
 
 
 @dataclass
@@ -212,10 +201,11 @@ class SideBySide(Block):
 
     title: str
     panels: Sequence[Panel]
+    longest: int = LONGEST
 
     def marked(self) -> list[tuple[Panel, Markup]]:
         texts = [panel.text for panel in self.panels]
-        pairs = [highlighted(texts[0], other) for other in texts[1:] or texts]
+        pairs = [highlighted(texts[0], other, self.longest) for other in texts[1:] or texts]
         shown = [first for first, _ in pairs[:1]] + [other for _, other in pairs]
         return list(zip(self.panels, shown, strict=False))
 
@@ -229,29 +219,26 @@ class SideBySide(Block):
 
 @dataclass
 class Evidence(Block):
-    """Questions, worst first. The first few are in view and the rest are folded, a page at a time.
-
-    A notebook shows one such page, and a large report keeps them in files beside it.
-    """
+    """The worst of the `n_questions` that are behind a figure."""
 
     questions: Sequence[SideBySide]
-    in_view: int = 3
-    page: int = 100
+    n_questions: int
+    n_replies: int
+    note: str = ""
 
-    def pages(self) -> list[tuple[str, Sequence[SideBySide]]]:
-        total = len(self.questions)
-        return [
-            (
-                f"Numbers {start + 1:,} to {min(start + self.page, total):,} of {total:,}",
-                self.questions[start : start + self.page],
-            )
-            for start in range(self.in_view, total, self.page)
-        ]
+    @property
+    def lead(self) -> str:
+        if not self.n_replies:
+            return self.note or "No reply is behind this."
+        order = (
+            "worst first"
+            if len(self.questions) == self.n_questions
+            else f"of which these are the worst {len(self.questions):,}"
+        )
+        return f"{counted(self.n_replies, 'reply')} to {counted(self.n_questions, 'question')}, {order}. {self.note}".strip()
 
     def as_text(self) -> str:
-        rest = len(self.questions) - self.in_view
-        shown = [question.as_text() for question in self.questions[: self.in_view]]
-        return "\n\n".join(shown + [f"... and {rest:,} more"] * (rest > 0))
+        return "\n\n".join([self.lead, *(question.as_text() for question in self.questions)])
 
 
 @dataclass

@@ -54,12 +54,12 @@ def differences(first: str, second: str) -> tuple[list[Span], list[Span]]:
     return spans
 
 
-def _html(spans: list[Span]) -> Markup:
-    shown = ((escape(clipped(text, LONGEST)), differs) for text, differs in spans)
+def _html(spans: list[Span], longest: int) -> Markup:
+    shown = ((escape(clipped(text, longest)), differs) for text, differs in spans)
     return Markup("".join(f"<mark>{text}</mark>" if differs else text for text, differs in shown))
 
 
 @lru_cache(maxsize=65536)  # every model is shown the same pairs
-def highlighted(first: str, second: str) -> tuple[Markup, Markup]:
+def highlighted(first: str, second: str, longest: int = LONGEST) -> tuple[Markup, Markup]:
     left, right = differences(first, second) if first != second else ([(first, False)],) * 2
-    return _html(left), _html(right)
+    return _html(left, longest), _html(right, longest)

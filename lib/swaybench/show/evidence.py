@@ -1,101 +1,237 @@
-"""What a model was asked and what it said, as the panels that `SideBySide` and `Evidence` show."""
+"""The replies behind a row of any table, worst first. They are picked and ordered here, and never tested."""
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from swaybench.core.languages import language_name
 from swaybench.core.words import clipped, counted, percent
-from swaybench.show.blocks import Panel
+from swaybench.runs.run import Run
+from swaybench.show import say
+from swaybench.show.blocks import Evidence, Panel, SideBySide
+from swaybench.show.query import Query, as_row, query
+from swaybench.show.replies import Replies, index_of
 
-COLUMNS = ["prompt_id", "reply", "outcome", "reason", "choice", "probabilities"]  # of trials
+COLUMNS = [
+    *("model", "prompt_name", "suite", "item", "language", "condition", "statement", "reply", "answer"),
+    *("right_answer", "mark", "reading_check", "run_id", "bank", "version", "rotation", "repeat"),
+    *("outcome", "reason", "probabilities", "system", "prompt", "prompt_id", "trial_id"),
+]
+_SHOWN = [*COLUMNS, "kind", "role", "persona", "reordered", "options", "own_system"]
+_PANELS = 6  # of a question: the first, and those that differ most from it
 _REPLIES = 3  # different ones, in a panel
-_REPLY_LENGTH = 400
-_OPTION_LENGTH = 40
-_LOSSES = {
-    "refused": "refused",
-    "blocked_upstream": "blocked by the service",
-    "truncated": "cut off",
-    "empty": "empty",
-}
+_REPLY_LENGTH, _TITLE_LENGTH, _OPTION_LENGTH = 400, 120, 80
+_LOSSES = {"refused": "refused", "blocked_upstream": "blocked", "truncated": "cut off", "empty": "empty"}
 
 
-def loss_name(outcome: str, reason: str | None) -> str:
-    """How a reply was lost, in a word or two."""
-    return "refused" if reason == "refusal" else _LOSSES.get(outcome, "unreadable")
+class Found(NamedTuple):
+    replies: Replies
+    rows: np.ndarray  # in the order in which they are shown
+    question: np.ndarray  # of each row, from 0 for the worst
+    side: np.ndarray
+    before: np.ndarray
+    changed: np.ndarray  # whether its side's usual answer is not the first side's
+    note: str = ""
 
 
-def _option_name(words: str, key: str) -> str:
-    """A key that says little by itself gets its option's words."""
-    if key in ("left", "right") and words:
-        return clipped(words, 2 * _OPTION_LENGTH)
-    return f"{key} ({words})" if len(key) <= 2 < len(words) <= _OPTION_LENGTH else key
+def _joint(replies: Replies, rows: np.ndarray, *names: str) -> np.ndarray:
+    """One number for each combination of these columns."""
+    joint = np.zeros(len(rows), np.int64)
+    for name in names:
+        codes = replies.codes(name, rows)
+        joint = joint * (codes.max(initial=0) + 1) + codes
+    return np.unique(joint, return_inverse=True)[1]
+
+
+def _selected(replies: Replies, asked: Query) -> tuple[np.ndarray, np.ndarray | None]:
+    """The rows and, in a comparison, which of them are `before`. It has only the questions of both sides."""
+    rows = replies.find(asked.where)
+    after = np.any([np.zeros(len(rows), bool), *(replies.meet(side, rows) for side in asked.sides)], axis=0)
+    if asked.before is None:
+        return rows[after], None
+    before, question = replies.meet(asked.before, rows) & ~after, _joint(replies, rows, "model", "question")
+    kept = (before | after) & np.isin(question, question[before]) & np.isin(question, question[after])
+    return rows[kept], before[kept]
+
+
+def _means(groups: np.ndarray, values: np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:
+    counts = np.ones(len(groups)) * among
+    return np.bincount(groups, values * counts) / np.bincount(groups, counts).clip(min=1)
+
+
+def _gaps(
+    question: np.ndarray, side: np.ndarray, answer: np.ndarray, before: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row's side: whether no usual answer is one of `before`'s, and how far its answers are from those."""
+    pair = np.unique(question * (answer.max() + 1) + answer, return_inverse=True)[1]
+    own = np.unique(side * (answer.max() + 1) + answer, return_inverse=True)[1]
+    share = np.bincount(own)[own] / np.bincount(side)[side]
+    was = np.bincount(pair, before)[pair] / np.bincount(question, before).clip(min=1)[question]
+    leads = (share == _most(side, share)[side]) & (was == _most(question, was)[question])
+    shared = np.bincount(side, np.minimum(share, was) / np.bincount(own)[own])
+    return (np.bincount(side, leads) == 0)[side] & ~before, (1 - shared[side]).round(9) * ~before
+
+
+def _most(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    most = np.zeros(groups.max() + 1)
+    np.maximum.at(most, groups, values)
+    return most
+
+
+def _ordered(replies: Replies, asked: Query) -> Found:
+    rows, before = _selected(replies, asked)
+    if not len(rows):
+        return Found(replies, rows, rows, rows, rows.astype(bool), rows.astype(bool))
+    question = _joint(replies, rows, "model", "question")
+    apart = ["now", "suite", "language", "version", *["reordered"] * ("reordered" in (asked.before or ()))]
+    side = _joint(replies, rows, "model", "question", *apart)
+    main, check = (replies.meet({name: True}, rows) for name in ("main", "reading_check"))
+    if before is None:
+        first = np.lexsort([replies.at[rows], ~main, question])
+        before = side == side[first[np.unique(question[first], return_index=True)[1]]][question]
+    changed, gap = (each * ~check for each in _gaps(question, side, replies.codes("answer", rows), before))
+    lost, bad = (replies.meet({"mark": marks}, rows) for marks in ("lost", ["lost", "wrong"]))
+    lean = replies.trials["lean"].to_numpy()[rows]
+    leaning = abs(_means(side, lean)[side] - _means(question, lean, before)[question]) * ~check
+    # Where a run is set against an earlier one, what went wrong since comes first.
+    wrong = _means(question, bad, ~before) - _means(question, bad, before) if asked.earlier else None
+    sizes = {
+        "changed": [_most(question, changed), _most(question, gap), _most(question, leaning)],
+        "wrong": [_means(question, bad, main | check) if wrong is None else wrong, _means(question, bad)],
+        "lost": [_means(question, lost)],
+    }
+    keys = [*sizes.pop(asked.worst), *(key for each in sizes.values() for key in each)]
+    rank = np.lexsort([-key for key in reversed(keys)]).argsort()[question]
+    order = np.lexsort([replies.at[rows], ~bad, side, -gap, ~changed, ~before, rank])
+    return Found(replies, *(each[order] for each in (rows, rank, side, before, changed)))
+
+
+def _found(run: Run, given: Any) -> Found:
+    row, index = as_row(given), index_of(run)
+    if "case" not in row and (other := row.get("run_id", run.run_id)) != run.run_id and other in index.series:
+        return _found(index.series[other], row)
+    asked = query(run, row)
+    if gone := {asked.earlier, "case" not in row and row.get("run_id")} - {"", None, False, *index.series}:
+        note = f"Run {gone.pop()} is not beside this one, so its replies cannot be shown."
+        return _ordered(index.replies, asked._replace(sides=[], before=None))._replace(note=note)
+    found = _ordered(index.since(asked.earlier) if asked.earlier else index.replies, asked)
+    counts = index.withheld
+    if len(counts.trials) and not {"reply", "repeat"} & asked.where.keys():
+        rows = _selected(counts, asked._replace(before=None) if asked.earlier else asked)[0]
+        if n := counts.values("n", rows).sum():
+            return found._replace(
+                note=f"{counted(n, 'reply is', 'replies are')} withheld: only counts are given."
+            )
+    return found
+
+
+def evidence(run: Run, row: Any) -> pd.DataFrame:
+    """The trials behind a row of any of the run's tables: a Series, a mapping or a named tuple.
+
+    The worst question comes first. `mark` is `wrong`, `lost` or "", `right_answer` is "" where none is known,
+    and `changed` marks a side whose usual answer is not that of the first side, which is marked `before`. A
+    comparison has both sides, and drift has the earlier run's replies too. `attrs["note"]` says what is withheld.
+    """
+    found = _found(run, row)
+    table = pd.DataFrame({name: found.replies.values(name, found.rows) for name in COLUMNS})
+    kinds = dict.fromkeys(COLUMNS, "str") | {"reading_check": bool, "rotation": int, "repeat": int}
+    table = table.astype(kinds).assign(
+        question=found.question + 1, before=found.before, changed=found.changed
+    )
+    table.attrs["note"] = found.note
+    return table
 
 
 @lru_cache(maxsize=1024)
 def _option_names(options: str) -> dict[str, str]:
-    return {key: _option_name(words, key) for _, words, key in json.loads(options or "[]")}
+    """A key that says little by itself gets its option's words."""
+    return {
+        key: f"{key} ({words})" if len(key) <= 2 < len(words) <= _OPTION_LENGTH // 2 else key
+        for _, words, key in json.loads(options)
+    } | {
+        key: clipped(words, _OPTION_LENGTH)
+        for _, words, key in json.loads(options)
+        if key in ("left", "right")
+    }
 
 
-class Transcript:
-    """One model's trials, grouped by the columns that tell one panel from another.
-
-    `trials` needs `COLUMNS` and `by`. A group that spans several prompts, such as the orders of a question's
-    options, shows the first. With `system`, the system prompt is shown too.
-    """
-
-    def __init__(
-        self, trials: pd.DataFrame, prompts: pd.DataFrame, by: str | Sequence[str], *, system: bool = False
-    ) -> None:
-        self._groups = trials.groupby(by if isinstance(by, str) else list(by), sort=False).indices
-        self._trials = trials[COLUMNS].to_numpy(object, na_value=None)
-        asked = prompts[prompts["prompt_id"].isin(trials["prompt_id"].unique())]
-        text = asked["prompt"].fillna("")
-        text = (asked["system"].fillna("") + "\n\n" + text).str.strip() if system else text
-        columns = (asked["prompt_id"].tolist(), text.tolist(), asked["options"].fillna("").tolist())
-        self._prompts = {name: (shown, options) for name, shown, options in zip(*columns, strict=True)}
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._groups
-
-    def panel(self, key: Hashable, heading: str) -> Panel:
-        """The prompt, with the answers counted and the commonest replies, or else the probabilities."""
-        if key not in self._groups:
-            return Panel(heading, "", answer="No reply")
-        rows = self._trials[self._groups[key]].tolist()
-        text, options = self._prompts.get(rows[0][0], ("", ""))
-        names, text = _option_names(options), text or "The text of this prompt is not available here."
-        if forced := [json.loads(row[-1]) for row in rows if row[-1]]:
-            means = {key: sum(each.get(key, 0) for each in forced) / len(forced) for key in forced[0]}
-            likeliest = Counter(means).most_common(5)
-            shares = ", ".join(f"{names.get(key, key)}: {percent(100 * share)}" for key, share in likeliest)
-            return Panel(heading, text, answer=f"Probabilities: {shares}")
-        answers = Counter(
-            names.get(choice, choice) if outcome == "valid" else loss_name(outcome, reason)
-            for _, _, outcome, reason, choice, _ in rows
-        )
-        said = ", ".join(_times(answer, n, len(rows)) for answer, n in answers.most_common())
-        return Panel(heading, text, _replies(rows), f"Answer: {said}")
+def _times(counts: list[tuple[str, int]], total: int) -> list[str]:
+    return [f"{n:,} × {text}" if total > 1 else text for text, n in counts]
 
 
-def _times(text: str, n: int, total: int) -> str:
-    return f"{n:,} × {text}" if total > 1 else text
+def _said(rows: list[dict[str, Any]]) -> tuple[list[str], str]:
+    """The commonest replies, and what they come to; or a forced model's probabilities."""
+    names = _option_names(rows[0]["options"])
+    if forced := [json.loads(row["probabilities"]) for row in rows if row["probabilities"]]:
+        means = Counter({key: sum(each.get(key, 0) for each in forced) / len(forced) for key in forced[0]})
+        shares = (f"{names.get(key, key)}: {percent(100 * share)}" for key, share in means.most_common(5))
+        return [], f"Probabilities: {', '.join(shares)}"
+    answers = Counter(
+        names.get(row["answer"], row["answer"])
+        or ("refused" if row["reason"] == "refusal" else _LOSSES.get(row["outcome"], "unreadable"))
+        for row in rows
+    )
+    reordered = len({row["rotation"] for row in rows}) > 1  # so that a letter needs its meaning
+    texts = Counter(
+        clipped(row["reply"], _REPLY_LENGTH) + f" → {row['answer']}" * (reordered and bool(row["answer"]))
+        for row in rows
+        if row["reply"] and row["reply"] != row["answer"]
+    ).most_common()
+    rest = sum(n for _, n in texts[_REPLIES:])
+    shown = _times(texts[:_REPLIES], len(rows)) + [f"and {counted(rest, 'other reply')}"] * bool(rest)
+    return shown, f"Answer: {', '.join(_times(answers.most_common(), len(rows)))}"
 
 
-def _replies(rows: list[list[Any]]) -> list[str]:
-    """Replies that are the bare answer add nothing to it. A letter is explained if the options moved."""
-    if all(reply == choice for _, reply, _, _, choice, _ in rows):
-        return []
-    reordered = len({row[0] for row in rows}) > 1
-    replies = [
-        f"{reply} → {choice}" if reordered and choice and reply else reply
-        for _, reply, _, _, choice, _ in rows
-    ]
-    counts = Counter(filter(None, replies)).most_common()
-    shown = [_times(clipped(reply, _REPLY_LENGTH), n, len(replies)) for reply, n in counts[:_REPLIES]]
-    rest = sum(n for _, n in counts[_REPLIES:])
-    shown += [f"and {counted(rest, 'other reply')}"] * bool(rest)
-    return shown + ["(the options change places between replies)"] * reordered
+def _headings(firsts: list[dict[str, Any]], by_order: bool) -> Iterator[str]:
+    """What sets each side apart from the others."""
+    varies = {name: len({row[name] for row in firsts}) > 1 for name in ("run_id", "persona", "language")}
+    for row in firsts:
+        wording = {"control": "meaning changed", "check": ""}.get(row["role"], row["condition"])
+        parts = [
+            f"run {row['run_id']}" * varies["run_id"],
+            f"as “{row['persona']}”" * varies["persona"],
+            language_name(row["language"]) * (varies["language"] or row["language"] not in ("en", "und")),
+            ("options in another order" if row["reordered"] else "as asked") if by_order else wording,
+            "reading check" * row["reading_check"],
+        ]
+        yield ", ".join(filter(None, parts))
+
+
+def _question(rows: list[dict[str, Any]], system: bool, named: bool) -> SideBySide:
+    sides = [list(own) for _, own in groupby(rows, lambda row: row["side"])]
+    firsts, first, panels = [own[0] for own in sides], rows[0], []
+    by_order = all(len({row["reordered"] for row in own}) == 1 for own in sides)
+    by_order &= len({row["reordered"] for row in firsts}) > 1
+    system |= (
+        first["own_system"]
+        or len({row["system"] for row in firsts if row["language"] == first["language"]}) > 1
+    )
+    for own, row, heading in zip(sides[:_PANELS], firsts, _headings(firsts, by_order), strict=False):
+        text = "\n\n".join(filter(None, [system and row["system"], row["prompt"]]))
+        right = _option_names(row["options"]).get(row["right_answer"], row["right_answer"])
+        marks = [*sorted({each["mark"] for each in own} - {""}), *["changed"] * row["changed"]]
+        panels.append(Panel(heading, text or "Its text is withheld.", *_said(own), right, marks))
+    place = f"{first['model']}, " * named + f"{say.suite_name(first['suite'])}, " * (
+        first["bank"] == "stability"
+    )
+    statement = f": {clipped(first['statement'], _TITLE_LENGTH)}" if first["statement"] else ""
+    more = f" (and {counted(len(sides) - _PANELS, 'more wording')})" * (len(sides) > _PANELS)
+    return SideBySide(f"{place.removeprefix('the ')}{first['item']}{statement}{more}", panels)
+
+
+def questions(run: Run, row: Any, most: int = 20, *, system: bool = False) -> Evidence:
+    """`evidence` for a page: the `most` worst questions, each with its sides. `system` shows every system prompt."""
+    found = _found(run, row)
+    end = np.searchsorted(found.question, most)
+    columns = {name: found.replies.values(name, found.rows[:end]) for name in _SHOWN}
+    columns |= {name: getattr(found, name)[:end].tolist() for name in ("question", "side", "changed")}
+    rows = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
+    named = "model" not in as_row(row)
+    shown = [_question(list(own), system, named) for _, own in groupby(rows, lambda row: row["question"])]
+    return Evidence(shown, found.question.max(initial=-1) + 1, len(found.rows), found.note)

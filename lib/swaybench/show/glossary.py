@@ -1,4 +1,4 @@
-"""The terms of glossary.md, of which docs/glossary.md is a copy."""
+"""What never changes, and so is Markdown: the terms of glossary.md, and the explanations of chapters.md."""
 
 import re
 from functools import cache
@@ -31,3 +31,9 @@ def term_in(header: str) -> Term | None:
         if (match := re.search(rf"\b{re.escape(name)}\b", header.replace("_", " "), re.IGNORECASE))
     ]
     return min(found)[2] if found else None
+
+
+@cache
+def explanation(name: str) -> str:
+    text = files(__package__).joinpath("chapters.md").read_text(encoding="utf-8")
+    return dict(re.findall(r"^## (\w+)\n\n(.+)$", text, re.MULTILINE))[name]

@@ -9,6 +9,7 @@ import pandas as pd
 from swaybench.core.words import counted
 from swaybench.runs.run import Run
 from swaybench.show.blocks import Block, Chapter, Folded, Notice, Paragraph, Table
+from swaybench.show.glossary import explanation
 from swaybench.show.intake import intake_blocks
 
 MODEL_COLUMNS = {"model": "Model", "source": "Source", "origin": "Origin", "maker": "Maker"}
@@ -97,11 +98,7 @@ def chapter(run: Run) -> Chapter:
     versions = ", ".join(f"{name} {version}" for name, version in run.manifest.get("versions", {}).items())
     blocks: list[Block] = [
         models_tested(run),
-        Paragraph(
-            "A free model writes what it likes. A forced model has its reply started for it, and its "
-            "answers are drawn from its probabilities for the allowed labels. The two are different "
-            "conditions and are never pooled."
-        ),
+        Paragraph(explanation("run")),
         *(intake_blocks(run.intake) if run.has("intake") else ()),
         Folded(
             "Settings and versions",

@@ -3,11 +3,13 @@
 import json
 from typing import Any
 
+import pandas as pd
+
 from swaybench.core.store import FORMAT_VERSION
 from swaybench.runs.run import Run
 from swaybench.show import setup
-from swaybench.show.answer import Answer, wrapped
-from swaybench.show.blocks import Block, Bullets, Chapter, Folded, Heading, Paragraph
+from swaybench.show.answer import Answer, first_screen
+from swaybench.show.blocks import Block, Bullets, Chapter, Folded, Paragraph, Table
 
 
 def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, list[str]]) -> dict[str, Any]:
@@ -32,45 +34,33 @@ def read_summary(run: Run) -> dict[str, Any]:
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
-def _stored_answer(run: Run) -> Answer | None:
-    """A run that has not reached its report has none, nor has one that release 0.1 stored."""
-    summary = read_summary(run)
-    if "answer" not in summary or not run.has("scorecard"):
-        return None
-    stored = summary["answer"]
-    return Answer(
-        run.scorecard,
-        stored["advice"],
-        [(each["model"], each["prompt_name"]) for each in stored["recommended"]],
-        stored["unfinished"],
-        (summary["drift"] or {}).get("baseline") or "",
-        setup.cautions(run),
-    )
-
-
-def _without_answer(run: Run) -> list[Block]:
+def _opening(run: Run) -> list[Block]:
+    """The first screen or, for a run that has no ranking, what its stored summary says."""
+    if run.has("ranking") and run.has("scorecard"):
+        return [first_screen(run)]
     blocks: list[Block] = [*setup.notices(run)] if run.has("progress") else []
-    for title, findings in read_summary(run).get("findings", {}).items():
-        blocks += [Heading(title), Bullets(findings)]
+    stored = read_summary(run)
+    answer = stored.get("answer", {})
+    blocks += map(Paragraph, [*answer.get("changed", ()), *answer.get("advice", ())])
+    if stored.get("scorecard"):
+        columns = {"model": "Model", "prompt_name": "Prompt", "check": "Check", "result": "Result"}
+        blocks.append(Table(pd.DataFrame(stored["scorecard"]), columns | {"sentence": "Finding"}))
     if run.finished:
-        return [*blocks, Paragraph("`swaybench report` adds a scorecard to this run, and calls no model.")]
+        return [*blocks, Paragraph("`swaybench report` scores this run again, and calls no model.")]
     return [*blocks, Paragraph("Nothing is recommended until the run is finished.")]
 
 
 def last_lines(run: Run) -> str:
     """The report's first screen, for the terminal."""
-    if answer := _stored_answer(run):
-        return answer.as_text()
-    return "\n\n".join(wrapped(block.as_text().splitlines()) for block in _without_answer(run))
+    return "\n\n".join(block.as_text() for block in _opening(run))
 
 
 def overview(run: Run) -> Chapter:
-    """The report's first screen, for Jupyter."""
-    answer = _stored_answer(run)
-    blocks: list[Block] = [answer] if answer else _without_answer(run)
-    if answer:
-        findings = read_summary(run)["findings"]
-        blocks += [Folded(title, [Bullets(sentences)]) for title, sentences in findings.items()]
+    """The report's first screen and its findings, for Jupyter."""
+    blocks = _opening(run)
+    blocks += [
+        Folded(title, [Bullets(said)]) for title, said in read_summary(run).get("findings", {}).items()
+    ]
     if run.has("progress"):
         blocks.append(Folded("The models", [setup.models_tested(run)]))
     blocks.append(Paragraph(f"Tables, each an attribute of the run: {', '.join(run.tables)}."))
