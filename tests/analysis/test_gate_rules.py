@@ -12,7 +12,9 @@ from support import planted
 from support.planted import sheet, subject, wrong_on
 from swaybench.cli import app
 
-RIGHT = lambda n, right, text: right
+
+def RIGHT(n, right, text):
+    return right
 
 
 def gate(out, cases, before, after, later=None, **keys):
@@ -50,7 +52,9 @@ def test_a_label_that_falls_fails_while_another_gains(tmp_path):
 
 @pytest.mark.parametrize("n", [4, 12, 100])
 def test_five_cases_that_a_subject_with_no_noise_breaks_fail_the_gate_and_alarm(tmp_path, n):
-    broken = lambda at, right, text: {"a": "b", "b": "a"}[right] if at in range(n - 3, n + 2) else right
+    def broken(at, right, text):
+        return {"a": "b", "b": "a"}[right] if at in range(n - 3, n + 2) else right
+
     assert "accuracy" in worse(gate(tmp_path, sheet(a=n, b=n), RIGHT, broken))
     assert planted.summary(sb.open_run(tmp_path / "planted" / "new"))["drift"]["alarm"]
 
@@ -77,7 +81,9 @@ def test_another_form_of_the_same_answers_fails(tmp_path, after):
 
 
 def test_a_fence_that_goes_is_no_fall(tmp_path):
-    fenced = lambda *case: f"```json\n{bare(*case)}\n```"
+    def fenced(*case):
+        return f"```json\n{bare(*case)}\n```"
+
     assert gate(tmp_path, sheet(true=20, false=20), fenced, bare, answer={"json": "ok"}).passed
 
 
@@ -96,7 +102,10 @@ def test_sinking_clearly_under_the_floor_fails(tmp_path):
 def test_cases_are_matched_by_their_cells_under_any_id(tmp_path):
     cases = sheet(a=15, b=16)
     first = cases.iloc[1:].assign(id=[f"c{n}" for n in range(30)])
-    turned = lambda n, right, text: right if n in (1, 20) else {"a": "b", "b": "a"}[right]
+
+    def turned(n, right, text):
+        return right if n in (1, 20) else {"a": "b", "b": "a"}[right]
+
     result = gate(tmp_path, first, RIGHT, turned, cases)
     assert "accuracy" in worse(result) and len(result.broken) == 28
 

@@ -184,7 +184,7 @@ def _obstacles(old: _Task, new: _Task, partners: dict[Name, Name]) -> dict[Name,
     for was, now in partners.items():
         if now not in new.facts.index:
             found[was] = (
-                f"the baseline has {'/'.join(was)}, and run {new.side.run_id} does not. If a model or a prompt "
+                f"the baseline has {'/'.join(was)}, and run {new.side.run_id} does not. If another "
                 "took its place, say so with --pair OLD=NEW; if it is gone for good, make a new baseline"
             )
         elif was[0] == now[0] and differ(then[was[0]], today[now[0]]):
@@ -195,7 +195,7 @@ def _obstacles(old: _Task, new: _Task, partners: dict[Name, Name]) -> dict[Name,
 def _shared(
     old: _Task, new: _Task, pairs: dict[Name, Name]
 ) -> tuple[pd.DataFrame, list[str], list[tuple[str, ...]]]:
-    """The prompts that match, and expect the same answer; the doubts that the rest raise; and what those are."""
+    """The prompts that match, and expect the same answer; the doubts that the rest raise; and the rest."""
     was, now = (keyed(a.side, b.side).query("exhaustive") for a, b in ((old, new), (new, old)))
     names = pd.DataFrame([(*a, *b) for a, b in pairs.items()], columns=[*BEFORE, *SUBJECT], dtype="str")
     linked = links(was, now, names)
@@ -262,8 +262,8 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
             was: each for was, own in linked.groupby(BEFORE, sort=False) if (each := _compared(old, new, own))
         }
     if not found:
-        nothing_new = f"run {run.run_id} holds only the baseline's own replies, or copies of them. Run the study under a new --run-id"
-        raise InputError(". ".join(doubts) or nothing_new)
+        same = f"run {run.run_id} holds only the baseline's own replies, or a copy of them"
+        raise InputError(". ".join(doubts) or f"{same}. Run the study under a new --run-id first")
     for name in new.facts.index:
         if name not in partners.values():
             left_out.append(

@@ -128,7 +128,7 @@ def with_todays_answer(trials: pd.DataFrame, old: Side, new: Side) -> pd.DataFra
 
 
 def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:
-    """The cells of two runs' trials under the later one's design, told apart by `now`, where both answered."""
+    """The cells that both runs answered, under the later one's design and told apart by `now`."""
     sides = [
         cells(as_now(counts_of(old.run, old.design, was), linked), new.design).assign(now=False),
         cells(counts_of(new.run, new.design, now), new.design).assign(now=True),
