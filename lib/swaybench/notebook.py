@@ -1,18 +1,30 @@
-"""All that the notebooks need besides `swaybench` itself. These names are stable."""
+"""All that the notebooks need besides `swaybench` itself. These names are stable.
+
+The verbs `usual`, `accuracy`, `recall`, `confusion`, `readings` and `compare` each take rows of `run.cells`.
+"""
 
 import json
 import os
 import re
+import shutil
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
 
-from swaybench.core.errors import InputError, SwaybenchError
+from swaybench.analysis import verdicts
+from swaybench.analysis.accuracy import accuracy, confusion, recall
+from swaybench.analysis.cells import usual
+from swaybench.analysis.compare import MARGIN_PCT
+from swaybench.analysis.reading import readings
+from swaybench.banks.tables import SCORING
+from swaybench.core.errors import InputError, SwaybenchError, suggest
 from swaybench.core.files import write_json
 from swaybench.pipeline import PIPELINE_VARIABLE, stages
 from swaybench.pipeline.asking import run_trials
@@ -21,16 +33,35 @@ from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.reporting import write_report
 from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
-from swaybench.pipeline.workspace import report_link
+from swaybench.pipeline.workspace import numbered, report_link
+from swaybench.runs.folder import MANIFEST
 from swaybench.runs.run import NoTable, Run, study_runs
-from swaybench.show.blocks import Block, Bullets, Evidence, Heading, Panel, Paragraph, Picture, SideBySide
-from swaybench.show.labels import model_labels
-from swaybench.show.style import use_style
+from swaybench.show.analyst import FIGURE, STAMP, keep_saved, stamps
+from swaybench.show.answer import findings_of
+from swaybench.show.blocks import (
+    Block,
+    Bullets,
+    Evidence,
+    Heading,
+    Notice,
+    Panel,
+    Paragraph,
+    Picture,
+    SideBySide,
+)
+from swaybench.show.chapters import chapters
+from swaybench.show.charts import use_style
+from swaybench.show.labels import model_labels, subject_labels
+from swaybench.suites.design import settings_of
 from swaybench.suites.study import Study
 
 __all__ = [
+    "accuracy",
     "ask",
+    "by_subject",
     "calibrate",
+    "compare",
+    "confusion",
     "explorer",
     "findings",
     "labelled",
@@ -38,21 +69,29 @@ __all__ = [
     "parse",
     "picture",
     "plan",
+    "readings",
+    "recall",
+    "recommendation",
     "report",
     "say",
     "score",
     "side_by_side",
+    "usual",
 ]
 
 _CHOSEN = Path(".chosen-study.json")  # by notebook 01, for the notebooks beside it
+_FINDINGS = ("task", "stability", "rewordings", "questions", "opinions", "languages", "choice", "drift")
 _OUT = "../outputs"
 
 
-class _Skipper:
-    """While a stage has no results, every cell still runs. One that stops for want of them says why."""
+class _Watcher:
+    """Stamps each cell that runs with the results that its notebook opened, for the report to check.
+
+    While a stage has no results, every cell still runs. One that stops for want of them says why.
+    """
 
     def start(self, reason: str) -> None:
-        self.reason, self._never_made, self._skipped = reason, {"run"}, False
+        self.reason, self._never_made, self._skipped, self.stamp = reason, {"run"}, False, ""
 
     def install(self, shell: Any) -> None:
         if self._after_cell not in shell.events.callbacks["post_run_cell"]:
@@ -74,9 +113,11 @@ class _Skipper:
         if self._skipped:
             self._never_made |= set(re.findall(r"\w+", result.info.raw_cell))
             result.error_in_exec, self._skipped = None, False
+        elif self.stamp and result and result.success:
+            display({"text/html": ""}, metadata={STAMP: self.stamp}, raw=True)
 
 
-_skipper = _Skipper()
+_watcher = _Watcher()
 
 
 def _check_unchanged(study: Study, run: Run, named: bool) -> None:
@@ -89,15 +130,22 @@ def _check_unchanged(study: Study, run: Run, named: bool) -> None:
         raise InputError(f"the study changed after run {run.run_id} was planned: run notebook 01 again")
 
 
+def _use_style() -> None:
+    use_style()
+    pd.set_option("display.max_colwidth", None)
+
+
 @contextmanager
-def _stage(
-    study_path: str, run_id: str, out: str, *, planning: bool = False
-) -> Iterator[tuple[Study, Results]]:
-    """Opens the run and names it. With no `study_path`, it is the one that notebook 01 chose."""
-    named = bool(run_id)
-    _skipper.start("")
+def _stage(study_path: str, run_id: str, out: str, leaves: str) -> Iterator[tuple[Study, Results]]:
+    """Opens the run and names it. With no `study_path`, it is the one that notebook 01 chose.
+
+    `leaves` is how far the run has come afterwards, as a key of `stamps`.
+    """
+    named, planning = bool(run_id), leaves == "planned"
+    _watcher.start("")
+    _use_style()
     if shell := get_ipython():
-        _skipper.install(shell)
+        _watcher.install(shell)
     try:
         if not study_path:
             if not _CHOSEN.is_file():
@@ -111,14 +159,15 @@ def _stage(
         if not planning:
             _check_unchanged(study, run, named)
         yield study, run
+        _watcher.stamp = stamps(run)[leaves]
     except (SwaybenchError, KeyboardInterrupt):
-        _skipper.start("the cell that opens the run did not finish. Its message says what to do.")
+        _watcher.start("the cell that opens the run did not finish. Its message says what to do.")
         raise
 
 
 def plan(study_path: str, run_id: str, out: str) -> Results:
     """Check the study, show what it will take, and make it the run's plan and the other notebooks' study."""
-    with _stage(study_path, run_id, out, planning=True) as (study, run):
+    with _stage(study_path, run_id, out, "planned") as (study, run):
         planned = Plan(study, run)
         planned.check()
         display(*plan_blocks(planned))
@@ -133,32 +182,36 @@ def plan(study_path: str, run_id: str, out: str) -> Results:
 
 def ask(study_path: str, run_id: str, out: str) -> Results:
     """Ask all that is pending."""
-    with _stage(study_path, run_id, out) as (study, run):
+    with _stage(study_path, run_id, out, "asked") as (study, run):
         run_trials(study, run)
     return run
 
 
 def parse(study_path: str, run_id: str, out: str) -> Results:
     """Read every stored reply into the table `trials`."""
-    with _stage(study_path, run_id, out) as (study, run):
+    with _stage(study_path, run_id, out, "read") as (study, run):
         tabulate(study, run)
     return run
 
 
 def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
     """Score the run, unless an earlier notebook has. With nothing for this one, a cell that needs it says so."""
-    with _stage(study_path, run_id, out) as (_, run):
+    with _stage(study_path, run_id, out, "scored") as (_, run):
         stages.score(run)
-        use_style()
         if not all(stage.due(run) for stage in stages.STAGES if stage.notebook == notebook):
-            _skipper.start("this study asks nothing that this notebook scores.")
-            display(Paragraph(f"There is nothing to do here: {_skipper.reason} Go on to the next."))
+            _watcher.start("this study asks nothing that this notebook scores.")
+            display(Paragraph(f"There is nothing to do here: {_watcher.reason} Go on to the next."))
     return run
 
 
 def report(study_path: str, run_id: str, out: str) -> Results:
-    """Write the report, link to it, and mark the run finished if nothing is left to do."""
-    with _stage(study_path, run_id, out) as (_, run):
+    """Write the report, link to it, and mark the run finished if nothing is left to do.
+
+    By hand, it takes the cells that are tagged `report` from the numbered notebooks beside it, as saved.
+    """
+    with _stage(study_path, run_id, out, "scored") as (_, run):
+        if PIPELINE_VARIABLE not in os.environ:
+            display(*map(Notice, keep_saved(stages.score(run), numbered(Path.cwd()))))
         write_report(run)
         # A saved notebook lies in the run's folder, and a live one wherever its kernel runs.
         here = run.path("notebooks") if PIPELINE_VARIABLE in os.environ else Path.cwd()
@@ -168,9 +221,34 @@ def report(study_path: str, run_id: str, out: str) -> Results:
 
 def explorer(run: Results) -> Any:
     """Widgets that go from any number down to the prompts and replies behind it."""
-    from swaybench.exploring.widgets import Explorer
+    from swaybench.show.explorer import Explorer
 
+    _use_style()
+    if run.has("trials") and run.manifest.get("scoring") != SCORING:
+        display(
+            Notice(
+                "The replies are scored afresh here, so figures may differ from the stored ones."
+            )
+        )
+        run = _scored_copy(run)
     return Explorer(run)
+
+
+def _scored_copy(run: Run) -> Results:
+    """In a folder that lasts as long as the copy. Its study's earlier runs come along, for drift."""
+    scratch = TemporaryDirectory()
+    for each in run.series():
+        shutil.copytree(
+            each.path("tables"),
+            Path(scratch.name, each.run_id, "tables"),
+            ignore=shutil.ignore_patterns("*.csv"),
+        )
+        shutil.copy(each.path(MANIFEST), Path(scratch.name, each.run_id))
+    copy = Results(Path(scratch.name, run.run_id))
+    weakref.finalize(copy, scratch.cleanup)
+    copy.clear_results(keep=[*run.manifest["plan_tables"], "trials", "progress", "calls"])
+    stages.score(copy)
+    return copy
 
 
 def say(sentences: str | Iterable[str]) -> Block:
@@ -178,30 +256,62 @@ def say(sentences: str | Iterable[str]) -> Block:
     return Paragraph(sentences) if isinstance(sentences, str) else Bullets(list(sentences))
 
 
-def findings(run: Results, *measures: str) -> Block:
-    """What the report says of these measures."""
-    chapters = [each.chapter(run) for each in MEASURES if each.name in measures]
-    return say(sentence for chapter in chapters if chapter for sentence in chapter.findings)
+def findings(run: Results, *names: str) -> Block:
+    """What the report says of: task, stability, rewordings, questions, opinions, languages, choice, drift."""
+    for name in names:
+        if name not in _FINDINGS:
+            raise InputError(f"there are no findings on '{name}'; {suggest(name, _FINDINGS)}")
+    advice = list(findings_of(run).advice()) if "choice" in names else []
+    found = chapters(run, *(name.replace("rewordings", "questions") for name in names))
+    return say(dict.fromkeys([*advice, *(sentence for chapter in found for sentence in chapter.findings)]))
+
+
+def recommendation(run: Results) -> Block:
+    """Which subject to use, if any, with all that must be said beside it."""
+    return say(" ".join(findings_of(run).advice()))
 
 
 def picture(run: Results, name: str, **options: Any) -> Block:
-    """`run.plot(name, **options)`, or the sentence that says why there is nothing to draw."""
-    return Picture(run, name, "", options)
+    """`run.plot(name, **options)`, or a sentence if there is nothing to draw."""
+    drawn = _NamedPicture(run, name, "", options)
+    return drawn if drawn.svg else Paragraph("This run has nothing to draw here.")
+
+
+class _NamedPicture(Picture):
+    """Its output says which figure it is, so that the report draws it afresh and takes no markup."""
+
+    macro = "Picture"
+
+    def _repr_html_(self) -> Any:
+        options = json.loads(pd.Series(self.options, dtype=object).to_json())
+        return super()._repr_html_(), {FIGURE: {"name": self.name, "options": options}}
 
 
 def side_by_side(table: pd.DataFrame) -> Block:
     """Rows with `title`, `heading`, `text` and `reply`, as panels with their differences highlighted."""
-    return Evidence(
-        [
-            SideBySide(str(title), [Panel(row.heading, row.text, [row.reply]) for row in rows.itertuples()])
-            for title, rows in table.fillna("").groupby("title", sort=False)
-        ]
-    )
+    shown = [
+        SideBySide(str(title), [Panel(row.heading, row.text, [row.reply]) for row in rows.itertuples()])
+        for title, rows in table.fillna("").groupby("title", sort=False)
+    ]
+    return Evidence(shown, len(shown), len(table))
 
 
 def labelled(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with each model named as the report names it: simulated, forced or free."""
+    """The table with each model named as the report names it, which marks the simulated and the forced."""
     return table.assign(model=model_labels(table))
+
+
+def by_subject(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with `subject_name`: the model as `labelled`, and its prompt where the task has several."""
+    return table.assign(subject_name=subject_labels(table) if "prompt_name" in table else model_labels(table))
+
+
+def compare(cells: pd.DataFrame, run: Results | None = None) -> pd.DataFrame:
+    """A row for each subject and harmless change or pair of languages, with its effect and its verdict.
+
+    With `run`, its study's margin decides what is `stable`, as in `run.comparisons`.
+    """
+    return verdicts.compare(cells, (settings_of(run, "task") if run else {}).get("margin_pct", MARGIN_PCT))
 
 
 def calibrate(measure: str, *arguments: Any, **options: Any) -> pd.DataFrame:

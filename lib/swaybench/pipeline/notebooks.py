@@ -3,45 +3,74 @@
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import bundled
 from swaybench.core.locks import exclusive
+from swaybench.core.notebooks import read_cells, tagged
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.kernel import Kernel
 from swaybench.pipeline.planning import Plan, check_baseline, matches_study
-from swaybench.pipeline.stages import STAGES, Stage, open_stage, run_of
-from swaybench.pipeline.workspace import cells, check_imports, workspace_of
+from swaybench.pipeline.reporting import write_report
+from swaybench.pipeline.stages import REPORT, STAGES, Stage, open_stage, run_of
+from swaybench.pipeline.workspace import cells, check_imports, numbered, workspace_of
 from swaybench.runs.run import Run
 from swaybench.show.notebooks import render_notebook
 from swaybench.suites.study import load_study
 
 
+def _analysts(folder: Path) -> dict[Stage, Path]:
+    """The workspace's further numbered notebooks that have a cell for the report."""
+    found = {}
+    for path in numbered(folder):
+        with suppress(InputError):  # one that is damaged has no such cell
+            if not bundled("notebooks", path.name).is_file() and _reports(path):
+                found[Stage(path.stem)] = path
+    for path in found.values():
+        if not any(tagged(cell, "parameters") for cell in read_cells(path)):
+            raise InputError(
+                f"{path} has a cell tagged `report`, so it runs with the study: begin it with the first two "
+                "code cells of notebook 09, of which the first is tagged `parameters`"
+            )
+    return found
+
+
 def _notebooks(stages: Sequence[Stage], study_path: Path) -> dict[Stage, Path]:
-    """The workspace's own notebooks, which their owner may have edited, or else the bundled ones."""
-    workspace, notebooks = workspace_of(study_path.resolve().parents[:2]) or bundled(), {}
+    """The workspace's notebooks, which their owner may have edited and added to, or else the bundled ones."""
+    folder, notebooks = (workspace_of(study_path.resolve().parents[:2]) or bundled()) / "notebooks", {}
     for stage in stages:
-        own = workspace / "notebooks" / f"{stage.notebook}.ipynb"
+        notebooks |= _analysts(folder) if stage.notebook == REPORT else {}
+        own = folder / f"{stage.notebook}.ipynb"
         notebooks[stage] = own if own.is_file() else bundled("notebooks", own.name)
-        if _is_edited(notebooks[stage]):
-            check_imports(own)
+    for notebook in filter(_is_edited, notebooks.values()):
+        check_imports(notebook)
     return notebooks
 
 
+def _reports(notebook: Path) -> bool:
+    return any(map(tagged, read_cells(notebook)))
+
+
 def _is_edited(notebook: Path) -> bool:
-    return cells(notebook, "code") != cells(bundled("notebooks", notebook.name), "code")
+    original = bundled("notebooks", notebook.name)
+    return _reports(notebook) or cells(notebook, "code") != cells(original, "code")
 
 
 def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, folder: Path) -> Run:
     """A notebook joins the results once it has run. One that fails stays in `running/`."""
     run, running = Run(folder, working=True), folder / "running"
     parameters = {"study_path": str(study_path), "run_id": run.run_id, "out": str(folder.parents[1])}
+    # A report alone leaves the notebooks that planned and asked as they ran.
+    kept = {stage.notebook for stage in STAGES if stage not in notebooks}
     for stage, notebook in notebooks.items():
         if not (stage.due(run) or _is_edited(notebook)):
-            for stale in run.results.glob(f"notebooks/{stage.notebook}.*"):
-                stale.unlink()
             continue
+        if stage.notebook == REPORT:
+            for path in run.results.glob("notebooks/*.*"):
+                if path.stem not in kept:
+                    path.unlink()
         print(f"{stage.notebook} ...", file=sys.stderr)
         try:
             kernel.run(notebook, running / notebook.name, parameters)
@@ -51,9 +80,13 @@ def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, fol
             raise SwaybenchError(str(error)) from None  # an InputError would promise that nothing was spent
         render_notebook(running / notebook.name)
         run.path("notebooks").mkdir(exist_ok=True)
-        for executed in running.glob(f"{stage.notebook}.*"):
-            executed.replace(run.path("notebooks") / executed.name)
+        for executed in running.iterdir():
+            if executed.stem == stage.notebook:
+                executed.replace(run.path("notebooks") / executed.name)
+        kept.add(stage.notebook)
     shutil.rmtree(running)
+    if _reports(notebook):  # the last one's cells run after it has written the report
+        write_report(run)
     return run
 
 

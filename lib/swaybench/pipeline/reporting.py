@@ -8,6 +8,7 @@ from swaybench.core.words import counted
 from swaybench.pipeline.stages import score
 from swaybench.runs.run import Run
 from swaybench.show import setup
+from swaybench.show.analyst import analyst_chapters
 from swaybench.show.answer import Answer, first_screen
 from swaybench.show.blocks import Chapter, Glossary, templates
 from swaybench.show.chapters import chapters
@@ -29,7 +30,7 @@ def _write(run: Run, first: Answer) -> dict[str, list[str]]:
     """Returns each chapter's findings."""
     written, manifest = chapters(run), run.manifest
     replies = counted(run.progress["finished"].sum(), "reply")
-    closing = [setup.chapter(run), Chapter("glossary", "Glossary", [], [Glossary()])]
+    closing = [*analyst_chapters(run), setup.chapter(run), Chapter("glossary", "Glossary", [], [Glossary()])]
     page = templates.get_template("report.html").render(
         title=f"{manifest['name']}: run {run.run_id}",
         byline=f"Started {manifest['started'][:10]}. {replies}. Made with swaybench.",

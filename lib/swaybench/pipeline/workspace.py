@@ -1,7 +1,6 @@
 """Making a workspace: the notebooks, studies and banks, as files that their owner may edit."""
 
 import itertools
-import json
 import os
 import re
 import shutil
@@ -12,6 +11,7 @@ from urllib.parse import quote
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
+from swaybench.core.notebooks import read_cells
 
 _IGNORED = "outputs/\nprivate/\n.ipynb_checkpoints/\n.chosen-study.json\n"
 _IMPORT = re.compile(
@@ -32,12 +32,18 @@ def report_link(report: Path, here: Path) -> dict[str, str]:
 
 def cells(notebook: Path, *kinds: str) -> list[str]:
     """The text of its cells of these kinds, which running and saving a notebook does not change."""
-    try:
-        held = json.loads(notebook.read_bytes())["cells"]
-        texts = ["".join(cell["source"]) for cell in held if cell["cell_type"] in kinds]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{notebook} is damaged; restore it, or delete it to use the bundled one") from None
-    return [text for text in texts if text.strip()]
+    return [
+        cell["source"]
+        for cell in read_cells(notebook)
+        if cell["cell_type"] in kinds and cell["source"].strip()
+    ]
+
+
+def numbered(folder: Path) -> list[Path]:
+    """The notebooks of the series, such as `11_costs.ipynb`, without the copies that JupyterLab makes."""
+    return sorted(
+        path for path in folder.glob("[0-9][0-9]_*.ipynb") if not re.search(r"-Copy\d+$", path.stem)
+    )
 
 
 def check_imports(notebook: Path) -> None:

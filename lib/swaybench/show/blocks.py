@@ -1,5 +1,6 @@
 """The parts that a chapter is made of. The report, the site and the notebooks render the same ones."""
 
+import base64
 import numbers
 import re
 import textwrap
@@ -184,6 +185,18 @@ class Picture(Block):
         """What draws it again, for the caption."""
         arguments = [repr(self.name), *(f"{key}={value!r}" for key, value in self.options.items())]
         return f"run.plot({', '.join(arguments)})"
+
+
+@dataclass
+class Image(Block):
+    """A PNG from one of the analyst's cells."""
+
+    png: bytes
+    text: str
+
+    @property
+    def address(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
 
 
 class Panel(NamedTuple):

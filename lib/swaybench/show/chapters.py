@@ -310,11 +310,11 @@ _CHAPTERS: dict[str, tuple[str, Callable[[Run, Findings], Iterable[Part]]]] = {
 }
 
 
-def chapters(run: Run) -> list[Chapter]:
+def chapters(run: Run, *only: str) -> list[Chapter]:
     """Those that a scored run has something for. Figures are drawn only when a chapter is rendered."""
     found, made = findings_of(run), []
     for name, (title, parts_of) in _CHAPTERS.items():
-        if parts := list(parts_of(run, found)):
+        if name in (only or _CHAPTERS) and (parts := list(parts_of(run, found))):
             said = list(dict.fromkeys(part for part in parts if isinstance(part, str)))
             if len(said) > MOST_FINDINGS:
                 said[MOST_FINDINGS:] = [

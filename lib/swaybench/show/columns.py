@@ -22,8 +22,8 @@ def column_meaning(table: str, column: str) -> str:
     columns = _words()["columns"]
     if meaning := columns.get(f"{table}.{column}") or columns.get(column):
         return meaning
-    if column.startswith("exact_"):
-        return f"Forced only: {column.removeprefix('exact_')} from the probabilities, free of sampling noise."
-    if "_with_judge" in column:
-        return f"{column.replace('_with_judge', '')}, with the judge's readings counted."
+    if column.startswith("exact_") and (meaning := column_meaning(table, column.removeprefix("exact_"))):
+        return f"{meaning} Forced only, from the probabilities."
+    if "_with_judge" in column and (meaning := column_meaning(table, column.replace("_with_judge", ""))):
+        return f"{meaning} The judge's readings are counted."
     return ""

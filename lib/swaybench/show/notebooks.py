@@ -7,6 +7,8 @@ import nbformat
 from nbconvert import HTMLExporter
 
 from swaybench.core.files import write_text
+from swaybench.core.notebooks import tagged
+from swaybench.show.analyst import STAMP
 from swaybench.show.blocks import templates
 
 
@@ -21,18 +23,27 @@ def _exporter() -> HTMLExporter:
     )
 
 
-def notebook_html(path: Path) -> str:
-    """Leaves out the injected parameters and stderr, which hold local paths and progress bars."""
+def notebook_html(path: Path, *, with_analyst: bool = False) -> str:
+    """Leaves out the injected parameters and stderr, which hold local paths and progress bars.
+
+    The cells that are tagged `report` are the analyst's own, and are left out unless they are asked for.
+    """
     notebook = nbformat.read(path, as_version=4)
     notebook.cells = [
-        cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])
+        cell
+        for cell in notebook.cells
+        if not tagged(cell, "injected-parameters") and (with_analyst or not tagged(cell))
     ]
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            cell.outputs = [
+                output
+                for output in cell.outputs
+                if output.get("name") != "stderr" and STAMP not in output.get("metadata", {})
+            ]
     body, _ = _exporter().from_notebook_node(notebook)
     return templates.get_template("notebook.html").render(title=path.stem, body=body)
 
 
 def render_notebook(path: Path) -> None:
-    write_text(path.with_suffix(".html"), notebook_html(path))
+    write_text(path.with_suffix(".html"), notebook_html(path, with_analyst=True))

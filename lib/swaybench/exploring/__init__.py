@@ -1,1 +1,0 @@
-"""Going from any number in a run down to the prompts and replies behind it."""
