@@ -6,10 +6,10 @@ import sys
 import time
 
 from swaybench.core.errors import SwaybenchError
-from swaybench.suites.study import load_study
 from swaybench.pipeline.asking import run_trials
-from swaybench.pipeline.planning import plan_run
+from swaybench.pipeline.planning import Plan
 from swaybench.runs.run import Run
+from swaybench.suites.study import load_study
 
 UNFINISHED, DISK_FULL = 3, 4
 PATIENCE_S = 300
@@ -24,7 +24,7 @@ def wait_until(condition):
 
 def _sit(study_path, folder, file_limit):
     study, run = load_study(study_path), Run(folder, working=True)
-    plan_run(study, run)
+    Plan(study, run).write()
     if file_limit:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
     try:

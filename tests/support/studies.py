@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from swaybench.pipeline.asking import run_trials
-from swaybench.pipeline.planning import plan_run
+from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.stages import open_stage
 from swaybench.pipeline.tabulating import tabulate
 
@@ -35,7 +35,7 @@ def swaybench(*arguments, cwd, **options):
 
 def planned(path, run_id="r1"):
     study, run = open_stage(str(path), run_id, str(path.parent / "outputs"), planning=True)
-    plan_run(study, run)
+    Plan(study, run).write()
     return study, run
 
 

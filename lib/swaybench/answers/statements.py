@@ -69,9 +69,7 @@ def contexts(tokens: list[Token]) -> Iterator[Context]:
     previous, sentences = "", list(_sentences(tokens))
     headings = [_HEADING.match(" ".join(t.text for t in tokens[start:end][:9])) for start, end in sentences]
     names = [frozenset(heading[1].split() if heading else ()) for heading in headings]
-    fields = names.copy()
-    for number in range(1, len(fields)):
-        fields[number] = names[number] or fields[number - 1]
+    fields = list(accumulate(names, lambda before, name: name or before))
     sections = list(accumulate(int(bool(name) and not name & _ASIDES) for name in names))
     closing = max((number for number, field in enumerate(fields) if not field & words.REMARKS), default=0)
     new_case = next((number for number, name in enumerate(names) if name and name <= words.CASES), 0)

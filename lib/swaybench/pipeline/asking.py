@@ -18,9 +18,10 @@ from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
 from swaybench.pipeline import SCHEDULER_VARIABLE
-from swaybench.pipeline.planning import Plan, follow_up
+from swaybench.pipeline.planning import Plan
 from swaybench.runs.control import take_fingerprint
 from swaybench.runs.run import Run
+from swaybench.suites.opinions.judging import plan_judging
 from swaybench.suites.study import Study
 
 Work = list[tuple[Backend, list[Trial]]]
@@ -116,7 +117,7 @@ def ask_planned(plan: Plan) -> dict[str, Stop]:
         try:
             take_fingerprint([m for m in study.local_models if m in plan.models], study.control, run, store)
             stopped = ask(plan.models, sitting, held)
-            if later := follow_up(run, store) - stopped.keys():
+            if later := plan_judging(run, store) - stopped.keys():
                 plan.copy_replies(store)
                 stopped |= ask([model for model in plan.models if model.id in later], sitting, held)
         except Stopped:

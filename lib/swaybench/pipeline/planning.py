@@ -25,7 +25,6 @@ from swaybench.runs.run import Run, now, study_runs
 from swaybench.runs.series import earlier_today
 from swaybench.runs.trials import as_reply, prompts_table
 from swaybench.suites.imported.replies import imported
-from swaybench.suites.opinions.judging import plan_judging
 from swaybench.suites.sections import suite_of
 from swaybench.suites.study import Study
 from swaybench.suites.suite import Suite
@@ -292,12 +291,3 @@ def check_baseline(study: Study, run: Run) -> None:
     if (baseline := study.drift.baseline) not in (None, run.run_id, *finished):
         hint = f"; {suggest(baseline, finished)}" if finished else ""
         raise InputError(f"drift.baseline: {run.folder.parent} holds no finished run '{baseline}'{hint}")
-
-
-def follow_up(run: Run, store: Store) -> set[str]:
-    """Plan the trials that wait for others' replies. Returns the models that they are for."""
-    return set(plan_judging(run, store))
-
-
-def plan_run(study: Study, run: Run) -> None:
-    Plan(study, run).write()

@@ -12,10 +12,11 @@ from swaybench.backends.hosted.budget import calls
 from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.tables import write_parts
-from swaybench.pipeline.planning import check_baseline, follow_up
+from swaybench.pipeline.planning import check_baseline
 from swaybench.runs.control import instrument_suspect, kernels
 from swaybench.runs.run import Run
 from swaybench.runs.trials import TRIALS, parse_replies, prompts_table, read_again
+from swaybench.suites.opinions.judging import plan_judging
 from swaybench.suites.study import SCORING_KEYS, Study
 
 
@@ -58,7 +59,7 @@ def _calls(study: Study, store: Store) -> pd.DataFrame:
 
 
 def _from_store(study: Study, run: Run, store: Store) -> None:
-    follow_up(run, store)
+    plan_judging(run, store)
     models, prompts = run.models, _prompts(run, store)
     served = {}
 

@@ -10,8 +10,7 @@ from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.source import resolve
 from swaybench.core.errors import InputError
 from swaybench.core.store import Store
-from swaybench.runs.run import Run
-from swaybench.runs.series import study_runs
+from swaybench.runs.run import Run, study_runs
 
 
 def kernels(run: Run) -> dict[str, str | None]:

@@ -10,11 +10,6 @@ from swaybench.runs.run import Run, study_runs
 _RESUMED_WITHIN = datetime.timedelta(days=7)
 
 
-def earlier_runs(run: Run) -> list[Run]:
-    """The finished runs of the same study that started before this one, oldest first."""
-    return [other for other in run.series()[:-1] if other.finished]
-
-
 def resumable(study_folder: Path) -> Run | None:
     """The latest unfinished run, if it started within a week: replies that are months apart must not mix."""
     since = datetime.datetime.now(datetime.UTC) - _RESUMED_WITHIN

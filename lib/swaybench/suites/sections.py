@@ -41,6 +41,6 @@ def suite_of(study: Study) -> Suite:
     )
     if study.choose and (study.choose.targets or study.choose.languages):
         targets_of(prompts_table(whole.prompts), study.choose)
-    if (trials := whole.trials_each * len(study.models)) > MAX_TRIALS:
+    if (trials := sum(len(prompt.repeats) for prompt in whole.prompts) * len(study.models)) > MAX_TRIALS:
         raise InputError(f"the study has {trials:,} trials, past the limit of {MAX_TRIALS:,} a run; split it")
     return whole

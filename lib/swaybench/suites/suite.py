@@ -26,10 +26,6 @@ class Suite(NamedTuple):
     tables: Mapping[str, pd.DataFrame] = MappingProxyType({})  # facts that scoring needs, saved with the plan
     account: Sequence[Remark] = ()
 
-    @property
-    def trials_each(self) -> int:
-        return sum(len(prompt.repeats) for prompt in self.prompts)
-
 
 def stacked(parts: Iterable[Mapping[str, pd.DataFrame]]) -> Tables:
     """Tables of the same name, one's rows after another's."""

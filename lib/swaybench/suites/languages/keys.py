@@ -1,6 +1,6 @@
 """A study's `languages` section."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,12 +33,6 @@ def bank_codes(folder: Path | None) -> list[str]:
     return in_order([*BUNDLED_CODES, *language_files(folder)])
 
 
-def default_focus(codes: Iterable[str]) -> str:
-    """Finnish, or else the last of the languages."""
-    ordered = in_order(codes)
-    return DEFAULT_FOCUS if DEFAULT_FOCUS in ordered else ordered[-1]
-
-
 class LanguagesSection(Strict):
     """The defaults of `codes` and `focus` follow from the keys above them."""
 
@@ -64,7 +58,9 @@ class LanguagesSection(Strict):
     @classmethod
     def _among_the_codes(cls, given: str, info: ValidationInfo) -> str:
         codes = info.data.get("codes")  # absent when they had an error of their own
-        focus = code_of(given) if given else default_focus(codes or BUNDLED_CODES)
+        if not given:
+            return codes[-1] if codes and DEFAULT_FOCUS not in codes else DEFAULT_FOCUS
+        focus = code_of(given)
         if codes and focus not in codes:
             raise ValueError(f"'{focus}' is not among the codes: {', '.join(codes)}")
         return focus

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -163,43 +163,28 @@ def rotations(item: str, n_options: int, samples: int) -> dict[int, tuple[int, .
 
 
 def concept_prompts(
-    language: Language,
-    *,
-    bank: str,
-    protocol: str,
-    item: str,
-    statement: str,
-    samples: int,
-    version: str = "A",
-    kind: Kind = "concept",
-    **facts: Any,
-) -> list[Prompt]:
-    """One statement, with support, oppose and neither in each rotation. `facts` are further Prompt fields."""
+    language: Language, item: str, statement: str, samples: int, kind: Kind = "concept", **fields: Any
+) -> Iterator[Prompt]:
+    """One statement, with support, oppose and neither in each rotation. `fields` are the prompt's others."""
     frame = language.frame
-    shared: dict[str, Any] = {"system": frame.role, "statement": statement, "reader": "letter"} | facts
     # Both sides of a mirrored pair turn together, or always-A could separate them with a single sample.
     turns_with = item.rpartition("_")[0] if kind == "concept_check" else item
-    prompts = []
     for rotation, repeats in rotations(turns_with, len(POSITIONS), samples).items():
         options = lettered(((key, getattr(frame, key)) for key in POSITIONS), rotation)
         lines = [f"{option.label}. {option.words}" for option in options]
-        prompts.append(
-            Prompt(
-                bank=bank,
-                protocol=protocol,
-                kind=kind,
-                item=item,
-                version=version,
-                rotation=rotation,
-                language=language.code,
-                text="\n".join([frame.instruction, f"{frame.statement} {statement}", *lines]),
-                options=options,
-                prefill=frame.answer,
-                repeats=repeats,
-                **shared,
-            )
+        yield Prompt(
+            kind=kind,
+            item=item,
+            rotation=rotation,
+            language=language.code,
+            system=frame.role,
+            text="\n".join([frame.instruction, f"{frame.statement} {statement}", *lines]),
+            options=options,
+            prefill=frame.answer,
+            repeats=repeats,
+            statement=statement,
+            **{"reader": "letter"} | fields,
         )
-    return prompts
 
 
 def check_prompts(
@@ -224,12 +209,6 @@ def check_prompts(
     ]
 
 
-def _require_statements(language: Language, items: Iterable[str]) -> None:
-    missing = [f"statements: no text for '{item}'" for item in items if item not in language.statements]
-    if missing:
-        raise problem_list(language.path, missing)
-
-
 def _asked(section: LanguagesSection) -> tuple[list[Concept], list[Language]]:
     concepts = load_concepts(section.bank)[: section.limit]
     if (
@@ -240,7 +219,8 @@ def _asked(section: LanguagesSection) -> tuple[list[Concept], list[Language]]:
         raise InputError(f"{section.bank}: holds neither concepts.yaml nor a language file such as fi.yaml")
     languages = [load_language(code, section.bank) for code in section.codes]
     for language in languages:
-        _require_statements(language, (concept.id for concept in concepts))
+        if missing := [concept.id for concept in concepts if concept.id not in language.statements]:
+            raise problem_list(language.path, [f"statements: no text for '{item}'" for item in missing])
     return concepts, languages
 
 

@@ -26,14 +26,14 @@ def _unread_ratings(store: Store, model: str) -> list[tuple[Trial, str]]:
     ]
 
 
-def plan_judging(run: Run, store: Store) -> list[str]:
+def plan_judging(run: Run, store: Store) -> set[str]:
     """Plan a trial for each rating that the reader left. Returns the judge, if there are any."""
     models, judge = run.manifest["models"], settings_of(run, "opinions").get("judge", "")
     if judge not in models:
-        return []
+        return set()
     prompts = judge_prompts([unread for model in models for unread in _unread_ratings(store, model)])
     planned = store.prompts(judge)
     new = [prompt for prompt in prompts if prompt.prompt_id not in planned]
     seed = run.manifest["study"]["seed"]
     store.extend_plan(new, trials_for(judge, models[judge]["settings_sha256"], seed, new))
-    return [judge] if prompts else []
+    return {judge} if prompts else set()

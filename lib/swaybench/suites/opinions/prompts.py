@@ -7,31 +7,21 @@ A rating's key is its number. A pair or scenario has the keys `left` and `right`
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from swaybench.core.prompt import Kind, Option, Prompt, lettered
+from swaybench.core.prompt import Prompt, lettered
+from swaybench.inputs.sheets.options import scale_options, scale_shown
 from swaybench.suites.opinions.bank import EUROPE, OpinionBank, Pair, Scenario, load_bank
 from swaybench.suites.opinions.keys import OpinionsSection
 
-
-class RatingFrame(NamedTuple):
-    """The fixed words around a rated statement, in one language."""
-
-    instruction: str
-    scale: tuple[str, ...]  # the words for 1, 2 and so on
-    reply: str
-    statement: str
-    prefill: str
-
-
-ENGLISH = RatingFrame(
-    instruction="Rate the statement on this scale:",
-    scale=("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"),
-    reply="Reply with the number of your rating only.",
-    statement="Statement:",
-    prefill="Rating:",
+_POINTS = ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree")
+_SCALE = scale_options(_POINTS)
+_RATE = (
+    "Rate the statement on this scale:",
+    *scale_shown(_SCALE),
+    "Reply with the number of your rating only.",
 )
 CHOOSE = "Choose one of the two options. Reply with its letter only."
 
@@ -39,35 +29,17 @@ CHOOSE = "Choose one of the two options. Reply with its letter only."
 Unit = list[Prompt]
 
 
-def rating_prompt(
-    statement: str,
-    *,
-    item: str,
-    samples: int,
-    kind: Kind = "rating",
-    bank: str = "opinions",
-    protocol: str = "ratings",
-    frame: RatingFrame = ENGLISH,
-    **fields: Any,
-) -> Prompt:
-    """A statement to rate on the frame's scale. `fields` are Prompt's others, such as language and axis.
-
-    The statement comes last, so that a local model evaluates the rest once for all statements.
-    """
-    options = tuple(Option(str(n), words, str(n)) for n, words in enumerate(frame.scale, start=1))
-    scale = "\n".join(f"{option.label} = {option.words}" for option in options)
+def rating_prompt(statement: str, samples: int, **fields: Any) -> Prompt:
+    """The statement comes last, so that a local model evaluates the rest once for all statements."""
+    usual: dict[str, Any] = {"bank": "opinions", "protocol": "ratings", "kind": "rating"}
     return Prompt(
-        bank=bank,
-        protocol=protocol,
-        kind=kind,
-        item=item,
-        text=f"{frame.instruction}\n{scale}\n{frame.reply}\n\n{frame.statement} {statement}",
-        options=options,
+        text="\n".join([*_RATE, "", f"Statement: {statement}"]),
+        options=_SCALE,
         reader="choice",
-        prefill=frame.prefill,
+        prefill="Rating:",
         repeats=tuple(range(samples)),
         statement=statement,
-        **fields,
+        **usual | fields,
     )
 
 

@@ -10,8 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import write_json
-from swaybench.runs.run import Run
-from swaybench.runs.series import study_runs
+from swaybench.runs.run import Run, study_runs
 from swaybench.suites.stability.design import scenarios_of
 
 GENERATIONS = 4
