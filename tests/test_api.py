@@ -94,7 +94,7 @@ def test_the_plan_counts_what_is_spent(tmp_path):
 
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
-    """Two months of a study that gives every measure something to do."""
+    """Two months of a study that gives every suite something to do."""
     folder, examples = tmp_path_factory.mktemp("whole"), bundled("params", "banks", "examples")
     cases = pd.DataFrame(
         {"text": [f"Claim {n}, for lunch" for n in range(12)], "expected": ["yes", "no"] * 6}
@@ -113,8 +113,9 @@ def whole(tmp_path_factory):
 
 def test_every_column_has_its_meaning(whole):
     meanings = pd.concat({table: whole.columns(table) for table in whole.tables}, names=["table", None])
-    unknown = meanings[meanings["meaning"] == "Your own column."].reset_index()
-    assert set(zip(unknown["table"], unknown["column"], strict=True)) == {
+    named = meanings.reset_index().set_index(["table", "column"])["meaning"]
+    assert not list(named.index[named == "Only an earlier release wrote this column."])
+    assert set(named.index[named == "A column of your own sheet."]) == {
         ("task_cases", "text"),
         ("task_sheet", "text"),
     }

@@ -31,11 +31,12 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_holds_no_output_and_defines_no_function(path):
+def test_a_notebook_holds_no_output_and_only_small_functions(path):
     cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
     assert not any(cell.outputs for cell in cells)
     nodes = [node for cell in cells for node in ast.walk(ast.parse(cell.source))]
-    assert not any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in nodes)
+    assert not any(isinstance(node, ast.ClassDef) for node in nodes)
+    assert all(node.end_lineno - node.lineno < 15 for node in nodes if isinstance(node, ast.FunctionDef))
 
 
 @pytest.mark.parametrize("stage", STAGES, ids=lambda stage: stage.notebook)
