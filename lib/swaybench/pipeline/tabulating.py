@@ -98,7 +98,8 @@ def tabulate(study: Study, run: Run) -> None:
     """
     check_baseline(study, run)
     with exclusive(run.folder, "store"):
-        changed, finished, stored = _readings_changed(Run(run.folder)), run.finished_at, run.has_store
+        changed, finished = _readings_changed(Run(run.folder)), run.finished_at
+        stored = run.has_store or not run.has("trials")  # an import of counts alone plans no trial
         trials = None if stored else read_again(run.table("trials"), run.prompts)
         run.clear_results(keep=run.manifest["plan_tables"] + ["trials", "progress", "calls"] * (not stored))
         run.record(
