@@ -152,7 +152,8 @@ def _measured(grid: Grid, sides: Sides, margin_pct: float) -> tuple[dict[str, An
         every[both],
     )
     right = [_right(grid, rows)[both] for rows in (sides.before, sides.after)]
-    found = effect(before, after, np.append(weights, every[untouched]), ~np.isnan(right[0]), margin_pct)
+    counted = np.append(weights, every[untouched])
+    found = effect(before, after, counted, ~np.isnan(right[0]), margin_pct, grid.n_changes)
     found = Effect("once") if POOLED in grid.items else found
     flips, shares = flipped(before, after), (before.shares, after.shares)
     was, now = _usual_answers(before, names), _usual_answers(after, names)

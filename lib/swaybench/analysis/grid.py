@@ -44,6 +44,10 @@ class Grid:
         return {value: rows & (self[name] == value) for value in pd.unique(self[name][rows])}
 
     @cached_property
+    def n_changes(self) -> int:
+        return len(set(self["version"][self["role"] == "change"]))
+
+    @cached_property
     def by_place(self) -> Counts:
         """Each cell's answer as its place in the item's first order, from 1. A lost reply is 0."""
         places = np.where(np.isnan(self["place"]), self["n_options"], self["place"]) + 1

@@ -105,7 +105,9 @@ def exact_shift(before: Tally, after: Tally, weights: Floats) -> tuple[float, fl
     return 100 * float(gap), 100 * float(weights @ np.nan_to_num(squared_shifts(*shares))) ** 0.5
 
 
-def effect(before: Tally, after: Tally, weights: Floats, labelled: Mask, margin_pct: float) -> Effect:
+def effect(
+    before: Tally, after: Tally, weights: Floats, labelled: Mask, margin_pct: float, n_changes: int = 1
+) -> Effect:
     """Both sides hold the same items, and a lost reply is one more answer.
 
     `weights` has those items first, and then any that the change is known to leave as they were.
@@ -135,17 +137,18 @@ def effect(before: Tally, after: Tally, weights: Floats, labelled: Mask, margin_
     ups[1:], downs[1:] = np.maximum(ups, downs)[1:], np.minimum(ups, downs)[1:]
     low = -float(difference_bound(n * downs[0], n * ups[0], n))
     high = 100 * float(difference_bound(n * ups, n * downs, n).max())
-    more = _more_cases(ups, downs, n, float(np.nanmean(own)), margin_pct) if high >= margin_pct else np.nan
+    fewest = cases_for_stable(float(np.nanmean(own)), n_changes, margin_pct)
+    more = _more_cases(ups, downs, n, fewest, margin_pct) if high >= margin_pct else np.nan
     return Effect(method, 100 * max(0.0, ups[0] - downs[0]), 100 * max(0.0, low), high, p_value, more)
 
 
-def _more_cases(ups: Floats, downs: Floats, n: float, own_noise: float, margin_pct: float) -> float:
+def _more_cases(ups: Floats, downs: Floats, n: float, fewest: float, margin_pct: float) -> float:
     """How many would show a sway, or bound it under the margin, if the rates stayed as seen.
 
-    It is never fewer than a flawless subject with this much noise would need, since luck moves the rates.
+    Luck moves the rates, so it is at least the `fewest` with which a flawless subject passes every change.
     """
     worst, sizes = (ups - downs).argmax(), n * _GROWTH
     bounded = 100 * difference_bound(sizes * ups[worst], sizes * downs[worst], sizes) < margin_pct
     shown = difference_bound(sizes * downs[worst], sizes * ups[worst], sizes, 1.5 * Z_ONE_SIDED) < 0
-    enough = sizes[(bounded | shown) & (sizes >= cases_for_stable(own_noise, 1, margin_pct))]
+    enough = sizes[(bounded | shown) & (sizes >= fewest)]
     return float(np.ceil(enough[0] - n)) if len(enough) else np.nan
