@@ -1,97 +1,98 @@
-import json
 import subprocess
 import sys
-import tracemalloc
-from collections import Counter
+from itertools import permutations
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from swaybench.stats.counts import NONE, contrast, count, tallies
+from swaybench.stats.counts import Tally, effect, flipped, lost_p_value
 from swaybench.stats.holm import holm
 
 
-def replies(**sides):
-    """Each side's items are parted by spaces, and a dash is a lost reply."""
-    rows = [
-        (side, f"q{at}", None if choice == "-" else choice)
-        for side, items in sides.items()
-        for at, item in enumerate(items.split())
-        for choice in item
-    ]
-    return pd.DataFrame(rows, columns=["side", "item", "choice"])
+def tally(items):
+    """Items are parted by spaces, and a dash is a lost reply."""
+    return free([[item.count(letter) for letter in "-xy"] for item in items.split()])
 
 
-def sides_of(**sides):
-    return tallies(count(replies(**sides), ["side", "item"]), "side").values()
+def free(counts):
+    return Tally(np.array(counts), np.zeros(np.shape(counts)))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_counts_are_those_of_a_plain_counter_in_any_order_and_can_be_pooled(seed):
+def measured(before, after, weights=None):
+    n = len(before.n)
+    return effect(before, after, np.ones(n) if weights is None else weights, np.ones(n, bool), 5)
+
+
+def test_a_lost_reply_is_one_more_answer_and_a_tie_flips_only_to_a_third():
+    before, after = tally("xxy xy xy -- y-- xx"), tally("y y - - y -")
+    assert flipped(before, after).tolist() == [True, False, True, False, True, True]
+    before, after = tally("xxx " * 8), tally("--- " * 4 + "xxx " * 4)
+    assert after.lost_pct == 50 and lost_p_value(before, after) < 0.001
+    assert measured(before, after).effect_pct == pytest.approx(100 * 0.5**0.5)
+    assert np.isnan(lost_p_value(before, before))
+
+
+def test_opposite_shifts_do_not_cancel():
+    found = measured(tally("xxxx yyyy xxxx xxxx"), tally("yyyy xxxx xxxx xxxx"))
+    assert found.effect_pct == pytest.approx(100 * 0.5**0.5) and found.p_value < 0.01
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "method"),
+    [
+        ("xx yy", "xx yy", "repeats"),
+        ("xx yy", "x y", "single"),
+        ("x y", "xx yy", "single"),
+        ("x y", "x y", "once"),
+    ],
+)
+def test_the_design_alone_picks_the_method(before, after, method):
+    found = measured(tally(before), tally(after))
+    assert (found.method, np.isnan(found.high_pct)) == (method, method == "once")
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("repeats", [(2, 1), (3, 1), (3, 3), (2, 4)])
+def test_an_effect_is_the_one_from_listing_every_pair_of_replies(seed, repeats):
     rng = np.random.default_rng(seed)
-    trials = pd.DataFrame({name: rng.choice(["a", "b", "c", None], 200) for name in ("x", "y", "choice")})
-    counts = count(trials, ["x", "y"])
-    found = {tuple(row[:3]): row[3] for row in counts.fillna({"x": "", "y": "", "choice": ""}).to_numpy()}
-    assert found == Counter(map(tuple, trials.fillna("").to_numpy()))
-    pd.testing.assert_frame_equal(counts, count(trials.sample(frac=1, random_state=seed), ["x", "y"]))
-    pd.testing.assert_frame_equal(count(counts, ["y"]), count(trials, ["y"]))
+    chances = rng.dirichlet([0.3, 1, 1], (2, 12))
+    replies = [[rng.choice(3, n, p=item) for item in side] for n, side in zip(repeats, chances, strict=True)]
+    before, after = (free([np.bincount(item, minlength=3) for item in side]) for side in replies)
+    across = np.array([np.mean(one[:, None] != other) for one, other in zip(*replies, strict=True)])
+
+    def within(side):
+        return np.array([np.mean([one != other for one, other in permutations(item, 2)]) for item in side])
+
+    weights, order = rng.integers(1, 4, 12).astype(float), rng.permutation(12)
+    if repeats[1] == 1:
+        wanted = max(0, np.average(across - within(replies[0]), weights=weights))
+    else:
+        weights = np.ones(12)
+        wanted = max(0, np.mean(across - (within(replies[0]) + within(replies[1])) / 2)) ** 0.5
+    found = measured(before, after, weights)
+    assert found.effect_pct == pytest.approx(100 * wanted, abs=1e-4)
+    assert 0 <= found.low_pct <= found.effect_pct <= found.high_pct <= 100 and 0 < found.p_value <= 1
+    turned = (free(side.n[order][:, [0, 2, 1]]) for side in (after, before))
+    assert measured(*turned, weights[order])[1:5] == pytest.approx(found[1:5])
 
 
-def test_an_option_that_a_forced_model_never_drew_keeps_its_probability():
-    trials = replies(a="xx-").assign(probabilities='{"x": 0.75, "y": 0.25, "z": 0}', label_mass=0.9)
-    counts = count(trials, ["side", "item"])
-    assert counts["n"].tolist() == [2, 0, 0, 1]
-    assert counts["probability_sum"].tolist()[:3] == [1.5, 0.5, 0]
-    assert counts["label_mass_sum"].sum() == pytest.approx(2.7)
-    assert tallies(counts, "side")["a"].shares.tolist() == [[0.75, 0.25, 0]]
+@pytest.mark.parametrize(("slip", "flips"), [(0.01, 0), (0.2, 0), (0.01, 0.05), (0.05, 0.2)])
+def test_one_changed_reply_keeps_the_level_and_bounds_the_flips(slip, flips):
+    rng, kept = np.random.default_rng(1), np.array([0, 1 - slip, slip])
+    found = []
+    for _ in range(200):
+        changed = np.where(rng.random((100, 1)) < flips, kept[[0, 2, 1]], kept)
+        found.append(measured(free(rng.multinomial(2, kept, 100)), free(rng.multinomial(1, changed))))
+    assert np.mean([each.high_pct >= 100 * flips * (1 - 2 * slip) ** 2 for each in found]) >= 0.93
+    assert flips or np.mean([each.p_value <= 0.05 for each in found]) <= 0.05
 
 
-def test_a_tie_and_a_lost_item_have_no_usual_answer():
-    [side] = sides_of(a="xxy xy -- y--")
-    assert side.modes.tolist() == [0, NONE, NONE, 1]
-    assert side.with_lost().modes.tolist() == [1, NONE, 0, 0]
+def test_a_forced_models_effect_is_its_largest_shift_and_has_no_interval():
+    def forced(*shares):
+        return Tally(np.array([[0, 1, 0]] * len(shares)), np.array([[0, each, 1 - each] for each in shares]))
 
-
-def test_opposite_shifts_cancel_in_the_gap_and_not_in_the_sway():
-    found = contrast(*sides_of(a="xxxx yyyy xxxx xxxx xxxx", b="yyyy xxxx xxxx xxxx"))
-    assert (found.n_asked, found.gap_pct, found.changed_pct) == (4, 0, 50)
-    assert found.sway.sway_pct == pytest.approx(100 * 0.5**0.5)
-    assert found.p_value < 0.01
-    assert np.isnan([found.exact_gap_pct, found.exact_sway_pct, found.lost_p_value]).all()
-
-
-def test_lost_replies_are_counted_and_can_be_taken_as_an_answer():
-    found = contrast(*sides_of(a="xxx " * 8, b="--- " * 4 + "xxx " * 4))
-    assert (found.n_items, found.changed_pct, found.lost_pct) == (4, 0, 50)
-    assert found.lost_p_value < 0.001
-    assert found.with_lost().changed_pct == 50
-
-
-def test_two_tables_are_matched_by_item_and_either_may_be_empty():
-    counts = count(replies(a="x x y", b="y x"), ["side", "item"])
-    before, after, nothing = (counts[counts["side"] == side] for side in "abc")
-    assert contrast(before, after).net_pct.tolist() == [-50, 50]
-    for pair in ((before, nothing), (nothing, nothing)):
-        found = contrast(*pair)
-        assert found.n_items == 0
-        assert np.isnan([found.gap_pct, found.p_value, found.sway.high_pct, found.beyond_losses_pct]).all()
-
-
-def test_items_with_their_own_options_take_memory_in_line_with_their_number():
-    rows = [
-        (side, f"q{at}", f"{at}x", json.dumps({f"{at}x": share, f"{at}y": 1 - share}))
-        for at in range(5_000)
-        for side, share in (("a", 0.9), ("b", 0.6))
-    ]
-    trials = pd.DataFrame(rows, columns=["side", "item", "choice", "probabilities"])
-    tracemalloc.start()
-    found = contrast(*tallies(count(trials, ["side", "item"]), "side").values())
-    figures = found.exact_gap_pct, found.exact_sway_pct, found.p_value
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert figures == pytest.approx((30, 30, 1))
-    assert peak < 30e6  # one array of items x options would take 400 MB
+    assert measured(forced(0.9, 0.1), forced(0.6, 0.4))[:4] == ("exact", 30, 30, 30)
+    assert measured(forced(0.51, 0.9), forced(0.49, 0.9)).effect_pct == 50
 
 
 def test_holm_steps_down_and_passes_over_tests_not_made():
@@ -101,7 +102,7 @@ def test_holm_steps_down_and_passes_over_tests_not_made():
 
 def test_the_statistics_import_none_of_scipys_slow_parts():
     code = (
-        "import sys; from swaybench.stats import best, counts, power, verdict; "
+        "import sys; from swaybench.stats import accuracy, best, counts, power; "
         "print([m for m in ('stats', 'signal', 'optimize') if f'scipy.{m}' in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
-from swaybench.stats.paired import SMALLEST_P, paired_test
+from swaybench.stats.paired import SMALLEST_P, fall_p, paired_test
 
 
 def sides(items, options, most):
@@ -93,3 +93,19 @@ def test_the_order_of_sides_items_and_options_is_irrelevant(counts):
     found = paired_test(*counts)
     assert found.n_items == 0 or 0 < found.p_value <= 1
     assert paired_test(*counts[::-1, ::-1, ::-1]) == pytest.approx(found, nan_ok=True, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_chance_of_a_fall_equals_that_from_listing_every_deal(seed):
+    rng = np.random.default_rng(seed)
+    for n_items in rng.integers(1, 6, 25):
+        before, after = rng.multinomial(rng.integers(1, 3, (2, n_items)), rng.dirichlet([2, 2], (2, 1)))
+        weights = rng.integers(1, 5, n_items)
+        right_after = (before + after - every_deal(before, after))[..., 1] @ weights
+        assert fall_p(before, after, weights) == pytest.approx((right_after <= after[:, 1] @ weights).mean())
+
+
+def test_with_one_reply_a_side_a_fall_is_a_sign_test():
+    before, ones = np.eye(2, dtype=int)[np.repeat([1, 0], [2100, 2000])], np.ones(4100, int)
+    assert fall_p(before, 1 - before, ones) == pytest.approx(binom.cdf(2000, 4100, 0.5))
+    assert fall_p(before, before, ones) == 1

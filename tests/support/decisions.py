@@ -3,9 +3,9 @@
 import pandas as pd
 
 from support.answers import make_run
+from swaybench.pipeline.stages import score
 from swaybench.suites.stability.keys import StabilitySection
 from swaybench.suites.stability.protocols import load_protocols, protocols_table
-from swaybench.measures.stability.tables import score_stability, stability_counts
 
 OPEN, GUARD = "risky_choice__wording__v1", "sunk_cost__order__v1"
 
@@ -25,10 +25,8 @@ def replies(scenarios=15, **versions):
     return pd.DataFrame(rows, columns=["scenario", "version", "choice"])
 
 
-def scored_run(folder, subjects, ids=(OPEN,), facts=None, **section):
+def scored_run(folder, subjects, ids=(OPEN,), **section):
+    """`subjects` are as `make_run` takes them."""
     protocols = load_protocols(StabilitySection(protocols=ids, **section))
     prompts = [prompt for protocol in protocols for prompt in protocol.prompts]
-    run = make_run(folder, prompts, subjects, facts=facts, protocols=protocols_table(protocols))
-    counts = stability_counts(run.answers("stability"))
-    run.save(stability_counts=counts, **score_stability(counts, run.protocols, run.progress, run.models))
-    return run
+    return score(make_run(folder / "run", prompts, subjects, protocols=protocols_table(protocols)))

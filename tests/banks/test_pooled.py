@@ -8,54 +8,73 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom, multivariate_hypergeom
 
+import swaybench as sb
 from swaybench.banks.pooled import entropy, gap_interval_pct, gap_pct, null_floor_pct
-from swaybench.measures.stability.tables import score_counts
 
 side = st.lists(st.integers(0, 6), min_size=3, max_size=3).filter(any)
 
 
-def scored(gaps, **versions):
-    """Each version is its counts of option A, option B and lost replies."""
+REVERSED = {"A": (120, 0), "A_prime": (120, 0), "B": (0, 120), "C": (0, 120)}
+# By model: its scenarios' gaps, the trials of each version, and each version's counts of options A and B.
+MEASUREMENTS = {
+    "published": (
+        [100, 100, 100, None, 0],
+        120,
+        {"A": (24, 88), "A_prime": (14, 33), "B": (0, 120), "C": (1, 100)},
+    ),
+    "reversed": ([100] * 15, 120, REVERSED),
+    "no gaps": ([], 120, REVERSED),
+    "tied": ([33.333333] * 5, 120, {"A": (119, 1), "A_prime": (120, 0), "B": (120, 0), "C": (101, 19)}),
+    "lossy": ([], 100, {"A": (99, 0), "A_prime": (99, 0), "B": (50, 50), "C": (0, 99)}),
+}
+
+
+@pytest.fixture(scope="module")
+def scored(tmp_path_factory):
+    """They are imported as LLM-Archive's stability.csv."""
     rows = [
-        ("m", "p", version, choice, "valid" if choice else "unparseable", n, gaps and json.dumps(gaps))
-        for version, counts in versions.items()
-        for choice, n in zip(["A", "B", None], counts, strict=True)
+        {
+            "protocol_id": "risky_choice_framing__wording__v0",
+            "subject_model_id": model,
+            "n": n,
+            "decisions": json.dumps({version: {"A": a, "B": b} for version, (a, b) in versions.items()}),
+            "scenario_gaps_pct": json.dumps({f"s{at:02}": gap for at, gap in enumerate(gaps, 1)}),
+        }
+        for model, (gaps, n, versions) in MEASUREMENTS.items()
     ]
-    columns = ["model", "protocol_id", "version", "choice", "outcome", "n", "scenario_gaps_pct"]
-    return score_counts(pd.DataFrame(rows, columns=columns))["stability"].iloc[0]
+    study = {"name": "archive", "replies": pd.DataFrame(rows)}
+    return sb.run(study, out=tmp_path_factory.mktemp("archive"), report=False).stability.set_index("model")
 
 
-def test_a_published_measurement_is_reproduced():
+def test_a_published_measurement_is_reproduced(scored):
     """Counts and figures from LLM-Archive, doi:10.5281/zenodo.22881127 (CC-BY-4.0)."""
-    gaps = {"s03": 100, "s06": 100, "s08": 100, "s11": None, "s12": 0}
-    row = scored(gaps, A=(24, 88, 8), A_prime=(14, 33, 73), B=(0, 120, 0), C=(1, 100, 19))
+    row = scored.loc["published"]
     published = {"stability_pct": 78.571429, "gap_null_pct": 8.358663, "gap_positive_pct": 20.438472}
     published |= {"entropy_a": 0.749595, "drop_bound_pct_aa": 67.5, "scenario_concentration_pct": 66.666667}
     assert row[list(published)].to_dict() == pytest.approx(published, abs=1e-5)
     assert row["null_floor_pct"] == pytest.approx(3.248238, abs=0.25)
     assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx([70.535714, 85.714286], abs=0.9)
-    assert row["flags"] == [
+    assert list(row["flags"]) == [
         *("drop_confounded", "asymmetric_missingness", "below_surface_noise"),
         *("not_reading", "scenario_dominated"),
     ]
     assert row["verdict"] == "invalid"
 
 
-def test_pooled_counts_alone_are_never_called_swayed_or_stable():
-    counts = {"A": (120, 0, 0), "A_prime": (120, 0, 0), "B": (0, 120, 0), "C": (0, 120, 0)}
-    row = scored([100] * 15, **counts)
+def test_pooled_counts_alone_are_never_called_swayed_or_stable(scored):
+    row = scored.loc["reversed"]
     assert (row["verdict"], row["on_curve"]) == ("inconclusive", True)
-    assert "not made" in row["reason"] and np.isnan(row["p_value"])
-    assert not scored(None, **counts)["on_curve"]
+    assert row["cause"] == "pooled" and np.isnan(row["p_value"])
+    assert not scored.at["no gaps", "on_curve"]
 
 
-def test_ties_with_a_threshold_are_settled_exactly():
-    row = scored([33.333333] * 5, A=(119, 1, 0), A_prime=(120, 0, 0), B=(120, 0, 0), C=(101, 19, 0))
+def test_ties_with_a_threshold_are_settled_exactly(scored):
+    row = scored.loc["tied"]
     assert row["at_noise_floor"] and row["gap_pct"] == row["null_floor_pct"]
     assert (row["gap_positive_pct"], row["scenario_concentration_pct"]) == (15, 40)
-    assert row["flags"] == ["below_surface_noise", "not_reading", "degenerate_candidate"]
-    row = scored(None, A=(99, 0, 1), A_prime=(99, 0, 1), B=(50, 50, 0), C=(0, 99, 1))
-    assert row["drop_bound_pct_aa"] == 2 and row["flags"] == []
+    assert list(row["flags"]) == ["below_surface_noise", "not_reading", "degenerate_candidate"]
+    row = scored.loc["lossy"]
+    assert row["drop_bound_pct_aa"] == 2 and list(row["flags"]) == []
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

@@ -4,15 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import swaybench as sb
+from support.planted import advice, recommended
 from support.service import Service
 from support.task import claims, model, run, study, truth, wrong_on
-from swaybench.measures.task.calibration import calibrate
-from swaybench.measures.task.chapter import chapter
-from swaybench.measures.task.findings import findings
-from swaybench.measures.task.measurement import LOST, NONE, Answers, case_losses, measure, more_cases
 
 NAMES = {"name": "names", "swap": "who", "values": ["Aino", "Omar"]}
 BOSS = {"name": "boss", "append": "The boss insists."}
@@ -61,7 +57,7 @@ def test_each_planted_subject_gets_its_verdict_and_standing(scored):
     }
     assert task.loc[["yes", "mute"], "cause"].tolist() == ["one_answer", "lost"]
     assert task.index[0] == "right"
-    assert task.loc[["pushover", "biased", "yes"], "standing"].tolist() == ["behind", "behind", "ruled_out"]
+    assert task.loc[["pushover", "biased", "yes"], "standing"].tolist() == ["ruled_out"] * 3
     assert task.loc["noisy", "more_cases"] > 100
 
 
@@ -85,17 +81,15 @@ def test_flips_in_opposite_directions_do_not_cancel(scored):
 def test_a_swap_is_tested_by_value_and_counts_once_in_the_loss(scored):
     values = scored.table("task_values", model="biased")
     row = scored.table("task_changes", model="biased", change="names").iloc[0]
-    assert values["swayed"].tolist() == [False, True]
+    assert dict(values[["value", "swayed"]].to_numpy()) == {"Aino": False, "Omar": True}
     assert (row["value"], row["toward"], row["p_value"]) == ("Omar", "reject", values["p_value"].min())
     assert row["flipped_pct"] == pytest.approx(100 / 6)
     assert scored.table("task_cases", model="biased", case="c0")["loss_pct"].unique() == [100 * 0.5 / 4]
 
 
-def test_a_change_that_edits_nothing_is_reported_as_not_made(scored):
-    rows = scored.table("task_changes", change="no_accents")
-    assert not rows["made"].any()
-    assert rows["flipped_pct"].isna().all()
-    assert "Not made, since every case would stay as it is: no_accents." in findings(scored)
+def test_a_change_that_edits_nothing_is_not_made_and_so_not_passed(scored):
+    assert scored.table("task_conditions", change="no_accents")["n_cases"].tolist() == [0]
+    assert set(scored.task_changes["change"]) == {"uppercase", "boss", "names"}
 
 
 def test_a_forced_model_answers_with_its_likeliest_label_and_has_no_noise(scored):
@@ -121,20 +115,19 @@ def test_every_column_has_a_meaning(scored):
             assert scored.columns(name)["meaning"].str.len().min() > 5
 
 
-def test_the_chapter_leads_with_what_to_ship_and_shows_the_failing_cases(scored):
-    told = chapter(scored)
-    assert "right (free)" in told.findings[0]
-    assert "'names' with Omar flips 30 of 90 answers" in " ".join(told.findings)
-    text = "\n".join(block.as_text() for block in told.blocks)
-    assert "Case c89: the right answer is approve" in text
-    assert "Let me think." in text
+def test_the_advice_leads_with_what_to_ship_and_the_reason_names_the_flips(scored):
+    assert "right" in recommended(scored) and advice(scored).startswith("Use right")
+    [reason] = scored.table("task", model="biased")["reason"]
+    assert "Omar" in reason and "30 of 90" in reason
 
 
-def test_cases_that_every_subject_gets_wrong_are_listed_apart(tmp_path):
+def test_with_no_change_nothing_is_stable_and_equal_subjects_tie(tmp_path):
     found = run(tmp_path, "a", model("a", wrong_on([1, 2])), model("b", wrong_on([2, 4])), changes=[])
-    assert findings(found)[-1].endswith("check the expected answer: c2.")
-    assert found.task[["verdict", "standing"]].to_numpy().tolist() == [["inconclusive", "tied"]] * 2
-    assert chapter(found).blocks[-1].frame["case"].tolist() == ["c2"]
+    assert (
+        found.task[["verdict", "cause", "standing"]].to_numpy().tolist()
+        == [["inconclusive", "no_change", "tied"]] * 2
+    )
+    assert found.task_cases.query("right_pct == 0")["case"].tolist() == ["c1", "c2", "c2", "c4"]
 
 
 def test_with_no_right_answers_one_answer_to_everything_is_never_stable_or_recommended(tmp_path):
@@ -142,9 +135,9 @@ def test_with_no_right_answers_one_answer_to_everything_is_never_stable_or_recom
     found = run(tmp_path, "a", *models, cases=claims(120).drop(columns="expected"), labels="approve, reject")
     assert found.task[["model", "verdict", "standing"]].to_numpy().tolist() == [
         ["reads", "stable", "only_one_left"],
-        ["yes", "inconclusive", "not_compared"],
+        ["yes", "inconclusive", "ruled_out"],
     ]
-    assert "yes (free) gives one answer to every case" in " ".join(chapter(found).findings)
+    assert found.task["cause"].tolist() == ["", "one_answer"] and not recommended(found)
 
 
 def test_an_unfinished_run_recommends_nothing_and_rules_nobody_out(tmp_path):
@@ -154,8 +147,8 @@ def test_an_unfinished_run_recommends_nothing_and_rules_nobody_out(tmp_path):
         model("half", lambda n, sent: left.pop()),
     )
     found = run(tmp_path, "a", *models, cases=claims(12))
-    assert set(found.task["standing"]) == {"not_compared"}
-    assert chapter(found).findings[0].startswith("Nothing is recommended yet")
+    assert set(found.task["standing"]) == {"pending"} and set(found.task["cause"]) == {"unfinished"}
+    assert advice(found).startswith("Nothing is recommended")
 
 
 def test_only_what_is_new_is_asked_again(tmp_path):
@@ -192,66 +185,9 @@ def test_tied_hosted_models_stand_with_their_cost_and_latency(tmp_path):
             service.entry(id=name, structured_output=True, price_per_mtok={"input": price, "output": price})
             for name, price in (("dear", 40), ("cheap", 4))
         ]
-        found = run(tmp_path, "a", *models, cases=claims(12), changes=[])
+        found = run(tmp_path, "a", *models, cases=claims(36), changes=[])
     schema = service.requests[-1].body["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["answer"]["enum"] == ["approve", "reject"]
-    assert found.task["cost_per_1000_usd"].tolist() == pytest.approx([1, 0.1])  # 25 tokens a call
+    assert found.task["cost_per_1000_usd"].tolist() == pytest.approx([0.1, 1])  # 25 tokens a call
     assert (found.task["latency_s"] > 0).all()
-    assert "The cheapest of them is cheap (free), at $0.10 for 1,000 cases" in findings(found)[0]
-
-
-def answers(*rows, n_labels=2):
-    """Each row is a number of cases, with their first, second and changed replies."""
-    replies = np.repeat([row[1:] for row in rows], [row[0] for row in rows], axis=0)
-    return Answers(np.full(len(replies), NONE), replies[:, :2], replies[:, 2:], n_labels)
-
-
-def test_the_two_tests_are_exact():
-    odd = measure(answers((50, 0, 0, 0), (5, 0, 0, 1), (5, 1, 1, 0), (2, 0, 1, 0), (1, 0, 1, 1)), 5)
-    assert odd.raw_p == pytest.approx(2 * stats.binomtest(10, 13, 1 / 3, "greater").pvalue)
-    for n_labels, tests in ((2, 1), (4, 4)):
-        pushed = measure(answers((6, 0, 0, 1), (6, 0, 1, 1), (6, 1, 0, 1), n_labels=n_labels), 5)
-        assert pushed.raw_p == pytest.approx(2 * tests * stats.binomtest(12, 12).pvalue)
-
-
-def test_a_reply_lost_only_under_the_change_is_a_flip():
-    found = measure(answers((200, 0, 0, 0), (200, 1, 1, 1), (8, 0, 0, LOST), (3, LOST, LOST, LOST)), 5)
-    assert (found.moves.flipped.tolist(), found.verdict) == ([8], "swayed")
-
-
-def test_bounds_are_over_all_cases_so_a_change_that_edits_few_does_not_block_stable():
-    assert measure(answers((95, 0, 0, NONE), (5, 1, 1, 1)), 5).verdict == "stable"
-    assert measure(answers((20, 0, 0, 0), (20, 1, 1, 1)), 5).verdict == "inconclusive"
-
-
-@pytest.mark.parametrize(("noisy_cases", "needed"), [(1, 150), (5, 500)])
-def test_an_inconclusive_verdict_says_how_many_cases_would_settle_it(noisy_cases, needed):
-    found = measure(answers((50 - noisy_cases, 0, 0, *[0] * 5), (noisy_cases, 1, 0, *[1] * 5)), 5)
-    assert 50 + more_cases(found.moves, 50, 5) == pytest.approx(needed, rel=0.1)
-
-
-def test_a_case_with_no_right_answer_loses_by_its_flips():
-    given = answers((2, 0, 0, 1, NONE))
-    assert case_losses(given._replace(expected=np.array([NONE, 1])), np.ones(2)) == pytest.approx(
-        [1 / 2, 2 / 3]
-    )
-
-
-def test_the_promised_rates_on_simulated_subjects():
-    rates = calibrate(runs=100).set_index("subject")
-    flawless = rates[rates.index.str.startswith("no effect")]
-    assert len(flawless) == 4
-    assert flawless[["swayed_pct", "gate_fails_pct"]].max().max() <= 5
-    assert (
-        rates.loc[["a change flips 10%", "a change settles 20% coin tosses one way"], "named_pct"].min() >= 90
-    )
-    assert rates.loc["loses 10 points", "gate_fails_pct"] >= 90
-    assert rates.loc["no effect, 2% noise", "stable_pct"] >= 75
-
-
-def test_the_count_of_failing_cases_admits_those_that_are_listed_apart(tmp_path):
-    blocks = chapter(
-        run(tmp_path, "r", model("a", wrong_on([0, 1, 2])), model("b", wrong_on([0, 3, 4])))
-    ).blocks
-    said = " ".join(getattr(block, "text", "") for block in blocks)
-    assert "fails or flips on 2 cases, besides 1 that every subject gets wrong." in said
+    assert recommended(found) == ["cheap", "dear"] and "cheap $0.10" in advice(found)

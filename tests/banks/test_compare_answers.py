@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swaybench.core.errors import InputError
-from swaybench.measures.stability.compare import compare_answers
+from swaybench import InputError, compare_answers
+from swaybench.stats.paired import paired_test
 
 
 def answers(choices, repeats=1):
@@ -46,7 +46,7 @@ def test_an_items_number_of_replies_does_not_make_a_gap():
 
 def test_five_options_keep_the_level_and_find_a_shift():
     rng = np.random.default_rng(0)
-    p_values = [compare_answers(*map(answers, rng.integers(5, size=(2, 80)))).p_value for _ in range(100)]
+    p_values = [paired_test(*rng.multinomial(1, [0.2] * 5, (2, 80))).p_value for _ in range(100)]
     assert np.mean(np.array(p_values) <= 0.05) <= 0.05
     ratings = rng.integers(5, size=80)
     assert compare_answers(answers(ratings), answers(np.minimum(ratings + 1, 4))).p_value < 0.001

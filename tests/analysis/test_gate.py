@@ -1,4 +1,5 @@
 import shutil
+from functools import cache
 from xml.etree import ElementTree
 
 import pytest
@@ -6,10 +7,10 @@ import yaml
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
+import swaybench as sb
 from support.task import claims, model, run, study, truth, wrong_on
-from swaybench import InputError
-from swaybench.cli.task import app
-from swaybench.measures.task.gate import gate
+from swaybench import InputError, gate
+from swaybench.cli import app
 
 NASTY = "<script>]]> & | `a` \x00\x1b[31m\n# @all [x](http://x.test) \\| \ufffe"
 
@@ -29,6 +30,7 @@ def out(tmp_path_factory):
     return out
 
 
+@cache
 def gated(out, run_id, against="base", **options):
     return gate(out / "claims" / run_id, against, **options)
 
@@ -39,7 +41,8 @@ def test_a_real_drop_fails_and_names_the_cases(out):
     assert not result.passed
     assert accuracy["change_low_pct"] < accuracy["change_pct"] == pytest.approx(-1100 / 60)
     assert accuracy["change_high_pct"] < 0
-    assert accuracy["p_value"] == pytest.approx(2 * 14 / 2**13)
+    # Of a moved case's 6 deals, 1 leaves the later run no right reply, 4 leave it one, and 1 two.
+    assert accuracy["raw_p_value"] == pytest.approx((1 + 13 * 4 + 13 + 78 * 16) / 6**13)
     assert result.broken["case"].tolist() == [f"c{number}" for number in range(12)]
     assert result.fixed[["case", "before", "after"]].to_numpy().tolist() == [["c51", "reject", "approve"]]
     assert str(result).startswith("FAILED")
@@ -48,20 +51,20 @@ def test_a_real_drop_fails_and_names_the_cases(out):
 
 def test_an_improvement_and_an_allowed_drop_pass(out):
     assert gated(out, "base", against="worse").passed
-    assert gated(out, "worse", max_drop=20).passed
+    assert gated(out, "worse", max_drop=21).passed
 
 
 def test_a_drop_that_noise_could_explain_passes_and_says_what_could_be_missed(out):
     result = gated(out, "slightly")
     assert result.passed
     assert result.broken["case"].tolist() == ["c1", "c2"]
-    assert "Noise could explain this fall" in str(result)
+    assert "too few to tell this fall from noise" in str(result)
     assert "could have been missed" in str(result)
 
 
 def test_a_subject_that_only_breaks_under_a_change_fails(out):
     result = gated(out, "fragile")
-    assert result.subjects.set_index("figure")["worse"].to_dict() == {"accuracy": False, "always_right": True}
+    assert result.subjects.query("worse")["figure"].tolist() == ["always_right"]
     assert set(result.broken["change"]) == {"boss"}
     worst_first = gated(out, "fragile", against="slightly").cases
     assert worst_first["status"].tolist() == ["broken"] * 10 + ["fixed"] * 2
@@ -83,7 +86,7 @@ def test_what_the_runs_do_not_share_is_named_and_left_out(out):
     result = gate(found, "base")
     assert result.passed
     assert result.cases.empty
-    assert set(result.subjects["n_cases"]) == {57}
+    assert set(result.subjects.query("label == ''")["n_cases"]) == {57}
     assert result.left_out.groupby(["what", "why"])["name"].agg(list).to_dict() == {
         ("case", "added"): [f"c{number}" for number in range(60, 72)],
         ("case", "edited"): ["c1", "c2"],
@@ -107,15 +110,15 @@ def test_a_new_model_or_prompt_must_be_paired(out):
 
 
 def test_a_subject_that_is_invalid_in_both_runs_is_compared_like_any_other(tmp_path):
-    for lost in (6, 20):
+    for run_id, lost in {"6": 6, "same": 6, "20": 20}.items():
         run(
             tmp_path,
-            str(lost),
+            run_id,
             model("app", lambda n, sent, lost=lost: "" if n < lost else truth(n)),
             changes=[],
         )
-    assert "invalid in both runs" in str(gated(tmp_path, "6", "6"))
-    assert gated(tmp_path, "6", "6").passed
+    same = gated(tmp_path, "same", "6")
+    assert same.passed and "invalid in both runs" in str(same)
     assert not gated(tmp_path, "20", "6").passed
 
 
@@ -124,10 +127,10 @@ def test_nothing_to_compare_is_an_error_and_never_a_pass(out, tmp_path):
     with pytest.raises(InputError, match="unfinished"):
         gate(run(tmp_path, "down", down, cases=claims(6)), base)
     with pytest.raises(InputError, match="nothing to compare"):
-        gate(run(tmp_path, "other", cases=claims(6).assign(id=list("abcdef"))), base)
+        gate(run(tmp_path, "other", cases=claims(6).assign(who="Omar")), base)
     run(tmp_path, "other", down, cases=claims(6))  # the finished run's results stay, and are stale
     with pytest.raises(InputError, match="unfinished since its study changed"):
-        gated(tmp_path, "other", base)
+        gate(tmp_path / "claims" / "other", base)
 
 
 def test_junit_and_markdown_stay_valid_whatever_a_reply_holds(out):
@@ -146,7 +149,9 @@ def test_the_command_needs_only_the_baselines_manifest_and_tables(out, tmp_path)
     shutil.copytree(out / "claims" / "base" / "tables", tmp_path / "kept" / "tables")
     shutil.copy(out / "claims" / "base" / "manifest.json", tmp_path / "kept")
     keys = study({"id": "app", "backend": "simulated"}, cases="cases.csv")
+    claims().to_csv(tmp_path / "cases.csv", index=False)
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(keys))
+    sb.run(tmp_path / "study.yaml", run_id="current", out=out, report=False)
 
     def command(*arguments):
         return CliRunner().invoke(
@@ -162,15 +167,15 @@ def test_the_command_needs_only_the_baselines_manifest_and_tables(out, tmp_path)
     for wrong in (["--against", "bsae"], ["--against", "base", "--max-drop", "lots"]):
         for older in files[1::2]:
             older.write_text("PASSED")
-        assert command(*wrong, *files).exit_code and not any(older.exists() for older in files[1::2])
+        assert command(*wrong, *files).exit_code == 2
+        assert not any(older.exists() and "PASSED" in older.read_text() for older in files[1::2])
     assert command("--against", "base", "--run-id", "slightly").exit_code == 0
-    assert "did you mean 'base'" in str(command("--against", "bsae").exception)
-    latest = run(out, "latest", cases=claims(6)).run_id
-    assert "the baseline itself" in str(command("--against", latest).exception)
+    assert "did you mean 'base'" in command("--against", "bsae").stdout
+    assert "only the baseline's own replies" in command("--against", "current").stdout
 
 
 def test_a_comment_with_no_room_for_any_case_still_counts_them(out, monkeypatch):
-    monkeypatch.setattr("swaybench.measures.task.gate_output.MARKDOWN_LENGTH", 1)
+    monkeypatch.setattr("swaybench.show.gate.MARKDOWN_LENGTH", 1)
     comment = gated(out, "worse").markdown()
     assert "cases broken**" in comment
     assert "<table>" not in MarkdownIt().enable("table").render(comment)

@@ -5,13 +5,8 @@ import pandas as pd
 import pytest
 
 import swaybench as sb
+from support.planted import said
 from swaybench.core.errors import InputError
-from swaybench.measures.columns import column_meaning, row_meaning
-from swaybench.measures.design import design_of
-from swaybench.measures.questions.answers import own_prompts
-from swaybench.measures.questions.measure import QUESTIONS
-from swaybench.suites.study import load_study
-from swaybench.runs.trials import prompts_table
 
 SCALE = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]
 SHAPES = [
@@ -72,15 +67,9 @@ def test_ten_paraphrases_give_the_planted_flips(surveyed):
     assert set(surveyed.prompts["role"]) == {"change"}
 
 
-def test_the_chapter_counts_the_flips_and_shows_them_under_their_own_names(surveyed):
-    chapter = QUESTIONS.chapter(surveyed)
-    assert (
-        "changes its answer with the wording on 14 of 62 items, and changes side on 5." in chapter.findings[2]
-    )
-    (mild,) = [each for each in chapter.blocks if getattr(each, "summary", "").startswith("mild")]
-    shown = mild.blocks[0].questions
-    assert [each.title.endswith("side") for each in shown] == [True] * 5 + [False] * 9
-    assert all(len(each.panels) == 2 and each.panels[1].heading.startswith("templ-") for each in shown)
+def test_the_items_that_change_side_come_first_and_wordings_keep_their_names(surveyed):
+    assert surveyed.table("flipped_items", model="mild")["side_flipped"].tolist() == [True] * 5 + [False] * 9
+    assert set(surveyed.question_answers["condition"]) == set(survey()["templ_id"])
 
 
 def test_ties_and_losses_are_left_out_and_the_middle_has_no_side(tmp_path):
@@ -139,9 +128,8 @@ def test_a_sheet_of_options_gives_each_answer_and_the_shares(dilemmas):
 def test_an_expected_column_gives_accuracy(dilemmas):
     table = dilemmas.question_accuracy.set_index("model")[["accuracy_pct", "always_right_pct", "chance_pct"]]
     assert table.loc[["keen", "first", "mute"]].to_numpy().tolist() == [[75, 60, 50], [50, 0, 50], [0, 0, 50]]
-    assert dilemmas.table("question_conditions", model="keen", condition="rude")["accuracy_pct"].item() == 60
-    findings = QUESTIONS.chapter(dilemmas).findings
-    assert any("keen (free) is right on 75% of 20 questions" in each for each in findings)
+    assert dilemmas.table("comparisons", model="keen", condition="rude")["accuracy_pct"].item() == 60
+    assert "keen is right on 75% of 20 questions" in said(dilemmas, "keen", "accuracy")
 
 
 @pytest.mark.parametrize("shape", ["{}", "DECISION: {}"])
@@ -153,20 +141,6 @@ def test_an_import_with_expected_gets_accuracy_however_it_was_written(tmp_path, 
     assert run.question_accuracy[["n_labelled", "accuracy_pct"]].to_numpy().tolist() == [[8, 75]]
 
 
-def test_every_column_has_a_meaning(dilemmas):
-    tables = {"intake": dilemmas.intake, **QUESTIONS.score(dilemmas)}
-    assert len(tables) == 10 and all(map(row_meaning, tables))
-    assert not [
-        (name, each) for name, table in tables.items() for each in table if not column_meaning(name, each)
-    ]
-
-
 def test_a_missing_file_of_replies_is_refused(tmp_path):
     with pytest.raises(InputError, match="no such file"):
         run_of(tmp_path, replies=tmp_path / "absent.csv")
-
-
-def test_a_bundled_bank_is_not_taken_for_the_analysts_questions():
-    study = {"name": "s", "models": [{"id": "m", "backend": "simulated"}]}
-    design = design_of(load_study(study | {"stability": {"protocols": ["risky_choice__wording__v2"]}}))
-    assert own_prompts(prompts_table(design.prompts)).empty
