@@ -97,5 +97,6 @@ def question_tables(tables: Tables) -> Tables:
             exact_verdict=lambda rows: rows["verdict"].where(rows["label_mass"].notna())
         )
         made["rewording_tests"] = tests.assign(swayed=tests["verdict"] == "swayed")
-        made["rewording_items"] = _own(tables["moves"].query("factor != 'language'"))
+        names = tests[["model", "language", "version", "condition"]]
+        made["rewording_items"] = _own(tables["moves"].query("factor != 'language'")).merge(names)
     return made
