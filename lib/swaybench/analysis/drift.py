@@ -120,6 +120,9 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
     designs = keyed(old, new), keyed(new, old)
     suites = wanted.merge(new.design[["bank", "part", "prompt_name", "suite"]].drop_duplicates())
     partners = suites[[*_PART, "prompt_name"]].drop_duplicates()
+    if new.run.has("guard_copies"):  # a site has only counts of these, which do not show that they are copies
+        lent = pd.MultiIndex.from_frame(new.run.table("guard_copies", _PART))
+        partners = partners[~pd.MultiIndex.from_frame(partners[_PART]).isin(lent)]
     linked = links(
         *designs, partners.assign(model_before=partners["model"], prompt_name_before=partners["prompt_name"])
     )

@@ -40,6 +40,9 @@ def publish(
     with_names: Annotated[
         bool, typer.Option("--with-names", help="Also name fine-tunes, deployments, files and functions.")
     ] = False,
+    with_cells: Annotated[
+        bool, typer.Option("--with-cells", help="Also publish your notebooks' cells that are tagged `report`.")
+    ] = False,
     with_column: Columns = None,
 ) -> None:
     """Write every finished run of a study as a static site. Unasked, only the bundled banks go out."""
@@ -47,7 +50,8 @@ def publish(
     from swaybench.publishing.checksums import CAVEAT, printable
     from swaybench.publishing.disclosure import Disclosure
 
-    shown = Disclosure(with_banks, with_questions, with_task, with_findings, with_names, with_column or ())
+    options = (with_banks, with_questions, with_task, with_findings, with_names, with_cells)
+    shown = Disclosure(*options, with_column or ())
     done = publishing.publish(study, to, out, shown)
     for note in done.notes:
         print(printable(note))

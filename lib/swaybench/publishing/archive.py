@@ -12,7 +12,6 @@ from swaybench.banks import tables as scoring
 from swaybench.core.tables import arrow
 from swaybench.publishing.format import RunRecord, SiteRecord
 from swaybench.runs.run import Run, selected, with_conditions
-from swaybench.show.findings import worded
 from swaybench.suites.suite import Tables
 
 # Far finer than any figure is shown, and coarser than the last bits, in which machines differ.
@@ -38,7 +37,10 @@ class PublishedRun(Run):
         self.entry = record
         self.data = data  # the tables that the site holds; scoring adds the rest
         self._manifest = record.model_dump() | site.model_dump(include={"name", "opened", "retired"})
+        self._manifest["replies_copied"] = len(data.get("copies", ()))
         self._tables = dict(data)
+        # A choice made without the study's rules, costs or imported replies could contradict the report's.
+        self.advises = "choose" not in site.withheld and not record.imported
         self._earlier = list(earlier)
 
     @property
@@ -75,12 +77,9 @@ def _trials(run: PublishedRun) -> pd.DataFrame:
     """Kept for one run at a time, so that memory grows with the replies alone."""
     places = run.prompts.drop(columns=["prompt", "system", "statement"])
     trials = places.reset_index(names="place").merge(run.replies, on="prompt_id")
+    if run.has("copies"):
+        trials = trials.merge(run.copies, "left", "trial_id")
     return with_conditions(trials, run.models).sort_values(["model", "place", "repeat"], ignore_index=True)
-
-
-def score(run: PublishedRun, withheld: Sequence[str] = ()) -> None:
-    """Add the result tables, from the published replies and counts alone."""
-    run.save(**worded(scoring.score(run)))
 
 
 @dataclass

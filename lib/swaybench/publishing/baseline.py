@@ -27,6 +27,7 @@ _MANIFEST_KEYS = (
     "reader_revision",
     "versions",
     "functions",
+    "replies_copied",
 )
 # The others, such as a service's errors and its name for the model, are left empty.
 _TRIAL_COLUMNS = [*ANSWER_COLUMNS, "prompt", "system", "finish", "latency_s", "copied_from"]

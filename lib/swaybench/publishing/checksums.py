@@ -17,6 +17,7 @@ from typing import IO
 
 SUMS = "SHA256SUMS"
 ZIP = "site.zip"  # all the rest, with the checksums, as one download
+ZIPPED = "site/"  # the one folder in it
 WORK = ".swaybench-work"  # where a new site is made, before it takes the old one's place
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # what a file browser leaves in any folder
 # At the top of the folder, these belong to whoever hosts the site. They are kept, and not checked.
@@ -67,7 +68,7 @@ def write_zip(folder: Path) -> None:
     """With no times or owners in it, so that the same site gives the same file."""
     with zipfile.ZipFile(folder / ZIP, "w") as archive:
         for name in [SUMS, *site_files(folder)]:
-            entry = zipfile.ZipInfo(name)
+            entry = zipfile.ZipInfo(ZIPPED + name)
             entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
             entry.file_size = (folder / name).stat().st_size
             with (folder / name).open("rb") as source, archive.open(entry, "w") as target:
@@ -78,10 +79,11 @@ def _zip_matches(folder: Path, listed: dict[str, str]) -> bool:
     """Nothing is unpacked, and no entry is read that is not of its file's size."""
     try:
         with zipfile.ZipFile(folder / ZIP) as archive:
-            return sorted(archive.namelist()) == sorted(listed) and all(
-                entry.file_size == (folder / entry.filename).stat().st_size
-                and _digest(archive.open(entry)) == listed[entry.filename]
-                for entry in archive.infolist()
+            top = "" if SUMS in archive.namelist() else ZIPPED  # formats 1 and 2 have no folder
+            return sorted(archive.namelist()) == sorted(top + name for name in listed) and all(
+                archive.getinfo(top + name).file_size == (folder / name).stat().st_size
+                and _digest(archive.open(top + name)) == expected
+                for name, expected in listed.items()
             )
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
         return False

@@ -19,6 +19,7 @@ from swaybench.suites.study import SCORING_KEYS
 _OWN_KEYS = {"stability": ["bank"], "opinions": ["bank", "system", "personas"], "languages": ["bank"]}
 # What may be confidential, by the option that publishes it.
 OWN = {"banks": "bank or system prompt", "questions": "sheet of questions", "task": "task"}
+_SCORED = SCORING_KEYS | {"task": (*SCORING_KEYS["task"], "limit")}
 CASE_FACTS = ["case", "row", "expected"]
 _PATH = re.compile(r"[/~.\\]|[A-Za-z]:[\\/]|\w+://|.*\.gguf$")
 _CUSTOM = re.compile(r"(^|[\s:./])ft[:-]|@")  # a fine-tune, or an account's own preset
@@ -57,6 +58,7 @@ class Disclosure(NamedTuple):
     task: bool = False
     findings: bool = False  # those three, and the `choose` section and costs, from which the choice follows
     names: bool = False
+    cells: bool = False  # the notebooks' cells that are tagged `report`
     columns: Sequence[str] = ()
 
     def banks_of(self, run: Run) -> set[str]:
@@ -69,11 +71,10 @@ class Disclosure(NamedTuple):
 
     def scoring_keys(self, run: Run, banks: set[str]) -> dict[str, Any]:
         """The study's keys that scoring reads. A section that asks nothing has no others."""
-        return {
-            name: {key: keys.get(key) for key in SCORING_KEYS[name]} if name in SCORING_KEYS else keys
-            for name in (*SCORING_KEYS, "choose", "drift")
-            if (keys := run.manifest["study"].get(name)) is not None
-            and (name in banks if name in SCORING_KEYS else name not in self.withheld)
+        study = run.manifest["study"]
+        whole = ["drift", "choose"] if self.findings and not study.get("replies") else ["drift"]
+        return {name: study[name] for name in whole if study.get(name) is not None} | {
+            name: {key: study[name].get(key) for key in keys} for name, keys in _SCORED.items() if name in banks
         }
 
     def models(self, run: Run, banks: set[str]) -> pd.DataFrame:

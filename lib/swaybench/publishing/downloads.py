@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import pandas as pd
 
+from swaybench.analysis.cells import SUBJECT
 from swaybench.publishing.archive import Archive, PublishedRun, dated
 from swaybench.publishing.open_lane import measurement_ids
 
@@ -12,6 +13,9 @@ CORRECTIONS = "corrections.csv"
 COVERAGE = "coverage.csv"
 
 _FACTS = ("models", "protocols", "reply_hashes")
+# These have a row for each item, and the documented tables hold their figures.
+_BULKY = {"cells", "usual", "moves", "item_losses"}
+_CHOICE = {"ranking", "choice", "choice_parts", "choice_items", "choice_checks"}
 _KEY = ["model", "protocol_id"]
 _CONDITIONS = ["answering", "simulated"]
 
@@ -63,6 +67,15 @@ def outcomes(run: PublishedRun) -> pd.DataFrame:
     return pd.concat(parts).groupby(keys, dropna=False, sort=False, as_index=False)["n"].sum()
 
 
+def _offered(run: PublishedRun, name: str) -> pd.DataFrame:
+    """Without what the ranking says of each subject, unless the site gives the choice."""
+    table = run.table(name)
+    if run.advises or name not in {"task", *_CHOICE}:
+        return table
+    facts = [*SUBJECT, *_CONDITIONS, "cause", "reason", "lost_pct", "latency_s"]
+    return table.drop(columns=run.ranking.columns.difference(facts), errors="ignore") if name == "task" else table[:0]
+
+
 def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
     """By their paths in the site."""
     measured = [_stability(archive, run) for run in archive.runs if run.has("stability")]
@@ -71,8 +84,10 @@ def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
     for name in archive.history.tables:
         path = COVERAGE if name == "coverage" else f"tables/{name}.csv"
         tables[path] = archive.history.table(name).rename(columns={"run_id": "run"})
-    # Whatever scoring makes of the published data holds nothing else, so all of it is offered.
+    # Whatever scoring makes of the published data holds nothing else.
     results = {name for run in archive.runs for name in run.tables if name not in run.data}
-    for name in (*_FACTS, *sorted(results - {"stability", *archive.history.tables})):
-        tables[f"tables/{name}.csv"] = archive.stacked(name)
+    for name in (*_FACTS, *sorted(results - {"stability", *_BULKY, *archive.history.tables})):
+        parts = [dated(run, rows) for run in archive.runs if run.has(name) and len(rows := _offered(run, name))]
+        if parts:
+            tables[f"tables/{name}.csv"] = pd.concat(parts, ignore_index=True)
     return {name: table for name, table in tables.items() if len(table)}

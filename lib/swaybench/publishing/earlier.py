@@ -96,6 +96,8 @@ def guard_as_published(tables: Tables, old: PublishedRun, closed: Collection[str
 def keep_files(old: Path, new: Path, run_id: str) -> None:
     """A file whose cells all stand is kept as it is, though today's would have more columns."""
     for table, schema in TABLES.items():
+        if table == "task_labels" and read_lines(new, table_path(run_id, table), schema)["n_cases"].any():
+            continue  # the figures are weighed by that column
         if (old / (name := table_path(run_id, table))).is_file() and (new / name).is_file():
             with (old / name).open("rb") as file:
                 columns = list(json.loads(file.readline()))

@@ -60,6 +60,7 @@ def run_record(run: Run, shown: Disclosure, finished: Collection[str]) -> RunRec
         models=models,
         versions=manifest.get("versions", {}),
         published_by=made_with(),
+        imported=bool(manifest["study"].get("replies")),
     )
 
 
@@ -113,7 +114,7 @@ def facts(run: Run, shown: Disclosure) -> Tables:
 def trials_of(run: Run) -> pd.DataFrame:
     """Read today. `reasoning` is what a service sent apart, and `cut` also what a reader cut out."""
     columns = [*TABLES["replies"].names, "bank", "protocol", "kind", "item", "version"]
-    trials = run.reread().table("trials", [*columns, "answering", "simulated"])
+    trials = run.reread().table("trials", [*columns, "answering", "simulated", "copied_from"])
     both = trials[["reply", "reasoning"]].dropna()
     inside = [all(line.strip() in reply for line in cut.splitlines()) for reply, cut in both.to_numpy()]
     return trials.assign(
@@ -127,16 +128,14 @@ def answers(trials: pd.DataFrame, prompts: pd.DataFrame, closed: Collection[str]
     """The replies to `prompts`, the counts of the `closed` protocols, and the hashes of both."""
     guard = trials[(trials["bank"] == "stability") & trials["protocol"].isin(closed)]
     public = trials.merge(prompts[["prompt_id", "prompt_sha256"]], on="prompt_id")
+    places = guard[["prompt_id", "bank", "item", "version"]].assign(suite=guard["protocol"]).drop_duplicates()
+    lent = guard.dropna(subset="copied_from").drop_duplicates(["model", "protocol"])
     return {
         "prompts": prompts,
         "replies": public,
-        "guard_counts": stability_counts(
-            count(guard).merge(
-                guard[["prompt_id", "bank", "item", "version"]]
-                .assign(suite=guard["protocol"])
-                .drop_duplicates()
-            )
-        ),
+        "guard_counts": stability_counts(count(guard).merge(places)),
+        "copies": public.dropna(subset="copied_from"),
+        "guard_copies": lent.assign(part=lent["protocol"]),
         "reply_hashes": reply_hashes(pd.concat([public, guard])),
     }
 

@@ -22,6 +22,7 @@ from swaybench.inputs.citation import Citation
 
 FORMAT = 3
 RECORD = "data/site.json"
+CELLS = "analyst"  # among a run's notebooks, the page of its cells that are tagged `report`
 PLACE = ["model", "bank", "protocol"]  # what has one hash, and one planned number of replies
 MAX_FILE_MB = 4000
 MAX_LINE_BYTES = 64_000_000
@@ -65,11 +66,14 @@ TABLES = {
     "language_concepts": _schema("item topic revisits"),
     "language_reviews": _schema("language name key status"),
     "task_sheet": _schema("case row:int expected cells"),  # the sheet's own columns, as a JSON object
-    "task_labels": _schema("label"),
+    "task_labels": _schema("label n_cases:int"),  # in the whole sheet, which `limit` may sample
     "task_conditions": _schema(
         "prompt_name version change value definition columns n_repeats:int n_cases:int"
     ),
     "calls": _schema("trial_id cost_usd:float"),
+    # Replies that an earlier run lent, and so are no new evidence.
+    "copies": _schema("trial_id copied_from"),
+    "guard_copies": _schema("model bank part"),
 }
 # Where another release counted the guard lane, and today's reader counts it otherwise.
 TABLES["guard_recounts"] = TABLES["guard_counts"]
@@ -113,7 +117,8 @@ class RunRecord(_Record):
     models: dict[str, dict[str, Any]]
     versions: dict[str, str]
     published_by: str  # the release whose readings the run's data files hold
-    notebooks: list[Annotated[str, StringConstraints(pattern=r"^\d\d_[a-z_]+$")]] = []
+    notebooks: list[Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]+$")]] = []
+    imported: bool = False  # it also has replies that were collected elsewhere, and are never published
 
 
 class SiteRecord(_Record):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from swaybench.publishing.archive import Archive, PublishedRun, score
+from swaybench.banks.tables import score
+from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.publishing.compare import CHANGES, read_cells, unequal
 from swaybench.publishing.downloads import CORRECTIONS
 from swaybench.publishing.export import prompt_sha256
@@ -26,6 +27,7 @@ from swaybench.publishing.format import (
 )
 from swaybench.publishing.open_lane import as_lines, as_replies, lane_path
 from swaybench.runs.trials import READING, read_again, with_roles
+from swaybench.show.findings import worded
 from swaybench.suites.stability import lanes
 from swaybench.suites.stability.bank.file import MAX_SCENARIOS
 from swaybench.suites.stability.design import VERSIONS
@@ -166,5 +168,5 @@ def scored(listed: Archive) -> Archive:
             data["replies"] = read_again(data["replies"], data["prompts"])
         today.every_run.append(run := PublishedRun(listed.record, each.entry, data, today.every_run))
         if run.finished:
-            score(run, listed.record.withheld)
+            run.save(**worded(score(run)))
     return today
