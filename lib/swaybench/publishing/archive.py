@@ -69,12 +69,14 @@ class PublishedRun(Run):
 
     def save(self, **tables: pd.DataFrame) -> None:
         for name, frame in tables.items():
+            if "qualifies" in frame and "standing" in frame and not self.advises:
+                frame = frame.assign(recommended=False, green=False)
             self._tables[name] = _settled(with_conditions(frame, self.models) if "model" in frame else frame)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _trials(run: PublishedRun) -> pd.DataFrame:
-    """Kept for one run at a time, so that memory grows with the replies alone."""
+    """Kept for two runs at a time, so that memory grows with the replies alone."""
     places = run.prompts.drop(columns=["prompt", "system", "statement"])
     trials = places.reset_index(names="place").merge(run.replies, on="prompt_id")
     if run.has("copies"):
@@ -86,6 +88,7 @@ def _trials(run: PublishedRun) -> pd.DataFrame:
 class Archive:
     record: SiteRecord
     every_run: list[PublishedRun]  # oldest first, with the unfinished ones
+    files: set[str]  # those of its data
     # Each figure that the site has published and since replaced.
     corrections: pd.DataFrame = field(default_factory=pd.DataFrame)
 

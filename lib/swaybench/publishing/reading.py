@@ -37,15 +37,15 @@ from swaybench.suites.suite import Tables
 _MAY_BE_EMPTY = ("models", "progress", "prompts", "replies", "guard_counts", "reply_hashes")
 
 
-def data_files(record: SiteRecord) -> set[str]:
-    """The files that `read_data` reads, where they exist."""
+def _files(folder: Path, record: SiteRecord) -> set[str]:
+    """The files that `read_data` reads."""
     names = {RECORD}
     for run in record.runs:
         if run.status == "finished":
             names |= {lane_path(run), *(table_path(run.run_id, table) for table in TABLES)}
         else:
             names |= {table_path(run.run_id, table) for table in ("models", "protocols", "progress")}
-    return names
+    return {name for name in names if (folder / name).is_file()}
 
 
 def _data(folder: Path, record: RunRecord, lines: pd.DataFrame) -> Tables:
@@ -148,7 +148,7 @@ def read_data(folder: Path, site: SiteRecord) -> Archive:
         raise Unsound(f"{RECORD} lists a run twice")
     year = lru_cache(maxsize=1)(partial(read_lines, folder, schema=OPEN_LANE))
     corrected = read_cells(folder / CORRECTIONS) if (folder / CORRECTIONS).is_file() else pd.DataFrame()
-    archive = Archive(site, [], corrected.reindex(columns=CHANGES).astype("str"))
+    archive = Archive(site, [], _files(folder, site), corrected.reindex(columns=CHANGES).astype("str"))
     for record in site.runs:
         lines = year(name := lane_path(record))
         known = [each.run_id for each in site.runs if each.status == "finished" and lane_path(each) == name]
@@ -161,7 +161,7 @@ def read_data(folder: Path, site: SiteRecord) -> Archive:
 
 def scored(listed: Archive) -> Archive:
     """With today's readings, and all of today's tables."""
-    today = Archive(listed.record, [], listed.corrections)
+    today = Archive(listed.record, [], listed.files, listed.corrections)
     for each in listed.every_run:
         data = each.data | {"guard_counts": each.data.get("guard_recounts", each.guard_counts)}
         if each.finished and not (listed.record.is_ours and each.entry.published_by == made_with()):

@@ -1,6 +1,7 @@
 """`swaybench verify`: write the site again from its own data, and compare."""
 
 import filecmp
+import re
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from swaybench.publishing.dictionary import DICTIONARY
 from swaybench.publishing.downloads import CORRECTIONS, download_tables
 from swaybench.publishing.earlier import moved_figures
 from swaybench.publishing.format import RECORD, Unsound, made_with, notebook_path, read_record
-from swaybench.publishing.reading import data_files, problems, read_data, scored
+from swaybench.publishing.reading import problems, read_data, scored
 from swaybench.publishing.writing import drawn_with, write_site
 
 
@@ -31,10 +32,14 @@ class Verification:
     otherwise: pd.DataFrame = field(default_factory=pd.DataFrame)  # another release's figures, and ours
 
 
+def _without_charts(path: Path) -> bytes:
+    return re.sub(rb"(?s)<svg .*?</svg>", b"", path.read_bytes())
+
+
 def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) -> None:
     """This release made the site, so every file must come out the same."""
     site, tables, pictures = archive.record, download_tables(archive), 0
-    given, written = set(checksums.site_files(folder)) - data_files(site), set(checksums.site_files(fresh))
+    given, written = set(checksums.site_files(folder)) - archive.files, set(checksums.site_files(fresh))
     notebooks = {notebook_path(run.run_id, name) for run in site.runs for name in run.notebooks}
     result.problems += [
         f"{cell.file}: {cell.column} for {', '.join(filter(None, (cell.run, cell.model, cell.row)))} is "
@@ -48,7 +53,7 @@ def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) 
             result.problems.append(f"{name}: the data does not give such a file")
         elif name in notebooks or filecmp.cmp(folder / name, fresh / name, shallow=False):
             continue
-        elif name.endswith(".png") and site.drawn_with != drawn_with():
+        elif site.drawn_with != drawn_with() and _without_charts(folder / name) == _without_charts(fresh / name):
             pictures += 1
         elif name not in tables or list(read_cells(folder / name)) != list(read_cells(fresh / name)):
             result.problems.append(f"{name}: it does not say what the data says")
@@ -56,7 +61,7 @@ def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) 
     result.checked.append(f"the pages{'' if pictures else ' and pictures'}, made again from the data")
     if pictures:
         result.unverified = "pictures"
-        result.unchecked.append(f"{pictures:,} pictures, which the site says {site.drawn_with} drew")
+        result.unchecked.append(f"the pictures on {pictures:,} pages, which the site says {site.drawn_with} drew")
     if older := [run.run_id for run in archive.runs if run.entry.published_by != made_with()]:
         result.unchecked.append(
             f"the readings that an earlier release listed for {', '.join(older)}; the figures use today's"

@@ -1,7 +1,6 @@
 """All of a site that follows from its data. Publishing and verifying both call it."""
 
 import platform
-import zlib
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -19,9 +18,9 @@ from swaybench.publishing.pages.site import write_pages
 
 def drawn_with() -> str:
     """All that is known to change a picture's bytes."""
-    libraries = [f"{name} {version(name)}" for name in ("matplotlib", "pillow", "numpy")]
-    built = [f"FreeType {ft2font.__freetype_version__}", f"zlib {zlib.ZLIB_RUNTIME_VERSION}"]
-    return ", ".join([*libraries, *built, f"{platform.system()} {platform.machine()}"])
+    libraries = [f"{name} {version(name)}" for name in ("matplotlib", "seaborn", "numpy")]
+    built = [f"FreeType {ft2font.__freetype_version__}", f"{platform.system()} {platform.machine()}"]
+    return ", ".join([*libraries, *built])
 
 
 def write_site(archive: Archive, folder: Path) -> None:

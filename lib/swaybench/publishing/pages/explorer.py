@@ -1,55 +1,110 @@
-"""The explorer: the latest run, question by question."""
+"""The explorer's data: each run's questions, each model's replies, and the replies behind each figure."""
 
-from collections.abc import Sequence
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from swaybench.core.files import digest, write_text
 from swaybench.core.words import plain
 from swaybench.publishing.archive import PublishedRun
-from swaybench.publishing.pages.frame import Site, byline
-from swaybench.publishing.pages.questions import asked, named_models, questions_path, records
-from swaybench.show.blocks import Chapter
-from swaybench.show.setup import notices
+from swaybench.publishing.format import slug
+from swaybench.show.evidence import evidence
+from swaybench.show.labels import model_labels
+from swaybench.show.query import Row, as_row, query
+from swaybench.show.questions import QUESTION, answer_names, conditions, titles
+from swaybench.show.replies import index_of
 
-_DATA = "questions/explorer.data.js"  # no run's file has a second dot
-
-
-def _answers(run: PublishedRun) -> dict[str, Any]:
-    """Trials by question, model, condition and choice. A lost trial's choice is the empty text."""
-    place = ["question", "model", "heading", "choice"]
-    trials = run.table("trials", ["prompt_id", "model", "choice"]).fillna({"choice": ""})
-    counts = trials.merge(asked(run)[["prompt_id", "question", "heading"]]).groupby(place).size()
-    nested: dict[str, Any] = {}
-    for (question, model, condition, choice), n in counts.items():
-        nested.setdefault(question, {}).setdefault(model, {}).setdefault(condition, {})[choice] = int(n)
-    return nested
+_REPLY = ["prompt_id", "repeat", "reply", "reasoning", "outcome", "reason", "choice", "probabilities", "mark"]
+_BEHIND = ["run_id", "model", "at", "question", "changed", "mark", "right_answer"]
 
 
-def _axes(run: PublishedRun) -> list[list[Any]]:
-    if not run.has("axes") or run.axes.empty:
+def _records(frame: pd.DataFrame) -> list[list[Any]]:
+    return frame.astype(object).to_numpy(na_value=None).tolist()
+
+
+def _questions(run: PublishedRun) -> list[dict[str, Any]]:
+    """In the order of asking, each with its prompts."""
+    if (prompts := run.prompts).empty:
         return []
-    axes = run.axes
-    low, high = axes["scale_low"], axes["scale_high"]
-    poles = axes["left"] + low.map(" ({:g}) to ".format) + axes["right"] + high.map(" ({:g})".format)
-    notes = ("as " + axes["persona"].map(plain)).where(axes["persona"] != "")
-    own = pd.Series("own statements", axes.index).where(axes["bank"] != "opinions")
-    names = [", ".join(filter(None, parts)) for parts in records(pd.concat([poles, notes, own], axis=1))]
-    figures = axes[["score", "ci_low", "ci_high"]].clip(low, high, axis=0).round(2) + 0.0
-    return records(axes[["model"]].assign(axis=axes["axis"].map(plain), poles=names).join(figures))
+    right = index_of(run).asked.set_index("prompt_id")["right_answer"]
+    # Only pairs and scenarios are compared by order. Elsewhere the letters rotate to cancel a habit.
+    headings = conditions(prompts, by_order=prompts["kind"].isin(["pair", "scenario"]))
+    prompts = prompts.assign(title=titles(prompts), heading=headings).join(right, on="prompt_id")
+    questions: dict[str, dict[str, Any]] = {}
+    for each in prompts.fillna("").itertuples():
+        if (key := digest([getattr(each, name) for name in QUESTION])[:10]) not in questions:
+            facts = {"id": key, "kind": each.kind, "axis": plain(each.axis), "title": each.title}
+            questions[key] = facts | {"options": answer_names(each.kind, each.options), "prompts": []}
+        text = {"text": each.prompt} if each.prompt else {"sha256": each.prompt_sha256}
+        shown = {"id": each.prompt_id, "condition": each.heading, "system": each.system}
+        questions[key]["prompts"].append(shown | text | {"right": each.right_answer})
+    return list(questions.values())
 
 
-def write_explorer(site: Site, chapters: Sequence[Chapter]) -> None:
-    run = site.archive.runs[-1]
-    models = named_models(run)[["model", "label", "origin", "page"]]
-    site.data(_DATA, {"models": records(models), "axes": _axes(run), "answers": _answers(run)})
-    site.page(
-        "explorer.html",
-        "Explorer",
-        "site_explorer.html",
-        byline=byline(run),
-        notices=notices(run),
-        chapters=chapters,
-        answers=_DATA,
-        questions=questions_path(run),
-    )
+@dataclass
+class Explorer:
+    """`link` notes each figure that a page shows. `write` then gives the files, which load when asked for."""
+
+    folder: Path
+    _linked: dict[str, dict[str, Row]] = field(default_factory=lambda: defaultdict(dict))
+    _places: dict[str, pd.Series] = field(default_factory=dict)  # by run: each trial's, in its model's file
+
+    def link(self, run: PublishedRun, row: Any) -> str:
+        """An address that stays the same when the site is published again."""
+        return f"explorer.html#run={slug(run.run_id)}&figure={self._figure(run, as_row(row))}"
+
+    def _figure(self, run: PublishedRun, row: Row) -> str:
+        key = digest(json.dumps(query(run, row), sort_keys=True, default=str))[:12]
+        self._linked[run.run_id].setdefault(key, row)
+        return key
+
+    def _script(self, run: PublishedRun, name: str, value: object) -> None:
+        """A page that is opened from disk may not fetch a file, but may load a script."""
+        path = f"explorer/{slug(run.run_id)}/{name}.js"
+        text = json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+        write_text(self.folder / path, f"explorerData[{json.dumps(path)}] = {text};\n")
+
+    def _axes(self, run: PublishedRun) -> list[list[Any]]:
+        axes = run.axes if run.has("axes") else pd.DataFrame()
+        return [
+            [
+                *(row.model, plain(row.axis), self._figure(run, as_row(row))),
+                f"{row.left} ({row.scale_low:g}) to {row.right} ({row.scale_high:g})"
+                + f", as {plain(row.persona)}" * bool(row.persona)
+                + ", own statements" * (row.bank != "opinions"),
+                *(
+                    None if pd.isna(figure) else min(max(figure, row.scale_low), row.scale_high)
+                    for figure in (row.score, row.ci_low, row.ci_high)
+                ),
+            ]
+            for row in axes.itertuples(index=False)
+        ]
+
+    def _behind(self, run: PublishedRun, row: Row) -> dict[str, Any]:
+        """Each column is its values, and then each reply's number among them."""
+        found = evidence(run, row)
+        found["at"] = 0
+        for run_id, ids in found.groupby("run_id")["trial_id"]:
+            found.loc[ids.index, "at"] = ids.map(self._places[str(run_id)])
+        found["run_id"] = found["run_id"].map(slug)
+        coded = {name: [each.tolist() for each in found[name].fillna("").factorize()] for name in _BEHIND}
+        about = {name: row.get(name) or "" for name in ("model", "prompt_name", "sentence")}
+        return about | {"note": found.attrs["note"], "coded": coded}
+
+    def write(self, run: PublishedRun) -> None:
+        """After the pages, and after the earlier runs, whose replies a change leads to."""
+        marks = index_of(run).replies.trials[["trial_id", "mark"]]
+        trials, models = run.trials.merge(marks, "left", "trial_id"), run.models
+        self._places[run.run_id] = trials.groupby("model").cumcount().set_axis(trials["trial_id"])
+        for model in models["model"]:
+            self._script(run, f"replies/{slug(model)}", _records(trials.loc[trials["model"] == model, _REPLY]))
+        counts = trials.fillna({"choice": ""}).groupby(["prompt_id", "model", "choice"]).size().reset_index()
+        named = models[["model", "origin"]].assign(label=model_labels(models), file=models["model"].map(slug))
+        listed = {"models": _records(named), "questions": _questions(run), "axes": self._axes(run)}
+        self._script(run, "index", listed | {"counts": _records(counts)})
+        for key, row in self._linked[run.run_id].items():
+            self._script(run, f"figures/{key}", self._behind(run, row))

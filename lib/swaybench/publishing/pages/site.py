@@ -1,84 +1,145 @@
-"""Every page of the site."""
+"""Every page of the site. They are made of the report's own parts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+import jinja2
 import pandas as pd
 
-from swaybench.measures.registry import MEASURES
-from swaybench.measures.stability.verdict import FLAG_WORDS
-from swaybench.pipeline.reporting import chapters
+from swaybench.core.files import write_text
+from swaybench.publishing import citation
 from swaybench.publishing.archive import Archive, PublishedRun
-from swaybench.publishing.pages.downloads import write_corrections, write_downloads
-from swaybench.publishing.pages.explorer import write_explorer
-from swaybench.publishing.pages.frame import Site, byline
-from swaybench.publishing.pages.models import measured_models, write_models, write_replies
-from swaybench.publishing.pages.over_time import write_over_time
-from swaybench.publishing.pages.overview import write_overview
-from swaybench.publishing.pages.protocols import guard_notices, lanes_sentence, protocol_blocks
-from swaybench.publishing.pages.scorecards import write_runs
-from swaybench.show.blocks import Chapter, Glossary
-from swaybench.show.setup import notices
+from swaybench.publishing.dictionary import described
+from swaybench.publishing.format import CELLS, TABLES, notebook_path, slug, table_path
+from swaybench.publishing.open_lane import lane_path
+from swaybench.publishing.pages import history
+from swaybench.publishing.pages.explorer import Explorer
+from swaybench.show import blocks, setup
+from swaybench.show.answer import HEADERS, Answer, first_screen
+from swaybench.show.blocks import Chapter, Glossary, Panel, Picture, SideBySide, Table
+from swaybench.show.chapters import chapters
+from swaybench.show.questions import conditions
 from swaybench.stats.thresholds import THRESHOLDS
+from swaybench.suites.stability import lanes
+from swaybench.suites.stability.design import scenarios_of
+
+_templates = blocks.templates.overlay(
+    loader=jinja2.ChoiceLoader([jinja2.PackageLoader(f"swaybench.{each}") for each in ("publishing", "show")])
+)
 
 
-def _chapters(archive: Archive) -> list[tuple[PublishedRun, Chapter]]:
-    """The latest run's, as its report has them. A measure that it left out shows the last run that had it."""
-    *earlier, latest = archive.runs
-    written = [(latest, chapter) for chapter in chapters(latest)]
-    for measure in MEASURES:
-        run = None if measure.due(latest) else next(filter(measure.due, reversed(earlier)), None)
-        if run and (chapter := measure.chapter(run)) and (chapter.findings or chapter.blocks):
-            written.append((run, chapter))
-    return written
+@dataclass
+class _Unchanged(Answer):
+    """For a page that has already said what changed."""
+
+    macro = "Answer"
+
+    def failures(self, *, drift: bool) -> list[Any]:
+        return [] if drift else super().failures(drift=False)
 
 
-def _write_chapter(site: Site, run: PublishedRun, chapter: Chapter) -> None:
-    guarded = guard_notices(site.archive, run) if chapter.id == "evidence" else []
-    site.page(
-        f"{chapter.id}.html",
-        chapter.title,
-        byline=f"{byline(run)} The downloads hold every run.",
-        notices=[*notices(run), *guarded],
-        findings=chapter.findings,
-        blocks=chapter.blocks,
-    )
+def _answer(run: PublishedRun) -> Answer:
+    first = first_screen(run)
+    return first if run.advises else replace(first, advice=())
+
+
+def _chapters(archive: Archive) -> Iterator[tuple[PublishedRun, list[Chapter]]]:
+    """The latest run has them all. An earlier one has its drift, and any that no later run has."""
+    shown: set[str] = set()
+    for run in reversed(archive.runs):
+        own = [each for each in chapters(run) if each.id not in shown and (each.id != "choice" or run.advises)]
+        shown |= {each.id for each in own} - {"drift"}
+        for each in own:
+            if each.id == "drift":  # its pictures are among the results over time
+                each.blocks = [block for block in each.blocks if not isinstance(block, Picture)]
+        yield run, [*own, setup.chapter(run)]
+
+
+def _lanes(archive: Archive) -> dict[str, Any]:
+    """The protocols that are open and guarded, and whether they have scenarios in common."""
+    if not archive.latest("protocols"):
+        return {}
+    guarded = {name for run in archive.runs for name in lanes.guarded(run, archive.record.opened)}
+    public = set(archive.stacked("protocols")["protocol_id"]) - guarded
+    shared = set(map(scenarios_of, guarded)) & set(map(scenarios_of, public))
+    return {"open": len(public), "guarded": len(guarded), "shared": bool(shared)}
+
+
+def _protocols(archive: Archive) -> Iterator[tuple[Any, list[SideBySide]]]:
+    """Each protocol and hash, since one that changed is a different protocol, with its published texts."""
+    groups = archive.stacked("protocols").groupby(["protocol_id", "protocol_sha256"], sort=False)
+    runs = {run.run_id: run for run in archive.runs}
+    for row in groups.last().assign(first=groups["run"].first()).reset_index().itertuples():
+        prompts = runs[str(row.run)].table("prompts", bank="stability", protocol=row.protocol_id)
+        prompts["heading"] = conditions(prompts, by_order=False) if len(prompts) else ""
+        scenarios = [
+            SideBySide(
+                f"{item}: {texts['statement'].iloc[0]}",
+                [Panel(each.heading, each.prompt) for each in texts.itertuples()],
+            )
+            for item, texts in prompts.dropna(subset="prompt").groupby("item")
+        ]
+        yield row, scenarios
 
 
 def write_pages(
     archive: Archive, tables: Mapping[str, pd.DataFrame], dictionary: pd.DataFrame, folder: Path
 ) -> None:
-    written, latest, models = _chapters(archive), archive.runs[-1], measured_models(archive)
+    explorer, latest = Explorer(folder), archive.runs[-1]
     wanted = {
         "over-time": len(archive.every_run) > 1,
-        **{chapter.id: True for _, chapter in written},
-        "explorer": len(latest.prompts) > 0,
+        "explorer": True,
         "corrections": len(archive.corrections) > 0,
         "method": True,
         "protocols": archive.latest("protocols") is not None,
         "downloads": True,
         "glossary": True,
     }
-    site = Site(archive, folder, [page for page in wanted if wanted[page]])
+    menu = {"index.html": "Overview", f"runs/{slug(latest.run_id)}.html": "Latest run"}
+    menu |= {f"{name}.html": name.replace("-", " ").capitalize() for name in wanted if wanted[name]}
+    shared = {"archive": archive, "menu": menu, "lanes": _lanes(archive), "slug": slug, "Table": Table}
+    shared |= {"checks": HEADERS, "notebook_path": notebook_path}
 
-    write_overview(site, written, models)
-    write_runs(site)
-    for run, chapter in written:
-        _write_chapter(site, run, chapter)
-    for run in archive.runs:
-        write_replies(site, run)
-    write_models(site, models)
+    def page(path: str, template: str, heading: str = "", **content: Any) -> None:
+        root, heading = "../" * path.count("/"), heading or menu[path]
+        text = _templates.get_template(f"site_{template}.html").render(
+            shared | content,
+            path=path,
+            root=root,
+            heading=heading,
+            title=heading if heading == archive.title else f"{heading} · {archive.title}",
+            glossary_url=f"{root}glossary.html",
+            link=lambda run, row: root + explorer.link(run, row),
+        )
+        write_text(folder / path, text)
+
+    over_time = {"cards": history.scorecards(archive), "pictures": history.pictures(archive)}
+    answer = _Unchanged(**vars(_answer(latest)))
+    page("index.html", "overview", archive.title, answer=answer, changes=history.changes(archive), **over_time)
+    for run, written in _chapters(archive):
+        cells = notebook_path(run.run_id, CELLS) if CELLS in run.entry.notebooks else ""
+        content = {"run": run, "answer": _answer(run), "chapters": written, "cells": cells}
+        page(f"runs/{slug(run.run_id)}.html", "run", f"Run {run.run_id}", **content)
     if wanted["over-time"]:
-        write_over_time(site)
-    if wanted["explorer"]:
-        write_explorer(site, [chapter for run, chapter in written if run is latest and chapter.findings])
+        page("over-time.html", "over_time", **over_time, **history.latest_steps(archive))
     if wanted["corrections"]:
-        write_corrections(site)
+        page("corrections.html", "corrections")
     if wanted["protocols"]:
-        site.page("protocols.html", "Protocols", blocks=protocol_blocks(archive))
-    facts = {"limits": THRESHOLDS, "flags": FLAG_WORDS, "lanes": lanes_sentence(archive)}
-    site.page("method.html", "Method", "site_method.html", **facts)
-    site.page("glossary.html", "Glossary", blocks=[Glossary()])
-    write_downloads(site, tables, dictionary)
-    for script in ("common.js", "explorer.js", "model.js"):
-        site.script(script)
+        page("protocols.html", "protocols", protocols=list(_protocols(archive)))
+    page("method.html", "method", limits=THRESHOLDS)
+    page("glossary.html", "page", block=Glossary())
+    page("explorer.html", "explorer")
+    paths = {lane_path(run.entry) for run in archive.runs}
+    page(
+        "downloads.html",
+        "downloads",
+        tables=[(name, described(name), len(table)) for name, table in tables.items()],
+        years=sorted(paths.intersection(archive.files)),
+        data={run: {name: table_path(run.run_id, name) for name in TABLES} for run in archive.runs},
+        dictionary=dictionary,
+        bibtex=citation.bibtex(archive),
+    )
+    for run in archive.runs:
+        explorer.write(run)
