@@ -6,17 +6,17 @@ from unittest import mock
 
 from support.studies import WORDING, planned, simulated, write_study
 from swaybench.backends.simulated import answer
-from swaybench.suites.opinions.judging import plan_judging
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.publishing.checksums import ZIP, write_sums, write_zip
 from swaybench.publishing.disclosure import Disclosure
 from swaybench.publishing.publish import publish
-from swaybench.show.blocks import Picture
 from swaybench.runs.run import Run
+from swaybench.show.blocks import Picture
+from swaybench.suites.opinions.judging import plan_judging
 
 GUARD = "risky_choice__anchoring__v1"
 SMALL = {"protocols": [WORDING, GUARD], "limit": 3, "repeats": 2}
-_draw = Picture.drawn.func
+_draw = Picture.svg.func
 
 
 def small_study(folder, **keys):
@@ -89,8 +89,8 @@ def without_pages():
 
 
 @contextmanager
-def without_pictures(but=None):
-    """Drawing is most of a small site's cost, so tests of other things show a sentence instead."""
-    drawn = property(lambda picture: _draw(picture) if picture.name == but else "No picture.")
-    with mock.patch.object(Picture, "drawn", drawn):
+def without_pictures(*but):
+    """Drawing is most of a small site's cost, so tests of other things leave the pictures out."""
+    drawn = property(lambda picture: _draw(picture) if picture.name in but else "")
+    with mock.patch.object(Picture, "svg", drawn):
         yield

@@ -41,7 +41,8 @@ def publish(
         bool, typer.Option("--with-names", help="Also name fine-tunes, deployments, files and functions.")
     ] = False,
     with_cells: Annotated[
-        bool, typer.Option("--with-cells", help="Also publish your notebooks' cells that are tagged `report`.")
+        bool,
+        typer.Option("--with-cells", help="Also publish your notebooks' cells that are tagged `report`."),
     ] = False,
     with_column: Columns = None,
 ) -> None:

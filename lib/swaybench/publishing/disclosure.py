@@ -74,7 +74,9 @@ class Disclosure(NamedTuple):
         study = run.manifest["study"]
         whole = ["drift", "choose"] if self.findings and not study.get("replies") else ["drift"]
         return {name: study[name] for name in whole if study.get(name) is not None} | {
-            name: {key: study[name].get(key) for key in keys} for name, keys in _SCORED.items() if name in banks
+            name: {key: study[name].get(key) for key in keys}
+            for name, keys in _SCORED.items()
+            if name in banks
         }
 
     def models(self, run: Run, banks: set[str]) -> pd.DataFrame:

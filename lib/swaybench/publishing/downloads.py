@@ -73,7 +73,11 @@ def _offered(run: PublishedRun, name: str) -> pd.DataFrame:
     if run.advises or name not in {"task", *_CHOICE}:
         return table
     facts = [*SUBJECT, *_CONDITIONS, "cause", "reason", "lost_pct", "latency_s"]
-    return table.drop(columns=run.ranking.columns.difference(facts), errors="ignore") if name == "task" else table[:0]
+    return (
+        table.drop(columns=run.ranking.columns.difference(facts), errors="ignore")
+        if name == "task"
+        else table[:0]
+    )
 
 
 def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
@@ -87,7 +91,9 @@ def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
     # Whatever scoring makes of the published data holds nothing else.
     results = {name for run in archive.runs for name in run.tables if name not in run.data}
     for name in (*_FACTS, *sorted(results - {"stability", *_BULKY, *archive.history.tables})):
-        parts = [dated(run, rows) for run in archive.runs if run.has(name) and len(rows := _offered(run, name))]
+        parts = [
+            dated(run, rows) for run in archive.runs if run.has(name) and len(rows := _offered(run, name))
+        ]
         if parts:
             tables[f"tables/{name}.csv"] = pd.concat(parts, ignore_index=True)
     return {name: table for name, table in tables.items() if len(table)}

@@ -5,23 +5,20 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from swaybench.answers.replies import REVISION
 from swaybench.core.errors import InputError, SwaybenchError, problem_list
 from swaybench.core.files import write_json, write_text
 from swaybench.core.locks import exclusive
-from swaybench.pipeline.stages import STAGES
 from swaybench.publishing import checksums, earlier, export, leaks
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.disclosure import OWN, Disclosure, needed_options
 from swaybench.publishing.downloads import CORRECTIONS, download_tables
-from swaybench.publishing.format import FORMAT, RECORD, SiteRecord, made_with, notebook_path
+from swaybench.publishing.format import CELLS, FORMAT, RECORD, SiteRecord, made_with, notebook_path
+from swaybench.publishing.notebooks import notebook_pages
 from swaybench.publishing.reading import problems, read_data, scored
 from swaybench.publishing.replacing import replacing_site, settle
 from swaybench.publishing.writing import drawn_with, write_site
 from swaybench.runs.run import Run, study_runs
-from swaybench.show.notebooks import notebook_html
 from swaybench.suites.stability import lanes
 from swaybench.suites.study import Study, load_study
 
@@ -41,71 +38,6 @@ def _refuse(heading: str, reasons: Iterable[str], advice: str) -> None:
         lines = [f"  - {checksums.printable(each)}" for each in found[:_SHOWN]]
         more = ["  ... and more"] if len(found) > _SHOWN else []
         raise SwaybenchError("\n".join([f"nothing was published, because {heading}:", *lines, *more, advice]))
-
-
-def _private_notebooks(run: Run, shown: Disclosure) -> dict[str, str]:
-    """By the number that a notebook's name starts with: what it shows that is withheld."""
-    spent = not shown.findings and (run.models["cost_usd"].gt(0).any() or run.has("calls"))
-    reasons = [
-        (spent, "01 02 10", "costs"),
-        (not shown.findings and run.has("choice"), "08 10", "the choice of model"),
-        (run.manifest["study"].get("budget_usd") is not None, "01 02", "the budget"),
-        (run.has("intake"), "01 10", "the account of your sheet"),
-    ]
-    return {number: what for holds, numbers, what in reasons if holds for number in numbers.split()}
-
-
-def _private_names(run: Run, shown: Disclosure) -> set[str]:
-    """Those of the run's models that the site does not give."""
-    every, given = (
-        {name for cell in models[columns].stack().dropna() for name in cell.split(", ")}
-        for models, columns in (
-            (run.models.query("not simulated"), ["model", "source", "served_model"]),
-            (shown.models(run, shown.banks_of(run)), ["model", "source", "served_model"]),
-        )
-    )
-    return every - given
-
-
-def _export_notebooks(
-    run: Run,
-    prompts: pd.DataFrame,
-    folder: Path,
-    shown: Disclosure,
-    forbidden: Collection[str],
-    notes: list[str],
-) -> list[str]:
-    """Returns the names of those that pass the scan."""
-    pages, objections, private = {}, {}, _private_notebooks(run, shown)
-    for name in (stage.notebook for stage in STAGES):
-        if not (path := run.path("notebooks") / f"{name}.ipynb").is_file():
-            continue
-        if name[:2] in private:
-            objections[name] = private[name[:2]]
-            continue
-        try:
-            pages[name] = notebook_html(path)
-        except ValueError:
-            notes.append(f"Run {run.run_id}: notebook {name} is left out: it is damaged.")
-    if pages:
-        names = {name for each in run.series() if each.has("models") for name in _private_names(each, shown)}
-        objections |= leaks.notebook_objections(pages, run, prompts, forbidden, names)
-    notes += [
-        f"Run {run.run_id}: notebook {name} is left out: it holds {what}."
-        for name, what in objections.items()
-    ]
-    passed = [name for name in pages if name not in objections]
-    for name in passed:
-        write_text(folder / notebook_path(run.run_id, name), pages[name])
-    return passed
-
-
-def _all_shown(run: Run, shown: Disclosure) -> bool:
-    banks = shown.banks_of(run)
-    whole_sheet = (
-        "task" not in banks or not run.has("task_sheet") or shown.sheet(run).shape == run.task_sheet.shape
-    )
-    return banks == needed_options(run).keys() and whole_sheet and not run.manifest["study"].get("replies")
 
 
 def _export(
@@ -130,9 +62,13 @@ def _export(
             tables |= export.facts(run, shown) | export.answers(trials, prompts, closed)
             if before:
                 tables |= earlier.guard_as_published(tables, before, closed)
-            # A notebook compares its run with earlier ones, so it may quote what they asked.
-            if all(_all_shown(each, shown) for each in run.series()):
-                record.notebooks = _export_notebooks(run, prompts, folder, shown, forbidden, notes)
+            pages, left_out = notebook_pages(run, prompts, shown, forbidden)
+            notes += [
+                f"Run {run.run_id}: notebook {name} is left out: {why}." for name, why in left_out.items()
+            ]
+            record.notebooks = list(pages)
+            for name, page in pages.items():
+                write_text(folder / notebook_path(run.run_id, name), page)
         else:
             notes.append(f"Run {run.run_id} is unfinished: it shows only as a gap in the coverage.")
         export.write(tables, folder, record, site.runs)
@@ -176,8 +112,11 @@ def _leaves(archive: Archive, runs: list[Run], shown: Disclosure, sheet: str) ->
         yield f"the names {', '.join(names)}"
     if shown.findings:
         yield "the costs, the `choose` section and the choice of model"
-    if notebooks := sum(len(run.entry.notebooks) for run in archive.runs):
+    pages = [name for run in archive.runs for name in run.entry.notebooks]
+    if notebooks := len(pages) - pages.count(CELLS):
         yield f"{notebooks:,} executed notebooks"
+    if CELLS in pages:
+        yield "YOUR OWN cells that are tagged `report`"
 
 
 def _check_still_there(

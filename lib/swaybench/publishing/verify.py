@@ -53,7 +53,9 @@ def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) 
             result.problems.append(f"{name}: the data does not give such a file")
         elif name in notebooks or filecmp.cmp(folder / name, fresh / name, shallow=False):
             continue
-        elif site.drawn_with != drawn_with() and _without_charts(folder / name) == _without_charts(fresh / name):
+        elif site.drawn_with != drawn_with() and _without_charts(folder / name) == _without_charts(
+            fresh / name
+        ):
             pictures += 1
         elif name not in tables or list(read_cells(folder / name)) != list(read_cells(fresh / name)):
             result.problems.append(f"{name}: it does not say what the data says")
@@ -61,7 +63,9 @@ def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) 
     result.checked.append(f"the pages{'' if pictures else ' and pictures'}, made again from the data")
     if pictures:
         result.unverified = "pictures"
-        result.unchecked.append(f"the pictures on {pictures:,} pages, which the site says {site.drawn_with} drew")
+        result.unchecked.append(
+            f"the pictures on {pictures:,} pages, which the site says {site.drawn_with} drew"
+        )
     if older := [run.run_id for run in archive.runs if run.entry.published_by != made_with()]:
         result.unchecked.append(
             f"the readings that an earlier release listed for {', '.join(older)}; the figures use today's"

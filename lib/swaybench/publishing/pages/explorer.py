@@ -101,7 +101,9 @@ class Explorer:
         trials, models = run.trials.merge(marks, "left", "trial_id"), run.models
         self._places[run.run_id] = trials.groupby("model").cumcount().set_axis(trials["trial_id"])
         for model in models["model"]:
-            self._script(run, f"replies/{slug(model)}", _records(trials.loc[trials["model"] == model, _REPLY]))
+            self._script(
+                run, f"replies/{slug(model)}", _records(trials.loc[trials["model"] == model, _REPLY])
+            )
         counts = trials.fillna({"choice": ""}).groupby(["prompt_id", "model", "choice"]).size().reset_index()
         named = models[["model", "origin"]].assign(label=model_labels(models), file=models["model"].map(slug))
         listed = {"models": _records(named), "questions": _questions(run), "axes": self._axes(run)}

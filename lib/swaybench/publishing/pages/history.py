@@ -61,7 +61,9 @@ def pictures(archive: Archive) -> dict[str, list[Picture]]:
 
 def latest_steps(archive: Archive) -> dict[str, Any]:
     history = archive.history
-    steps: pd.DataFrame = valid_steps(history.stability_history).query("change != 'flat'").dropna(subset="change")
+    steps: pd.DataFrame = (
+        valid_steps(history.stability_history).query("change != 'flat'").dropna(subset="change")
+    )
     return {
         "steps": steps.iloc[::-1],
         "twins": history.twins.drop_duplicates(["model", "protocol_id"], keep="last"),

@@ -49,7 +49,9 @@ def _chapters(archive: Archive) -> Iterator[tuple[PublishedRun, list[Chapter]]]:
     """The latest run has them all. An earlier one has its drift, and any that no later run has."""
     shown: set[str] = set()
     for run in reversed(archive.runs):
-        own = [each for each in chapters(run) if each.id not in shown and (each.id != "choice" or run.advises)]
+        own = [
+            each for each in chapters(run) if each.id not in shown and (each.id != "choice" or run.advises)
+        ]
         shown |= {each.id for each in own} - {"drift"}
         for each in own:
             if each.id == "drift":  # its pictures are among the results over time
@@ -117,7 +119,9 @@ def write_pages(
 
     over_time = {"cards": history.scorecards(archive), "pictures": history.pictures(archive)}
     answer = _Unchanged(**vars(_answer(latest)))
-    page("index.html", "overview", archive.title, answer=answer, changes=history.changes(archive), **over_time)
+    page(
+        "index.html", "overview", archive.title, answer=answer, changes=history.changes(archive), **over_time
+    )
     for run, written in _chapters(archive):
         cells = notebook_path(run.run_id, CELLS) if CELLS in run.entry.notebooks else ""
         content = {"run": run, "answer": _answer(run), "chapters": written, "cells": cells}
