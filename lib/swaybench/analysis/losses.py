@@ -90,5 +90,5 @@ def losses(
     points = (
         table["loss_pct"].clip(0, 100) * weight / weight.groupby(item).transform("sum").replace(0, np.nan)
     )
-    table = table.assign(part_weight=weight, points_pct=points)
-    return table.join(answers.groupby(key)["weight"].first(), on=key).round(7)
+    own = answers.groupby(key)["weight"].first().reindex(pd.MultiIndex.from_frame(table[key]))
+    return table.assign(part_weight=weight, points_pct=points, weight=own.to_numpy()).round(7)
