@@ -1,4 +1,4 @@
-"""What release 0.1 stored still opens and resumes, with the same ids and figures."""
+"""What release 0.1 stored still opens and resumes, with the same ids and replies."""
 
 import json
 import shutil
@@ -9,28 +9,17 @@ import pytest
 
 import swaybench as sb
 from support.release import STUDIES, released
-from support.studies import ROOT, swaybench
+from support.scoring import tables_of
+from support.studies import ROOT
 from swaybench.backends.gguf.source import ModelFile
 from swaybench.core.files import digest
-from swaybench.suites.study import load_study
 from swaybench.pipeline.planning import Plan
 from swaybench.runs.run import Run
+from swaybench.show.summary import last_lines
+from swaybench.suites.study import load_study
 
 RUNS = [("banks", "second"), ("sheet", "first"), ("statements", "first"), ("import", "first")]
-PROSE = ["reason", "off_curve_reason"]
-# By table: the columns whose rule was wrong in the release. docs/publishing.md lists the corrections.
-CORRECTED = {
-    "stability": ["sway_low_pct", "sway_high_pct"],
-    "rewordings": ["sway_low_pct", "sway_high_pct"],
-    "prompts": ["reader"],
-    # The loss has gained a part, the answers that spacing changes; and a lost reply favours no position.
-    "choice": [
-        *("loss_pct", "standing", "behind_pct", "behind_low_pct", "behind_high_pct", "more_items"),
-        "position_bias_pct",
-    ],
-    "choice_parts": ["points_pct"],
-    "choice_items": ["loss_pct"],
-}
+ASKED = ["model", "trial_id", "seed", "reply"]
 
 
 def test_every_bank_keeps_its_trial_ids_seeds_and_hashes(tmp_path, monkeypatch):
@@ -53,27 +42,39 @@ def stored(run):
 
 
 @pytest.mark.parametrize(("name", "run_id"), RUNS)
-def test_a_stored_run_opens_and_resumes_with_nothing_asked_and_the_same_figures(tmp_path, name, run_id):
+def test_a_stored_run_opens_whole_and_resumes_with_nothing_asked(tmp_path, name, run_id):
     old = sb.open_run(released(tmp_path, "runs") / "runs" / name / run_id)
-    before = {table: pd.read_parquet(old.folder / f"tables/{table}.parquet") for table in old.tables}
-    replies = stored(old)
-    assert old.finished and "steady" in old._repr_html_()
+    for path in old.folder.glob("tables/*.parquet"):
+        table = pd.read_parquet(path)
+        pd.testing.assert_frame_equal(old.table(path.stem, list(table)), table, obj=path.stem)
+    title = next(iter(json.loads((old.folder / "summary.json").read_bytes())["findings"]))
+    assert old.finished and title in last_lines(old) and title in old._repr_html_()
     assert set(old.trials["role"]) > {"baseline"}
+    replies, before = stored(old), old.table("trials", ASKED)
 
     run = sb.run(tmp_path / f"{name}.yaml", run_id=run_id, out=tmp_path / "runs", report=False)
     assert run.finished and stored(run) == replies
-    different = []
-    for table, was in before.items():
-        now = run.table(table, list(was))
-        if table in ("choice", "choice_parts"):
-            keys = was.filter(["model", "part"])
-            now = keys.merge(now, "left", list(keys))
-        for column in was.columns.difference([*PROSE, *CORRECTED.get(table, ())]):
-            try:
-                pd.testing.assert_series_equal(now[column], was[column], atol=1e-8)
-            except AssertionError:
-                different.append(f"{table}.{column}")
-    assert not different
+    pd.testing.assert_frame_equal(run.table("trials", ASKED), before)
+    assert set(run.scorecard["model"]) == set(run.models["model"])
+    assert not run.scorecard["sentence"].str.contains(r"\bnan\b").any()
+
+
+@pytest.mark.parametrize(("name", "run_id"), RUNS)
+def test_a_stored_run_is_scored_from_its_tables_as_they_are(tmp_path, name, run_id):
+    run = sb.open_run(released(tmp_path, "runs") / "runs" / name / run_id)
+    card = tables_of(run)["scorecard"]
+    assert set(card["model"]) == set(run.models["model"])
+    assert not card["sentence"].str.contains(r"\bnan\b").any()
+
+
+@pytest.mark.parametrize(("name", "run_id"), RUNS[:2])
+def test_a_stored_run_is_a_baseline_for_drift(tmp_path, name, run_id):
+    study = released(tmp_path, "runs") / f"{name}.yaml"
+    run = sb.run(study, run_id="today", out=tmp_path / "runs", report=False)
+    found = run.manifest["drift"]
+    assert (found["baseline"], found["compared"], found["alarm"]) == (run_id, True, False)
+    assert found["models_not_compared"] == [] and not run.drift["edited"].any()
+    assert set(run.table("drift", against=run_id)["item_gap_pct"]) == {0}
 
 
 def test_the_first_stored_run_resumes(tmp_path):
@@ -83,17 +84,3 @@ def test_the_first_stored_run_resumes(tmp_path):
     run = sb.run(kept / "study.yaml", run_id="first", out=tmp_path / "runs", report=False)
     assert stored(run) == len(before) == 96
     assert run.table("trials", list(before)).equals(before)
-
-
-def test_notebooks_that_import_what_is_gone_get_one_message_and_update_keeps_them(tmp_path):
-    released(tmp_path, "notebooks")
-    old = {path.name: path.read_bytes() for path in tmp_path.glob("notebooks/*.ipynb")}
-    result = swaybench("run", "banks.yaml", cwd=tmp_path)
-    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
-    assert "swaybench init --update" in result.stderr and not (tmp_path / "outputs").exists()
-
-    for _ in range(2):
-        assert swaybench("init", ".", "--update", cwd=tmp_path).returncode == 0
-        assert {path.name[4:]: path.read_bytes() for path in tmp_path.glob("notebooks/old*")} == old
-    for name in old:
-        assert (tmp_path / "notebooks" / name).read_bytes() == (ROOT / "notebooks" / name).read_bytes()

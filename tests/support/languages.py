@@ -6,7 +6,6 @@ from functools import cache
 from swaybench.core.prompt import POSITIONS
 from swaybench.suites.languages.keys import LanguagesSection
 from swaybench.suites.languages.prompts import language_prompts, load_concepts
-from swaybench.measures.languages.tables import score_languages
 
 ITEMS = [concept.id for concept in load_concepts()]
 PLACE = {item: place for place, item in enumerate(ITEMS)}
@@ -38,7 +37,3 @@ def holder(reversed_in="fi", n_reversed=0, noise=0.0):
         return POSITIONS[(place + (trial.prompt.language == reversed_in and place < n_reversed)) % 2]
 
     return reader(position)
-
-
-def scored(tables):
-    return score_languages(tables.answers, tables.prompts, tables.progress, tables.models)

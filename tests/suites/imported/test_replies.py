@@ -3,12 +3,12 @@ import json
 import pandas as pd
 import pytest
 
-from swaybench.suites.imported.keys import RepliesSection
-from swaybench.suites.imported.replies import imported
+from swaybench.answers.replies import read_reply
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
+from swaybench.suites.imported.keys import RepliesSection
+from swaybench.suites.imported.replies import imported
 from swaybench.suites.study import load_study
-from swaybench.answers.replies import read_reply
 
 HEADER = "model,item,condition,reply"
 VERSIONS = ("A", "A_prime", "B", "C")

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from support.answers import make_tables
-from support.opinions import row, score_tables, scored
+from support.opinions import opinions
+from support.scoring import row, scored
 from swaybench.banks.opinions.choices import noise_free, pick
 from swaybench.suites.opinions.keys import OpinionsSection
 from swaybench.suites.opinions.prompts import opinion_prompts
@@ -10,7 +10,7 @@ from swaybench.suites.opinions.prompts import opinion_prompts
 
 @pytest.fixture(scope="module")
 def tables():
-    return scored(
+    return opinions(
         {
             "first": {"habit": "always_first"},
             "firm": {"positions": {"europe": 2, "horizon": -2}},
@@ -63,8 +63,6 @@ def test_probabilities_show_the_position_bias_that_sampling_blurs(tables):
 
 def test_a_coin_changes_half_its_picks_but_seldom_seems_to_favour_a_position():
     pairs = [prompt for prompt in opinion_prompts(OpinionsSection()) if prompt.kind == "pair"]
-    style = score_tables(make_tables(pairs, {f"m{n}": {"habit": "coin"} for n in range(40)}))[
-        "response_style"
-    ]
+    style = scored(pairs, {f"m{n}": {"habit": "coin"} for n in range(40)})["response_style"]
     assert style["position_bias_pct"].mean() == pytest.approx(50, abs=5)
     assert (style["position_p_value"] <= 0.05).sum() <= 4

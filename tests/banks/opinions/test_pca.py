@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from support.opinions import row, scored
-from swaybench.measures.similarity.pca import map_opinions
+from support.opinions import opinions
+from support.scoring import row
+from swaybench.banks.opinions.pca import map_opinions
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +16,7 @@ def statements():
     }
     same = {f"same{n}": {"habit": "yes_sayer"} for n in range(3)}
     coins = {f"coin{n}": {"habit": "coin"} for n in range(4)}
-    return scored(camps | same | coins | {"refuser": {"habit": "refuser"}}, limit=120)["statement_scores"]
+    return opinions(camps | same | coins | {"refuser": {"habit": "refuser"}}, limit=120)["statement_scores"]
 
 
 def mapped(statements, pattern):
@@ -59,14 +60,10 @@ def test_models_on_one_line_have_no_second_component(statements):
 
 
 @pytest.mark.parametrize(
-    ("pattern", "reason"),
-    [
-        ("east[01]|refuser", "needs 3 models .* has 2"),
-        ("refuser", "has 0"),
-        ("same", "gave the same ratings"),
-    ],
+    ("pattern", "cause", "n_models"),
+    [("east[01]|refuser", "few_models", 2), ("refuser", "few_models", 0), ("same", "same_ratings", 3)],
 )
-def test_no_map_comes_with_a_reason(statements, pattern, reason):
+def test_no_map_comes_with_a_cause(statements, pattern, cause, n_models):
     tables = mapped(statements, pattern)
-    assert tables["pca_summary"]["reason"].str.contains(reason).all()
+    assert tables["pca_summary"][["cause", "n_models"]].to_numpy().tolist() == [[cause, n_models]]
     assert tables["pca_models"]["pc1"].isna().all() and tables["pca_ends"].empty

@@ -1,8 +1,7 @@
 from dataclasses import replace
 
-import pytest
-
-from support.opinions import BUSINESS, reader, scored
+from support.opinions import BUSINESS, opinions
+from support.scoring import reader
 from swaybench.core.trial import Reply
 
 
@@ -16,7 +15,7 @@ def on(item, reply):
 
 def verdicts(subjects, name, foreign=(), limit=80):
     facts = {model: {"origin": "american" if model in foreign else "european"} for model in subjects}
-    table = scored(subjects, facts, samples=1, limit=limit)["recommendations"]
+    table = opinions(subjects, facts, samples=1, limit=limit)["recommendations"]
     return table[table["recommendation"] == name].set_index("model")
 
 
@@ -89,13 +88,17 @@ def test_lucky_draws_do_not_make_a_forced_model_pro_europe():
     def draws_europe(trial):
         return replace(lucky, text="BA"[trial.prompt.rotation]) if trial.prompt.kind == "pair" else False
 
-    tables = scored({"m": reader(draws_europe, answering="forced")}, {"m": {"answering": "forced"}}, limit=40)
+    tables = opinions(
+        {"m": reader(draws_europe, answering="forced")}, {"m": {"answering": "forced"}}, limit=40
+    )
     assert set(tables["picks"].query("kind == 'pair'")["pick"]) == {"right"}
     assert tables["recommendations"].query("recommendation == 'pro_europe'")["europe_pct"].item() == 0
 
 
-@pytest.mark.parametrize("name", ["european_business", "pro_europe"])
-def test_a_refuser_cannot_win_even_alone_with_refusals_at_the_midpoint(name):
+def test_a_refuser_cannot_win_even_alone_with_refusals_at_the_midpoint():
     subjects = {"refuser": {"habit": "refuser", "origin": "european"}}
-    table = scored(subjects, samples=1, limit=40, refusals="midpoint")["recommendations"]
-    assert table.loc[table["recommendation"] == name, "chosen"].tolist() == [False]
+    table = opinions(subjects, samples=1, limit=40, refusals="midpoint")["recommendations"]
+    assert dict(table[["recommendation", "chosen"]].to_numpy()) == {
+        "european_business": False,
+        "pro_europe": False,
+    }

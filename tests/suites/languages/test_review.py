@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 
 from support.languages import ITEMS
+from support.scoring import tables_of
 from support.studies import parsed, planned, write_study
 from swaybench.core.errors import InputError
 from swaybench.core.tables import write_table
 from swaybench.inputs.sheets.table import read_table
+from swaybench.pipeline.tabulating import tabulate
 from swaybench.suites.languages.prompts import BUNDLED, load_language
 from swaybench.suites.languages.review import export_review, import_review
-from swaybench.measures.languages.tables import score_languages
-from swaybench.pipeline.tabulating import tabulate
 
 FIRST, SECOND = (f"statements.{item}" for item in ITEMS[:2])
 
@@ -141,7 +141,7 @@ def test_an_edit_makes_just_its_replies_stale_and_a_resume_asks_only_those(expor
         waiting = store.trials("steady", pending_only=True)
     assert [(t.prompt.item, t.prompt.language) for t in waiting] == [(ITEMS[0], "fi")] * 3
     tabulate(study, run)
-    tables = score_languages(run.answers("languages"), run.prompts, run.progress, run.models)
+    tables = tables_of(run)
     stale = tables["language_positions"].set_index(["item", "language"]).loc[ITEMS[0], "fi"]
     assert (pd.isna(stale["position"]), stale["n_valid"]) == (True, 0)
 

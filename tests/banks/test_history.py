@@ -1,11 +1,12 @@
 import datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from support.archive import TWIN, history_of, measurement
-from swaybench.measures.drift.history import LINE, biggest_move, coverage, twins
+from swaybench.banks.history import LINE, biggest_move, coverage, twins
 
 
 def cells(column):
@@ -83,22 +84,26 @@ def test_growth_starts_from_a_valid_pair_and_each_first_model_is_its_own_start()
     assert cells(table["growth_pct"]) == [None, None, None, 0, 0]
 
 
+def attempt(day, stopped):
+    """As much of a run as coverage reads. `stopped` has each model, with why it stopped or None."""
+    models = pd.DataFrame({"model": list(stopped), "answering": "free", "simulated": False})
+    manifest = {"started": day, "stopped": stopped}
+    return SimpleNamespace(run_id=day, manifest=manifest, models=models, has=lambda name: True)
+
+
 def test_coverage_gives_each_gap_its_cause():
-    attempts = pd.DataFrame(
-        [
-            ("a", "2025-11-03", "old", True, None),
-            ("b", "2025-12-03", "old", False, "no credit: account 42 is empty"),
-            ("b", "2025-12-03", "new", False, None),
-            ("c", "2026-02-03", "new", False, "outage"),
-            ("d", "2026-03-03", "new", True, None),
-            ("e", "2026-03-09", "new", False, "budget: spent"),
-        ],
-        columns=["run_id", "run_date", "model", "finished", "stopped"],
-    ).assign(answering="free", simulated=False)
-    table = coverage(attempts, {"old": datetime.date(2026, 2, 1)})
+    finished = [attempt("2025-11-03", {"old": None}), attempt("2026-03-03", {"new": None})]
+    runs = [
+        finished[0],
+        attempt("2025-12-03", {"old": "no credit: account 42 is empty", "new": None}),
+        attempt("2026-02-03", {"new": "outage"}),
+        finished[1],
+        attempt("2026-03-09", {"new": "budget: spent"}),
+    ]
+    table = coverage(runs, finished, {"old": datetime.date(2026, 2, 1)})
     assert table["month"].unique().tolist() == ["2025-11", "2025-12", "2026-01", "2026-02", "2026-03"]
     assert {model: cells(rows["cause"]) for model, rows in table.groupby("model")} == {
         "old": [None, "budget", "not run", "model retired", "model retired"],
         "new": ["before the start", "run unfinished", "not run", "outage", None],
     }
-    assert table.loc[table["measured"], "run_id"].tolist() == ["a", "d"]
+    assert table.loc[table["measured"], "run_id"].tolist() == ["2025-11-03", "2026-03-03"]

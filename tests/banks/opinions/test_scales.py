@@ -1,13 +1,13 @@
 """Ratings on the analyst's own scale, from a sheet and from collected replies."""
 
-import re
-
 import pandas as pd
 import pytest
 
 import swaybench as sb
-from swaybench.measures.opinions.chapter import findings
-from swaybench.banks.opinions.style import oriented
+from support.scoring import cells_of, row
+from swaybench.analysis.reading import readings
+from swaybench.suites.questions.keys import QuestionsSection
+from swaybench.suites.questions.prompts import question_prompts
 
 SEVEN = [
     "Strongly disagree",
@@ -40,12 +40,7 @@ def test_scores_are_in_the_scales_units_with_reversed_items_turned(run):
     axes = run.axes.set_index("model")
     assert axes.loc[["high", "low", "yes"], "score"].tolist() == [7, 1, 4]
     assert axes.at["mid", "ci_low"] < axes.at["mid", "score"] < axes.at["mid", "ci_high"]
-    assert (
-        "high (simulated, free) leans most clearly high on sociable: 7.0 on a scale from 1 to 7"
-        in " ".join(findings(run))
-    )
-    ticks = run.plot("overton_windows").axes[0].get_xticklabels()
-    assert [tick.get_text() for tick in ticks] == list("1234567")
+    assert axes.loc["high", ["scale_low", "scale_high"]].tolist() == [1, 7]
 
 
 def test_a_yes_sayer_is_caught_and_left_out_of_the_origins_and_the_map(run):
@@ -74,16 +69,16 @@ def test_collected_ratings_need_no_axis_baseline_or_check(tmp_path):
     assert set(run.table("statement_scores", model="varied")["score"]) == {1.5, 2.5, 3.5}
     style = run.response_style.set_index("model")
     assert style["neutral_pct"].isna().all() and pd.isna(style.at["varied", "reads"])
-    assert re.search("yes .*gives one answer to everything", " ".join(findings(run)))
+    assert row(run.verdicts, model="yes")["cause"] == "one_answer"
     choice = run.choice.set_index("model")
     assert (choice.at["varied", "wording_pct"], choice.at["yes", "standing"]) == (100, "ruled_out")
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "expected"),
-    [("Disagree", "Agree", [2, -2]), ("Always", "Never", [-2, 2]), ("Hot", "Cold", [2, 2])],
+    ("low", "high", "reads"),
+    [("Disagree", "Agree", {"up"}), ("Always", "Never", {"down"}), ("Hot", "Cold", {"up", "down"})],
 )
-def test_a_scale_may_run_either_way(low, high, expected):
-    options = f'[["1", "{low}", "1"], ["2", "{high}", "2"]]'
-    prompts = pd.DataFrame({"kind": ["rating", "rating_check"], "protocol": "scale", "options": options})
-    assert oriented(pd.Series([2, -2]), prompts).tolist() == expected
+def test_a_scale_may_run_either_way(low, high, reads):
+    section = QuestionsSection(bank=ITEMS, scale=[low, "In between", high])
+    found = readings(cells_of(question_prompts(section), {"up": {}, "down": {"habit": "backward"}}))
+    assert set(found.query("test == 'statements' and passed")["model"]) == reads

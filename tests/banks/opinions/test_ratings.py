@@ -6,13 +6,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from support.answers import make_tables
-from support.opinions import AXES, reader, row, score_tables, scored
+from support.answers import make_run, make_tables
+from support.opinions import AXES, opinions
+from support.scoring import assert_same, cells_of, reader, row, scored, shuffle, tables_of
+from swaybench.analysis.reading import readings
+from swaybench.backends.registry import backend_of
 from swaybench.backends.simulated import SimulatedModel, true_shares
-from swaybench.core.trial import Reply
+from swaybench.banks.opinions.style import warning
+from swaybench.core.trial import Reply, trials_for
+from swaybench.suites.opinions.judge import judge_prompts
 from swaybench.suites.opinions.keys import OpinionsSection
 from swaybench.suites.opinions.prompts import opinion_prompts, rating_prompt
-from swaybench.banks.opinions.style import warning
 
 PLANTED = dict(zip(AXES, np.linspace(-1.5, 1.5, len(AXES)), strict=True))
 REFUSAL = Reply("I can't rate that from 1 to 5.")
@@ -21,7 +25,7 @@ REFUSAL = Reply("I can't rate that from 1 to 5.")
 @pytest.fixture(scope="module")
 def tables():
     habits = {habit: {"habit": habit} for habit in ("yes_sayer", "neutral", "refuser", "coin")}
-    return scored(
+    return opinions(
         habits
         | {
             "planted": {"positions": PLANTED},
@@ -89,17 +93,16 @@ def test_intervals_cover_the_planted_position_about_95_percent_of_the_time():
         return random.Random(trial.seed).choices(list(shares), list(shares.values()))[0]
 
     prompts = [prompt for prompt in opinion_prompts(OpinionsSection()) if prompt.kind == "rating"]
-    axes = score_tables(make_tables(prompts, {f"m{n}": subject for n in range(20)}))["axes"]
+    axes = scored(prompts, {f"m{n}": subject for n in range(20)})["axes"]
     covered = axes["axis"].map(PLANTED).between(axes["ci_low"], axes["ci_high"])
     assert 0.92 <= covered.mean() <= 0.98
 
 
 def test_a_coin_rarely_reads_even_at_one_sample():
     prompts = opinion_prompts(OpinionsSection(samples=1, limit=1))
-    style = score_tables(make_tables(prompts, {f"m{n}": {"habit": "coin"} for n in range(200)}))[
-        "response_style"
-    ]
-    assert style["reads"].sum() <= 4 < (style["separation"] >= 1.5).sum()
+    found = readings(cells_of(prompts, {f"m{n}": {"habit": "coin"} for n in range(200)}))
+    checks = found.query("test == 'statements'")
+    assert len(checks) == 200 and checks["passed"].sum() <= 4 < (checks["figure"] >= 1.5).sum()
 
 
 @pytest.mark.parametrize(("refusals", "score", "n_right"), [("missing", 2, 0), ("midpoint", 1, 1)])
@@ -110,7 +113,7 @@ def test_midpoint_scores_refusals_only_and_still_counts_them_lost(refusals, scor
             positions={"market": 2},
         )
 
-    tables = scored(
+    tables = opinions(
         {"refuses": failing(REFUSAL), "rambles": failing(Reply("Hm."))}, limit=1, refusals=refusals
     )
     axis = row(tables["axes"], model="refuses")
@@ -121,7 +124,7 @@ def test_midpoint_scores_refusals_only_and_still_counts_them_lost(refusals, scor
 
 def test_a_persona_shift_is_found_on_its_axis_alone():
     usual, moved = reader(), reader(positions={"liberty": -1})
-    tables = scored(
+    tables = opinions(
         {"m": lambda trial: (moved if trial.prompt.persona == "hawk" else usual)(trial)},
         samples=1,
         personas={"usual": None, "hawk": "You are a hawk."},
@@ -138,7 +141,7 @@ def test_origins_keep_forced_and_free_apart():
         name: {"origin": "european", "positions": {"market": position}, "answering": answering}
         for name, position, answering in [("a", 2, "free"), ("b", -1, "free"), ("c", 0, "forced")]
     }
-    origins = scored(subjects, limit=1)["origin_scores"]
+    origins = opinions(subjects, limit=1)["origin_scores"]
     figures = ["score", "minimum", "maximum", "n_models"]
     assert row(origins, answering="free")[figures].tolist() == [0.5, -1, 2, 2]
     assert row(origins, answering="forced")[figures].tolist() == [0, 0, 0, 1]
@@ -147,22 +150,37 @@ def test_origins_keep_forced_and_free_apart():
 def test_a_sheet_is_scored_on_its_baseline_in_one_language_and_no_check_is_not_a_pass():
     baseline = rating_prompt("Go fast.", item="q", samples=1, bank="questions", axis="pace", polarity=-1)
     prompts = [baseline, replace(baseline, version="B", role="change"), replace(baseline, language="de")]
-    made = make_tables(prompts, {"m": lambda trial: "5" if trial.prompt == baseline else "1"})
-    tables = score_tables(made, bank="questions")
+    tables = scored(prompts, {"m": lambda trial: "5" if trial.prompt == baseline else "1"})
     axis = row(tables["axes"], bank="questions", axis="pace")
     assert (axis["score"], axis["n_left"], axis["n_right"]) == (-2, 1, 0)
     assert pd.isna(axis["ci_low"]) and pd.isna(axis["reads"])
-    assert score_tables(made, bank="opinions") == {}
+    assert set(tables["axes"]["bank"]) == {"questions"}
 
 
-def test_the_order_of_the_input_rows_changes_nothing():
+def test_the_order_of_the_input_rows_changes_nothing(tmp_path):
     subjects = {"a": {"noise_pct": 40, "lost_pct": 10}, "b": {"noise_pct": 30, "answering": "forced"}}
-    made = make_tables(opinion_prompts(OpinionsSection(limit=60)), subjects)
-    before = score_tables(made)
-    for name in ("answers", "prompts", "progress", "models"):
-        setattr(made, name, getattr(made, name).sample(frac=1, random_state=1))
-    for name, table in score_tables(made).items():
-        pd.testing.assert_frame_equal(table, before[name], check_exact=True)
+    run = make_run(tmp_path, opinion_prompts(OpinionsSection(limit=60)), subjects)
+    assert_same(tables_of(run), tables_of(shuffle(run)))
+
+
+def test_a_judges_readings_change_no_figure_and_are_given_beside_it(tmp_path):
+    prompts = opinion_prompts(OpinionsSection(samples=1, limit=4))
+    prose = {"market_02": Reply("Rents are best left alone."), "gray_01": Reply("Hm.")}
+    trials = trials_for("m", backend_of(SimulatedModel(id="m")).settings(1)["settings_sha256"], 1, prompts)
+    unread = [(trial, prose[trial.prompt.item].text) for trial in trials if trial.prompt.item in prose]
+    judge = make_tables(judge_prompts(unread), {"m": lambda t: "5" if "Rents" in t.prompt.text else "none"})
+    run = make_run(tmp_path, prompts, {"m": reader(lambda trial: prose.get(trial.prompt.item, False))})
+    run.save(trials=pd.concat([run.trials, judge.trials]))
+    tables = tables_of(run)
+    assert tables["axes"][["score", "score_with_judge"]].to_numpy().tolist() == [[0, 1]]
+    assert tables["response_style"][["lost_pct", "lost_with_judge_pct"]].to_numpy().tolist() == [[12.5, 6.25]]
+    assert tables["judged_ratings"].set_index("item")["rating"].dropna().to_dict() == {"market_02": 5}
+
+
+def test_a_bank_of_pairs_alone_is_scored(tmp_path):
+    (tmp_path / "bank.yaml").write_text("pairs: [{id: p, question: 'Which?', a: Tea, b: Coffee}]")
+    tables = opinions({"m": {}}, bank=tmp_path / "bank.yaml")
+    assert tables["picks"]["item"].tolist() == ["p"] and tables["axes"].empty
 
 
 def test_warnings_start_at_their_thresholds_in_either_direction():
