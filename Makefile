@@ -3,10 +3,18 @@ STUDY ?= params/quickstart.yaml
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint requirements/pins.txt
 
-.PHONY: run test lint lab bench
+.PHONY: run example test lint lab bench
 
 run: .venv/ready
 	$(BIN)/swaybench run "$(STUDY)" $(ARGS)
+
+# From a copy, so that the stored example stays as it is.
+example: .venv/ready
+	rm -rf outputs/.example
+	mkdir outputs/.example
+	cp -R outputs/example outputs/.example/
+	$(BIN)/swaybench report params/example.yaml --out outputs/.example
+	$(BIN)/python -m webbrowser "$$(echo "$(CURDIR)"/outputs/.example/example/*/report/index.html)"
 
 test: .venv/ready-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -3,7 +3,9 @@
 import shutil
 import threading
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import swaybench as sb
 from support.lab import Lab, cells
@@ -74,14 +76,13 @@ def test_the_study_is_named_once_and_each_notebook_says_what_it_needs(lab, tmp_p
             "InputError: the replies of run mine are not read yet: run notebook 03 first"
         ]
     assert not lab.open("03").errors
-    (error,) = lab.open("08").errors
-    assert "run 04_score_stability first" in error
 
     for number in ("04_score_stability", "04_score_task", "05", "06", "07", "08", "09", "10"):
         shown = lab.open(number)
         assert not shown.errors
         assert "Study pilot, run mine" in shown.text
         assert ("nothing to do" in shown.text) == (number in ("04_score_task", "05", "06", "07"))
+        assert ("Use steady" in shown.text) == (number in ("08", "10"))
     assert 'href="../outputs/pilot/mine/report/index.html"' in shown.text
     run = sb.open_run(tmp_path / "outputs/pilot/mine")
     report = (run.folder / "report/index.html").read_bytes()
@@ -166,6 +167,37 @@ def test_ones_own_cell_runs_in_a_notebook_with_nothing_to_score(lab, tmp_path):
     assert not lab.open("05", study_path=path).errors
     assert lab.execute("print(len(run.trials))") == ("24\n", [])
     assert "NameError" in lab.execute("mistyped").errors[0]
+
+
+def test_a_cell_that_is_saved_by_hand_is_in_the_report_until_the_results_change(lab, tmp_path):
+    def save(*sources):
+        """Run a cell and then add the tag, as a person does."""
+        opening = cells("09", study_path=path)[:2]
+        ran = [new_code_cell(source, outputs=lab.outputs(source)) for source in (*opening, *sources)]
+        for cell in ran[2:]:
+            cell.metadata.tags = ["report"]
+        mine = new_notebook(cells=[*ran[:2], new_markdown_cell("## My count"), *ran[2:]])
+        nbformat.write(mine, tmp_path / "notebooks/11_mine.ipynb")
+
+    def report():
+        said = lab.open("10", study_path=path).text
+        return said, (tmp_path / "outputs/pilot/r1/report/index.html").read_text(encoding="utf-8")
+
+    path = write_study(tmp_path, stability=SMALL)
+    sb.run(path, run_id="r1", out=tmp_path / "outputs", report=False)
+    save("print('Counted', len(run.trials))", "nb.picture(run, 'stability_verdicts', models=['steady'])")
+    said, page = report()
+    assert "11_mine" not in said and "My count" in page and "Counted 24" in page
+    assert "<svg" in page.partition('id="analyst-1"')[2].partition("</section>")[0]
+
+    write_study(tmp_path, stability=SMALL | {"repeats": 3})
+    sb.run(path, run_id="r1", out=tmp_path / "outputs", report=False)
+    said, page = report()
+    assert "11_mine.ipynb were not saved from these results" in said and "Counted" not in page
+
+    save("print('Counted', len(run.trials)); 1 / 0", "print('Now', len(run.trials))")
+    _, page = report()
+    assert "Now 36" in page and "Counted" not in page and "A cell is left out here" in page
 
 
 def test_sb_run_links_to_its_report(lab, tmp_path):

@@ -6,13 +6,18 @@ import sys
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import swaybench as sb
-from support.browser import overflows, visit
-from support.studies import ROOT, parsed, planned, simulated, swaybench, write_study
+from support.browser import PHONE, overflows, visit
+from support.studies import ROOT, WORDING, planned, simulated, swaybench, write_study
 from swaybench.core.trial import Reply
-from swaybench.pipeline.reporting import write_report
+from swaybench.pipeline.notebooks import run_study
+from swaybench.pipeline.workspace import init_workspace
+from swaybench.show.analyst import analyst_chapters
+from swaybench.show.notebooks import notebook_html
 
+SMALL = {"protocols": [WORDING], "limit": 3, "repeats": 2}  # 24 trials
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"> $x$ {{ 7*7 }}"
 
 
@@ -89,10 +94,72 @@ def test_a_notebook_runs_under_plain_papermill(tmp_path):
         assert store.count_replies() == 480
 
 
-def test_a_run_with_a_notebook_left_out_is_not_finished(tmp_path):
-    run = parsed(write_study(tmp_path))
-    assert "still to run: 04_score_stability" in write_report(run).read_text(encoding="utf-8")
-    assert not run.finished
+def reported(source):
+    return new_code_cell(source, metadata={"tags": ["report"]})
+
+
+def add(path, *cells):
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells += cells
+    nbformat.write(notebook, path)
+
+
+def test_tagged_cells_reach_the_report_as_the_analysts_and_stay_text(tmp_path, browser):
+    init_workspace(tmp_path, ["notebooks"])
+    folder, path = tmp_path / "notebooks", write_study(tmp_path, stability=SMALL)
+    markup = "<script>document.title='run'</script><b onclick='x'>bold</b><table><tr><td><i>cell</i></table>"
+    add(
+        folder / "04_score_stability.ipynb",
+        new_markdown_cell("## Mine <u>"),
+        new_markdown_cell("Why it <em>matters</em>.", metadata={"tags": ["report"]}),
+        reported("sns.barplot(cells, x='n', y='condition')"),
+        reported(f"cells.assign(item={HOSTILE!r}).groupby(['item', 'version'])[['n']].sum()"),
+        reported(f"from IPython.display import HTML\nHTML({markup!r})"),
+        new_code_cell("print('not', 'tagged')"),
+    )
+    add(folder / "10_report.ipynb", new_markdown_cell("## Last"), reported("print('status', run.finished)"))
+    opening = nbformat.read(folder / "09_drift.ipynb", as_version=4).cells[1:3]
+    own = [*opening, new_markdown_cell("# Own"), reported("len(run.trials)")]
+    nbformat.write(new_notebook(cells=own), folder / "11_own.ipynb")
+    nbformat.write(new_notebook(cells=[new_code_cell("1 / 0")]), folder / "12_scratch.ipynb")
+
+    result = swaybench("run", path, "--run-id", "r1", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    run = sb.open_run(tmp_path / "outputs/pilot/r1")
+    with visit(browser, run.folder / "report/index.html", width=PHONE) as seen:
+        mine, last, own = seen.page.locator("section[id^=analyst]").all()
+        assert [each.locator("h2").text_content() for each in (mine, last, own)] == [
+            "Mine <u>",
+            "Last",
+            "Own",
+        ]
+        assert "The analyst's own" in mine.inner_text() and "Why it <em>matters</em>." in mine.inner_text()
+        assert mine.locator("img").evaluate("image => image.naturalWidth") > 100
+        assert mine.locator("th").all_text_contents()[:3] == ["item", "version", "n"]
+        assert mine.locator("tbody tr").nth(1).locator("td").all_text_contents() == [HOSTILE, "A_prime", "6"]
+        assert "bold" in mine.inner_text() and not mine.locator("b, i, u, em, script, pre").count()
+        assert "status True" in last.inner_text() and own.locator("pre").inner_text() == "24"
+        assert seen.page.title() != "run" and not overflows(seen.page)
+    assert "status True" not in notebook_html(run.folder / "notebooks/10_report.ipynb")
+
+    (folder / "11_own.ipynb").unlink()
+    (folder / "10_report.ipynb").unlink()
+    assert swaybench("report", path, cwd=tmp_path).returncode == 0
+    assert [chapter.title for chapter in analyst_chapters(run)] == ["Mine <u>"]
+
+
+def test_ones_own_notebook_that_cannot_be_given_the_run_is_refused_before_anything_is_asked(tmp_path):
+    init_workspace(tmp_path, ["notebooks"])
+    nbformat.write(new_notebook(cells=[reported("1")]), tmp_path / "notebooks/11_own.ipynb")
+    with pytest.raises(sb.InputError, match="tagged `parameters`"):
+        run_study(None, write_study(tmp_path), None, tmp_path / "outputs")
+    assert not (tmp_path / "outputs").exists()
+
+
+def test_the_bundled_notebooks_hold_no_output_and_publish_nothing():
+    for path in ROOT.glob("notebooks/[!c]*.ipynb"):
+        for cell in nbformat.read(path, as_version=4).cells:
+            assert not cell.get("outputs") and "report" not in cell.metadata.get("tags", [])
 
 
 def test_an_unfinished_report_says_so_first_and_keeps_hostile_text_as_text(tmp_path, browser):

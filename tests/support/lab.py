@@ -59,6 +59,15 @@ class Lab:
             "\n".join(each.text for each in shown), [error for each in shown for error in each.errors]
         )
 
+    def outputs(self, code):
+        """A cell's, as a saved notebook holds them."""
+        messages = []
+        self.client.execute_interactive(
+            code, output_hook=messages.append, stop_on_error=False, timeout=PATIENCE_S
+        )
+        kinds = ("stream", "display_data", "execute_result", "error")
+        return [nbformat.v4.output_from_msg(each) for each in messages if each["msg_type"] in kinds]
+
     def open(self, number, **parameters):
         """A whole notebook, with none of another's variables."""
         return self.execute("get_ipython().reset()", *cells(number, **parameters))

@@ -82,6 +82,7 @@ class Kernel(KernelManager):
                 *paths,
                 parameters,
                 kernel_name="python3",
+                language="python",
                 km=self,
                 progress_bar=False,
                 request_save_on_cell_execute=False,

@@ -179,7 +179,7 @@ def query(run: Run, row: Row) -> Query:
         return _check(run, row, where)
     if row.get("prompt_name") and not row.keys() & {"bank", "standing", "check"}:
         where["bank"] = "task"
-    if "outcome" in row:
+    if row.keys() & {"outcome", "judge"}:
         return Query("lost", where | dict(_counted(row)), [{}])
     if "place" in row and "check" in row:
         where["suite" if row["bank"] == "stability" else "language"] = row["place"]
@@ -204,4 +204,5 @@ def query(run: Run, row: Row) -> Query:
     if "shift" in row:
         moved = {"persona": where.pop("persona")}
         return Query("changed", where, [moved], {"persona": run.personas.query("main")["persona"].iloc[0]})
-    return Query("wrong" if "standing" in row else "changed", where, [{} if "separation" in row else _SCORED])
+    checks = "separation" in row or row.get("kind") == "rating_check"
+    return Query("wrong" if "standing" in row else "changed", where, [{} if checks else _SCORED])
