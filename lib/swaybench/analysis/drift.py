@@ -55,7 +55,7 @@ def _parts(run: Run) -> pd.DataFrame:
     rows = progress.assign(part=part_of(progress))[_PART].drop_duplicates().merge(models_with_kernels(run))
     for name in ("answering", "sampling_sha256"):
         rows[name] = rows[name].mask(rows["bank"] == "task", rows.get(f"task_{name}"))
-    return rows.set_index(_PART)
+    return rows.set_index(_PART).sort_index()
 
 
 def _obstacle(was: pd.Series, now: pd.Series) -> str:
@@ -229,7 +229,7 @@ def drift(run: Run) -> Tables:
 def drift_summary(run: Run, tables: Tables) -> dict[str, Any]:
     """The `drift` entry of `summary.json`. Unless `compared`, a false `alarm` says nothing."""
     rows, left_out = tables["drift"], tables["drift_left_out"]
-    earlier = [other.run_id for other in run.series()[:-1] if other.finished]
+    earlier = {other.run_id: other for other in run.series()[:-1] if other.finished}
     named = settings_of(run, "drift").get("baseline")
     own, done = set(run.banks) & set(OWN_BANKS), set(rows.loc[rows["own"], "bank"])
     missed = set(left_out.loc[left_out["own"] & left_out["cause"].ne("new"), "bank"]) - done
@@ -246,13 +246,15 @@ def drift_summary(run: Run, tables: Tables) -> dict[str, Any]:
         "n_changed",
     ]
     alarms = rows.loc[rows["alarm"], [*shown, "item_gap_pct", "p_value_adjusted", "edited"]]
+    baseline = named if named in earlier else next(reversed(earlier), None)
+    asked_before = earlier[baseline].progress.query("bank != 'judge'")["model"] if baseline else ()
     return {
-        "baseline": named if named in earlier else next(reversed(earlier), None),
+        "baseline": baseline,
         "partial": bool(run.progress["pending"].any()),
         "compared": (bool(done) and not missed if own else len(rows) > 0) if earlier else None,
         "comparisons": len(rows),
         "alarm": len(alarms) > 0,
         "alarms": alarms.astype(object).where(alarms.notna(), None).to_dict("records"),
-        "models_not_compared": sorted(set(left_out["model"]) - set(rows["model"])),
+        "models_not_compared": sorted({*left_out["model"], *asked_before} - set(rows["model"])),
         "left_out": len(left_out),
     }

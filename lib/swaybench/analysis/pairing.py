@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from swaybench.analysis.cells import SUBJECT, TRIAL_COLUMNS, cells, counts_of
+from swaybench.analysis.cells import PLACE, TRIAL_COLUMNS, cells, counts_of
 from swaybench.inputs.sheets.cells import plain
 from swaybench.runs.run import Run
 from swaybench.runs.trials import read_again
@@ -136,7 +136,9 @@ def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: p
     rows = pd.concat(sides, ignore_index=True)
     prompt = rows.groupby(["model", "prompt_id"]).ngroup().to_numpy()
     before, after = (np.bincount(prompt, rows["n"] * (rows["now"] == side))[prompt] for side in (False, True))
-    rows = rows.assign(ratio=after / before.clip(min=1))[(before > 0) & (after > 0)]
+    rows = rows.assign(ratio=after / before.clip(min=1), fewer=np.minimum(before, after)).query("fewer > 0")
     # Pooling orders that the runs asked unevenly would show a liking for one letter as a change.
-    even = rows.groupby([*SUBJECT, "suite", "language", "item", "version"])["ratio"].transform("nunique") == 1
+    # There, only the order with the most replies is compared, and those that were asked in its proportion.
+    orders = rows.sort_values("fewer", ascending=False, kind="stable").groupby([*PLACE, "item", "version"])
+    even = orders["ratio"].transform("first").reindex(rows.index) == rows["ratio"]
     return rows[even]
