@@ -187,6 +187,7 @@ def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
     table = rows.assign(
         n_unchanged=main,
         n_lost=main * lost,
+        n_refused=main * rows["outcome"].eq("refused"),
         weighed=main * rows["weight"],
         weighed_lost=main * lost * rows["weight"],
         n_forced=rows["n"].where(rows["label_mass"].notna()),
@@ -202,6 +203,7 @@ def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
             "n_replies": sums["n"],
             "n_unchanged": sums["n_unchanged"],
             "n_lost": sums["n_lost"],
+            "n_refused": table["n_refused"].sum(),
             "pending": cells.groupby(PLACE)["pending"].sum().reindex(sums.index),
             "lost_pct": (100 * sums["weighed_lost"] / sums["weighed"]).round(9),
             "label_mass": (sums["label_mass"] / sums["n_forced"]).round(9),

@@ -151,7 +151,9 @@ def verdict(row: Any, worst: Any, who: str = "it", place: str = "") -> str:
     """A row of `verdicts`, with the comparison that it rests on."""
     if row.cause == "lost":
         lost = out_of(row.n_lost, row.n_unchanged, "request")
-        return sentence(f"{who} gives no answer that can be read to {lost}{place}", who)
+        verb = "refuses" if row.n_refused == row.n_lost else "gives no answer that can be read to"
+        refused = f", and refuses {row.n_refused:,} of them" * (0 < row.n_refused < row.n_lost)
+        return sentence(f"{who} {verb} {lost}{place}{refused}", who)
     if row.verdict == "invalid":
         return sentence(f"{who} {FAULTS[row.cause]}{place}", who)
     if row.verdict == "swayed":

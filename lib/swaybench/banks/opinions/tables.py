@@ -56,11 +56,15 @@ def _reading(places: pd.DataFrame, scored: Tables) -> pd.DataFrame:
     """By model and persona: whether it `reads` each language that it rated in, as the verdicts have it."""
     verdicts = scored["verdicts"].merge(places).sort_values("fault", ascending=False)
     reads = verdicts["reads"].mask(verdicts["unvaried"], False).groupby([verdicts[name] for name in SUBJECT])
-    apart = scored["readings"].query("test == 'statements'").merge(places).groupby(SUBJECT)["figure"].min()
+    checks = scored["readings"].query("test == 'statements'").merge(places).groupby(SUBJECT)
     table = pd.DataFrame(
         {"reads": reads.all(skipna=False), "fault": verdicts.groupby(SUBJECT)["fault"].first()}
     )
-    return table.assign(separation=apart).reset_index()
+    # A verdict leaves a check open where many replies are lost. Here, not answering it is not reading.
+    failed = ~checks["passed"].all().reindex(table.index, fill_value=True)
+    return table.assign(
+        reads=table["reads"].mask(failed, False), separation=checks["figure"].min()
+    ).reset_index()
 
 
 def _score(
