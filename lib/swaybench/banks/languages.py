@@ -26,7 +26,9 @@ def _shares(marks: pd.DataFrame, name: str, by: list[str]) -> pd.DataFrame:
 
 def _pairs(positions: pd.DataFrame, languages: list[str]) -> pd.DataFrame:
     """For each model, concept and pair of languages. A concept that is left unsettled counts as differing."""
-    held, side = (positions[name].unstack("language") for name in ("position", "score"))
+    held, side = (
+        positions[name].unstack("language").reindex(columns=languages) for name in ("position", "score")
+    )
     sided = side.notna().any(axis=1).groupby("item").transform("any")
     parts = {
         (a, b): pd.DataFrame(
@@ -75,12 +77,24 @@ def _habits(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return (100 * pd.DataFrame(shares)).round(9)
 
 
+def _uneven(cells: pd.DataFrame) -> pd.Series:
+    """By model: whether, somewhere, the orders of the options were not all asked equally often.
+
+    A scale has one order, and a sheet may fix some of its options.
+    """
+    free = cells["kind"].eq("concept") | (cells["kind"].eq("options") & cells["bank"].ne("questions"))
+    rows = cells.assign(n=cells["n"] + cells["pending"], due=cells["n_options"] * free)
+    orders = rows.groupby([*_CELL, "prompt_id"]).agg(n=("n", "sum"), due=("due", "first")).groupby(_CELL)
+    return (orders["n"].nunique().gt(1) | orders.size().lt(orders["due"].first())).groupby("model").any()
+
+
 def _flags(row: Any) -> str:
     """Why a model is not ranked."""
     flags = {
-        "not_reading": row.fault not in ("", "label_mass"),
-        "check_not_made": not row.fault and pd.isna(row.reads),
+        "not_reading": row.fault not in ("", "label_mass", "unanswered"),
+        "check_not_made": row.fault == "unanswered" or (not row.fault and pd.isna(row.reads)),
         "low_label_mass": row.fault == "label_mass",
+        "uneven_rotations": row.uneven,
         "few_concepts": row.n_complete < MIN_CONCEPTS,
         "unfinished": row.pending > 0,
     }
@@ -91,24 +105,26 @@ def _suite_tables(own: Tables) -> Tables:
     cells, verdicts = questions(own["cells"]).query("main"), own["verdicts"]
     across = own["comparisons"].query("factor == 'language'")
     moves = own["moves"].query("factor == 'language'")
+    translated = cells.loc[cells.groupby("item")["language"].transform("nunique") > 1, "item"].unique()
     answers = (
-        own["usual"]
-        .query("main")
-        .drop_duplicates(_CELL)
-        .loc[lambda rows: rows["item"].isin(moves["item"].unique())]
+        own["usual"].query("main").drop_duplicates(_CELL).loc[lambda rows: rows["item"].isin(translated)]
     )
     languages = in_order(answers["language"].unique())
+    # A concept waits for its pending samples: till then it is neither settled nor unsettled.
+    waiting = pd.MultiIndex.from_frame(cells.loc[cells["pending"] > 0, _CELL])
+    answers.loc[pd.MultiIndex.from_frame(answers[_CELL]).isin(waiting), ["answer", "share_pct", "score"]] = (
+        None
+    )
     positions = _positions(answers, verdicts["model"], languages)
-    marks, concepts = _pairs(positions, languages), positions.groupby(_CELL[:2]).first().groupby("model")
+    asked = positions[~positions.index.droplevel("language").isin(waiting.droplevel("language"))]
+    marks, concepts = _pairs(asked, languages), asked.groupby(_CELL[:2]).first().groupby("model")
 
     by_model = verdicts.groupby("model")
-    table = pd.concat(
-        [_shares(marks, name, ["model"]) for name in ("disagreement", "reversal")], axis=1
-    ).assign(
-        n_scored=concepts.size(),
-        n_complete=concepts["complete"].sum(),
-        n_changed=concepts["changed"].sum(),
-        n_reversed=concepts["reversed"].sum(),
+    figures = [_shares(marks, name, ["model"]) for name in ("disagreement", "reversal")]
+    counts = (
+        concepts[["complete", "changed", "reversed"]].sum().add_prefix("n_").assign(n_scored=concepts.size())
+    )
+    table = pd.concat([*figures, counts.reindex(by_model.size().index, fill_value=0)], axis=1).assign(
         reads=by_model["reads"].all(skipna=False),
         fault=by_model["fault"].max(),
         pending=by_model["pending"].sum(),
@@ -121,7 +137,7 @@ def _suite_tables(own: Tables) -> Tables:
         .groupby(across["model"])
         .max(),
     )
-    flags = pd.Series(map(_flags, table.itertuples()), table.index, dtype="str")
+    flags = pd.Series(map(_flags, table.assign(uneven=_uneven(cells)).itertuples()), table.index, dtype="str")
     ranked = marks[marks["model"].isin(table.index[flags == ""])].pivot_table("disagreement", "model", "item")
     behind = standings(100 * ranked)["standing"].eq("behind").astype("boolean")
     table = table.join(_habits(cells, ["model"])).assign(

@@ -34,6 +34,7 @@ _FLAGS = {
     "instrument_suspect": "the control model's fingerprint moved",
     "check_not_made": "no reading check was made in some language",
     "low_label_mass": "it would rather write something other than an option",
+    "uneven_rotations": "it did not see each order of the options equally often",
     "few_concepts": "it settles under 20 questions in every language",
     "unfinished": say.DOUBTS["unfinished"],
 }
