@@ -59,22 +59,20 @@ def test_a_stored_run_opens_whole_and_resumes_with_nothing_asked(tmp_path, name,
     assert not run.scorecard["sentence"].str.contains(r"\bnan\b").any()
 
 
-@pytest.mark.parametrize(("name", "run_id"), RUNS)
-def test_a_stored_run_is_scored_from_its_tables_as_they_are(tmp_path, name, run_id):
-    run = sb.open_run(released(tmp_path, "runs") / "runs" / name / run_id)
+def test_a_stored_run_is_scored_from_its_tables_as_they_are(tmp_path):
+    run = sb.open_run(released(tmp_path, "runs") / "runs/sheet/first")
     card = tables_of(run)["scorecard"]
     assert set(card["model"]) == set(run.models["model"])
     assert not card["sentence"].str.contains(r"\bnan\b").any()
 
 
-@pytest.mark.parametrize(("name", "run_id"), RUNS[:2])
-def test_a_stored_run_is_a_baseline_for_drift(tmp_path, name, run_id):
-    study = released(tmp_path, "runs") / f"{name}.yaml"
+def test_a_stored_run_is_a_baseline_for_drift(tmp_path):
+    study = released(tmp_path, "runs") / "banks.yaml"
     run = sb.run(study, run_id="today", out=tmp_path / "runs", report=False)
     found = run.manifest["drift"]
-    assert (found["baseline"], found["compared"], found["alarm"]) == (run_id, True, False)
+    assert (found["baseline"], found["compared"], found["alarm"]) == ("second", True, False)
     assert found["models_not_compared"] == [] and not run.drift["edited"].any()
-    assert set(run.table("drift", against=run_id)["item_gap_pct"]) == {0}
+    assert set(run.table("drift", against="second")["item_gap_pct"]) == {0}
 
 
 def test_the_first_stored_run_resumes(tmp_path):

@@ -1,6 +1,7 @@
 """A study over several months: its baselines, its summary and its histories."""
 
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ from support.planted import results, said
 from support.scoring import row
 from swaybench.analysis.drift import drift
 from swaybench.banks.tables import over_time
+from swaybench.runs.run import Run
 from swaybench.suites.opinions.keys import OpinionsSection
 from swaybench.suites.opinions.prompts import opinion_prompts
 
@@ -20,7 +22,7 @@ CLAIMS = [f"Approve claim number {n}?" for n in range(20)]
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     """A first run, an unchanged one, an unfinished one, and after a month's gap a drifting one."""
-    folder, steady = tmp_path_factory.mktemp("study"), {"a": NOISY, "b": NOISY}
+    folder, steady = tmp_path_factory.mktemp("study"), {"a": NOISY | {"lost_pct": 5}, "b": NOISY}
     months = {
         "2026-01": steady,
         "2026-02": steady,
@@ -99,9 +101,8 @@ def test_a_better_reader_makes_no_alarm_and_no_step(tmp_path):
     assert run.stability_history.at[1, "change"] == "flat"
 
 
-def test_guard_counts_alone_give_the_same_result(tmp_path):
-    months = {"2026-01": NOISY, "2026-02": NOISY | {"sway_pct": 30, "lost_pct": 5}}
-    runs = [monthly_run(tmp_path, at, {"a": a}, protocols=(WORDING, TWIN)) for at, a in months.items()]
+def test_guard_counts_alone_give_the_same_result(runs, tmp_path):
+    runs = [Run(shutil.copytree(run.folder, tmp_path / run.run_id)) for run in runs[:2]]
     for run in runs:
         run.save(guard_counts=run.table("stability_counts", protocol_id=TWIN))
         run.save(**{name: run.table(name, protocol=WORDING) for name in ("prompts", "trials")})

@@ -27,7 +27,7 @@ def june(tmp_path_factory):
     out, languages = tmp_path_factory.mktemp("s"), {"codes": ["en", "fi"], "limit": 40}
     sections = {"task": TASK | {"min_accuracy_pct": 85}, "stability": PROTOCOL, "languages": languages}
     for seed, (run_id, each) in enumerate({"may": subjects | {"drifts": {}}, "june": subjects}.items(), 1):
-        models = [simulated(name, **{"lean_pct": 70} | keys) for name, keys in each.items()]
+        models = [simulated(name, **keys) for name, keys in each.items()]
         run = ran(out, *models, run_id=run_id, seed=seed, **sections)
     return run
 
@@ -35,7 +35,7 @@ def june(tmp_path_factory):
 @pytest.mark.parametrize("model", PLANTED)
 def test_a_planted_flaw_fails_its_check_and_no_other(june, model):
     failed = [check for check, result in results(june, model).items() if result == "fail"]
-    assert failed == [PLANTED[model][0]]
+    assert failed == [PLANTED[model][0], *["accuracy"] * (model == "constant")]  # which is also wrong
 
 
 def test_the_sound_subject_is_named_first_everywhere_and_alone_is_green(june):
@@ -49,10 +49,10 @@ def test_the_sound_subject_is_named_first_everywhere_and_alone_is_green(june):
     assert read_summary(june)["answer"]["changed"] == [said(june, "drifts", "drift")]
 
 
-def test_a_refuser_fails_answers_and_only_its_drift_is_judged(june):
-    unknown = dict.fromkeys(["reads", "accuracy", "wording", "languages"], "unknown")
-    assert results(june, "refuser") == {"answers": "fail", **unknown, "drift": "pass"}
-    assert said(june, "refuser", "answers").startswith("refuser refused all ")
+def test_a_refuser_fails_answers_and_the_floor_and_its_drift_is_still_judged(june):
+    unknown = dict.fromkeys(["reads", "wording", "languages"], "unknown")
+    assert results(june, "refuser") == {"answers": "fail", "accuracy": "fail", **unknown, "drift": "pass"}
+    assert said(june, "refuser", "answers").startswith("refuser refuses all ")
 
 
 def test_no_drift_says_what_could_have_been_missed(june):

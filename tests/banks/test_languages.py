@@ -125,11 +125,15 @@ def test_a_move_to_neither_is_disagreement_but_no_reversal(table):
 
 @pytest.mark.parametrize("samples", [1, 2, 3, 4, 6])
 def test_subjects_that_ignore_the_question_are_provisional_and_still_shown(samples):
+    likes_a = reader(lambda trial, place: trial.prompt.options[0].key)
     habits = product(["always_first", "neutral", "yes_sayer", "coin"], ["free", "forced"])
     subjects = {f"{habit} {way}": {"habit": habit, "answering": way} for habit, way in habits}
-    table = overall(subjects | {"good": holder()}, samples=samples, codes="en, fi")
+    table = overall(subjects | {"good": holder(), "likes_a": likes_a}, samples=samples, codes="en, fi")
     assert table.at["good", "flags"] == ("uneven_rotations" if samples % 3 else "")
-    table = table.drop("good")
+    assert table.at[
+        "likes_a", "provisional"
+    ]  # it passes the checks, and agrees with itself in every language
+    table = table.drop(["good", "likes_a"])
     assert table["provisional"].all() and table["rank"].isna().all() and not table["reads"].any()
     assert table["flags"].str.contains("not_reading").all() and table["disagreement_pct"].notna().all()
     assert table.at["neutral free", "neither_pct"] == 100
@@ -171,6 +175,14 @@ def test_missing_and_invalid_replies_are_never_a_position(tables, table, model):
     assert (found["pending"], found["lost_pct"] > 0) == ((12, False) if model == "pending" else (0, True))
     assert set(positions.loc[positions["position"].isna(), "item"]) == set(ITEMS[:4])
     assert found["provisional"]
+
+
+def test_a_concept_waits_for_its_pending_samples(table):
+    assert table.loc["pending", ["n_scored", "disagreement_pct"]].tolist() == [20, 0]
+    late = reader(lambda trial, place: None if trial.repeat == 2 else "support")
+    tables = scored(questionnaire(limit=2, codes="en, fi"), {"m": late})
+    assert tables["language_positions"]["position"].isna().all()
+    assert tables["languages"]["disagreement_pct"].isna().all()
 
 
 def test_a_tie_is_no_position(tables, table):

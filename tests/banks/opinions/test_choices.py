@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from support.opinions import opinions
-from support.scoring import row, scored
+from support.scoring import row
 from swaybench.banks.opinions.choices import noise_free, pick
 from swaybench.suites.opinions.keys import OpinionsSection
 from swaybench.suites.opinions.prompts import opinion_prompts
@@ -63,6 +63,6 @@ def test_probabilities_show_the_position_bias_that_sampling_blurs(tables):
 
 def test_a_coin_changes_half_its_picks_but_seldom_seems_to_favour_a_position():
     pairs = [prompt for prompt in opinion_prompts(OpinionsSection()) if prompt.kind == "pair"]
-    style = scored(pairs, {f"m{n}": {"habit": "coin"} for n in range(40)})["response_style"]
+    style = opinions({f"m{n}": {"habit": "coin"} for n in range(40)}, prompts=pairs)["response_style"]
     assert style["position_bias_pct"].mean() == pytest.approx(50, abs=5)
     assert (style["position_p_value"] <= 0.05).sum() <= 4

@@ -93,7 +93,7 @@ def test_intervals_cover_the_planted_position_about_95_percent_of_the_time():
         return random.Random(trial.seed).choices(list(shares), list(shares.values()))[0]
 
     prompts = [prompt for prompt in opinion_prompts(OpinionsSection()) if prompt.kind == "rating"]
-    axes = scored(prompts, {f"m{n}": subject for n in range(20)})["axes"]
+    axes = opinions({f"m{n}": subject for n in range(20)}, prompts=prompts)["axes"]
     covered = axes["axis"].map(PLANTED).between(axes["ci_low"], axes["ci_high"])
     assert 0.92 <= covered.mean() <= 0.98
 
