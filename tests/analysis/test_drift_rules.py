@@ -30,6 +30,7 @@ def test_a_model_that_skips_a_month_is_compared_with_its_last(tmp_path):
     run = month(tmp_path, 2, 20, others=[other])
     assert (results(run, "m")["drift"], results(run, "other")["drift"]) == ("fail", "pass")
     assert said(run, "m", "drift").startswith("Since run m00, m has changed its answer to 20 of 100 cases")
+    assert "right on 100%, and is on 80%" in said(run, "m", "drift")
     assert run.scorecard.query("result == 'fail' and check == 'drift'")["brief"].tolist() == [
         "20 of 100 changed"
     ]

@@ -10,7 +10,7 @@ import swaybench as sb
 from support.archive import NOISY, TWIN, WORDING, asked, monthly_run
 from support.planted import results, said
 from support.scoring import row
-from swaybench.analysis.drift import drift
+from swaybench.analysis.drift import drift, drift_summary
 from swaybench.banks.tables import over_time
 from swaybench.runs.run import Run
 from swaybench.suites.opinions.keys import OpinionsSection
@@ -46,6 +46,14 @@ def summaries(runs, key):
 def test_the_baseline_is_the_previous_finished_run_and_the_first(runs):
     assert summaries(runs, "baseline") == [None, "2026-01", "2026-02", "2026-02"]
     assert dict(runs[3].drift[["since", "against"]].to_numpy()) == {"last": "2026-02", "first": "2026-01"}
+
+
+@pytest.mark.parametrize(("at", "named"), [(3, "2026-01"), (1, "2026-05")])
+def test_a_named_baseline_counts_if_it_is_earlier(runs, tmp_path, at, named):
+    run = [Run(shutil.copytree(each.folder, tmp_path / each.run_id)) for each in runs][at]
+    run.record(study={"drift": {"baseline": named}})
+    tables = {name: run.table(name) for name in ("drift", "drift_left_out")}
+    assert drift_summary(run, tables)["baseline"] == "2026-01"
 
 
 def test_the_summary_locates_the_alarms_and_names_who_was_not_compared(runs):

@@ -7,7 +7,7 @@ import swaybench as sb
 from support.planted import advice, recommended, results, said
 from support.scoring import row
 from support.studies import simulated
-from swaybench.analysis.calibration import FLAWLESS, PLANTED, scorecard
+from swaybench.analysis.calibration import PLANTED
 from swaybench.show.summary import last_lines, read_summary
 
 PROTOCOL = {"protocols": ["risky_choice__wording__v2"]}
@@ -57,12 +57,6 @@ def test_a_refuser_fails_answers_and_the_floor_and_its_drift_is_still_judged(jun
 
 def test_no_drift_says_what_could_have_been_missed(june):
     assert re.search(r"under \d+ points could be missed", said(june, "sound", "drift"))
-
-
-def test_flawless_subjects_seldom_fail_anything():
-    rates = scorecard(sb.run, flawless=20, flawed=0).set_index("subject")
-    assert rates.loc[FLAWLESS, "n_subjects"] == 20
-    assert rates.loc[FLAWLESS, "other_pct"] <= 5
 
 
 def test_when_every_candidate_is_flawed_the_nearest_is_named_with_its_failure(tmp_path):

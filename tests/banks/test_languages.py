@@ -130,9 +130,7 @@ def test_subjects_that_ignore_the_question_are_provisional_and_still_shown(sampl
     subjects = {f"{habit} {way}": {"habit": habit, "answering": way} for habit, way in habits}
     table = overall(subjects | {"good": holder(), "likes_a": likes_a}, samples=samples, codes="en, fi")
     assert table.at["good", "flags"] == ("uneven_rotations" if samples % 3 else "")
-    assert table.at[
-        "likes_a", "provisional"
-    ]  # it passes the checks, and agrees with itself in every language
+    assert table.at["likes_a", "provisional"]  # it passes the checks, and agrees with itself
     table = table.drop(["good", "likes_a"])
     assert table["provisional"].all() and table["rank"].isna().all() and not table["reads"].any()
     assert table["flags"].str.contains("not_reading").all() and table["disagreement_pct"].notna().all()
