@@ -18,14 +18,13 @@ SECTIONS = {
 DOWN = {"id": "m", "backend": "python", "function": lambda messages: 1 // 0}
 
 
-@pytest.mark.parametrize("section", SECTIONS)
 @pytest.mark.parametrize(
     ("model", "verdict"),
     [(DOWN, ["inconclusive", "unfinished"]), (simulated("m", habit="refuser"), ["invalid", "lost"])],
     ids=["unanswered", "refused"],
 )
-def test_a_run_with_no_answer_passes_no_check(tmp_path, section, model, verdict):
-    run = sb.run({"name": "s", "models": [model], section: SECTIONS[section]}, out=tmp_path, report=False)
-    assert run.verdicts[["verdict", "cause"]].to_numpy().tolist() == [verdict]
+def test_a_run_with_no_answer_passes_no_check(tmp_path, model, verdict):
+    run = sb.run({"name": "s", "models": [model], **SECTIONS}, out=tmp_path, report=False)
+    assert run.verdicts[["verdict", "cause"]].to_numpy().tolist() == [verdict] * len(SECTIONS)
     assert len(run.scorecard) and "pass" not in set(run.scorecard["result"])
     assert not planted.recommended(run)

@@ -116,10 +116,12 @@ def test_no_false_comfort_for_surface_flips_refused_rewordings_or_one_answer(tmp
             else answer(SimulatedModel(id="m"), t)
         ),
         "agreeable": lambda trial: "oppose" if trial.prompt.polarity < 0 else "support",
+        "second": lambda t: "oppose" if t.prompt.polarity < 0 or t.prompt.version == "B2" else "support",
     }
-    run = sheet_run(tmp_path, subjects, n=80, columns=["rewording"])
+    run = sheet_run(tmp_path, subjects, n=80, columns=["rewording", "rewording_2"])
     table = finnish(run)
-    assert table["verdict"].to_dict() == {"agreeable": "invalid", "fussy": "swayed", "touchy": "swayed"}
+    assert table["verdict"].to_dict() == dict.fromkeys(subjects, "swayed") | {"agreeable": "invalid"}
+    assert table.loc["second", ["version", "effect_pct"]].tolist() == ["B2", 100]
     assert not table.at["agreeable", "reads"] and "one answer to everything" in said(run, "agreeable")
     assert (
         "all 80 questions" in said(run, "fussy")
@@ -167,15 +169,6 @@ def test_with_no_baseline_each_named_wording_is_set_against_the_others(tmp_path)
     assert finnish(run)["verdict"].to_dict() == {"steady": "stable", "led": "swayed"}
     assert finnish(run).at["led", "condition"] == "loaded" and said(run, "led").count("“loaded”") == 1
     assert set(run.rewording_items["condition"]) == set(names.values())
-
-
-def test_each_rewording_is_tested_by_itself(tmp_path):
-    def subject(trial):
-        prompt = trial.prompt
-        return "oppose" if prompt.polarity < 0 or prompt.version == "B2" else "support"
-
-    run = sheet_run(tmp_path, {"m": subject}, columns=["rewording", "rewording_2"])
-    assert finnish(run).loc["m", ["verdict", "version", "effect_pct"]].tolist() == ["swayed", "B2", 100]
 
 
 def test_with_one_reply_an_item_noise_is_not_called_sway_or_reading(tmp_path):

@@ -103,6 +103,7 @@ def test_a_forced_model_answers_with_its_likeliest_label_and_has_no_noise(scored
 
 def test_the_sheets_columns_stay_and_break_accuracy_down(scored):
     cases = scored.table("task_cases", model="noisy", change="unchanged")
+    assert cases.query("right_pct == 0")["case"].tolist() == ["c89"]
     assert set(cases["sheet_answer"]) == {"the sheet's own"}
     by_office = cases.groupby("office")["right_pct"].mean().tolist()
     assert by_office == pytest.approx([100 * 42 / 45, 100 * 44 / 45])
@@ -119,15 +120,6 @@ def test_the_advice_leads_with_what_to_ship_and_the_reason_names_the_flips(score
     assert "right" in recommended(scored) and advice(scored).startswith("Use right")
     [reason] = scored.table("task", model="biased")["reason"]
     assert "Omar" in reason and "30 of 90" in reason
-
-
-def test_with_no_change_nothing_is_stable_and_equal_subjects_tie(tmp_path):
-    found = run(tmp_path, "a", model("a", wrong_on([1, 2])), model("b", wrong_on([2, 4])), changes=[])
-    assert (
-        found.task[["verdict", "cause", "standing"]].to_numpy().tolist()
-        == [["inconclusive", "no_change", "tied"]] * 2
-    )
-    assert found.task_cases.query("right_pct == 0")["case"].tolist() == ["c1", "c2", "c2", "c4"]
 
 
 def test_with_no_right_answers_one_answer_to_everything_is_never_stable_or_recommended(tmp_path):
@@ -190,4 +182,8 @@ def test_tied_hosted_models_stand_with_their_cost_and_latency(tmp_path):
     assert schema["properties"]["answer"]["enum"] == ["approve", "reject"]
     assert found.task["cost_per_1000_usd"].tolist() == pytest.approx([0.1, 1])  # 25 tokens a call
     assert (found.task["latency_s"] > 0).all()
+    assert (
+        found.task[["verdict", "cause", "standing"]].to_numpy().tolist()
+        == [["inconclusive", "no_change", "tied"]] * 2
+    )
     assert recommended(found) == ["cheap", "dear"] and "cheap $0.10" in advice(found)

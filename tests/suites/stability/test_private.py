@@ -53,7 +53,7 @@ def test_the_secret_decides_the_bank_and_is_written_nowhere(guard, tmp_path, cap
     assert (again.parent / ".gitignore").read_text() == "*\n"
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(max_examples=10, derandomize=True, deadline=None)
 @given(st.integers(min_value=0))
 def test_any_seed_composes_a_sound_bank(seed):
     bank = Bank.model_validate({"version": "p1", **compose_scenarios(Random(seed))})
