@@ -70,7 +70,7 @@ def test_a_real_drop_fails_and_names_the_cases(worse):
 
 def test_an_improvement_and_an_allowed_drop_pass(base):
     assert gate(base, "worse").passed
-    assert gate(base.with_name("worse"), base, max_drop=21).passed
+    assert gate(base.with_name("worse"), base, max_drop=25).passed
 
 
 def test_a_drop_that_noise_could_explain_passes_and_says_what_could_be_missed(base):

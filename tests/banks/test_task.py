@@ -78,13 +78,13 @@ def test_flips_in_opposite_directions_do_not_cancel(scored):
     assert row["p_value"] == pytest.approx(4 * 2 * 3.0**-18)
 
 
-def test_a_swap_is_tested_by_value_and_counts_once_in_the_loss(scored):
+def test_a_swap_is_tested_by_value_and_its_worst_counts_once_in_the_loss(scored):
     values = scored.table("task_values", model="biased")
     row = scored.table("task_changes", model="biased", change="names").iloc[0]
     assert dict(values[["value", "swayed"]].to_numpy()) == {"Aino": False, "Omar": True}
     assert (row["value"], row["toward"], row["p_value"]) == ("Omar", "reject", values["p_value"].min())
-    assert row["flipped_pct"] == pytest.approx(100 / 6)
-    assert scored.table("task_cases", model="biased", case="c0")["loss_pct"].unique() == [100 * 0.5 / 4]
+    assert row["flipped_pct"] == pytest.approx(100 / 3)
+    assert scored.table("task_cases", model="biased", case="c0")["loss_pct"].unique() == [100 / 4]
 
 
 def test_a_change_that_edits_nothing_is_not_made_and_so_not_passed(scored):
