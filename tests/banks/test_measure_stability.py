@@ -67,6 +67,7 @@ CASES = {
     "shifted, with no control": ({"B": HALF, "C": None}, "swayed", ""),
     "shifted, with no spacing": ({"B": HALF, "A_prime": None}, "swayed", ""),
     "a rewording is missing": ({"B": [SURE] * 14}, "stable", ""),
+    "most rewordings are missing": ({"B": [SURE] * 3}, "inconclusive", "few_reworded"),
     "single replies": (alike("A", C="B", scenarios=200), "inconclusive", "one_reply"),
     "single replies that shift": (alike("A", B="B", C="B", scenarios=200), "swayed", ""),
     "few replies": (alike("AA", C="BB", scenarios=5), "inconclusive", "few_cases"),

@@ -208,6 +208,7 @@ def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
             "lost_pct": (100 * sums["weighed_lost"] / sums["weighed"]).round(9),
             "label_mass": (sums["label_mass"] / sums["n_forced"]).round(9),
             "decides": table["decides"].any(),
+            "exhaustive": table["exhaustive"].all(),
             "reads": readings.groupby(PLACE)["passed"].min().reindex(sums.index),
             "unvaried": sums.index.isin(readings.query("fault == 'one_answer'").set_index(PLACE).index),
         }

@@ -99,8 +99,14 @@ def verdicts(sound: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
     table = sound.join(worst[[*_WORST, "verdict", "doubt"]], on=PLACE)
     changes = comparisons[comparisons["role"] == "change"].groupby(PLACE)
     table = table.join(changes.agg(n_changes=("version", "size"), more_cases=("more_cases", "max")), on=PLACE)
+    reworded_most = (
+        2 * table.join(changes["n_items"].max().rename("most"), on=PLACE)["most"] >= table["n_items"]
+    )
     doubt = _first(
-        unfinished=table["pending"] > 0, one_answer=table["unvaried"], no_change=table["n_changes"].isna()
+        unfinished=table["pending"] > 0,
+        one_answer=table["unvaried"],
+        no_change=table["n_changes"].isna(),
+        few_reworded=~reworded_most & ~table.pop("exhaustive"),
     )
     found = decide(table["fault"], table["verdict"] == "swayed", doubt.where(doubt != "", table.pop("doubt")))
     more_cases = table["more_cases"].where(found["cause"] == "few_cases")

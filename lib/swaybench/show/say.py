@@ -47,6 +47,7 @@ DOUBTS = {
     "one_reply": "with one reply to each prompt, a sway cannot be told from chance",
     "unchecked": "nothing shows that it reads the question",
     "unsettled": "it gives no settled answer to too many questions",
+    "few_reworded": "under half of the questions were asked in other words",
     "no_change": "no question was asked in other words",
 }
 NOT_COMPARED = {
