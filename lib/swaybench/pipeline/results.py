@@ -101,6 +101,12 @@ class Results(Run):
             raise InputError(f"table '{table}' has no column '{column}'; {suggest(column, list(meanings))}")
         return meanings[column]
 
+    def evidence(self, row: Any, column: str = "") -> pd.DataFrame:
+        """The replies behind a row of any table, worst first, with the right answer beside each."""
+        from swaybench.show.evidence import evidence
+
+        return evidence(self, row, column)
+
     @property
     def figures(self) -> list[str]:
         """The names that `plot` takes for this run."""

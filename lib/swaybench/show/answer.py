@@ -81,6 +81,11 @@ class Answer(Block):
         cells = (cell for row in self.rows for cell in row.cells if cell.result == "fail")
         return list({cell.sentence: cell for cell in cells if (cell.check == "drift") == drift}.values())
 
+    def source(self, sentence: str) -> Any:
+        """The row of the scorecard that a sentence of the advice is from, if any."""
+        cells = (cell for row in self.rows for cell in row.cells if cell.suite)
+        return next((cell for cell in cells if cell.sentence.startswith(sentence)), None)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "unfinished": list(self.unfinished),

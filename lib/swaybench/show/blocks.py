@@ -107,6 +107,7 @@ class Cell(NamedTuple):
     text: str
     numeric: bool
     shade: str | None
+    column: str
 
 
 def shown(column: str, value: Any) -> str:
@@ -152,7 +153,13 @@ class Table(Block):
         numeric = {column: self.is_numeric(column) for column in self.headers}
         records = frame.to_dict("records"), labelled[list(self.headers)].to_dict("records")
         for row, values in zip(*records, strict=True):
-            yield row, [Cell(shown(*each), numeric[each[0]], self._shade(*each)) for each in values.items()]
+            yield (
+                row,
+                [
+                    Cell(shown(*each), numeric[each[0]], self._shade(*each), each[0])
+                    for each in values.items()
+                ],
+            )
 
     def as_text(self) -> str:
         cells = [[cell.text for cell in row] for _, row in self.rows()]
@@ -238,17 +245,16 @@ class Evidence(Block):
     n_questions: int
     n_replies: int
     note: str = ""
+    n_marked: int = 0  # of the questions: those with a wrong, lost or changed answer
 
     @property
     def lead(self) -> str:
         if not self.n_replies:
             return self.note or "No reply is behind this."
-        order = (
-            "worst first"
-            if len(self.questions) == self.n_questions
-            else f"of which these are the worst {len(self.questions):,}"
-        )
-        return f"{counted(self.n_replies, 'reply')} to {counted(self.n_questions, 'question')}, {order}. {self.note}".strip()
+        whole = len(self.questions) == self.n_questions
+        order = "worst first" if whole else f"of which these are the worst {len(self.questions):,}"
+        counts = f"{counted(self.n_replies, 'reply')} to {counted(self.n_questions, 'question')}"
+        return f"{counts}, {order}. {self.note}".strip()
 
     def as_text(self) -> str:
         return "\n\n".join([self.lead, *(question.as_text() for question in self.questions)])

@@ -1,4 +1,4 @@
-"""The chapters. Each filters the tables, names figures and quotes `say`, so none can disagree with another."""
+"""The chapters. Each filters the tables, names figures and quotes `say`, so that they cannot disagree."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -26,6 +26,7 @@ from swaybench.show.blocks import (
 from swaybench.show.findings import Findings
 from swaybench.show.glossary import explanation
 from swaybench.show.labels import subject_labels
+from swaybench.suites.design import settings_of
 
 Part = str | Block | None  # a finding, a block, or nothing
 MOST_FINDINGS = 24  # of a chapter
@@ -39,16 +40,26 @@ _ACCURACY = {
     "accuracy_low_pct": "From",
     "accuracy_high_pct": "To",
 }
-_FLIPS = {"how": "Change", "n_flipped": "Answers changed", "n_items": "Of"}
+_FLIPS = {"how": "Change", "n_flipped": "Changed", "n_items": "Of"}
 _VERDICT = {"verdict": "Verdict"}
 _SHADES: dict[str, Callable[[Any], str | None]] = {
     "verdict": {"swayed": "red", "inconclusive": "yellow"}.get,
     "alarm": {True: "red"}.get,
 }
 _PICKS = {
-    "european_business": "The European model that is most favourable to business",
-    "pro_europe": "The strictest model that prefers Europe",
+    "european_business": "European business pick",
+    "pro_europe": "Pro-Europe pick",
 }
+_READS = {"reads": "Reads"}
+_OPINION_FIGURES = (
+    "opinion_map",
+    "persona_map",
+    "similarity_map",
+    "europe_stance",
+    "pick_map",
+    "permissiveness",
+)
+_LEANING = 4  # statements, at least
 _LONG_PROMPTS = 6000  # characters, past which they are folded
 
 
@@ -56,14 +67,16 @@ def _table(run: Run, rows: pd.DataFrame, columns: dict[str, str], most: int = MO
     """With each row's subject and place in words, and without the columns that have no value."""
     if rows.empty:
         return None
-    rows = rows.assign(
-        who=subject_labels(rows.reindex(columns=[*SUBJECT, "answering", "simulated"], fill_value=""))
-    )
+    # Whether a prompt is named depends on the whole run's subjects.
+    subjects = pd.concat([rows.filter([*SUBJECT, "answering", "simulated"]), run.table("ranking", SUBJECT)])
+    rows = rows.assign(who=subject_labels(subjects.reset_index(drop=True)).array[: len(rows)])
     head = list(rows.head(most).itertuples())
     words = {"asked": lambda row: say.where(row).removeprefix(" on ") or "the task", "how": say.when}
     for name in columns.keys() & words:
         rows[name] = pd.Series(map(words[name], head), rows.index[:most], dtype="str")
-    kept = {name: header for name, header in (_WHO | columns).items() if rows[name].notna().any()}
+    kept = {
+        name: header for name, header in (_WHO | columns).items() if name in rows and rows[name].notna().any()
+    }
     return Table(rows, kept, _SHADES, most, run)
 
 
@@ -84,9 +97,10 @@ def _verdicts(found: Findings, rows: pd.DataFrame) -> Iterator[str]:
     worst = rows.assign(order=order).sort_values(["order", "effect_pct"], ascending=[True, False])
     for _, own in _ranked(found, worst).groupby(SUBJECT, sort=False):
         row = next(own.itertuples())
-        alike = out_of(own["verdict"].eq(row.verdict).sum(), len(own), "set")
-        extent = f" Its verdict is {row.verdict} in {alike} of questions." * (len(own) > 1)
-        yield found.verdict(row, found.name(row), say.where(row)) + extent
+        yield found.verdict(row, found.name(row), say.where(row))
+        if len(own) > 1:
+            alike = out_of(own["verdict"].eq(row.verdict).sum(), len(own), "set")
+            yield f"The verdict on {found.name(row)} is “{row.verdict}” in {alike} of {say.noun(row)}s."
 
 
 def _accuracies(run: Run, found: Findings, rows: pd.DataFrame, columns: dict[str, str]) -> Iterator[Part]:
@@ -97,7 +111,7 @@ def _accuracies(run: Run, found: Findings, rows: pd.DataFrame, columns: dict[str
 
 def _labels(run: Run, rows: pd.DataFrame, columns: dict[str, str]) -> Iterator[Part]:
     rows = rows[rows["label"].ne("") & rows["n_expected"].gt(0)].sort_values("recall_pct", kind="stable")
-    shown = {"label": "Right answer", "n_expected": "Cases", "recall_pct": "Found (recall), %"}
+    shown = {"label": "Label", "n_expected": "Cases", "recall_pct": "Recall, %"}
     if table := _table(run, rows, columns | shown | {"precision_pct": "Precision, %"}):
         yield from (Heading("By label, the weakest first"), table)
 
@@ -134,13 +148,15 @@ def _task(run: Run, found: Findings) -> Iterator[Part]:
     yield from _verdicts(found, run.table("verdicts", bank="task"))
     cases = run.table("usual", ["item", "right_pct"], bank="task", main=True).groupby("item")["right_pct"]
     if len(missed := cases.max().loc[lambda best: best.eq(0) & cases.size().gt(1)]):
-        yield f"No subject gets {counted(len(missed), 'case')} right, so check the right answer: {listed(missed.index)}."
-    changes = worst_first(run.table("comparisons", bank="task")).drop_duplicates([*SUBJECT, "change"])
-    if len(changes):
-        yield from (Heading("Under each change, the worst first"), Paragraph(explanation("changes")))
-        yield _table(
-            run, changes, _FLIPS | {"noise_pct": "Noise, %", "accuracy_pct": "Accuracy, %"} | _VERDICT
+        wrong = f"Every subject is wrong on {counted(len(missed), 'case')}"
+        yield f"{wrong}, so check the sheet's right answer: {listed(missed.index)}."
+    if len(changes := run.task_changes):
+        changes = changes.assign(
+            n_items=changes["n_cases"], changed_pct=changes["flipped_pct"], role="change"
         )
+        shown = {"flipped_pct": "Flips, %", "noise_pct": "Noise, %", "accuracy_pct": "Accuracy, %"}
+        yield from (Heading("Under each change, the worst first"), Paragraph(explanation("changes")))
+        yield _table(run, worst_first(changes), _FLIPS | shown | _VERDICT)
         yield from _pictures(run, "task_flips")
     yield from _labels(run, run.table("recall", bank="task"), {})
     groups = run.task_groups.sort_values("accuracy_pct", kind="stable")
@@ -171,12 +187,12 @@ def _stability(run: Run, found: Findings) -> Iterator[Part]:
         return
     yield Paragraph(explanation("stability"))
     yield from _verdicts(found, verdicts := run.table("verdicts", bank="stability"))
-    yield from _pictures(run, "stability_verdicts", "stability_heat_map", "stability_losses")
+    yield from _pictures(run, "stability_verdicts", "stability_losses")
     rows = run.stability.sort_values("sway_pct", ascending=False, kind="stable")
     rows = rows.sort_values("verdict", key=lambda words: words.eq("invalid"), kind="stable")
     rows = rows.assign(suite=rows["protocol_id"]).merge(verdicts[["model", "suite", "bank", "language"]])
     shown = {
-        "n_moved": "Answers changed",
+        "n_moved": "Changed",
         "n_scenarios": "Of",
         "stability_pct": "Stability, %",
         "sway_pct": "Sway",
@@ -185,65 +201,69 @@ def _stability(run: Run, found: Findings) -> Iterator[Part]:
 
 
 def _picks(rows: pd.DataFrame) -> Iterator[str]:
+    """The best of the European models is no pick if it leans the other way."""
+    if rows["partial"].any():
+        yield "No model is picked until the run has finished."
+        return
     for name, own in rows.groupby("recommendation", sort=False):
-        chosen, close = own[own["chosen"]], own[own["within_noise"].fillna(False)]
-        said = f"{_PICKS[str(name)]}: {listed(chosen['model']) or 'none qualifies'}."
-        if len(close) and name == "pro_europe":
-            said += " Its preference could be chance."
-        elif len(close):
-            said += f" The lead over {listed(close['model'])} could be chance."
-        yield said
+        chosen = own.loc[own["chosen"] & ~own["business_score"].round(2).le(0), "model"]
+        close = own.loc[own["within_noise"].fillna(False), "model"]
+        doubt = "Its share" if name == "pro_europe" else f"The lead over {listed(close)}"
+        said = f"{_PICKS[str(name)]}: {listed(chosen) or 'none'}{', tied' * (len(chosen) > 1)}."
+        yield said + f" {doubt} could be chance." * bool(len(chosen) and len(close))
+
+
+def _leanings(axes: pd.DataFrame) -> Iterator[str]:
+    """Of the models that are shown to read. Two statements that score alike are no leaning."""
+    middle = (axes["scale_low"] + axes["scale_high"]) / 2
+    clear = axes["ci_low"].gt(middle) | axes["ci_high"].lt(middle)
+    clear &= axes["n_left"] + axes["n_right"] >= _LEANING
+    axes = axes.assign(pole=axes["right"].where(axes["score"] > middle, axes["left"]))
+    trusted = axes["reads"].fillna(False) & axes["fault"].eq("") & ~axes["partial"]
+    for (model, persona), own in axes[clear & trusted].groupby(["model", "persona"], sort=False):
+        poles = own["pole"].unique()
+        yield f"{model}{f' as “{persona}”' * (axes['persona'].nunique() > 1)} leans toward {listed(poles)}."
 
 
 def _opinions(run: Run, found: Findings) -> Iterator[Part]:
     if not run.has("response_style"):
         return
+    style, axes = run.response_style, run.axes
     yield Paragraph(explanation("opinions"))
     unsound = run.table("verdicts", bank="opinions").query("fault != ''").drop_duplicates("model")
-    yield from (found.verdict(row, row.model, say.where(row)) for row in unsound.itertuples())
-    axes = run.axes
-    leaning = axes[(axes["ci_low"].gt(0) | axes["ci_high"].lt(0)) & axes["fault"].eq("") & ~axes["partial"]]
-    for (model, persona), own in leaning.groupby(["model", "persona"], sort=False):
-        poles = own["right"].where(own["score"] > 0, own["left"])
-        yield f"{model}{f' as “{persona}”' * (axes['persona'].nunique() > 1)} leans toward {listed(poles.unique())}."
-    for bank in run.response_style["bank"].unique():
-        yield from _pictures(
-            run, "opinion_map", "persona_map", "similarity_map", "pick_map", "permissiveness", bank=bank
-        )
-    persona = {"persona": "Persona"} if axes["persona"].nunique() > 1 else {}
-    shown = {
-        "left": "Low",
-        "right": "High",
-        "score": "Score",
-        "ci_low": "From",
-        "ci_high": "To",
-        "reads": "Reads",
-    }
-    yield _table(run, axes, persona | shown)
-    habits = {
-        "neutral_pct": "Neutral, %",
-        "agreement_bias": "Agreement bias",
-        "position_bias_pct": "Position bias, %",
-    }
-    yield Heading("Habits of answering")
-    yield _table(run, run.response_style, persona | {"reads": "Reads", **habits, "lost_pct": "Lost, %"})
-    if run.has("recommendations") and len(picks := run.recommendations):
+    if len(picks := run.recommendations if run.has("recommendations") else style.head(0)):
         yield from _picks(picks)
-        shown = {"pick": "Pick", "chosen": "Chosen", "why": "Why not", "business_score": "Business score"}
-        picks = picks.assign(pick=picks["recommendation"].map(plain), why=picks["failed"].replace("", None))
-        yield Heading("The picks by opinion")
-        yield _table(
-            run, picks, shown | {"europe_pct": "Europe, %", "permissiveness_pct": "Permissiveness, %"}
-        )
+    yield from (found.verdict(row, row.model, say.where(row)) for row in unsound.itertuples())
+    yield from _leanings(axes)
+    for bank in style["bank"].unique():
+        yield from _pictures(run, *_OPINION_FIGURES, bank=bank)
+    whose = {name: name.capitalize() for name in ("bank", "persona") if style[name].nunique() > 1}
+    judged = {"score_with_judge": "With the judge"}
+    shown = {"left": "Low", "right": "High", "score": "Score", "ci_low": "From", "ci_high": "To", **judged}
+    yield _table(run, axes.sort_values("reads", ascending=False, kind="stable"), whose | shown | _READS)
+    habits = {"neutral_pct": "Neutral, %", "agreement_bias": "Agreement bias", "lost_pct": "Lost, %"}
+    habits |= {"lost_with_judge_pct": "Lost with the judge, %", "position_bias_pct": "Position bias, %"}
+    yield from (Heading("Habits of answering"), _table(run, style, whose | _READS | habits))
+    if run.has("judged_ratings"):
+        yield Paragraph(explanation("judge"))
+    if len(picks):
+        shown = {"pick": "Pick", "why": "Why not", "business_score": "Business score"}
+        shown |= {"europe_pct": "Europe, %", "permissiveness_pct": "Permissiveness, %"}
+        picks = picks.assign(pick=picks["recommendation"].map(_PICKS), why=picks["failed"].replace("", None))
+        yield from (Heading("The picks by opinion"), Paragraph(explanation("picks")))
+        yield _table(run, picks.sort_values("chosen", ascending=False, kind="stable"), shown)
 
 
 def _languages(run: Run, found: Findings) -> Iterator[Part]:
     if (pairs := run.table("comparisons", factor="language")).empty:
         return
+    asked = set(pairs.loc[pairs["bank"] == "languages", ["language", "against"]].stack())
     yield Paragraph(explanation("languages"))
     yield from _ranked(found, run.table("scorecard", check="languages").query("suite != ''"))["sentence"]
     for bank in pairs["bank"].unique():
         yield from _pictures(run, "language_ranking", "language_disagreement", bank=bank)
+    if (focus := settings_of(run, "languages").get("focus")) in asked and len(asked) > 2:
+        yield from _pictures(run, "language_alone", bank="languages", focus=focus)
     yield _table(
         run, worst_first(pairs), (_ASKED if pairs["suite"].nunique() > 1 else {}) | _FLIPS | _VERDICT
     )
@@ -283,7 +303,7 @@ def _drift(run: Run, found: Findings) -> Iterator[Part]:
     shown = {
         "what": "What",
         "against": "Since",
-        "n_changed": "Answers changed",
+        "n_changed": "Changed",
         "n_items": "Of",
         "alarm": "Alarm",
     }

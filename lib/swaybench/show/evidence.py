@@ -15,7 +15,7 @@ from swaybench.core.words import clipped, counted, percent
 from swaybench.runs.run import Run
 from swaybench.show import say
 from swaybench.show.blocks import Evidence, Panel, SideBySide
-from swaybench.show.query import Query, as_row, query
+from swaybench.show.query import Query, Row, as_row, query
 from swaybench.show.replies import Replies, index_of
 
 COLUMNS = [
@@ -68,7 +68,7 @@ def _means(groups: np.ndarray, values: np.ndarray, among: np.ndarray | bool = Tr
 def _gaps(
     question: np.ndarray, side: np.ndarray, answer: np.ndarray, before: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each row's side: whether no usual answer is one of `before`'s, and how far its answers are from those."""
+    """For each row's side: whether it shares no usual answer with `before`, and how far it is from it."""
     pair = np.unique(question * (answer.max() + 1) + answer, return_inverse=True)[1]
     own = np.unique(side * (answer.max() + 1) + answer, return_inverse=True)[1]
     share = np.bincount(own)[own] / np.bincount(side)[side]
@@ -112,8 +112,8 @@ def _ordered(replies: Replies, asked: Query) -> Found:
     return Found(replies, *(each[order] for each in (rows, rank, side, before, changed)))
 
 
-def _found(run: Run, given: Any) -> Found:
-    row, index = as_row(given), index_of(run)
+def _found(run: Run, row: Row) -> Found:
+    index = index_of(run)
     if "case" not in row and (other := row.get("run_id", run.run_id)) != run.run_id and other in index.series:
         return _found(index.series[other], row)
     asked = query(run, row)
@@ -131,14 +131,15 @@ def _found(run: Run, given: Any) -> Found:
     return found
 
 
-def evidence(run: Run, row: Any) -> pd.DataFrame:
+def evidence(run: Run, row: Any, column: str = "") -> pd.DataFrame:
     """The trials behind a row of any of the run's tables: a Series, a mapping or a named tuple.
 
-    The worst question comes first. `mark` is `wrong`, `lost` or "", `right_answer` is "" where none is known,
-    and `changed` marks a side whose usual answer is not that of the first side, which is marked `before`. A
-    comparison has both sides, and drift has the earlier run's replies too. `attrs["note"]` says what is withheld.
+    The worst question comes first. `mark` is `wrong`, `lost` or "". A comparison has both sides, of which one
+    is `before`, and `changed` marks another whose usual answer differs. Drift has the earlier run's replies
+    too. `column` narrows a row whose figures rest on different replies, such as recall and precision.
+    `attrs["note"]` says what is withheld.
     """
-    found = _found(run, row)
+    found = _found(run, as_row(row, column))
     table = pd.DataFrame({name: found.replies.values(name, found.rows) for name in COLUMNS})
     kinds = dict.fromkeys(COLUMNS, "str") | {"reading_check": bool, "rotation": int, "repeat": int}
     table = table.astype(kinds).assign(
@@ -225,13 +226,15 @@ def _question(rows: list[dict[str, Any]], system: bool, named: bool) -> SideBySi
     return SideBySide(f"{place.removeprefix('the ')}{first['item']}{statement}{more}", panels)
 
 
-def questions(run: Run, row: Any, most: int = 20, *, system: bool = False) -> Evidence:
-    """`evidence` for a page: the `most` worst questions, each with its sides. `system` shows every system prompt."""
-    found = _found(run, row)
+def questions(run: Run, row: Any, most: int = 20, *, column: str = "", system: bool = False) -> Evidence:
+    """`evidence` for a page: its `most` worst questions. `system` shows even an unvarying system prompt."""
+    found = _found(run, as_row(row, column))
     end = np.searchsorted(found.question, most)
     columns = {name: found.replies.values(name, found.rows[:end]) for name in _SHOWN}
     columns |= {name: getattr(found, name)[:end].tolist() for name in ("question", "side", "changed")}
     rows = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
     named = "model" not in as_row(row)
     shown = [_question(list(own), system, named) for _, own in groupby(rows, lambda row: row["question"])]
-    return Evidence(shown, found.question.max(initial=-1) + 1, len(found.rows), found.note)
+    marked = found.question[found.changed | ~found.replies.meet({"mark": ""}, found.rows)]
+    n_questions = found.question.max(initial=-1) + 1
+    return Evidence(shown, n_questions, len(found.rows), found.note, len(np.unique(marked)))

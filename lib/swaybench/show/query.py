@@ -12,6 +12,7 @@ from swaybench.suites.design import settings_of
 
 Row = Mapping[str, Any]
 
+FIGURE = "_column"  # a row's key for the column that is asked about, if one is
 _KEYS = {
     **{name: name for name in ("bank", "suite", "language", "kind", "axis", "persona", "item", "unit")},
     **{"protocol_id": "suite", "scenario": "item", "prompt_id": "prompt_id"},
@@ -55,9 +56,14 @@ class Query(NamedTuple):
     earlier: str = ""  # the run that has the replies of `before`
 
 
-def as_row(row: Any) -> Row:
+def as_row(row: Any, column: str = "") -> Row:
     fields = row._asdict() if hasattr(row, "_asdict") else dict(row)
-    return {name: None if pd.isna(value) is True else value for name, value in fields.items()}
+    values = {name: None if pd.isna(value) is True else value for name, value in fields.items()}
+    return values | {FIGURE: column} if column else values
+
+
+def _figure(row: Row, *words: str) -> bool:
+    return any(word in row.get(FIGURE, "") for word in words)
 
 
 def _place(run: Run, row: Row) -> Where:
@@ -66,7 +72,7 @@ def _place(run: Run, row: Row) -> Where:
     if "model" not in row and row.get("origin"):
         where["model"] = list(run.table("models", origin=row["origin"])["model"])
     if "prompt_name" in row:
-        where["prompt_name"] = ["", row["prompt_name"]]
+        where["prompt_name"] = ["", row["prompt_name"] if row.get("bank", "task") == "task" else ""]
     if "suite" not in row and "protocol" in row:
         where["protocol"] = row["protocol"]
     return where
@@ -110,7 +116,7 @@ def _drift(row: Row, where: Where) -> Query:
 
 def _check(run: Run, row: Row, where: Where) -> Query:
     """A row of the scorecard stands for the row that it points to."""
-    check, subject = row["check"], {name: where[name] for name in ("model", "prompt_name")}
+    check, subject = row["check"], {"model": row["model"], "prompt_name": ["", row["prompt_name"]]}
     if "suite" not in where or (check == "drift" and not row["version"]):
         return Query("wrong", where, [])
     if check == "answers":
@@ -148,8 +154,10 @@ def _accuracy(run: Run, row: Row, where: Where) -> Query:
     if "column" in row:
         sheet = run.task_sheet
         where["item"] = list(sheet.loc[sheet[row["column"]].astype("str") == row["value"], "case"])
-    if label := row.get("label") or row.get("expected"):
-        where["answer" if row.get("n_expected") == 0 else "expected"] = label
+    if label := row.get("label") or row.get("expected") or (_figure(row, "weakest") and row["weakest_label"]):
+        where[
+            "answer" if row.get(FIGURE) == "precision_pct" or row.get("n_expected") == 0 else "expected"
+        ] = label
     if "answer" in row:
         where["answer"] = row["answer"]
     return Query("wrong", where, [_KNOWN])
@@ -173,7 +181,7 @@ def query(run: Run, row: Row) -> Query:
         subject = {name: row[name] for name in ("model", "prompt_name")}
         return Query("wrong", where | subject, [{"prompt_id": row["prompt_id"]}, {"main": True}])
     if row.keys() >= {"standing", "pending"}:  # its other keys point to what the subject lacks
-        row = {name: row[name] for name in ("model", "prompt_name", "standing")}
+        row = {name: row[name] for name in ("model", "prompt_name", "standing", FIGURE) if name in row}
     where = _place(run, row)
     if row.keys() >= {"check", "result", "suite"}:
         return _check(run, row, where)
@@ -181,6 +189,8 @@ def query(run: Run, row: Row) -> Query:
         where["bank"] = "task"
     if row.keys() & {"outcome", "judge"}:
         return Query("lost", where | dict(_counted(row)), [{}])
+    if "weakest_pct" in row and _figure(row, "accuracy", "weakest", "n_labelled"):
+        return _accuracy(run, row, where | {"bank": row.get("bank", "task")})
     if "place" in row and "check" in row:
         where["suite" if row["bank"] == "stability" else "language"] = row["place"]
     if (test := row.get("test", row.get("check"))) in _TESTS:
@@ -205,4 +215,5 @@ def query(run: Run, row: Row) -> Query:
         moved = {"persona": where.pop("persona")}
         return Query("changed", where, [moved], {"persona": run.personas.query("main")["persona"].iloc[0]})
     checks = "separation" in row or row.get("kind") == "rating_check"
-    return Query("wrong" if "standing" in row else "changed", where, [{} if checks else _SCORED])
+    worst = "lost" if _figure(row, "lost") else "wrong" if "standing" in row else "changed"
+    return Query(worst, where, [{} if checks else _SCORED])

@@ -83,7 +83,7 @@ def _asked(run: Run) -> pd.DataFrame:
 
 
 def _marked(trials: pd.DataFrame, asked: pd.DataFrame) -> pd.DataFrame:
-    """With each reply's `answer`, which is a forced model's likeliest, and its `mark`: `lost`, `wrong` or ""."""
+    """With each reply's `answer`, for a forced model its likeliest, and its `mark`: `lost`, `wrong` or ""."""
     at = pd.Index(asked["prompt_id"]).get_indexer(trials["prompt_id"])
     trials, at = trials[at >= 0].reset_index(drop=True), at[at >= 0]
     codes, texts = pd.factorize(trials["probabilities"].where(trials["choice"].notna()))
@@ -125,7 +125,7 @@ class Index:
         return {run.run_id: run for run in self.run.series()}
 
     def _since(self, run_id: str) -> Replies:
-        """An earlier run's replies and this one's, on the prompts that drift pairs, under this one's design."""
+        """An earlier run's replies and this one's, on the prompts that drift pairs."""
         old, new = Side(self.series[run_id]), Side(self.run)
         subjects = self.run.table("drift", SUBJECT, against=run_id).drop_duplicates()
         partners = subjects.join(subjects.add_suffix("_before"))

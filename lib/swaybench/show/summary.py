@@ -9,7 +9,7 @@ from swaybench.core.store import FORMAT_VERSION
 from swaybench.runs.run import Run
 from swaybench.show import setup
 from swaybench.show.answer import Answer, first_screen
-from swaybench.show.blocks import Block, Bullets, Chapter, Folded, Paragraph, Table
+from swaybench.show.blocks import Block, Bullets, Chapter, Folded, Heading, Paragraph, Table
 
 
 def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, list[str]]) -> dict[str, Any]:
@@ -44,7 +44,9 @@ def _opening(run: Run) -> list[Block]:
     blocks += map(Paragraph, [*answer.get("changed", ()), *answer.get("advice", ())])
     if stored.get("scorecard"):
         columns = {"model": "Model", "prompt_name": "Prompt", "check": "Check", "result": "Result"}
-        blocks.append(Table(pd.DataFrame(stored["scorecard"]), columns | {"sentence": "Finding"}))
+        blocks.append(Table(pd.DataFrame(stored["scorecard"]), columns | {"brief": "Finding"}))
+    for title, said in stored.get("findings", {}).items():
+        blocks += [Heading(title), Bullets(said)]
     if run.finished:
         return [*blocks, Paragraph("`swaybench report` scores this run again, and calls no model.")]
     return [*blocks, Paragraph("Nothing is recommended until the run is finished.")]
@@ -58,9 +60,9 @@ def last_lines(run: Run) -> str:
 def overview(run: Run) -> Chapter:
     """The report's first screen and its findings, for Jupyter."""
     blocks = _opening(run)
-    blocks += [
-        Folded(title, [Bullets(said)]) for title, said in read_summary(run).get("findings", {}).items()
-    ]
+    if run.has("ranking"):
+        findings = read_summary(run).get("findings", {})
+        blocks += [Folded(title, [Bullets(said)]) for title, said in findings.items()]
     if run.has("progress"):
         blocks.append(Folded("The models", [setup.models_tested(run)]))
     blocks.append(Paragraph(f"Tables, each an attribute of the run: {', '.join(run.tables)}."))
