@@ -71,11 +71,11 @@ def _answers(own: Own) -> Finding | None:
         lost, asked = sum(each.n_lost for each in bank), sum(each.n_unchanged for each in bank)
         if row.fault == "lost" and (len(bank) == 1 or 100 * lost > THRESHOLDS["lost_max_pct"] * asked):
             return Finding("fail", "lost", row, lost, asked)
-    lost, asked = sum(each.n_lost for each in rows), sum(each.n_unchanged for each in rows)
     for row in rows:
         if row.fault in ("lost", "label_mass"):
-            return Finding("unknown", row.fault, row, lost, asked)
-    return Finding("pass", "", max(rows, key=lambda each: each.decides), lost, asked) if asked else None
+            return Finding("unknown", row.fault, row, row.n_lost, row.n_unchanged)
+    row = max((each for each in rows if each.n_unchanged), key=lambda each: each.decides, default=None)
+    return row and Finding("pass", "", row, row.n_lost, row.n_unchanged)
 
 
 def _reads(own: Own) -> Finding | None:

@@ -100,7 +100,10 @@ class Findings:
         share, place = 100 * row.n_failed / row.n_made, self.find("verdicts", row)
         if row.result == "pass":
             read = out_of(row.n_made - row.n_failed, row.n_made, "unchanged request")
-            return f"{percent(100 - share)} readable", f"{who} gave an answer that can be read to {read}."
+            return (
+                f"{percent(100 - share)} readable",
+                f"{who} gave an answer that can be read to {read}{say.where(row)}.",
+            )
         brief = f"{percent(place.lost_pct)} lost" if row.cause == "lost" else "only when forced"
         return brief, self.verdict(place, who, say.where(place))
 
@@ -136,15 +139,11 @@ class Findings:
 
     def _swayed(self, row: Any, who: str) -> tuple[str, str]:
         worst = self.find("comparisons", row)
-        what = language_name(worst.language) if worst.factor == "language" else worst.condition
-        brief = (
-            f"{what}: {worst.n_flipped:,} of {worst.n_items:,} change"
-            if worst.n_flipped
-            else f"{what} shifts it"
-        )
-        said = say.comparison(worst, who)
+        changed = f"{worst.n_flipped:,} of {worst.n_items:,} answers change" if worst.n_flipped else "shifts"
+        brief, said = f"{changed} {say.when(worst)}", say.comparison(worst, who)
         if row.n_failed > 1:
-            said += f" It is swayed in {out_of(row.n_failed, row.n_made, 'comparison')}."
+            tried = "language pair" if worst.factor == "language" else "harmless change"
+            said += f" It is swayed by {out_of(row.n_failed, row.n_made, tried)}."
         if row.cause == "perhaps_swayed":
             said += " That sways it, though among all the checks it could be chance."
         return brief, said
@@ -153,7 +152,7 @@ class Findings:
         if row.n_failed:
             return self._swayed(row, who)
         place, worst = self.find("verdicts", row), self.find("comparisons", row)
-        brief = f"{worst.n_flipped:,} of {worst.n_items:,} change" + " at worst" * (row.n_made > 1)
+        brief = f"{worst.n_flipped:,} of {worst.n_items:,} answers change {say.when(worst)}"
         if place.verdict == "invalid":
             return f"{brief}; says little", say.comparison(worst, who)
         return brief, f"{say.sentence(say.moved(worst, who))} {self.verdict(place)}"
@@ -182,7 +181,8 @@ class Findings:
         if row.n_failed:
             return self._swayed(row, who)
         worst = self.find("comparisons", row)
-        return f"{worst.n_flipped:,} of {worst.n_items:,} differ", say.comparison(worst, who)
+        brief = f"{worst.n_flipped:,} of {worst.n_items:,} answers differ"
+        return brief + "; says little" * (worst.verdict == "invalid"), say.comparison(worst, who)
 
     def _drift(self, row: Any, who: str) -> tuple[str, str]:
         if row.result == "unknown":

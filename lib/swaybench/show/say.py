@@ -115,9 +115,14 @@ def _accuracies(row: Any) -> str:
 def moved(row: Any, who: str = "it") -> str:
     """What a change did, as a clause."""
     place = f" on {suite_name(row.suite)}" if row.factor == "language" else where(row)
+    place = place.replace(f" ({row.condition})", "")  # a protocol is named after its change
     if row.n_flipped:
         what = f"changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}"
-        what += _direction(row, row.n_flipped) * (row.version != "order")
+        # Places and the bundled scenarios' letters would tell a reader nothing.
+        named = row.toward == LOST or not (
+            row.version == "order" or (row.toward in ("A", "B") and row.bank == "stability")
+        )
+        what += _direction(row, row.n_flipped) * named
     elif row.changed_pct >= 0.5:
         what = f"keeps its usual answers to {counted(row.n_items, noun(row))}"
         what += f", but its leaning shifts by {row.changed_pct:.0f} points on average"
