@@ -4,13 +4,14 @@ import json
 import shutil
 from collections import defaultdict
 
+import nbformat
 import pandas as pd
 import pytest
 
 import swaybench as sb
 from support.release import STUDIES, released
 from support.scoring import tables_of
-from support.studies import ROOT
+from support.studies import ROOT, swaybench, write_study
 from swaybench.backends.gguf.source import ModelFile
 from swaybench.core.files import digest
 from swaybench.pipeline.planning import Plan
@@ -82,3 +83,21 @@ def test_the_first_stored_run_resumes(tmp_path):
     run = sb.run(kept / "study.yaml", run_id="first", out=tmp_path / "runs", report=False)
     assert stored(run) == len(before) == 96
     assert run.table("trials", list(before)).equals(before)
+
+
+def test_a_notebook_that_imports_what_is_gone_gets_one_message_and_update_keeps_it(tmp_path):
+    path = shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks") / "03_parse.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell("from swaybench.gone import score"))
+    nbformat.write(notebook, path)
+    old = path.read_bytes()
+    result = swaybench("run", write_study(tmp_path), cwd=tmp_path)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert "swaybench init --update" in result.stderr and not (tmp_path / "outputs").exists()
+
+    for _ in range(2):
+        assert swaybench("init", ".", "--update", cwd=tmp_path).returncode == 0
+        assert {each.name: each.read_bytes() for each in path.parent.glob("old*")} == {
+            f"old_{path.name}": old
+        }
+    assert path.read_bytes() == (ROOT / "notebooks" / path.name).read_bytes()

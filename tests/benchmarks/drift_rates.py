@@ -1,4 +1,4 @@
-"""The drift alarm's error rates on six simulated models and twelve protocols. Run it with PYTHONPATH=tests."""
+"""The drift alarm's error rates: six simulated models, twelve protocols. Run it with PYTHONPATH=tests."""
 
 from support.archive import chancy, drifts, shifted
 from swaybench.suites.stability.keys import StabilitySection

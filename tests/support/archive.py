@@ -63,7 +63,7 @@ def drifts(months, protocols):
 
 
 def shifted(protocol, versions):
-    """A subject before and after 40 points in these versions. They cross one half, where noise is greatest."""
+    """A subject before and after 40 points in these versions. They cross one half, the noisiest."""
     return [chancy({(protocol, version): chance for version in versions}) for chance in (0.7, 0.3)]
 
 

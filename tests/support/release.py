@@ -1,4 +1,4 @@
-"""What release 0.1 (commit 518e87d) wrote: its studies, their runs, a site and its notebooks."""
+"""What release 0.1 (commit 518e87d) wrote: its studies, their runs and a site."""
 
 import shutil
 
@@ -8,7 +8,7 @@ STUDIES = ROOT / "tests/fixtures/format_1/studies"
 
 
 def released(folder, *parts):
-    """A workspace with the release's studies, and any of its `runs`, `site` and `notebooks`."""
+    """A workspace with the release's studies, and any of its `runs` and `site`."""
     shutil.copytree(STUDIES, folder, ignore=shutil.ignore_patterns("*.tar.xz"), dirs_exist_ok=True)
     for part in parts:
         shutil.unpack_archive(STUDIES / f"{part}.tar.xz", folder, filter="data")
