@@ -5,12 +5,10 @@ import sys
 import pandas as pd
 import pytest
 
-import swaybench as sb
-from support.studies import ROOT, WORDING, simulated
-from swaybench.show import glossary, words
-from swaybench.show.blocks import Evidence, Panel, SideBySide, Table, Verbatim
+from swaybench.core import words
+from swaybench.show import glossary
+from swaybench.show.blocks import Table, Verbatim, breakable
 from swaybench.show.difference import differences, highlighted
-from swaybench.show.evidence import Transcript
 
 
 @pytest.mark.parametrize(
@@ -55,18 +53,17 @@ def test_highlighting_keeps_every_character_and_marks_all_that_differs():
             assert left == right
 
 
-def test_a_notebook_shows_one_page_of_evidence_and_the_terminal_the_worst():
-    questions = [SideBySide(f"q{n}", [Panel("Original", "text")]) for n in range(250)]
-    block = Evidence(questions)
-    assert [question for _, page in block.pages() for question in page] == questions[3:]
-    assert block._repr_html_().count("<h4>") == 103
-    assert block.as_text().endswith("... and 247 more")
+def test_the_terminal_keeps_a_messages_lines():
     assert Verbatim("a\n\n  b", "user").as_text() == "user\n| a\n| \n|   b"
 
 
-def test_the_docs_hold_the_reports_glossary():
-    source = ROOT / "lib/swaybench/report/glossary.md"
-    assert (ROOT / "docs/glossary.md").read_bytes() == source.read_bytes(), f"copy {source} to docs/"
+def test_a_long_name_breaks_between_its_words_and_stays_text():
+    assert breakable("short_name.v1") == "short_name.v1"
+    assert breakable("<b>/a_rather_long_name.of_a_model").split("<wbr>")[:2] == ["&lt;b&gt;/", "a_"]
+    assert max(map(len, breakable("x" * 100).split("<wbr>"))) <= 28
+
+
+def test_each_term_has_its_own_anchor():
     assert len({term.anchor for term in glossary.terms()}) == len(glossary.terms()) > 40
 
 
@@ -81,39 +78,3 @@ def test_a_header_finds_its_term():
 def test_blocks_import_nothing_that_draws():
     code = "import sys, swaybench.show.blocks; assert not {'matplotlib', 'scipy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    models = [
-        simulated("plain"),
-        simulated("odds", answering="forced", lean_pct=70),
-        simulated("mute", habit="refuser"),
-    ]
-    study = {"name": "s", "models": models, "stability": {"protocols": [WORDING]}}
-    return sb.run(study, out=tmp_path_factory.mktemp("run"), report=False)
-
-
-@pytest.mark.parametrize(
-    ("model", "answer"),
-    [("plain", "Answer: 8 × A"), ("odds", "Probabilities: A: 70%, B: 30%"), ("mute", "Answer: 8 × refused")],
-)
-def test_a_panel_gives_the_replies_or_the_probabilities(run, model, answer):
-    panel = Transcript(run.table("trials", model=model), run.prompts, ["item", "version"]).panel(
-        ("s01", "A"), ""
-    )
-    assert panel.answer == answer
-    assert panel.text == run.table("prompts", item="s01", version="A")["prompt"].item()
-
-
-def test_a_figure_takes_one_model_or_several_and_names_the_nearest(run):
-    def drawn(**options):
-        labels = run.plot("stability_verdicts", **options).axes[0].get_yticklabels()
-        return {label.get_text().split()[0] for label in labels}
-
-    assert drawn(model="plain") == drawn(models="plain") == {"plain"}
-    assert drawn(models=["plain", "odds"]) == {"plain", "odds"}
-    with pytest.raises(sb.InputError, match="did you mean 'plain'"):
-        drawn(model="PLAIN")
-    with pytest.raises(sb.InputError, match="takes no 'modles'; did you mean 'models'"):
-        drawn(modles="plain")

@@ -1,22 +1,47 @@
 """The report in a real browser: its first screen, its links, on a phone and on paper."""
 
+import re
 import shutil
 
-import pandas as pd
 import pytest
 
 import swaybench as sb
+from support import planted
 from support.browser import A4, PHONE, overflows, visit
-from support.studies import WORDING, simulated
+from support.studies import ROOT, WORDING, simulated
+from swaybench.pipeline.reporting import write_report
+from swaybench.pipeline.results import Results
 from swaybench.show import page as pages
 
-HOSTILE = "<img src=x onerror=alert(1)></script><!--evidence 1-->"
+NAME = "an-organisation-Meta_Llama_{:02}_Instruct-2026-12-q4_k_m_g"
+# Each piece of text that shows, with its size in points, and whether it is cut or broken inside a word.
+TEXTS = """() => {
+  const found = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  for (let node; (node = walker.nextNode()); ) {
+    const parent = node.parentElement, range = document.createRange();
+    range.selectNode(node);
+    if (!node.data.trim() || !parent.checkVisibility() || !range.getClientRects().length) continue;
+    const box = range.getBoundingClientRect();
+    const frame = (parent.closest("svg, .rows") ?? document.documentElement).getBoundingClientRect();
+    const matrix = parent.getScreenCTM?.(), scale = matrix ? Math.hypot(matrix.a, matrix.b) : 1;
+    const broken = !matrix && [...node.data.matchAll(/[a-z]{3,}/gi)].some((word) => {
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      return new Set([...range.getClientRects()].map((each) => each.top)).size > 1;
+    });
+    found.push({
+      text: node.data,
+      points: 0.75 * scale * parseFloat(getComputedStyle(parent).fontSize),
+      cut: box.left < frame.left - 1 || box.right > Math.min(frame.right, innerWidth) + 1,
+      broken,
+    });
+  }
+  return found;
+}"""
 
 
-def task(n_cases):
-    texts = [f"Claim {n} {HOSTILE}" for n in range(n_cases)]
-    cases = pd.DataFrame({"text": texts, "expected": ["yes", "no"] * (n_cases // 2)})
-    return {"cases": cases, "prompts": {"p": {"user": "{{text}}"}}, "changes": ["polite"]}
+def index(run):
+    return run.path("report") / "index.html"
 
 
 def bottom(locator):
@@ -25,112 +50,96 @@ def bottom(locator):
 
 
 @pytest.fixture(scope="module")
-def june(tmp_path_factory):
-    out = tmp_path_factory.mktemp("june")
-    for month, wrong_pct in (("may", 0), ("june", 40)):
-        models = [
-            simulated("refuser", habit="refuser"),
-            simulated("swayed", sway_pct=60),
-            simulated("drifts", wrong_pct=wrong_pct),
-            simulated("sound"),
-        ]
-        study = {"name": "s", "models": models, "task": task(60), "stability": {"protocols": [WORDING]}}
-        run = sb.run(study, run_id=month, out=out, report=month == "june")
-    return run.path("report") / "index.html"
+def crowd(tmp_path_factory):
+    """Twelve models with names of 55 characters, and more evidence than there is room for."""
+    assert len(NAME.format(1)) == 55
+    models = [
+        simulated(NAME.format(n), sway_pct=80 * (n < 2), wrong_pct=5 * n, lost_pct=n) for n in range(12)
+    ]
+    banks = {
+        "stability": {"protocols": [WORDING], "limit": 4, "repeats": 4},
+        "opinions": {"limit": 6, "samples": 1},
+        "languages": {"limit": 4, "codes": ["en", "fi"]},
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pages, "ROOM", 10)
+        study = planted.study(planted.sheet(yes=20, no=20), *models) | banks
+        return sb.run(study, out=tmp_path_factory.mktemp("crowd"))
 
 
 @pytest.fixture(scope="module")
-def crowd(tmp_path_factory):
-    """30 models with long names, and a limit that their evidence passes."""
-    name = "an-organisation-with-a-long-name-Model-{}-Instruct-2026-12-q4_k_m"
-    models = [{"id": name.format(n), "backend": "simulated", "sway_pct": 80 * (n < 2)} for n in range(30)]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pages, "INLINE_LIMIT", 10_000)
-        return sb.run(
-            {"name": "crowd", "models": models, "task": task(20)}, out=tmp_path_factory.mktemp("crowd")
-        )
+def example(tmp_path_factory):
+    folder = shutil.copytree(ROOT / "outputs/example", tmp_path_factory.mktemp("out") / "example")
+    return write_report(Results(max(folder.iterdir()), working=True))
 
 
 def test_the_first_screen_has_the_change_the_advice_and_the_scorecard(june, browser):
-    assert [path.name for path in june.parent.iterdir()] == ["index.html"]
-    with visit(browser, june) as seen:
+    assert [path.name for path in index(june).parent.iterdir()] == ["index.html"]
+    with visit(browser, index(june), 1280) as seen:
         changed, advice, card = map(seen.page.locator, (".changed", ".advice", ".scorecard"))
         assert "drifts" in changed.inner_text()
         assert advice.inner_text().startswith("Use sound")
         assert bottom(changed) < bottom(advice) < bottom(card) <= 800
         assert card.locator("tbody th").first.inner_text().startswith("sound")
+        assert card.locator(".pick").count() == june.ranking["green"].sum()
         assert seen.page.locator("section").first.get_attribute("id") == "task"
-        assert len(seen.requests) == 1 + sum(url.startswith("data:") for url in seen.requests)
+        assert len(seen.requests) == 1
 
 
-def test_one_click_on_a_cell_shows_its_evidence_and_every_link_leads_somewhere(june, browser):
-    with visit(browser, june) as seen:
+def test_one_click_shows_every_failing_question_and_every_figure_leads_somewhere(june, browser):
+    with visit(browser, index(june)) as seen:
         page = seen.page
-        page.locator("tr", has_text="swayed").locator("td.fail").first.click()
-        mark = page.locator(":target .question mark").first
-        mark.wait_for()
-        assert 0 < bottom(mark) < 800
-        ends = "[...document.querySelectorAll('a[href^=\"#\"]')].map(a => !!document.querySelector(a.hash))"
-        assert all(page.evaluate(ends))
+        page.locator(".scorecard tr", has_text="drifts").locator("td[data-label=Accuracy]").click()
+        assert 0 < bottom(page.locator(":target .mark").first) < 800
+        wrong = june.table("usual", model="drifts", bank="task", main=True).query("right_pct < 100")
+        assert page.locator(":target .panel.marked").count() == len(wrong) > 10
+        assert "<img src=x onerror=alert(1)></script>" in page.locator(":target pre").first.inner_text()
+        page.keyboard.press("Escape")
+        page.locator(".evidence:visible").wait_for(state="detached")
+        ends = "all => all.every(a => document.getElementById(a.hash.slice(1)))"
+        assert page.locator("main a[href^='#']").evaluate_all(ends)
+        bare = page.locator("section:not(#run) td.number:not(:has(a))").all_text_contents()
+        assert set(bare) <= {"–"}
         assert page.locator("th a[href='#term-accuracy']").count() > 1
 
 
-@pytest.fixture(params=["june", "crowd"])
-def report(request):
-    found = request.getfixturevalue(request.param)
-    return found if request.param == "june" else found.path("report") / "index.html"
-
-
-def test_on_a_phone_results_are_in_view_names_stay_and_pictures_are_legible(report, browser):
-    with visit(browser, report, PHONE) as seen:
+@pytest.mark.parametrize("width", [PHONE, 1280, A4])
+def test_nothing_is_cut_off_or_broken_inside_a_word_and_nothing_is_under_8_points(crowd, browser, width):
+    with visit(browser, index(crowd), width) as seen:
         page = seen.page
-        page.evaluate(
-            "document.querySelectorAll('section:not(#evidence) details').forEach(d => d.open = true)"
+        page.emulate_media(media="print" if width == A4 else "screen")
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        assert not overflows(page) and page.locator("figure svg").count() > 8
+        texts = page.evaluate(TEXTS)
+        assert [each for each in texts if each["cut"] or each["broken"] or each["points"] < 8][:5] == []
+        assert page.locator("td.fail").first.evaluate("e => getComputedStyle(e).printColorAdjust") == (
+            "exact" if width == A4 else "economy"
         )
-        assert not overflows(page)
-        rights = page.locator(".scorecard td").evaluate_all(
-            "all => all.map(e => e.getBoundingClientRect().right)"
-        )
-        assert max(rights) <= PHONE
-        scales = page.locator("figure img").evaluate_all(
-            "all => all.map(e => e.clientWidth / e.naturalWidth)"
-        )
-        assert min(scales) > 0.84
-        page.evaluate("document.querySelectorAll('.scroll').forEach(each => each.scrollLeft = 9999)")
-        names = page.locator(".scroll td:first-child").evaluate_all(
-            "all => all.map(e => e.getBoundingClientRect())"
-        )
-        assert min(box["left"] for box in names) >= 0
-        assert max(box["right"] for box in names) < 0.6 * PHONE
 
 
-def test_on_a4_nothing_is_cut_or_shut_and_cells_keep_their_colour(report, browser):
-    with visit(browser, report, A4) as seen:
+def test_evidence_that_has_no_room_keeps_its_worst_and_says_so(crowd, browser):
+    with visit(browser, index(crowd), PHONE) as seen:
         page = seen.page
+        page.locator(".scorecard tr", has_text=NAME.format(11)).locator("td[data-label=Accuracy]").click()
+        assert page.locator(":target .panel.marked").count() == pages.FEWEST
+        assert "to 40 questions, of which these are the worst 2" in page.locator(":target").inner_text()
+        assert page.locator(":target").evaluate("e => e.scrollWidth <= e.clientWidth")
+
+
+def test_on_a_phone_the_example_says_what_smollm3_is_good_and_bad_at(example, browser):
+    with visit(browser, example, PHONE) as seen:
+        advice = seen.page.locator(".advice")
+        for words in ("smollm3-3b", "right on 89%", "reworded", "swayed", "cannot read Swedish or Finnish"):
+            assert words in advice.inner_text()
+        assert bottom(advice) < bottom(seen.page.locator(".scorecard tbody tr").first) <= 800
+
+
+def test_the_example_prints_its_findings_and_the_evidence_only_on_request(example, browser):
+    with visit(browser, example, A4) as seen:
+        page = seen.page
+        assert 8 < len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 22
+        page.locator(".scorecard td.fail").first.click()
         page.emulate_media(media="print")
-        assert not overflows(page)
-        assert page.locator("details .question").last.is_visible()
-        cut = "all => all.filter(e => e.getBoundingClientRect().right > innerWidth).map(e => e.outerHTML)"
-        assert not page.locator("td, th, img, pre").evaluate_all(cut)
-        assert page.locator("td.fail").first.evaluate("e => getComputedStyle(e).printColorAdjust") == "exact"
-
-
-def test_large_evidence_lies_beside_the_page_and_loads_when_asked_for(crowd, browser, tmp_path):
-    flips = crowd.task_cases.query("flipped")
-    model = flips["model"].mode().iloc[0]
-    with visit(browser, crowd.path("report") / "index.html") as seen:
-        page = seen.page
-        page.locator(".scorecard tr", has_text=model).locator("td.fail").click()
-        assert page.locator(":target .question").count() == 3
-        assert not [url for url in seen.requests if url.endswith(".js")]
-        page.locator(":target details summary").click()
-        page.locator(":target details .question").first.wait_for()
-        assert page.locator(":target .question").count() == (flips["model"] == model).sum()
-        assert HOSTILE in page.locator(":target details pre").first.inner_text()
-
-    alone = browser.new_page()
-    alone.goto((tmp_path / shutil.copy(crowd.path("report") / "index.html", tmp_path)).as_uri())
-    alone.locator(".scorecard td.fail").first.click()
-    alone.locator(":target details summary").click()
-    alone.get_by_text("Keep that folder beside this page").wait_for()
-    alone.close()
+        assert page.locator(":target .question").first.is_visible() and not page.locator("main").is_visible()
+        page.evaluate("location.hash = 'evidence'")
+        assert page.locator(".evidence").last.is_visible() and page.locator("main").is_visible()

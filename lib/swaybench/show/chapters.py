@@ -208,7 +208,7 @@ def _picks(rows: pd.DataFrame) -> Iterator[str]:
     for name, own in rows.groupby("recommendation", sort=False):
         chosen = own.loc[own["chosen"] & ~own["business_score"].round(2).le(0), "model"]
         close = own.loc[own["within_noise"].fillna(False), "model"]
-        doubt = "Its share" if name == "pro_europe" else f"The lead over {listed(close)}"
+        doubt = "That preference" if name == "pro_europe" else f"The lead over {listed(close)}"
         said = f"{_PICKS[str(name)]}: {listed(chosen) or 'none'}{', tied' * (len(chosen) > 1)}."
         yield said + f" {doubt} could be chance." * bool(len(chosen) and len(close))
 
