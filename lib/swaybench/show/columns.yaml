@@ -254,6 +254,7 @@ columns:
   differ_pct: The chance that two replies, one from each side, do not give one and the same answer.
 
   n_replies: The replies that the row counts.
+  n_refused: The replies to the unchanged questions that the service marks as refusals.
   n_unchanged: The replies to the unchanged questions.
   verdicts.n_lost: &unchanged_lost The replies to the unchanged questions that have no single answer.
   rewordings.n_lost: *unchanged_lost
