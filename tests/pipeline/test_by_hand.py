@@ -49,7 +49,7 @@ def service():
 
 
 def paid_study(folder, service, **keys):
-    model = service.entry(concurrency=AT_ONCE, price_per_mtok={"input": 1000, "output": 1000})
+    model = service.entry(concurrency=AT_ONCE, price_per_mtok={"input": 1, "output": 1})
     return write_study(folder, **{"models": [model], "stability": SMALL} | keys)
 
 
