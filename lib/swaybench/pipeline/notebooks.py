@@ -39,7 +39,8 @@ def _analysts(folder: Path) -> dict[Stage, Path]:
 
 def _notebooks(stages: Sequence[Stage], study_path: Path) -> dict[Stage, Path]:
     """The workspace's notebooks, which their owner may have edited and added to, or else the bundled ones."""
-    folder, notebooks = (workspace_of(study_path.resolve().parents[:2]) or bundled()) / "notebooks", {}
+    folder = (workspace_of(study_path.resolve().parents[:2]) or bundled()) / "notebooks"
+    notebooks: dict[Stage, Path] = {}
     for stage in stages:
         notebooks |= _analysts(folder) if stage.notebook == REPORT else {}
         own = folder / f"{stage.notebook}.ipynb"
