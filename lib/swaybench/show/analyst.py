@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
-from bs4 import BeautifulSoup, Tag
+from lxml.html import HtmlElement, fragment_fromstring
 
 from swaybench.core.files import digest, file_sha256, write_json
 from swaybench.core.notebooks import Cell, read_cells, tagged
@@ -23,6 +23,7 @@ _STAMPED = ("task_sheet", "trials", "models", "cells", "comparisons", "scorecard
 _HEADING = re.compile(r"^#{1,6}[ \t]+(.+?)[ \t#]*$", re.M)
 _FENCED = re.compile(r"^```.*?^```", re.M | re.S)
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_TABLE_HERE = "\ufffc"  # Unicode's mark for an object in a text
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
@@ -67,27 +68,27 @@ def _stamp_of(cell: Cell) -> list[Cell]:
     return [output for output in cell.get("outputs", []) if STAMP in output.get("metadata", {})]
 
 
-def _words(element: Tag) -> str:
-    return " ".join(element.get_text(" ").split())
+def _words(element: HtmlElement) -> str:
+    return " ".join(" ".join(element.itertext()).split())
 
 
-def _span(cell: Tag, name: str) -> int:
+def _span(cell: HtmlElement, name: str) -> int:
     given = str(cell.get(name, ""))
     return min(int(given), 100) if given.isdecimal() else 1
 
 
-def _table(table: Tag) -> Table:
+def _table(table: HtmlElement) -> Table:
     """A cell that spans several stands in each. The header's rows become one."""
-    rows, texts = table.find_all("tr"), dict[tuple[int, int], str]()
+    rows, texts = table.xpath(".//tr"), dict[tuple[int, int], str]()
     for down, row in enumerate(rows):
         across = 0
-        for cell in row.find_all(["td", "th"], recursive=False):
+        for cell in row.xpath("td | th"):
             while (down, across) in texts:
                 across += 1
             spanned = range(_span(cell, "rowspan")), range(_span(cell, "colspan"))
             texts |= {(down + i, across + j): _words(cell) for i in spanned[0] for j in spanned[1]}
     grid = pd.Series(texts).unstack(fill_value="").replace(["NaN", "<NA>"], "–")
-    head, body = grid.iloc[: (n := len(table.select("thead tr")))], grid.iloc[n:]
+    head, body = grid.iloc[: (n := len(table.xpath(".//thead//tr")))], grid.iloc[n:]
     # pandas names its index in a last row of its own, under the name of the columns.
     indexed = n > 1 and (head.iloc[-1] == "").any()
     names = [
@@ -98,18 +99,17 @@ def _table(table: Tag) -> Table:
 
 
 def _from_html(html: str) -> Iterator[Block]:
-    page = BeautifulSoup(html, "html.parser")
-    for hidden in page(["script", "style", "svg"]):
-        hidden.decompose()
-    tables = [
-        each for each in page("table") if not each.find_parent("table") and each.select("tr > td, tr > th")
-    ]
-    for element in page(["p", "div", "li", "pre", "br", "h1", "h2", "h3", "h4", "h5"]):
-        element.append("\n\n")
+    page = fragment_fromstring(html, create_parent=True)
+    for hidden in page.xpath(".//script | .//style | .//svg"):
+        hidden.drop_tree()
+    for element in page.iter("p", "div", "li", "pre", "br", "h1", "h2", "h3", "h4", "h5"):
+        element.tail = f"\n\n{element.tail or ''}"
+    tables = page.xpath(".//table[not(ancestor::table)][.//tr/td or .//tr/th]")
     rebuilt = [_table(each) for each in tables]
     for table in tables:
-        table.replace_with("\0")
-    for at, text in enumerate(page.get_text().split("\0")):
+        table.clear(keep_tail=True)
+        table.text = _TABLE_HERE
+    for at, text in enumerate(page.text_content().split(_TABLE_HERE)):
         yield from _paragraphs(text)
         yield from rebuilt[at : at + 1]
 
