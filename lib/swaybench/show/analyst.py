@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 from lxml.html import HtmlElement, fragment_fromstring
 
+from swaybench.core.errors import printable
 from swaybench.core.files import digest, file_sha256, write_json
 from swaybench.core.notebooks import Cell, read_cells, tagged
 from swaybench.runs.run import Run
@@ -99,7 +100,7 @@ def _table(table: HtmlElement) -> Table:
 
 
 def _from_html(html: str) -> Iterator[Block]:
-    page = fragment_fromstring(html, create_parent=True)
+    page = fragment_fromstring(printable(html), create_parent=True)
     for hidden in page.xpath(".//script | .//style | .//svg"):
         hidden.drop_tree()
     for element in page.iter("p", "div", "li", "pre", "br", "h1", "h2", "h3", "h4", "h5"):
