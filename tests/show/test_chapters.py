@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 
+import pandas as pd
 import pytest
 
 import swaybench as sb
@@ -131,3 +132,26 @@ def test_runs_that_earlier_releases_stored_display_from_their_summaries(tmp_path
         run, stored = sb.open_run(path.parent), json.loads(path.read_bytes())
         for words in [*stored["findings"], *stored.get("answer", {}).get("advice", ())]:
             assert words in html.unescape(run._repr_html_()) and words in last_lines(run)
+
+
+def test_a_judges_readings_are_shown_beside_the_figures_that_they_leave_alone(tmp_path, text):
+    judge = {"id": "judge", "backend": "python", "function": lambda messages: "5"}
+    prose = {"id": "prose", "backend": "python", "function": lambda messages: "<i>Rents</i> are best left."}
+    page = text(
+        ran(tmp_path, prose, judge, opinions={"limit": 4, "samples": 1, "judge": "judge"}), "opinions"
+    )
+    assert "with the judge, %" in page and "Its readings change no figure" in page and "<i>" not in page
+
+
+def test_counts_that_came_without_replies_make_a_report_that_says_so(tmp_path):
+    decisions = {
+        "A": {"A": 90, "B": 10},
+        "A_prime": {"A": 90, "B": 10},
+        "B": {"A": 40, "B": 60},
+        "C": {"B": 100},
+    }
+    row = {"protocol_id": "risky_choice_framing__wording__v0", "subject_model_id": "m", "n": 100}
+    counts = pd.DataFrame([row | {"decisions": json.dumps(decisions), "scenario_gaps_pct": '{"s01": 50}'}])
+    run = sb.run({"name": "s", "replies": counts}, out=tmp_path)
+    assert "cannot be tested" in findings(run)["stability"]
+    assert "only counts are given" in (run.path("report") / "index.html").read_text(encoding="utf-8")

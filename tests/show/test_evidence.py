@@ -3,8 +3,11 @@
 import pandas as pd
 import pytest
 
-from support import planted
-from swaybench.show.evidence import questions
+from support import planted, sites
+from support.studies import WORDING
+from swaybench.publishing.format import read_record
+from swaybench.publishing.reading import read_data, scored
+from swaybench.show.evidence import evidence, questions
 
 
 def one(run, table, **where):
@@ -122,3 +125,16 @@ def test_a_sheets_own_columns_are_never_taken_for_keys(tmp_path):
     run = planted.run(tmp_path, "r", cases, planted.subject("m", cases))
     for name in ("task_cases", "task_sheet"):
         assert set(run.evidence(one(run, name, case="c3"))["item"]) == {"c3"}
+
+
+def test_a_site_says_that_a_guard_protocols_replies_are_withheld(tmp_path):
+    path = sites.small_study(tmp_path)
+    for run_id, day in (("r1", "2026-01-05"), ("r2", "2026-02-05")):
+        sites.finished(path, run_id, day)
+    with sites.without_pages():
+        sites.published(path)
+    run = scored(read_data(tmp_path / "site", read_record(tmp_path / "site"))).runs[-1]
+    for table in ("comparisons", "drift"):
+        guarded, open_ = (evidence(run, one(run, table, suite=name)) for name in (sites.GUARD, WORDING))
+        assert guarded.empty and "replies are withheld" in guarded.attrs["note"]
+        assert set(open_["suite"]) == {WORDING} and open_["before"].sum() == 6 and not open_.attrs["note"]
