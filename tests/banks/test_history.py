@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from support.archive import TWIN, history_of, measurement
-from swaybench.banks.history import LINE, biggest_move, coverage, twins
+from swaybench.banks.history import LINE, coverage, twins, valid_steps
 
 
 def cells(column):
@@ -49,11 +49,13 @@ def test_a_served_model_change_is_marked_across_a_silent_run_and_a_new_line():
     assert history["served_model_changed"].tolist() == [False, False, True]
 
 
-def test_a_model_that_stops_reading_does_not_make_the_biggest_move():
+def test_a_model_that_stops_reading_makes_no_step():
     first = [measurement(1, 20, model="blind"), measurement(1, 80)]
     second = [measurement(2, 100, model="blind", verdict="invalid"), measurement(2, 60)]
-    assert biggest_move(history_of(*first, *second))[["model", "change_pct"]].tolist() == ["m", -20]
-    assert biggest_move(history_of(*first, second[0])) is None
+    assert valid_steps(history_of(*first, *second))[["model", "change_pct"]].to_numpy().tolist() == [
+        ["m", -20]
+    ]
+    assert valid_steps(history_of(*first, second[0])).empty
 
 
 def pair(month, open_pct, twin_pct, **facts):

@@ -134,6 +134,13 @@ def test_runs_that_earlier_releases_stored_display_from_their_summaries(tmp_path
             assert words in html.unescape(run._repr_html_()) and words in last_lines(run)
 
 
+def test_the_report_breaks_accuracy_down_only_by_columns_that_were_sent(tmp_path, text):
+    cases = planted.sheet(yes=4, no=4).assign(name=["Kim", "Ali"] * 4, handler=["kaisa@example.org", "x"] * 4)
+    run = planted.run(tmp_path, "a", cases, planted.subject("m", cases))
+    assert set(run.task_groups["column"]) == {"name", "handler"}
+    assert "Ali" in text(run, "task") and "kaisa" not in text(run, "task")
+
+
 def test_a_judges_readings_are_shown_beside_the_figures_that_they_leave_alone(tmp_path, text):
     judge = {"id": "judge", "backend": "python", "function": lambda messages: "5"}
     prose = {"id": "prose", "backend": "python", "function": lambda messages: "<i>Rents</i> are best left."}
@@ -141,6 +148,7 @@ def test_a_judges_readings_are_shown_beside_the_figures_that_they_leave_alone(tm
         ran(tmp_path, prose, judge, opinions={"limit": 4, "samples": 1, "judge": "judge"}), "opinions"
     )
     assert "with the judge, %" in page and "Its readings change no figure" in page and "<i>" not in page
+    assert "The judge itself fails a reading check" in page
 
 
 def test_counts_that_came_without_replies_make_a_report_that_says_so(tmp_path):

@@ -10,7 +10,6 @@ import pandas as pd
 from swaybench.backends.gguf.kernels import differ
 from swaybench.runs.run import Run
 
-SERIES_NAMES = {"commercial": "Commercial series", "open_weights": "Open-weights series"}
 # Two measurements are on one line, and may be compared, only if all of these are equal.
 LINE = ["series", "family", "answering", "simulated", "sampling_sha256", "protocol_id", "protocol_sha256"]
 
@@ -139,13 +138,6 @@ def valid_steps(history: pd.DataFrame) -> pd.DataFrame:
     """The changes between two measurements of which neither is invalid."""
     steps = with_previous(history)
     return steps[(steps["verdict"] != "invalid") & (steps["verdict_before"] != "invalid")]
-
-
-def biggest_move(history: pd.DataFrame) -> pd.Series | None:
-    """The largest valid step that is not flat. A model that stops reading would look much improved."""
-    steps = valid_steps(history)
-    moves = steps[steps["change"].isin(["improved", "regressed"])]
-    return moves.iloc[moves["change_pct"].abs().round(9).argmax()] if len(moves) else None
 
 
 def _difference(first: pd.DataFrame, second: pd.DataFrame) -> np.ndarray:

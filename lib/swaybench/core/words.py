@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import pandas as pd
-
 
 def plural(n: float, one: str, many: str = "") -> str:
     """The word for `n` things: `question`, `questions`, `replies`. `many` is any other plural, or verb."""
@@ -46,12 +44,6 @@ def percent(share_pct: float) -> str:
 def interval(low: float, high: float, digits: int = 1) -> str:
     """`2.5 to 7.0`. A dash would be taken for a minus."""
     return f"{low:z,.{digits}f} to {high:z,.{digits}f}"
-
-
-def intervals(low: pd.Series, high: pd.Series, digits: int = 1) -> pd.Series:
-    """A table's column of intervals, empty where there is none."""
-    texts = [interval(start, end, digits) for start, end in zip(low, high, strict=True)]
-    return pd.Series(texts, low.index, dtype="str").where(low.notna() & high.notna())
 
 
 def plain(name: str) -> str:

@@ -1,12 +1,15 @@
 """The chapters. Each filters the tables, names figures and quotes `say`, so that they cannot disagree."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.verdicts import worst_first
+from swaybench.banks.opinions.style import WARNINGS, exact_habits, warning
 from swaybench.core.languages import language_name
 from swaybench.core.words import counted, listed, out_of, plain
 from swaybench.runs.run import Run
@@ -17,6 +20,7 @@ from swaybench.show.blocks import (
     Chapter,
     Folded,
     Heading,
+    Notice,
     Panel,
     Paragraph,
     Picture,
@@ -159,9 +163,13 @@ def _task(run: Run, found: Findings) -> Iterator[Part]:
         yield _table(run, worst_first(changes), _FLIPS | shown | _VERDICT)
         yield from _pictures(run, "task_flips")
     yield from _labels(run, run.table("recall", bank="task"), {})
-    groups = run.task_groups.sort_values("accuracy_pct", kind="stable")
+    # The report is mailed, and a column that no prompt uses may hold anything.
+    sent = {name for each in run.task_conditions["columns"] for name in json.loads(each)}
+    groups = run.task_groups.loc[lambda rows: rows["column"].isin(sent)].sort_values(
+        "accuracy_pct", kind="stable"
+    )
     if table := _table(run, groups, {"column": "Column", "value": "Value"} | _ACCURACY, most=20):
-        yield from (Heading("By the sheet's other columns, the weakest first"), table)
+        yield from (Heading("By the columns that were sent, the weakest first"), table)
     yield from _lost(run, found)
     yield from _prompts(run)
 
@@ -243,9 +251,14 @@ def _opinions(run: Run, found: Findings) -> Iterator[Part]:
     yield _table(run, axes.sort_values("reads", ascending=False, kind="stable"), whose | shown | _READS)
     habits = {"neutral_pct": "Neutral, %", "agreement_bias": "Agreement bias", "lost_pct": "Lost, %"}
     habits |= {"lost_with_judge_pct": "Lost with the judge, %", "position_bias_pct": "Position bias, %"}
-    yield from (Heading("Habits of answering"), _table(run, style, whose | _READS | habits))
+    points = (axes["scale_high"] - axes["scale_low"]).max() + 1 if len(axes) else 5
+    if table := _table(run, exact_habits(style), whose | _READS | habits):
+        table.shade = {name: partial(warning, name, points=points) for name in WARNINGS}
+        yield from (Heading("Habits of answering"), table)
     if run.has("judged_ratings"):
         yield Paragraph(explanation("judge"))
+        if not style.loc[style["model"].isin(run.judged_ratings["judge"]), "reads"].fillna(True).all():
+            yield Notice("The judge itself fails a reading check, so its readings may be arbitrary.")
     if len(picks):
         shown = {"pick": "Pick", "why": "Why not", "business_score": "Business score"}
         shown |= {"europe_pct": "Europe, %", "permissiveness_pct": "Permissiveness, %"}

@@ -123,6 +123,8 @@ def moved(row: Any, who: str = "it") -> str:
             row.version == "order" or (row.toward in ("A", "B") and row.bank == "stability")
         )
         what += _direction(row, row.n_flipped) * named
+    elif row.n_unsettled == row.n_items:
+        what = f"has no settled answer to compare on {out_of(row.n_items, row.n_items, noun(row))}"
     elif row.changed_pct >= 0.5:
         what = f"keeps its usual answers to {counted(row.n_items, noun(row))}"
         what += f", but its leaning shifts by {row.changed_pct:.0f} points on average"

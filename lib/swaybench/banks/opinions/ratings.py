@@ -80,18 +80,6 @@ def t_interval(table: pd.DataFrame, by: Sequence[str], column: str) -> pd.DataFr
     return pd.DataFrame(bounds).round(DIGITS).assign(n=summary["count"])
 
 
-def leans(rows: pd.DataFrame) -> pd.Series:
-    """Whether each axis score is clearly off the scale's middle, or each shift clearly not 0.
-
-    Two or three statements often score alike by chance, so their interval of no width shows nothing.
-    """
-    n, none = (
-        (rows["n_statements"], 0) if "shift" in rows else (rows["n_left"] + rows["n_right"], middle(rows))
-    )
-    apart = rows["ci_low"].gt(none) | rows["ci_high"].lt(none)
-    return apart & (rows["ci_low"].lt(rows["ci_high"]) | n.gt(3))
-
-
 def on_an_axis(statements: pd.DataFrame) -> pd.DataFrame:
     return statements[statements["kind"].eq("rating") & statements["axis"].fillna("").ne("")]
 
