@@ -74,7 +74,7 @@ def test_the_reasons_for_no_rank_are_whole(execute, run):
 @pytest.mark.parametrize("number", ["05", "09"])
 def test_a_notebook_leads_with_the_reports_findings(execute, run, number):
     shown = execute(number, run)["shown"]
-    assert {"05": "leans toward", "09": "since run first"}[number] in shown.partition("<table")[0]
+    assert {"05": "Pro-Europe pick: steady", "09": "since run first"}[number] in shown.partition("<table")[0]
 
 
 def test_a_task_with_no_right_answers_has_its_analysis_and_its_advice(execute, tmp_path):

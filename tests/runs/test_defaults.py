@@ -49,12 +49,13 @@ def test_an_edit_makes_a_new_run_that_copies_the_days_identical_trials(tmp_path,
     assert new.table("trials", protocol="b")["copied_from"].isna().all()
     assert list(new.task["cost_per_1000_usd"]) == pytest.approx(list(old.task["cost_per_1000_usd"]))
     assert new.models["cost_usd"][0] == pytest.approx(old.models["cost_usd"][0])
-    assert new.drift.empty
+    assert set(new.drift["prompt_name"]) == {"b"}  # the edited prompt's replies alone are new evidence
+    assert list(new.table("drift_left_out", cause="copied")["prompt_name"]) == ["a"]
 
     third = sb.run(task(hosted, second="Be fair."), out=tmp_path, report=False)
     assert set(third.trials["copied_from"].dropna()) == {TODAY}
     undone = sb.run(task(hosted), out=tmp_path, report=False)
-    with pytest.raises(sb.InputError, match="is a copy"):
+    with pytest.raises(sb.InputError, match="the baseline's own replies, or a copy"):
         sb.gate(undone, old)
 
 
