@@ -68,7 +68,7 @@ def test_the_zip_must_hold_just_what_the_site_does(folder, name):
     checksums.write_zip(folder)
     assert checksums.faults(folder) == [] and checksums.ZIP not in (folder / checksums.SUMS).read_text()
     with zipfile.ZipFile(folder / checksums.ZIP) as archive:
-        entries = {each: archive.read(each) for each in archive.namelist()} | {name: b"INDEX.HTML"}
+        entries = {each: archive.read(each) for each in archive.namelist()} | {f"site/{name}": b"INDEX.HTML"}
     with zipfile.ZipFile(folder / checksums.ZIP, "w") as archive:
         for each, content in entries.items():
             archive.writestr(each, content)

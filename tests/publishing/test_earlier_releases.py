@@ -15,11 +15,11 @@ from support.sites import all_text, finished, forge, published, small_study, wit
 from support.studies import ROOT, WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import SwaybenchError
-from swaybench.suites.study import load_study
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.publishing.compare import read_cells
 from swaybench.publishing.verify import verify
 from swaybench.runs.run import Run
+from swaybench.suites.study import load_study
 
 LANE = "open-lane/2026.jsonl"
 CORRECTED = Path(__file__).parent / "corrected.tar.xz"

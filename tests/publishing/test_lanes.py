@@ -23,8 +23,8 @@ from support.studies import WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.trial import Reply
-from swaybench.suites.stability import lanes
 from swaybench.publishing.verify import verify
+from swaybench.suites.stability import lanes
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +60,7 @@ def test_a_site_holds_only_what_its_lanes_allow(tmp_path):
     run.record(models={"steady": settings})
     published(path)
     text = all_text(tmp_path / "site")
-    assert "my open reply" in text and "open reasoning" in text and "temperature 0.5" in text
+    assert "my open reply" in text and "open reasoning" in text and "temperature: 0.5" in text
     for hidden in (
         "my guarded",
         "guarded reasoning",
@@ -108,7 +108,8 @@ def test_a_guard_protocol_opens_after_four_generations_and_only_adds(tmp_path):
         command("guard", "open", path, GUARD, "--out", out)
     measure(3, "a5")
     assert "eligible to open" in command("guard", "open", path, "--out", out)
-    published(path)
+    with without_pages():
+        published(path)
     before = pd.read_csv(site / "stability.csv")
     assert "my guarded reply" not in all_text(site)
     with pytest.raises(InputError, match="no finished run has a guard protocol"):
@@ -152,7 +153,8 @@ def test_a_notebook_is_published_only_if_the_scan_finds_nothing(tmp_path):
     for name, data in outputs.items():
         cell = nbformat.v4.new_code_cell("a / b", outputs=[nbformat.v4.new_output("display_data", data)])
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), run.folder / "notebooks" / f"{name}.ipynb")
-    notes = published(path).notes
+    with without_pages():
+        notes = published(path).notes
     assert [page.stem for page in (tmp_path / "site/notebooks/r1").iterdir()] == ["01_generate_prompts"]
     assert [note.partition("it holds ")[2][:10] for note in notes] == [
         "the choice",

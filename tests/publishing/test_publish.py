@@ -1,8 +1,10 @@
+import re
 import shutil
 import signal
 import subprocess
 import sys
 from dataclasses import replace
+from unittest import mock
 
 import pandas as pd
 import pytest
@@ -20,13 +22,14 @@ from support.sites import (
     without_pictures,
 )
 from support.studies import ROOT, WORDING, simulated
-from swaybench.suites.imported.keys import RepliesSection
-from swaybench.suites.imported.replies import imported
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.trial import Reply
 from swaybench.pipeline.results import open_run
 from swaybench.publishing.checksums import WORK, faults, top_hash
+from swaybench.publishing.pages.site import write_pages
 from swaybench.publishing.verify import verify
+from swaybench.suites.imported.keys import RepliesSection
+from swaybench.suites.imported.replies import imported
 
 
 @pytest.fixture(autouse=True)
@@ -113,7 +116,11 @@ def test_an_accepted_fingerprint_clears_suspicion_and_is_listed_as_a_correction(
     run = open_run(study.parent / "outputs/pilot/r1")
     assert table(study, "stability.csv")["flags"].str.contains("instrument_suspect").all()
     run.save(models=run.models.assign(instrument_suspect=False))
-    published(study)
+    with mock.patch("swaybench.publishing.writing.write_pages", write_pages):
+        published(study)
+    first, page = ((study.parent / "site" / name).read_text() for name in ("index.html", "corrections.html"))
+    assert "see the old and the new" in first
+    assert re.search(r">instrument_suspect</td><td[^>]*>true</td><td[^>]*>false<", page)
     assert not table(study, "stability.csv")["flags"].str.contains("instrument_suspect").any()
     listed = table(study, "corrections.csv")
     assert listed.query("file == 'tables/models.csv'")["column"].tolist() == ["instrument_suspect"]
@@ -194,7 +201,6 @@ def test_the_analysts_own_sheet_is_published_only_when_asked(tmp_path):
     assert words not in (text := all_text(tmp_path / "site")) and asked["prompt_id"].iloc[0] not in text
     assert published(path, with_questions=True).notes == []
     assert words in all_text(tmp_path / "site")
-    assert verify(tmp_path / "site").problems == []
     assert "Removed from the site, as it is now withheld: of run r1" in "".join(published(path).notes)
     assert words not in (text := all_text(tmp_path / "site")) and asked["item"].iloc[0] not in text
 

@@ -1,3 +1,5 @@
+import re
+
 from support.sites import SMALL, all_text, forge, small_study
 from support.studies import parsed, swaybench
 from swaybench.publishing.checksums import faults, top_hash
@@ -12,7 +14,8 @@ def test_three_runs_of_a_real_model_publish_to_a_site_that_verifies(tmp_path, sm
 
     done = swaybench("publish", path.name, "--to", "site", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "3 runs" in done.stdout and top_hash(site) in done.stdout and "left out" not in done.stdout
+    assert "3 runs" in done.stdout and top_hash(site) in done.stdout
+    assert set(re.findall(r"left out: it holds (.*)\.", done.stdout)) == {"the choice of model"}
     assert (site / "notebooks/r3/04_score_stability.html").is_file()
     assert str(small_gguf.parent) not in (text := all_text(site)) and str(tmp_path) not in text
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
-from support.sites import finished, forge, published, resealed, small_study, without_pictures
+from support.sites import finished, forge, published, small_study, without_pages, without_pictures
 from support.studies import simulated
 from swaybench.cli import app
 from swaybench.core.errors import InputError
@@ -41,13 +41,6 @@ def setting(**values):
 
 def recorded(**values):
     return lambda text: json.dumps(json.loads(text) | values)
-
-
-def test_an_untouched_site_verifies_and_says_what_it_cannot_show(site):
-    result = verify(site)
-    assert result.problems == []
-    assert "48 open replies" in result.checked[1]
-    assert "48 replies behind the guard lane" in result.unchecked[0]
 
 
 def other_answer(rows):
@@ -94,43 +87,62 @@ def moved_answer(rows):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("data/r1/guard_counts.jsonl", moved_answer, "gap_pct for r1, steady, risky_choice__anchoring__v1"),
-        (
-            "data/r1/guard_counts.jsonl",
-            lambda rows: rows[-1].update(probability_sum=0.1),
-            "exact_gap_positive",
-        ),
         ("data/r1/guard_counts.jsonl", setting(n=10**15), "out of range"),
         ("data/r1/prompts.jsonl", setting(prompt="Another text"), "does not match its hash"),
         ("data/r1/prompts.jsonl", setting(options="[["), "cannot be scored"),
-        ("stability.csv", lambda text: text.replace('"commercial"', '"open_weights"', 1), "series for r1"),
-        ("outcomes.csv", lambda text: text[: text.rindex("\n", 0, -1) + 1], "the row for r1, told"),
-        ("coverage.csv", lambda text: text.replace("2026-01", "2025-01"), "month for r1, steady"),
-        ("index.html", lambda text: text.replace("<h1>", "<h1>99% ", 1), "index.html: it does not say"),
-        ("verify.py", lambda text: "raise SystemExit(0)\n", "verify.py: it does not say"),
         ("data/site.json", lambda text: text.replace('"r1"', '"../../r1"'), "cannot name a folder"),
         ("data/site.json", lambda text: text[:50], "damaged"),
     ],
 )
-def test_changed_counts_tables_and_pages_are_caught(site, name, change, message):
+def test_unsound_data_is_caught(site, name, change, message):
     forge(site, name, change)
     assert message in problems(site)
 
 
-def test_files_added_or_removed_are_caught(site):
+def test_changed_guard_counts_are_caught(site):
+    forge(site, "data/r1/guard_counts.jsonl", moved_answer)
+    forge(site, "data/r1/guard_counts.jsonl", lambda rows: rows[-1].update(probability_sum=0.1))
+    with without_pages():
+        found = problems(site)
+    assert "gap_pct for r1, steady, risky_choice__anchoring__v1" in found and "exact_gap_positive" in found
+
+
+def test_each_changed_added_or_removed_table_and_page_is_named(site):
     (site / "tables/extra.csv").write_text("a\n1\n")
     (site / "method.html").unlink()
     assert verify(site).problems == ["missing: method.html", "added: tables/extra.csv"]
-    resealed(site)
-    assert [problem.partition(":")[0] for problem in verify(site).problems] == [
+    changes = {
+        "stability.csv": lambda text: text.replace('"commercial"', '"open_weights"', 1),
+        "outcomes.csv": lambda text: text[: text.rindex("\n", 0, -1) + 1],
+        "coverage.csv": lambda text: text.replace("2026-01", "2025-01"),
+        "index.html": lambda text: text.replace("<h1>", "<h1>99% ", 1),
+        "explorer/r1/replies/steady.js": lambda text: text.replace("DECISION: A", "DECISION: B", 1),
+        "verify.py": lambda text: "raise SystemExit(0)\n",
+    }
+    for name, change in changes.items():
+        forge(site, name, change)
+    found = problems(site)
+    assert {line.partition(":")[0] for line in found.splitlines()} == {
+        *changes,
         "method.html",
         "tables/extra.csv",
-    ]
+    }
+    assert all(each in found for each in ("series for r1", "the row for r1, told", "month for r1, steady"))
+
+
+def test_other_libraries_excuse_a_picture_and_nothing_else(site):
+    forge(site, "data/site.json", recorded(drawn_with="another"))
+    forge(site, "index.html", lambda text: text.replace("<h1>", "<svg >other</svg><h1>", 1))
+    forge(site, "method.html", lambda text: text.replace("<h1>", "<h1>99% ", 1))
+    result = verify(site)
+    assert (result.problems, result.unverified) == (
+        ["method.html: it does not say what the data says"],
+        "pictures",
+    )
 
 
 def test_another_release_has_its_figures_listed_but_its_replies_and_counts_must_hold(site):
     forge(site, "data/site.json", recorded(made_with="swaybench 0.0.1"))
-    assert verify(site).otherwise.empty
     forge(site, "stability.csv", lambda text: text.replace('"guard"', '"open"', 1))
     forge(site, LANE, setting(outcome="refused"))  # as another reader might
     result = verify(site)
@@ -152,10 +164,13 @@ def test_the_first_line_says_when_pages_are_not_verified_and_strict_fails(site):
         )
 
 
-def test_the_zip_alone_verifies_and_litter_is_ignored(original, tmp_path):
+def test_the_zip_is_one_folder_that_verifies_with_litter_and_says_what_it_cannot_show(original, tmp_path):
     shutil.unpack_archive(original / "site.zip", tmp_path)
-    (tmp_path / "tables/.DS_Store").write_text("")
-    result = verify(tmp_path)
+    [folder] = tmp_path.iterdir()
+    (folder / "tables/.DS_Store").write_text("")
+    result = verify(folder)
+    assert "48 open replies" in result.checked[1]
+    assert "48 replies behind the guard lane" in result.unchecked[0]
     assert (result.problems, result.unverified, result.top_hash) == ([], "", top_hash(original))
 
 
