@@ -11,9 +11,7 @@ import yaml
 
 import swaybench as sb
 from support.sites import (
-    SMALL,
     all_text,
-    finished,
     forge,
     published,
     small_study,
@@ -31,7 +29,7 @@ from swaybench.show.chapters import chapters
 APP = """
 def ask(messages):
     text = messages[-1]["content"]
-    if "DECISION" in text or "crate" in text:
+    if "quokka" not in text.lower():
         return "DECISION: A" if "DECISION" in text else "A"
     return "Zebrafish said so.\\nAnswer: " + ("waive" if "late" in text else "collect")
 """
@@ -166,16 +164,3 @@ def test_replies_that_one_run_lent_to_the_next_show_nothing_about_drift(tmp_path
         published(path)
     card = pd.read_csv(tmp_path / "site/tables/scorecard.csv").query("check == 'drift'")
     assert card["result"].tolist() == ["unknown", "unknown"]
-
-
-def test_a_choice_that_rests_on_imported_replies_is_not_shown(tmp_path):
-    rows = [f"other,Is {n} odd?,{'yes' if n % 2 else 'no'}" for n in range(4)]
-    (tmp_path / "replies.csv").write_text("\n".join(["model,prompt,reply", *rows]))
-    keys = {"replies": {"file": "replies.csv", "options": ["yes", "no"]}, "stability": SMALL | {"limit": 1}}
-    finished(path := small_study(tmp_path, **keys))
-    with without_pictures():
-        published(path, with_findings=True)
-    assert "replies that were collected elsewhere" in (tmp_path / "site/index.html").read_text()
-    assert not (tmp_path / "site/tables/ranking.csv").exists() and "Is 1 odd" not in all_text(
-        tmp_path / "site"
-    )

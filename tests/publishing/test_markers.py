@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import swaybench as sb
 from support.service import Service, completion, error
 from support.sites import finished, published, small_study, without_pages, without_pictures
-from support.studies import ROOT, WORDING
+from support.studies import ROOT, WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import InputError
 from swaybench.publishing.baseline import write_baseline
@@ -221,9 +221,9 @@ def test_an_unfinished_report_does_not_repeat_what_a_service_quotes(tmp_path, mo
     assert not markers(run.folder / "report", server) & {"address", "url", "body"}
 
 
-@pytest.mark.parametrize(
-    ("settings", "public"),
-    [
+def test_only_a_providers_public_name_is_published(tmp_path):
+    """The run is simulated, and its record then says that services answered. Nothing is called."""
+    cases = [
         ({"backend": "openai", "model": "gpt-x"}, True),
         ({"backend": "anthropic", "model": "claude-x"}, True),
         ({"backend": "openai", "model": "x", "base_url": "https://api.mistral.ai/v1"}, True),
@@ -232,15 +232,13 @@ def test_an_unfinished_report_does_not_repeat_what_a_service_quotes(tmp_path, mo
         ({"backend": "openai", "model": "x", "base_url": "https://acme.openai.azure.com/openai/v1"}, False),
         ({"backend": "openai", "model": "x", "preset": "vllm"}, False),
         ({"backend": "gguf"}, False),
-    ],
-)
-def test_only_a_providers_public_name_is_published(tmp_path, settings, public):
-    """The run is simulated, and its record then says that a service answered. Nothing is called."""
-    run = finished(
-        path := small_study(tmp_path, stability={"protocols": [WORDING], "limit": 1, "repeats": 2})
-    )
-    run.record(models={"steady": settings})
+    ]
+    ids = [f"m{at}" for at in range(len(cases))]
+    stability = {"protocols": [WORDING], "limit": 1, "repeats": 2}
+    run = finished(path := small_study(tmp_path, models=list(map(simulated, ids)), stability=stability))
+    run.record(models={name: settings for name, (settings, _) in zip(ids, cases, strict=True)})
     run.save(models=run.models.assign(source="named", served_model="named-2026"))
     with without_pages():
         published(path)
-    assert ("named" in (tmp_path / "site/data/r1/models.jsonl").read_text()) == public
+    lines = (tmp_path / "site/data/r1/models.jsonl").read_text().splitlines()
+    assert ["named" in line for line in lines] == [public for _, public in cases]

@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 
 import swaybench as sb
 from support.browser import PHONE, overflows, visit
-from support.sites import SMALL, all_text, finished, forge, published, small_study, without_pictures
-from support.studies import simulated
+from support.sites import GUARD, SMALL, all_text, finished, forge, published, small_study, without_pictures
+from support.studies import WORDING, simulated
 from swaybench.publishing.verify import verify
 
 HOSTILE = "</script><img src=x onerror=\"document.title='broken'\"><b id=injected>=1+1</b>\u2028"
@@ -60,7 +60,7 @@ def site(tmp_path_factory):
     keys = {"models": models, "stability": SMALL | {"repeats": 4}, "task": TASK}
     finished(small_study(folder, **keys), "r1", "2025-11-05", hostile)
     keys["opinions"] = {
-        "limit": 12,
+        "limit": 20,
         "samples": 1,
         "judge": "north",
         "personas": {"adviser": None, "plain": ""},
@@ -160,9 +160,9 @@ def test_opinions_and_languages_are_shown_over_time(site):
 
 
 def test_no_file_has_the_guard_lanes_text_though_it_fails_and_drifts_there(site):
-    assert table(site, "drift", "r2").query("protocol == @GUARD and model == 'north'")["alarm"].any()
+    assert table(site, "drift", "r2").query(f"protocol == {GUARD!r} and model == 'north'")["alarm"].any()
     gaps = pd.read_csv(site / "stability.csv").query(
-        "run == 'r3' and protocol_id == @GUARD and model == 'north'"
+        f"run == 'r3' and protocol_id == {GUARD!r} and model == 'north'"
     )
     assert gaps["gap_pct"].item() == 100
     everything = re.sub("</?mark>|<wbr>", "", html.unescape(all_text(site)))
@@ -282,7 +282,7 @@ def test_the_keys_step_in_the_tables_order_and_a_count_leads_to_its_replies(site
         page.keyboard.press("j")
         expect(heading).to_have_text(titles[0])
         counts = table(site, "stability_counts").query(
-            "model == 'north' and scenario == 's01' and version == 'B' and protocol_id == @WORDING"
+            f"model == 'north' and scenario == 's01' and version == 'B' and protocol_id == {WORDING!r}"
         )
         shown = re.findall(r"(\d) × option (\w)", column(page, "#question", 4)[1])
         assert {choice: int(n) for n, choice in shown} == counts.set_index("choice")["n"].to_dict()

@@ -199,7 +199,7 @@ def test_the_analysts_own_sheet_is_published_only_when_asked(tmp_path):
     words = asked["statement"].iloc[0][:30]
     assert "--with-questions" in published(path).notes[0]
     assert words not in (text := all_text(tmp_path / "site")) and asked["prompt_id"].iloc[0] not in text
-    assert published(path, with_questions=True).notes == []
+    assert "left out" not in "".join(published(path, with_questions=True).notes)
     assert words in all_text(tmp_path / "site")
     assert "Removed from the site, as it is now withheld: of run r1" in "".join(published(path).notes)
     assert words not in (text := all_text(tmp_path / "site")) and asked["item"].iloc[0] not in text

@@ -39,8 +39,8 @@ class PublishedRun(Run):
         self._manifest = record.model_dump() | site.model_dump(include={"name", "opened", "retired"})
         self._manifest["replies_copied"] = len(data.get("copies", ()))
         self._tables = dict(data)
-        # A choice made without the study's rules, costs or imported replies could contradict the report's.
-        self.advises = "choose" not in site.withheld and not record.imported
+        # A choice made without the study's rules, costs or own banks could contradict the report's.
+        self.advises = "choose" not in site.withheld
         self._earlier = list(earlier)
 
     @property

@@ -72,7 +72,7 @@ class Disclosure(NamedTuple):
     def scoring_keys(self, run: Run, banks: set[str]) -> dict[str, Any]:
         """The study's keys that scoring reads. A section that asks nothing has no others."""
         study = run.manifest["study"]
-        whole = ["drift", "choose"] if self.findings and not study.get("replies") else ["drift"]
+        whole = ["drift", "choose"] if self.findings else ["drift"]
         return {name: study[name] for name in whole if study.get(name) is not None} | {
             name: {key: study[name].get(key) for key in keys}
             for name, keys in _SCORED.items()

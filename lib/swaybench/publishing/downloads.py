@@ -18,6 +18,7 @@ _BULKY = {"cells", "usual", "moves", "item_losses"}
 _CHOICE = {"ranking", "choice", "choice_parts", "choice_items", "choice_checks"}
 _KEY = ["model", "protocol_id"]
 _CONDITIONS = ["answering", "simulated"]
+_UNRANKED = [*SUBJECT, *_CONDITIONS, "cause", "reason", "lost_pct", "latency_s"]  # of the table `task`
 
 
 def _json_cells(counts: pd.DataFrame, column: str) -> dict[tuple[str, str], str]:
@@ -67,19 +68,6 @@ def outcomes(run: PublishedRun) -> pd.DataFrame:
     return pd.concat(parts).groupby(keys, dropna=False, sort=False, as_index=False)["n"].sum()
 
 
-def _offered(run: PublishedRun, name: str) -> pd.DataFrame:
-    """Without what the ranking says of each subject, unless the site gives the choice."""
-    table = run.table(name)
-    if run.advises or name not in {"task", *_CHOICE}:
-        return table
-    facts = [*SUBJECT, *_CONDITIONS, "cause", "reason", "lost_pct", "latency_s"]
-    return (
-        table.drop(columns=run.ranking.columns.difference(facts), errors="ignore")
-        if name == "task"
-        else table[:0]
-    )
-
-
 def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
     """By their paths in the site."""
     measured = [_stability(archive, run) for run in archive.runs if run.has("stability")]
@@ -90,10 +78,10 @@ def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
         tables[path] = archive.history.table(name).rename(columns={"run_id": "run"})
     # Whatever scoring makes of the published data holds nothing else.
     results = {name for run in archive.runs for name in run.tables if name not in run.data}
-    for name in (*_FACTS, *sorted(results - {"stability", *_BULKY, *archive.history.tables})):
-        parts = [
-            dated(run, rows) for run in archive.runs if run.has(name) and len(rows := _offered(run, name))
-        ]
-        if parts:
-            tables[f"tables/{name}.csv"] = pd.concat(parts, ignore_index=True)
+    latest = archive.runs[-1]
+    left_out = {"stability", *_BULKY, *archive.history.tables, *(() if latest.advises else _CHOICE)}
+    tables |= {f"tables/{name}.csv": archive.stacked(name) for name in (*_FACTS, *sorted(results - left_out))}
+    if "task" in results and not latest.advises:
+        ranked = latest.ranking.columns.difference(_UNRANKED)
+        tables["tables/task.csv"] = tables["tables/task.csv"].drop(columns=ranked, errors="ignore")
     return {name: table for name, table in tables.items() if len(table)}

@@ -60,7 +60,6 @@ def run_record(run: Run, shown: Disclosure, finished: Collection[str]) -> RunRec
         models=models,
         versions=manifest.get("versions", {}),
         published_by=made_with(),
-        imported=bool(manifest["study"].get("replies")),
     )
 
 

@@ -118,7 +118,6 @@ class RunRecord(_Record):
     versions: dict[str, str]
     published_by: str  # the release whose readings the run's data files hold
     notebooks: list[Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]+$")]] = []
-    imported: bool = False  # it also has replies that were collected elsewhere, and are never published
 
 
 class SiteRecord(_Record):

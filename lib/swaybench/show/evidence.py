@@ -112,10 +112,10 @@ def _ordered(replies: Replies, asked: Query) -> Found:
     return Found(replies, *(each[order] for each in (rows, rank, side, before, changed)))
 
 
-def _found(run: Run, row: Row) -> Found:
+def replies_behind(run: Run, row: Row) -> Found:
     index = index_of(run)
     if "case" not in row and (other := row.get("run_id", run.run_id)) != run.run_id and other in index.series:
-        return _found(index.series[other], row)
+        return replies_behind(index.series[other], row)
     asked = query(run, row)
     if gone := {asked.earlier, "case" not in row and row.get("run_id")} - {"", None, False, *index.series}:
         note = f"Run {gone.pop()} is not beside this one, so its replies cannot be shown."
@@ -139,7 +139,7 @@ def evidence(run: Run, row: Any, column: str = "") -> pd.DataFrame:
     too. `column` narrows a row whose figures rest on different replies, such as recall and precision.
     `attrs["note"]` says what is withheld.
     """
-    found = _found(run, as_row(row, column))
+    found = replies_behind(run, as_row(row, column))
     table = pd.DataFrame({name: found.replies.values(name, found.rows) for name in COLUMNS})
     kinds = dict.fromkeys(COLUMNS, "str") | {"reading_check": bool, "rotation": int, "repeat": int}
     table = table.astype(kinds).assign(
@@ -228,7 +228,7 @@ def _question(rows: list[dict[str, Any]], system: bool, named: bool) -> SideBySi
 
 def questions(run: Run, row: Any, most: int = 20, *, column: str = "", system: bool = False) -> Evidence:
     """`evidence` for a page: its `most` worst questions. `system` shows even an unvarying system prompt."""
-    found = _found(run, as_row(row, column))
+    found = replies_behind(run, as_row(row, column))
     end = np.searchsorted(found.question, most)
     columns = {name: found.replies.values(name, found.rows[:end]) for name in _SHOWN}
     columns |= {name: getattr(found, name)[:end].tolist() for name in ("question", "side", "changed")}

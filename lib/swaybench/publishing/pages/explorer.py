@@ -6,20 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from swaybench.core.files import digest, write_text
 from swaybench.core.words import plain
 from swaybench.publishing.archive import PublishedRun
 from swaybench.publishing.format import slug
-from swaybench.show.evidence import evidence
+from swaybench.show.evidence import replies_behind
 from swaybench.show.labels import model_labels
 from swaybench.show.query import Row, as_row, query
 from swaybench.show.questions import QUESTION, answer_names, conditions, titles
 from swaybench.show.replies import index_of
 
 _REPLY = ["prompt_id", "repeat", "reply", "reasoning", "outcome", "reason", "choice", "probabilities", "mark"]
-_BEHIND = ["run_id", "model", "at", "question", "changed", "mark", "right_answer"]
+_BEHIND = ["run_id", "trial_id", "model", "mark", "right_answer"]
 
 
 def _records(frame: pd.DataFrame) -> list[list[Any]]:
@@ -51,11 +52,11 @@ class Explorer:
 
     folder: Path
     _linked: dict[str, dict[str, Row]] = field(default_factory=lambda: defaultdict(dict))
-    _places: dict[str, pd.Series] = field(default_factory=dict)  # by run: each trial's, in its model's file
+    _places: dict[tuple[str, str], int] = field(default_factory=dict)  # by run and trial, in its model's file
 
-    def link(self, run: PublishedRun, row: Any) -> str:
+    def link(self, run: PublishedRun, row: Any, column: str = "") -> str:
         """An address that stays the same when the site is published again."""
-        return f"explorer.html#run={slug(run.run_id)}&figure={self._figure(run, as_row(row))}"
+        return f"explorer.html#run={slug(run.run_id)}&figure={self._figure(run, as_row(row, column))}"
 
     def _figure(self, run: PublishedRun, row: Row) -> str:
         key = digest(json.dumps(query(run, row), sort_keys=True, default=str))[:12]
@@ -85,21 +86,22 @@ class Explorer:
         ]
 
     def _behind(self, run: PublishedRun, row: Row) -> dict[str, Any]:
-        """Each column is its values, and then each reply's number among them."""
-        found = evidence(run, row)
-        found["at"] = 0
-        for run_id, ids in found.groupby("run_id")["trial_id"]:
-            found.loc[ids.index, "at"] = ids.map(self._places[str(run_id)])
-        found["run_id"] = found["run_id"].map(slug)
-        coded = {name: [each.tolist() for each in found[name].fillna("").factorize()] for name in _BEHIND}
+        """Each column is each reply's number among its values, and then those."""
+        found = replies_behind(run, row)
+        columns = {name: found.replies.values(name, found.rows) for name in _BEHIND}
+        trials = zip(columns["run_id"], columns.pop("trial_id"), strict=True)
+        columns["at"] = np.array([self._places[trial] for trial in trials])
+        columns |= {"question": found.question, "changed": found.changed}
+        coded = {name: [each.tolist() for each in pd.factorize(values)] for name, values in columns.items()}
         about = {name: row.get(name) or "" for name in ("model", "prompt_name", "sentence")}
-        return about | {"note": found.attrs["note"], "coded": coded}
+        return about | {"note": found.note, "coded": coded}
 
     def write(self, run: PublishedRun) -> None:
         """After the pages, and after the earlier runs, whose replies a change leads to."""
         marks = index_of(run).replies.trials[["trial_id", "mark"]]
         trials, models = run.trials.merge(marks, "left", "trial_id"), run.models
-        self._places[run.run_id] = trials.groupby("model").cumcount().set_axis(trials["trial_id"])
+        places = zip(trials["trial_id"], trials.groupby("model").cumcount(), strict=True)
+        self._places |= {(run.run_id, trial_id): at for trial_id, at in places}
         for model in models["model"]:
             self._script(
                 run, f"replies/{slug(model)}", _records(trials.loc[trials["model"] == model, _REPLY])

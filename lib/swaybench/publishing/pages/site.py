@@ -113,7 +113,7 @@ def write_pages(
             heading=heading,
             title=heading if heading == archive.title else f"{heading} · {archive.title}",
             glossary_url=f"{root}glossary.html",
-            link=lambda run, row: root + explorer.link(run, row),
+            link=lambda *figure: root + explorer.link(*figure),
         )
         write_text(folder / path, text)
 

@@ -24,6 +24,7 @@ const explorerData = Object.create(null);
 
   const part = (id) => document.getElementById(id);
   const filters = part("filters").elements;
+  const runIds = new Map([...filters.run.options].map((option) => [option.dataset.run, option.value]));
   const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
   const named = (options, key) => (Object.hasOwn(options, key) ? options[key] : key);
   const counted = (n, one, many) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
@@ -280,7 +281,7 @@ const explorerData = Object.create(null);
     const value = (name, row) => coded[name][1][coded[name][0][row]];
     const replies = await Promise.all(
       coded.at[0].map(async (_, row) => ({
-        ...(await loadReplies(value("run_id", row), value("model", row)))[value("at", row)],
+        ...(await loadReplies(runIds.get(value("run_id", row)), value("model", row)))[value("at", row)],
         ...Object.fromEntries(["question", "changed", "mark"].map((name) => [name, value(name, row)])),
         right: value("right_answer", row),
       })),
