@@ -180,6 +180,8 @@ def accuracy(row: Any, who: str = "it") -> str:
     if row.n_labels < 2 or row.weakest_pct == 100:
         return f"{said}."
     weakest = f"{percent(row.weakest_pct)} of the {row.n_weakest:,} that should get “{row.weakest_label}”"
+    if not row.weakest_pct:
+        return f"{said}, and on none of the {row.n_weakest:,} that should get “{row.weakest_label}”."
     joint = "but on only" if row.weakest_pct < row.accuracy_pct - 15 else "and at worst on"
     return f"{said}, {joint} {weakest}."
 
