@@ -54,9 +54,9 @@ class Explorer:
     _linked: dict[str, dict[str, Row]] = field(default_factory=lambda: defaultdict(dict))
     _places: dict[tuple[str, str], int] = field(default_factory=dict)  # by run and trial, in its model's file
 
-    def link(self, run: PublishedRun, row: Any, column: str = "") -> str:
+    def link(self, run: PublishedRun, row: Any) -> str:
         """An address that stays the same when the site is published again."""
-        return f"explorer.html#run={slug(run.run_id)}&figure={self._figure(run, as_row(row, column))}"
+        return f"explorer.html#run={slug(run.run_id)}&figure={self._figure(run, as_row(row))}"
 
     def _figure(self, run: PublishedRun, row: Row) -> str:
         key = digest(json.dumps(query(run, row), sort_keys=True, default=str))[:12]

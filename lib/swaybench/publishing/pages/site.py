@@ -113,11 +113,11 @@ def write_pages(
             heading=heading,
             title=heading if heading == archive.title else f"{heading} · {archive.title}",
             glossary_url=f"{root}glossary.html",
-            link=lambda *figure: root + explorer.link(*figure),
+            link=lambda run, row: root + explorer.link(run, row),
         )
         write_text(folder / path, text)
 
-    over_time = {"cards": history.scorecards(archive), "pictures": history.pictures(archive)}
+    over_time: dict[str, Any] = {"cards": history.scorecards(archive), "pictures": history.pictures(archive)}
     answer = _Unchanged(**vars(_answer(latest)))
     page(
         "index.html", "overview", archive.title, answer=answer, changes=history.changes(archive), **over_time
