@@ -56,7 +56,7 @@ def test_the_guides_commands_work_in_order(tmp_path):
             assert done.returncode == (3 if line.endswith("# exits with 3") else 0), done.stdout + done.stderr
             printed += done.stdout
     assert re.findall(r"^(PASSED|FAILED)", printed, re.MULTILINE) == ["FAILED", "PASSED"]
-    assert "smollm2 (free) with the prompt “rules”" in printed
-    assert "002, unchanged: expected reject, was reject, now (unreadable)" in printed
+    assert "smollm2 with the prompt “rules”" in printed
+    assert "002, unchanged: expected reject, was reject, now (no answer)" in printed
     for code in blocks("python"):
         subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)

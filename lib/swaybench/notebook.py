@@ -225,11 +225,7 @@ def explorer(run: Results) -> Any:
 
     _use_style()
     if run.has("trials") and run.manifest.get("scoring") != SCORING:
-        display(
-            Notice(
-                "The replies are scored afresh here, so figures may differ from the stored ones."
-            )
-        )
+        display(Notice("The replies are scored afresh here, so figures may differ from the stored ones."))
         run = _scored_copy(run)
     return Explorer(run)
 

@@ -280,6 +280,9 @@ def _languages(run: Run, found: Findings) -> Iterator[Part]:
     yield _table(
         run, worst_first(pairs), (_ASKED if pairs["suite"].nunique() > 1 else {}) | _FLIPS | _VERDICT
     )
+    if run.has("language_reviews"):
+        statuses = run.language_reviews["status"].value_counts()
+        yield Paragraph(f"The bank's texts: {listed(f'{n:,} {status}' for status, n in statuses.items())}.")
     if run.has("language_styles"):
         styles = run.language_styles
         shown = {
