@@ -12,9 +12,9 @@ import swaybench as sb
 from support.service import Service, completion
 from support.studies import WORDING, simulated, write_study
 from swaybench.core.files import bundled
-from swaybench.suites.study import load_study
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.planning import Plan
+from swaybench.suites.study import load_study
 
 SMALL = {"protocols": [WORDING], "limit": 2, "repeats": 2}  # 16 trials
 

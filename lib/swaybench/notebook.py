@@ -195,7 +195,7 @@ def parse(study_path: str, run_id: str, out: str) -> Results:
 
 
 def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
-    """Score the run, unless an earlier notebook has. With nothing for this one, a cell that needs it says so."""
+    """Score the run, unless an earlier notebook has. A cell with nothing to show says so."""
     with _stage(study_path, run_id, out, "scored") as (_, run):
         stages.score(run)
         if not all(stage.due(run) for stage in stages.STAGES if stage.notebook == notebook):

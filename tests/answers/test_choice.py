@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaybench.core.errors import InputError
 from swaybench.answers.choice import read_choice
 from swaybench.answers.prose import MAX_CHARACTERS, MAX_MENTIONS
 from swaybench.answers.reading import REASONS
+from swaybench.core.errors import InputError
 
 
 def rated(words):

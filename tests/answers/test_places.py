@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 import swaybench as sb
 from support import task
-from swaybench.core.errors import InputError
 from swaybench.answers.advice import form, suggestion
 from swaybench.answers.choice import read_label
 from swaybench.answers.reading import REASONS
 from swaybench.answers.task import read_field, read_match
+from swaybench.core.errors import InputError
 
 LABELS = ["pass", "fail", "hylkää"]
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from support.replies import examples, once_misread, once_misread_in_tasks
-from swaybench.suites.imported.offered import options_from
 from swaybench.answers.replies import read_reply
+from swaybench.suites.imported.offered import options_from
 
 
 def label_of(example):

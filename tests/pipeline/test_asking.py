@@ -8,10 +8,10 @@ from support.studies import WORDING, parsed, planned, simulated, write_study
 from swaybench.core import locks
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.trial import Reply
-from swaybench.suites.study import load_study
 from swaybench.pipeline.asking import run_trials
 from swaybench.pipeline.stages import open_stage
 from swaybench.pipeline.tabulating import tabulate
+from swaybench.suites.study import load_study
 
 
 def stored(run):

@@ -1,11 +1,11 @@
 import pytest
 
 from support.studies import write_study
-from swaybench.suites.study import load_study
 from swaybench.pipeline.estimate import plan_blocks
 from swaybench.pipeline.planning import Plan
-from swaybench.show.blocks import Table
 from swaybench.runs.run import Run
+from swaybench.show.blocks import Table
+from swaybench.suites.study import load_study
 
 
 def hosted(name, **keys):

@@ -4,8 +4,8 @@ from support.service import Service, completion
 from support.task import claims, design, study
 from swaybench import InputError, SwaybenchError
 from swaybench.inputs.sheets.table import read_table
-from swaybench.suites.study import load_study
 from swaybench.pipeline.rewriting import rewrite
+from swaybench.suites.study import load_study
 
 FINNISH = {"name": "finnish", "column": "text_fi"}
 

@@ -1,8 +1,8 @@
 import swaybench as sb
 from support.task import claims, run, study
-from swaybench.suites.study import load_study
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.runs.run import Run
+from swaybench.suites.study import load_study
 
 
 def test_a_mended_label_reaches_the_figures_though_no_prompt_changed(tmp_path):

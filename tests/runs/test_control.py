@@ -3,9 +3,9 @@
 import copy
 
 from support.studies import WORDING, parsed, simulated, write_study
-from swaybench.suites.study import load_study
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.runs.control import accept_fingerprint, instrument_suspect
+from swaybench.suites.study import load_study
 
 
 def test_a_moved_fingerprint_is_suspect_until_a_person_accepts_it(tmp_path, small_gguf):

@@ -12,8 +12,8 @@ from support.service import Service, completion
 from support.studies import ROOT, WORDING, simulated, swaybench, write_study
 from support.task import claims, model, study
 from swaybench.backends.simulated import SimulatedModel
-from swaybench.suites.study import Study, load_study
 from swaybench.pipeline.planning import matches_study
+from swaybench.suites.study import Study, load_study
 
 SMALL = {"protocols": [WORDING], "limit": 2, "repeats": 2}  # 16 trials
 TODAY = datetime.date.today().isoformat()

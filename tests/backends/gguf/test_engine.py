@@ -13,15 +13,15 @@ from llama_cpp import Llama
 from scipy.special import softmax
 
 from support.local import case, decision, empty_gguf, local_model, scenarios, trials_of
+from swaybench.answers.choice import read_choice, read_label
+from swaybench.answers.decision import read_decision
+from swaybench.answers.letter import read_letter
+from swaybench.answers.task import read_field
 from swaybench.backends.gguf.engine import Engine
 from swaybench.backends.gguf.free import Draft, write
 from swaybench.backends.gguf.source import ModelFile, resolve
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Option
-from swaybench.answers.choice import read_choice, read_label
-from swaybench.answers.decision import read_decision
-from swaybench.answers.letter import read_letter
-from swaybench.answers.task import read_field
 
 TOLERANCE = 0.02
 RATING = decision(
