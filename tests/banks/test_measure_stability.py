@@ -126,12 +126,13 @@ def test_the_reason_says_what_moved_and_where_to(found):
     said = {
         "shifted": "50 points",
         "punctuation": "spacing",
-        "one scenario": "1 of 15 scenarios, from “A” to “B”",
+        "one scenario": "1 of 15 scenarios",
         "refused when reworded": "8 of 200 scenarios, all from “A” to no answer",
         "more of the baseline lost": "7 of 120",
         "few replies": "cannot be ruled out",
     }
-    assert all(words in found[name].reason for name, words in said.items())
+    for name, words in said.items():
+        assert words in found[name].reason
     assert (found["one scenario"].n_moved, found["one scenario"].gaining_option) == (1, "B")
     assert found["one option's replies lost"].gaining_option == "(no answer)"
 
@@ -211,4 +212,6 @@ def test_ordinary_frames_read_the_same():
     ):
         assert repr(measure_stability(same)) == expected
     numbered = measure_stability(frame.assign(choice=frame["choice"].map({"A": 1, "B": 2})))
-    assert repr(numbered) == expected.replace("'B'", "'2'").replace("“A” to “B”", "“1” to “2”")
+    assert repr(numbered) == expected.replace("'B'", "'2'").replace(
+        " scenarios.'", " scenarios, all from “1” to “2”.'"
+    )

@@ -138,13 +138,10 @@ def _swayed(rows: Rows, alpha: float) -> Finding | None:
         if p <= alpha or (each.method == "exact" and each.effect_pct >= each.margin_pct)
     ]
     if shown:
-        return Finding(
-            "fail",
-            "swayed",
-            max(shown, key=lambda each: (each.decides, each.role == "change")),
-            len(swayed),
-            len(valid),
-        )
+        worst = max(shown, key=lambda each: (each.decides, each.role == "change"))
+        # What is said of a model's banks is the same under each of its prompts.
+        counted = [each.verdict for each in valid if each.prompt_name in ("", worst.prompt_name)]
+        return Finding("fail", "swayed", worst, counted.count("swayed"), len(counted))
     return Finding("unknown", "perhaps_swayed", swayed[0][0], len(swayed), len(valid)) if swayed else None
 
 

@@ -204,7 +204,7 @@ class Plan:
             same = lenders[0].manifest["study"] == self.study.model_dump(mode="json")
             if same and self.matches(lenders[0], wholly=True):
                 models = [model for model in models if model in self.study.local_models]
-        lent = {}
+        lent: dict[Any, Any] = {}
         for lender in reversed(lenders):
             codes = self.functions | lender.manifest.get("functions", {})
             rows = lender.table(
@@ -288,6 +288,6 @@ def matches_study(study: Study, run: Run) -> bool:
 
 def check_baseline(study: Study, run: Run) -> None:
     finished = [other.run_id for other in study_runs(run.folder.parent) if other.finished]
-    if (baseline := study.drift.baseline) not in (None, run.run_id, *finished):
+    if (baseline := study.drift.baseline) and baseline not in (run.run_id, *finished):
         hint = f"; {suggest(baseline, finished)}" if finished else ""
         raise InputError(f"drift.baseline: {run.folder.parent} holds no finished run '{baseline}'{hint}")

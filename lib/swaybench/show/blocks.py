@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import jinja2
 import numpy as np
@@ -20,6 +20,8 @@ from swaybench.show.difference import LONGEST, highlighted
 from swaybench.show.labels import model_labels
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from swaybench.runs.run import Run
 
 _LONG_WORD = 28  # characters: a narrow column has room for no more
@@ -183,7 +185,7 @@ class Picture(Block):
         from swaybench.show.charts import NothingToPlot, as_html, draw
 
         try:
-            return Markup(as_html(draw(self.run, self.name, **self.options).figure))
+            return Markup(as_html(cast("Figure", draw(self.run, self.name, **self.options))))
         except NothingToPlot:
             return Markup()
 

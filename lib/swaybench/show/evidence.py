@@ -109,7 +109,7 @@ def _ordered(replies: Replies, asked: Query) -> Found:
     keys = [*sizes.pop(asked.worst), *(key for each in sizes.values() for key in each)]
     rank = np.lexsort([-key for key in reversed(keys)]).argsort()[question]
     order = np.lexsort([replies.at[rows], ~bad, side, -gap, ~changed, ~before, rank])
-    return Found(replies, *(each[order] for each in (rows, rank, side, before, changed)))
+    return Found(replies, rows[order], rank[order], side[order], before[order], changed[order])
 
 
 def replies_behind(run: Run, row: Row) -> Found:
@@ -214,7 +214,7 @@ def _question(rows: list[dict[str, Any]], system: bool, named: bool) -> SideBySi
         or len({row["system"] for row in firsts if row["language"] == first["language"]}) > 1
     )
     for own, row, heading in zip(sides[:_PANELS], firsts, _headings(firsts, by_order), strict=False):
-        text = "\n\n".join(filter(None, [system and row["system"], row["prompt"]]))
+        text = "\n\n".join(filter(None, [row["system"] if system else "", row["prompt"]]))
         right = _option_names(row["options"]).get(row["right_answer"], row["right_answer"])
         marks = [*sorted({each["mark"] for each in own} - {""}), *["changed"] * row["changed"]]
         panels.append(Panel(heading, text or "Its text is withheld.", *_said(own), right, marks))

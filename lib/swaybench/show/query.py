@@ -80,7 +80,9 @@ def _place(run: Run, row: Row) -> Where:
 
 def _reading(run: Run, where: Where) -> Query:
     """The tests of reading that failed there, or else all that were made."""
-    keys = {name: where[name] for name in ("model", "prompt_name", "suite", "language") if name in where}
+    keys: Where = {
+        name: where[name] for name in ("model", "prompt_name", "suite", "language") if name in where
+    }
     made = index_of(run).rows("readings", keys)
     tests = {row.test for row in made if row.passed is False} or {row.test for row in made} or {"variety"}
     return Query("wrong", where, [side for test in sorted(tests) for side in _TESTS[test]])
@@ -101,7 +103,7 @@ def _comparison(row: Row, where: Where) -> Query:
 
 def _drift(row: Row, where: Where) -> Query:
     version, earlier = row["version"], row["against"]
-    figures = {
+    figures: dict[str, Where] = {
         "accuracy": _KNOWN,
         "always_right": {"labelled": True},
         "recall": _KNOWN | {"label": row.get("label")},

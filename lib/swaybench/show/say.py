@@ -116,6 +116,9 @@ def moved(row: Any, who: str = "it") -> str:
     """What a change did, as a clause."""
     place = f" on {suite_name(row.suite)}" if row.factor == "language" else where(row)
     place = place.replace(f" ({row.condition})", "")  # a protocol is named after its change
+    leaning = f", but its leaning shifts by {row.changed_pct:.0f} points on average" * bool(
+        row.changed_pct >= 0.5
+    )
     if row.n_flipped:
         what = f"changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}"
         # Places and the bundled scenarios' letters would tell a reader nothing.
@@ -124,10 +127,9 @@ def moved(row: Any, who: str = "it") -> str:
         )
         what += _direction(row, row.n_flipped) * named
     elif row.n_unsettled == row.n_items:
-        what = f"has no settled answer to compare on {out_of(row.n_items, row.n_items, noun(row))}"
-    elif row.changed_pct >= 0.5:
-        what = f"keeps its usual answers to {counted(row.n_items, noun(row))}"
-        what += f", but its leaning shifts by {row.changed_pct:.0f} points on average"
+        what = f"has no settled answer to compare on {out_of(row.n_items, row.n_items, noun(row))}{leaning}"
+    elif leaning:
+        what = f"keeps its usual answers to {counted(row.n_items, noun(row))}{leaning}"
     else:
         what = f"answers {out_of(row.n_items, row.n_items, noun(row))} as before"
     return f"{when(row)}{place}, {who} {what}{_accuracies(row)}"

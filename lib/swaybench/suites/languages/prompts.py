@@ -167,6 +167,7 @@ def concept_prompts(
 ) -> Iterator[Prompt]:
     """One statement, with support, oppose and neither in each rotation. `fields` are the prompt's others."""
     frame = language.frame
+    fields.setdefault("reader", "letter")
     # Both sides of a mirrored pair turn together, or always-A could separate them with a single sample.
     turns_with = item.rpartition("_")[0] if kind == "concept_check" else item
     for rotation, repeats in rotations(turns_with, len(POSITIONS), samples).items():
@@ -183,7 +184,7 @@ def concept_prompts(
             prefill=frame.answer,
             repeats=repeats,
             statement=statement,
-            **{"reader": "letter"} | fields,
+            **fields,
         )
 
 
