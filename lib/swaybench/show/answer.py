@@ -44,7 +44,7 @@ class Row(NamedTuple):
     @property
     def figures(self) -> str:
         briefs = [cell.brief for cell in self.cells if cell.check in ("accuracy", "wording") and cell.suite]
-        return f"{self.label}: {'; '.join([*briefs, self.cost])}"
+        return f"{self.label}: {'; '.join([*briefs, 'cost ' * (self.cost == 'unknown') + self.cost])}"
 
 
 @dataclass
