@@ -16,7 +16,9 @@ example: .venv/ready
 	$(BIN)/swaybench report params/example.yaml --out outputs/.example
 	$(BIN)/python -m webbrowser "$$(echo "$(CURDIR)"/outputs/.example/example/*/report/index.html)"
 
+# Compiled first: where bytecode is not written, each command that a test starts would compile it again.
 test: .venv/ready-dev
+	$(BIN)/python -m compileall -q lib
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/ready-dev

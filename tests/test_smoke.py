@@ -55,7 +55,8 @@ def test_each_table_is_also_a_csv(finished):
 def test_the_notebooks_ran_and_one_with_nothing_to_do_was_skipped(finished):
     result, run = finished
     executed = sorted((run.folder / "notebooks").glob("*.ipynb"))
-    assert [path.name[:2] for path in executed] == ["01", "02", "03", "04", "05", "06", "07", "09", "10"]
+    left = {path.stem for path in ROOT.glob("notebooks/[01]*.ipynb")} - {path.stem for path in executed}
+    assert left == {"04_score_task"}
     for path in executed:
         notebook = nbformat.read(path, as_version=4)
         assert notebook.metadata.papermill.parameters.run_id == "007"

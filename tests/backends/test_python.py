@@ -19,6 +19,8 @@ from support.sitting import wait_until
 from support.studies import WORDING, write_study
 from support.task import claims, study
 
+pytestmark = pytest.mark.usefixtures("unscored")
+
 SMALL = {"protocols": [WORDING], "limit": 2, "repeats": 2}  # 16 trials
 
 
@@ -118,6 +120,7 @@ def test_the_files_answer_as_they_stand(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("concurrency", [1, 32])
+@pytest.mark.parametrize("unscored", [None], ids=["scored"])
 def test_a_crash_is_a_lost_reply_and_is_not_tried_again(tmp_path, monkeypatch, concurrency):
     monkeypatch.setenv("INDEX_API_KEY", "abcdef123456")
     chance, crashes = random.Random(1), []

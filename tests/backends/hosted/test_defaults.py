@@ -11,6 +11,8 @@ import swaybench as sb
 from support.service import CAP_ERROR, Play, Service, completion, error, message
 from swaybench.backends.hosted import dispatch, queue
 
+pytestmark = pytest.mark.usefixtures("unscored")
+
 FLAGGED = error(400, "Invalid prompt: your prompt was flagged", "invalid_prompt")
 
 
