@@ -134,6 +134,12 @@ def test_on_a_phone_the_example_says_what_smollm3_is_good_and_bad_at(example, br
         assert bottom(advice) < bottom(seen.page.locator(".scorecard tbody tr").first) <= 800
 
 
+def test_the_examples_first_screen_does_not_contradict_itself(example, browser):
+    with visit(browser, example, PHONE) as seen:
+        row = seen.page.locator(".scorecard tbody tr", has_text="smollm2-360m").inner_text()
+        assert "15 of 15 answers change" in row and "one answer to all" not in row
+
+
 def test_the_example_prints_its_findings_and_the_evidence_only_on_request(example, browser):
     with visit(browser, example, A4) as seen:
         page = seen.page

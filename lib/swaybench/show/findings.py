@@ -113,10 +113,13 @@ class Findings:
         if row.result == "unknown":
             return "not shown", f"{who} {say.FAULTS[row.cause]}{say.where(row)}, so it is not shown to read."
         extent = f" It fails {out_of(row.n_failed, row.n_made, 'reading check')}." * (row.n_made > 1)
-        place = say.where(row) * (row.n_failed == 1)
-        return _BRIEFS.get(
-            row.cause, f"fails {row.n_failed} of {row.n_made}"
-        ), f"{who} {say.FAULTS[row.cause]}{place}.{extent}"
+        own = self.tables["verdicts"].query("model == @row.model and prompt_name in ('', @row.prompt_name)")
+        # One answer to everything is said of the whole subject only where it is true of the whole.
+        partly = row.cause == "one_answer" and own["fault"].ne("one_answer").any()
+        place = say.where(row) * bool(row.n_failed == 1 or partly)
+        count = f"fails {row.n_failed} of {row.n_made}"
+        brief = count if partly else _BRIEFS.get(row.cause, count)
+        return brief, f"{who} {say.FAULTS[row.cause]}{place}.{extent}"
 
     def _accuracy(self, row: Any, who: str) -> tuple[str, str]:
         score = self.find("accuracy", row)
