@@ -19,7 +19,7 @@ example: .venv/ready
 # Compiled first: where bytecode is not written, each command that a test starts would compile it again.
 test: .venv/ready-dev
 	$(BIN)/python -m compileall -q lib
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .

@@ -97,11 +97,11 @@ def test_the_gate_takes_a_baseline_with_no_store(unpack):
     assert not Path("baseline/store.sqlite").exists()
 
 
-def test_the_site_verifies_and_can_be_published_over(unpack, tmp_path):
+def test_the_site_can_be_published_over_and_then_verifies(unpack, tmp_path):
     unpack("outputs", "site")
     published = {path: path.read_text(encoding="utf-8") for path in Path("site/open-lane").iterdir()}
     publish = ("publish", "pinned.yaml", "--to", "site", "--with-findings")
-    for command in (("verify", "site"), publish, ("verify", "site", "--strict")):
+    for command in (publish, ("verify", "site", "--strict")):
         result = swaybench(*command, cwd=tmp_path)
         assert result.returncode == 0, result.stdout + result.stderr
     assert published

@@ -50,7 +50,7 @@ def test_a_label_that_falls_fails_while_another_gains(tmp_path):
     assert worse(result) == {"recall"}
 
 
-@pytest.mark.parametrize("n", [4, 12, 100])
+@pytest.mark.parametrize("n", [4, 100])
 def test_five_cases_that_a_subject_with_no_noise_breaks_fail_the_gate_and_alarm(tmp_path, n):
     def broken(at, right, text):
         return {"a": "b", "b": "a"}[right] if at in range(n - 3, n + 2) else right

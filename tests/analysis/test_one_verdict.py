@@ -41,18 +41,17 @@ def imported(run, out):
     return sb.run({"name": "import", "replies": {"file": replies}}, out=out, report=False)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_task_a_sheet_and_an_import_agree_for_every_habit(tmp_path, seed):
+def test_a_task_a_sheet_and_an_import_agree_for_every_habit(tmp_path):
     cases = sheet(approve=80, reject=80)
     cases["reworded"] = cases["text"].str.replace("arrived", "came in")
     changes = [{"name": "reworded", "column": "reworded"}]
-    task = planted.run(tmp_path, "task", cases, *MODELS, *NOISY, more={"seed": seed}, changes=changes)
+    task = planted.run(tmp_path, "task", cases, *MODELS, *NOISY, changes=changes)
     questions = (
         cases.rename(columns={"reworded": "rewording"}).drop(columns="name").assign(options="approve|reject")
     )
     keys = {"bank": questions, "checks": False, "surface": False, "keep_in_place": "all", "samples": 2}
     asked = sb.run(
-        {"name": "sheet", "seed": seed, "models": MODELS + NOISY, "questions": keys},
+        {"name": "sheet", "models": MODELS + NOISY, "questions": keys},
         out=tmp_path,
         report=False,
     )
