@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 GUIDE = Path(__file__).parents[1] / "docs" / "guide.md"
@@ -42,6 +43,7 @@ def test_the_guide_shows_the_files_that_init_gives():
     assert (shipped / "rules.txt").read_text(encoding="utf-8") in blocks("text")
 
 
+@pytest.mark.slow
 def test_the_guides_commands_work_in_order(tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     folder, printed = tmp_path, ""

@@ -97,6 +97,7 @@ def test_the_gate_takes_a_baseline_with_no_store(unpack):
     assert not Path("baseline/store.sqlite").exists()
 
 
+@pytest.mark.slow
 def test_the_site_can_be_published_over_and_then_verifies(unpack, tmp_path):
     unpack("outputs", "site")
     published = {path: path.read_text(encoding="utf-8") for path in Path("site/open-lane").iterdir()}
@@ -125,6 +126,7 @@ def test_the_notebooks_in_a_workspace_run_a_study(unpack, tmp_path):
         assert "ours 42" in (folder / "notebooks" / f"{path.stem}.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_explorer_and_calibration_notebooks_run(unpack, monkeypatch):
     unpack("notebooks", "outputs")
     monkeypatch.chdir("notebooks")

@@ -113,6 +113,7 @@ def rig(tmp_path):
         rig.release()
 
 
+@pytest.mark.slow
 def test_a_hosted_and_a_local_model_survive_twenty_kills(rig, small_gguf, tmp_path):
     local = {"id": "local", "backend": "gguf", "source": str(small_gguf), "answering": "forced", "threads": 1}
     trials, cap = 10 * 4 * 15, 3.0  # the cap would just do for a run in which nothing went wrong

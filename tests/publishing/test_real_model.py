@@ -1,10 +1,13 @@
 import re
 
+import pytest
+
 from support.sites import SMALL, all_text, forge, small_study
 from support.studies import parsed, swaybench
 from swaybench.publishing.checksums import faults, top_hash
 
 
+@pytest.mark.slow
 def test_three_runs_of_a_real_model_publish_to_a_site_that_verifies(tmp_path, small_gguf):
     model = {"id": "small", "backend": "gguf", "source": str(small_gguf), "answering": "forced"}
     path, site = small_study(tmp_path, models=[model], stability=SMALL | {"limit": 1}), tmp_path / "site"
