@@ -191,6 +191,14 @@ CHECKS: dict[str, Callable[[Own], Finding | None]] = {
 }
 
 
+def rows_by_subject(table: pd.DataFrame) -> Callable[[str, str], Rows]:
+    """Finds the rows of a model and a prompt. Those of a model's banks belong to each of its prompts."""
+    by_model: dict[Any, Rows] = defaultdict(list)
+    for row in table.itertuples(index=False):
+        by_model[row.model].append(row)
+    return lambda model, prompt: [row for row in by_model[model] if row.prompt_name in ("", prompt)]
+
+
 def subjects_of(verdicts: pd.DataFrame) -> pd.DataFrame:
     """Each model with each of its prompts, and then the models that have none."""
     subjects = verdicts[SUBJECT].drop_duplicates()
@@ -213,15 +221,10 @@ def check(tables: Mapping[str, pd.DataFrame], min_accuracy_pct: float | None = N
             floor_pct=pd.Series(min_accuracy_pct, scores.index, float).where(scores["prompt_name"] != ""),
         ),
     }
-    by_model: dict[tuple[str, str], Rows] = defaultdict(list)
-    for name in Own._fields:
-        for row in given[name].itertuples(index=False) if name in given else ():
-            by_model[name, row.model].append(row)
+    finders = [rows_by_subject(given.get(name, pd.DataFrame())) for name in Own._fields]
     found = {}
     for model, prompt in subjects_of(verdicts).to_numpy():
-        own = Own._make(
-            [row for row in by_model[name, model] if row.prompt_name in ("", prompt)] for name in Own._fields
-        )
+        own = Own._make(rows_of(model, prompt) for rows_of in finders)
         pending = sum(each.pending for each in own.verdicts)
         for name, judge in CHECKS.items():
             finding = judge(own)

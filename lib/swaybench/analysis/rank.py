@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
-from swaybench.analysis.checks import POINTER, check
+from swaybench.analysis.checks import POINTER, check, rows_by_subject
 from swaybench.analysis.losses import UNIT
 from swaybench.analysis.verdicts import worst_first
 from swaybench.stats.best import compare_with_best
@@ -23,11 +23,6 @@ Lack = tuple[str, Any]  # a cause, and the row that shows it
 def standings(losses: pd.DataFrame) -> pd.DataFrame:
     """Each row of a table of subjects by items, set against the one with the lowest mean."""
     return compare_with_best(losses.to_numpy(float)).set_axis(losses.index)
-
-
-def _of(table: pd.DataFrame, subject: Any) -> list[Any]:
-    own = table[table["model"].eq(subject.model) & table["prompt_name"].isin(["", subject.prompt_name])]
-    return list(own.itertuples(index=False))
 
 
 def _unfit(subject: Any, verdicts: list[Any], n_suites: int, limits: Limits) -> Iterator[Lack]:
@@ -105,11 +100,13 @@ def rank(
     card, n_suites = check(own, min_accuracy_pct), own["verdicts"]["suite"].nunique()
     swayed = worst_first(own["comparisons"].query("verdict == 'swayed'"))
     swayed = swayed[swayed["prompt_name"].ne("") == tasked]
+    verdicts_of, checks_of, swayed_of = map(rows_by_subject, (own["verdicts"], card, swayed))
     found = []
     for subject in subjects.itertuples():
-        unfit = next(_unfit(subject, _of(own["verdicts"], subject), n_suites, limits), None)
-        checks = {row.check: row for row in _of(card, subject)}
-        cause, row = unfit or next(_lacks(checks, _of(swayed, subject), tasked, margin_pct), ("", None))
+        key: tuple[Any, Any] = subject.model, subject.prompt_name
+        unfit = next(_unfit(subject, verdicts_of(*key), n_suites, limits), None)
+        checks = {row.check: row for row in checks_of(*key)}
+        cause, row = unfit or next(_lacks(checks, swayed_of(*key), tasked, margin_pct), ("", None))
         found.append({"fit": not unfit, "cause": cause, **{name: getattr(row, name, "") for name in POINTER}})
     table = subjects.join(pd.DataFrame(found, subjects.index))
     fit, qualifies, unfinished = table.pop("fit"), table["cause"] == "", bool(table["pending"].any())
