@@ -93,8 +93,8 @@ class Backend(ABC, Generic[Keys]):
     def settings(self, study_seed: int, *, task: bool = False) -> dict[str, Any]:
         """The identity as a run records it. Its hash is part of every trial's id."""
         settings = self.identity() | ({"seed": study_seed} if self.model.seeded else {})
-        if task and self.model.structured_output:
-            settings["structured_output"] = True
+        if task and (own := self.model.structured_output):
+            settings["structured_output"] = own is True or digest(own)
         return settings | {"settings_sha256": digest(settings)}
 
     @property

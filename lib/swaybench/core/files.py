@@ -63,6 +63,16 @@ def read_text(path: Path, limit_mb: int) -> str:
     return decoded(path, limit_mb)[0]
 
 
+def read_json(path: Path) -> str:
+    """A user's schema or tools, with the keys in their order, and without the file's own spacing."""
+    try:
+        return json.dumps(json.loads(read_text(path, 2)), ensure_ascii=False, allow_nan=False)
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"{path}: not valid JSON: {error}") from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that takes the place of `path` only if the block succeeds."""

@@ -1,10 +1,11 @@
 """What every bank produces: prompts, each with the means to read its replies."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from string import ascii_uppercase
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from swaybench.core.files import digest
 
@@ -69,8 +70,13 @@ class Prompt:
     persona: str = ""
     system: str = ""
     # A task's (role, content) messages, exactly as they are sent. `system` and `text` then only show them.
-    conversation: tuple[tuple[str, str], ...] = ()
+    # A turn of a log may have a third part: its other keys as JSON, such as `tool_calls` or `tool_call_id`.
+    conversation: tuple[tuple[str, ...], ...] = ()
     schema: str = ""  # a task's answer as a JSON schema, for a model with `structured_output`
+    tools: str = ""  # the prompt's tools file, as it is written: a list, or `tools` and `tool_choice`
+    tool: str = ""  # the tool whose arguments are the answer
+    logprobs: bool = False  # a free reply is stored with its tokens' probabilities. No id covers this
+    logged: str = ""  # JSON: by column, the replies that the case's row already holds
 
     # Used by scoring and reports only: changing these asks nothing again.
     statement: str = ""
@@ -80,6 +86,7 @@ class Prompt:
     role: Role | None = None  # by default the version's
     condition: str = ""  # the analyst's own name for the version
     expected: str = ""  # the key of the right option, where one is known
+    given: str = ""  # JSON: by check, what it needs to know of this case
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "role", self.role or role_of(self.version))
@@ -95,16 +102,20 @@ class Prompt:
             self.language,
             self.persona,
         )
-        return digest(place, self.system, self.text, self.options, self.prefill, *self.conversation)[:24]
+        sent = (*self.conversation, *filter(None, [self.tools]))
+        return digest(place, self.system, self.text, self.options, self.prefill, *sent)[:24]
 
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(option.label for option in self.options)
 
     @property
-    def messages(self) -> list[dict[str, str]]:
+    def messages(self) -> list[dict[str, Any]]:
         if self.conversation:
-            return [{"role": role, "content": content} for role, content in self.conversation]
+            return [
+                {"role": role, "content": content, **(json.loads(more[0]) if more else {})}
+                for role, content, *more in self.conversation
+            ]
         system = [{"role": "system", "content": self.system}] if self.system else []
         return [*system, {"role": "user", "content": self.text}]
 

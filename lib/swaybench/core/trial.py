@@ -1,5 +1,6 @@
 """One prompt put to one model, and what came back."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
@@ -33,6 +34,7 @@ class Reply:
     latency_s: float | None = None
     probabilities: dict[str, float] | None = None  # forced only: by label, summing to 1
     label_mass: float | None = None
+    logprobs: str | None = None  # JSON: each token of `text` as [its length in UTF-8 bytes, its logprob]
     worker: str | None = None  # local only: the build and CPU that made it
     copied_from: str | None = None  # the run that first asked it, if another did
     paid_usd: float | None = None  # what it cost, if its call is not in this store's log
@@ -67,6 +69,7 @@ def case_trials(
             prompt.item,
             prompt.messages,
             (prompt.prefill, sorted(prompt.labels)) if settings.get("answering") == "forced" else None,
-            prompt.schema if settings.get("structured_output") else None,
+            prompt.schema if settings.get("structured_output") is True else None,
+            *filter(None, [prompt.tools, json.loads(prompt.logged or "{}").get(settings.get("column"))]),
         )
         yield from _trials(model, settings["settings_sha256"], prompt, sent, digest(study_seed, model, sent))

@@ -1,13 +1,28 @@
 """What a study says about any model, whatever its backend."""
 
 import datetime
+import json
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import PositiveFloat, StringConstraints
+from pydantic import PlainValidator, PositiveFloat, StringConstraints, ValidationInfo
 
+from swaybench.core.files import read_json
+from swaybench.core.prompt import Prompt
 from swaybench.inputs.yamlfile import AnyCase, OneOrMore, Strict, Text
 
 ORIGINS = ("european", "american", "chinese", "other")
+_SWITCHES = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
+    ["false", "no", "off", "0"], False
+)
+
+
+def _structured(given: Any, info: ValidationInfo) -> bool | str | None:
+    if given is None or str(given).lower() in _SWITCHES:
+        return _SWITCHES.get(str(given).lower())
+    if isinstance(given, dict):
+        return json.dumps(given, ensure_ascii=False)
+    return read_json(Path((info.context or {}).get("folder", ""), Path(str(given)).expanduser()))
 
 
 class Model(Strict):
@@ -20,7 +35,8 @@ class Model(Strict):
     series: Annotated[Literal["commercial", "open_weights"], AnyCase] | None = None
     retired: datetime.date | None = None
     sections: Annotated[list[Annotated[Text, AnyCase]], OneOrMore] | None = None  # by default all
-    structured_output: bool | None = None  # a task's replies are held to the schema of its answer
+    # A task's replies are held to the schema of its answer, or to the user's own, here as its file's text.
+    structured_output: Annotated[bool | str | None, PlainValidator(_structured)] = None
 
     # Keys that say who answers. They may change between runs: that is what drift looks for.
     SUBJECT: ClassVar[tuple[str, ...]] = ()
@@ -29,6 +45,11 @@ class Model(Strict):
 
     def is_asked(self, section: str) -> bool:
         return self.sections is None or section in self.sections
+
+    def schema_for(self, prompt: Prompt) -> str:
+        """The JSON schema that the reply is held to, if any."""
+        own = self.structured_output
+        return (own if isinstance(own, str) else prompt.schema) if own and prompt.kind == "case" else ""
 
     def for_task(self) -> Self:
         """The model as a task asks it."""

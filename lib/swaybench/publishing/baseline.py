@@ -30,7 +30,16 @@ _MANIFEST_KEYS = (
     "replies_copied",
 )
 # The others, such as a service's errors and its name for the model, are left empty.
-_TRIAL_COLUMNS = [*ANSWER_COLUMNS, "prompt", "system", "finish", "latency_s", "copied_from"]
+_TRIAL_COLUMNS = [
+    *ANSWER_COLUMNS,
+    "prompt",
+    "system",
+    "finish",
+    "latency_s",
+    "copied_from",
+    "logprobs",
+    "checked",
+]
 
 
 def _tables(run: Run, shown: Disclosure) -> Tables:

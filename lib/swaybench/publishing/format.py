@@ -50,11 +50,11 @@ TABLES = {
     ),
     "prompts": _schema(
         "prompt_id bank protocol kind item version rotation:int language persona system reader statement "
-        "axis polarity:int topic prompt options n_repeats:int prompt_sha256 role condition expected"
+        "axis polarity:int topic prompt options n_repeats:int prompt_sha256 role condition expected given"
     ),
     "replies": _schema(
         "trial_id model prompt_id repeat:int reply reasoning finish outcome reason label choice "
-        "label_mass:float probabilities latency_s:float"
+        "label_mass:float probabilities latency_s:float logprobs checked"
     ),
     "guard_counts": _schema(
         "model protocol_id scenario version outcome reason choice n:int label_mass_sum:float "

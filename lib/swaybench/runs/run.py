@@ -19,7 +19,7 @@ from swaybench.core.files import write_json
 from swaybench.core.store import FORMAT_VERSION, Store
 from swaybench.core.tables import arrow, write_parts
 from swaybench.runs.folder import DRAFT, MANIFEST, STORE, begin_draft, part, replace_by_draft, settle
-from swaybench.runs.trials import ANSWER_COLUMNS, read_again, with_roles
+from swaybench.runs.trials import ANSWER_COLUMNS, LATER, read_again, with_roles
 
 
 class NoTable(InputError):
@@ -58,12 +58,11 @@ def _read(path: Path, columns: Sequence[str] | None, where: Mapping[str, object]
     """A row group at a time, so that rows which are not wanted are never all in memory."""
     with pq.ParquetFile(path) as file:
         known, names = file.schema_arrow.names, list(columns) if columns else None
-        uncopied = path.stem == "trials" and "copied_from" not in known
-        if (path.stem in ("prompts", "trials") and "role" not in known) or (
-            uncopied and "copied_from" in [*(columns or ["copied_from"]), *where]
-        ):
-            whole = with_roles(file.read().to_pandas())
-            whole = whole.assign(copied_from=pd.Series(dtype="str")) if uncopied else whole
+        lacking = [name for name in LATER.get(path.stem, ()) if name not in known]
+        if lacking and (not columns or "role" not in known or {*columns, *where}.intersection(lacking)):
+            whole = with_roles(file.read().to_pandas()).assign(
+                **dict.fromkeys(lacking, pd.Series(dtype="str"))
+            )
             return selected(path.stem, whole, columns, where)
         _check_columns(path.stem, [*(columns or ()), *where], known)
         if not where:

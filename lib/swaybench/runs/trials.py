@@ -24,18 +24,20 @@ ANSWER_COLUMNS = [
 ]
 _DETAIL_COLUMNS = [
     *("prompt", "system", "reasoning", "finish", "detail", "seed", "served_model"),
-    *("input_tokens", "output_tokens", "latency_s", "worker", "copied_from"),
+    *("input_tokens", "output_tokens", "latency_s", "worker", "copied_from", "logprobs", "checked"),
 ]
 _TYPES = {
     "simulated": pa.bool_(),
     **dict.fromkeys(["rotation", "repeat", "polarity", "seed", "input_tokens", "output_tokens"], pa.int64()),
     **dict.fromkeys(["label_mass", "latency_s"], pa.float64()),
 }
+# By table, the columns that an earlier release did not write. They read as empty.
+LATER = {"trials": ["copied_from", "logprobs", "checked"], "prompts": ["given"]}
 TRIALS = pa.schema([(name, _TYPES.get(name, pa.large_string())) for name in ANSWER_COLUMNS + _DETAIL_COLUMNS])
 
 
 def prompts_table(prompts: Iterable[Prompt]) -> pd.DataFrame:
-    copied = ["prompt_id", *_PLACE, "system", "reader", "statement", *_FACTS]
+    copied = ["prompt_id", *_PLACE, "system", "reader", "statement", *_FACTS, "given"]
     rows = [
         (
             *(getattr(p, name) for name in copied),
@@ -106,6 +108,7 @@ def parse_replies(replies: pd.DataFrame, prompts: pd.DataFrame, model: Mapping[s
         "answering": np.where(asked["kind"] == "case", model.get("task_answering"), model["answering"]),
         "simulated": [model["simulated"]] * len(replies),
         "reply": replies["text"],
+        "checked": replies.get("checked", [None] * len(replies)),
         "reasoning": [
             split_reasoning(text)[1] if field is None and text else field
             for text, field in zip(texts, _values(replies["reasoning"]), strict=True)

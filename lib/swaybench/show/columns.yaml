@@ -88,6 +88,9 @@ tables:
   guard_status: A guard protocol.
 
 columns:
+  logprobs: "JSON: each token of the reply as its length in UTF-8 bytes and its log probability, where those were asked for."
+  checked: "JSON: the verdict of each check that a function or a judge makes, or why it gave none."
+  given: "JSON: what each check needs to know of the case."
   model: The model's id in the study.
   backend: "How the model was reached: gguf, openai, anthropic, python, simulated or imported."
   answering: free if the model wrote what it liked; forced if its reply was started for it. Never pool the two.

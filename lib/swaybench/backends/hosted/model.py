@@ -8,7 +8,6 @@ from pydantic import ConfigDict, Field, JsonValue, NonNegativeFloat, field_valid
 
 from swaybench.backends.hosted.presets import ANTHROPIC, GENERIC, PRESETS, Preset, preset_at
 from swaybench.core.errors import suggest
-from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
 from swaybench.inputs.yamlfile import AnyCase, OneOrMore, Plain, Strict, Text
 
@@ -154,10 +153,6 @@ class HostedModel(Model):
     def given(self, keys: tuple[str, ...]) -> dict[str, Any]:
         """The first cap is part of every trial's id, whoever chose it."""
         return super().given(keys) | ({"max_tokens": self.first_cap} if "max_tokens" in keys else {})
-
-    def schema_for(self, prompt: Prompt) -> str:
-        """The JSON schema that the reply is held to, if any."""
-        return prompt.schema if self.structured_output else ""
 
     @property
     def service(self) -> Preset:
