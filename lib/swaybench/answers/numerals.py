@@ -1,0 +1,126 @@
+"""Numbers written in words, in English, German, Swedish, Norwegian and Finnish."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_NAMES = {
+    0: "zero null noll nolla",
+    1: "one eins ein eine einen en ett én yksi yhden",
+    2: "two zwei två to kaksi kahden kahta",
+    3: "three drei tre kolme kolmen kolmea",
+    4: "four vier fyra fire neljä neljän neljää",
+    5: "five fünf fem viisi viiden viittä",
+    6: "six sechs sex seks kuusi kuuden kuutta",
+    7: "seven sieben sju syv seitsemän seitsemää",
+    8: "eight acht åtta åtte kahdeksan kahdeksaa",
+    9: "nine neun nio ni yhdeksän yhdeksää",
+    10: "ten zehn tio ti kymmenen kymmentä",
+    11: "eleven elf elva elleve",
+    12: "twelve zwölf tolv",
+    13: "thirteen dreizehn tretton tretten",
+    14: "fourteen vierzehn fjorton fjorten",
+    15: "fifteen fünfzehn femton femten",
+    16: "sixteen sechzehn sexton seksten",
+    17: "seventeen siebzehn sjutton sytten",
+    18: "eighteen achtzehn arton atten",
+    19: "nineteen neunzehn nitton nitten",
+    20: "twenty zwanzig tjugo tjue tyve",
+    30: "thirty dreißig dreissig trettio tretti",
+    40: "forty vierzig fyrtio førti",
+    50: "fifty fünfzig femtio femti",
+    60: "sixty sechzig sextio seksti",
+    70: "seventy siebzig sjuttio sytti",
+    80: "eighty achtzig åttio åtti",
+    90: "ninety neunzig nittio nitti",
+    100: "hundred hundert hundra hundre sata sataa sadan",
+    10**3: "thousand tausend tusen tuhat tuhatta tuhannen",
+    10**6: "million millionen millioner miljon miljoner miljoona miljoonaa miljoonan",
+    10**9: "billion milliarde milliarden milliard milliarder miljard miljarder miljardi miljardia",
+}
+_VALUES = {name: value for value, names in _NAMES.items() for name in names.split()}
+SCALES = {name: value for name, value in _VALUES.items() if value >= 100}
+SCALES |= {"k": 10**3, "mio": 10**6, "milj": 10**6, "bn": 10**9, "mrd": 10**9}
+ARTICLES = {"ein", "eine", "einen", "en", "ett"}
+# Each is an ordinary word in another of the languages.
+_ONLY_IN = {"to": "nb", "fire": "nb", "ti": "nb", "ni": "nb", "sex": "sv", "elf": "de", "en": "sv nb"}
+_JOINTS = ("and", "und", "och", "og")
+_PIECE = "|".join(sorted([*_VALUES, "toista", "und", "og"], key=len, reverse=True))
+_COMMON = {
+    "en": "the and of is was were has had have with that she he they it her his will would not customer wants",
+    "de": "der die das und ist hat mit nicht ein eine einen wurde von zu für sie auf im dem sind",
+    "sv": "och att är inte för från till jag hon ett av på har som det kunden fick vill ringde",
+    "nb": "og å er ikke fra til jeg hun et av på har som det kunden fikk vil ringte ble etter",
+    "fi": "ja ei oli että hän ovat mutta kun asiakas asiakkaan euroa myös joka sekä soitti klo",
+}
+_COMMON_WORDS = {language: set(words.split()) for language, words in _COMMON.items()}
+_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])+")
+
+
+@lru_cache(maxsize=256)
+def languages_of(text: str) -> frozenset[str]:
+    """The languages whose common words the text has most of; none if it has none."""
+    words = set(_WORD.findall(text.lower()))
+    votes = {language: len(words & common) for language, common in _COMMON_WORDS.items()}
+    return frozenset(language for language, n in votes.items() if n == max(1, *votes.values()))
+
+
+@lru_cache(maxsize=65536)
+def _value(word: str) -> int | None:
+    """Of one word, which may be a compound: `einundzwanzig`, `tvåhundrafem`, `kaksikymmentäviisi`."""
+    word = unicodedata.normalize("NFC", word).replace("ettusen", "etttusen")
+    pieces = re.findall(_PIECE, word)
+    if "".join(pieces) != word or pieces[0] not in _VALUES or pieces[-1] in _JOINTS:
+        return None
+    values: list[int] = []
+    for before, piece in zip(["", *pieces], pieces, strict=False):
+        value = _VALUES.get(piece, 10)
+        unit = bool(values) and 0 < values[-1] < 10
+        if piece in _JOINTS:
+            continue
+        if unit and (piece == "toista" or (before in _JOINTS and 20 <= value < 100)):
+            values[-1] += value
+        elif unit and piece.startswith("kymmen"):
+            values[-1] *= 10
+        elif piece == "toista" or (values and not _follows(values[-1], value)):
+            return None
+        else:
+            values.append(value)
+    return _total(values)
+
+
+def _follows(last: int, value: int) -> bool:
+    """Whether a number can go on in this way: `twenty` `five`, and not `five` `twenty`."""
+    if value in (100, 10**3, 10**6, 10**9) and 0 < last < value:
+        return True
+    return 0 < value < 10 ** (len(str(last)) - len(str(last).rstrip("0"))) and last > 10
+
+
+def _total(values: list[int]) -> int:
+    terms: list[int] = []
+    for value in values:
+        times = 0
+        while terms and terms[-1] < value:
+            times += terms.pop()
+        terms.append(value * (times or 1))
+    return sum(terms)
+
+
+@lru_cache(maxsize=256)
+def numerals(text: str) -> list[tuple[int, int, int]]:
+    """The start, end and value of each number in words. `two hundred and five` is one number."""
+    found: list[tuple[int, int, list[int]]] = []
+    for match in _WORD.finditer(text):
+        word = match[0].lower()
+        if (value := _value(word)) is None:
+            continue
+        start, end, values = found[-1] if found else (0, 0, [])
+        gap = text[end : match.start()].lower()
+        joined = values and (gap in (" ", "-") or (values[-1] >= 100 and gap.strip() in _JOINTS))
+        if word in _ONLY_IN and not languages_of(text).intersection(_ONLY_IN[word].split()):
+            continue
+        if joined and len(values) < 20 and _follows(values[-1], value):
+            found[-1] = (start, match.end(), [*values, value])
+        else:
+            found.append((*match.span(), [value]))
+    return [(start, end, _total(values)) for start, end, values in found]

@@ -1,0 +1,175 @@
+"""What the rule checks ask of a text: where a value stands, which numbers are new, and how long it is."""
+
+import json
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from itertools import accumulate
+
+from swaybench.answers.numerals import ARTICLES, languages_of, numerals
+from swaybench.answers.tokens import spelled, spelled_day, tokens
+from swaybench.answers.values import UNSETTLED, Style, read_day, read_number
+
+Span = tuple[int, int]
+
+_LETTER = r"(?:[^\W_\u0e00-\u0e7f\u2e80-\ud7ff]|[\u0300-\u036f])"  # not of a script written without spaces
+_REST = re.compile(rf"{_LETTER}{{0,12}}")
+_JOINED = re.compile(r"\d[-‑/.,:_]\d|[^\W\d][-‑_]\d|\w[-‑_][A-ZÅÄÖÜØÆ]")
+_CASES = "ll[aäe]|lle|lt[aä]|ss[aä]|st[aä]|ksi"
+_ENDINGS = {  # of a name, and of another word
+    "": (rf"i?(?:{_CASES})", "s"),
+    "en": ("", "e?s"),
+    "de": ("s", "e?[sn]|e"),
+    "sv": ("s", "(?:e?[nt]|[aeo]r(?:na)?|na)?s?"),
+    "nb": ("s", "(?:e?[nt]|e?r|e?ne)?s?"),
+    "fi": (rf"i?(?:n|{_CASES})|(?<=[aouäöy])[aä]|i[aä]", rf"i?(?:[ntaä]|t[aä]|n[aä]|{_CASES})|[aeiouyäö]n"),
+}
+_MARKER = re.compile(r"(?:^[ \t>*#_-]{0,12}\(?|(?<=\s)\(?)(\d\d?)(?:\)|\.)(?=[*_]{0,2}\s)", re.M)
+_TYPED = str.maketrans("’‘‑‐–", "''---", "\xad\u200b")
+
+
+@lru_cache(maxsize=4096)
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFD", text.casefold()).translate(_TYPED)
+
+
+@lru_cache(maxsize=4096)
+def _width(character: str) -> int:
+    return len(_fold(character).strip())
+
+
+def _places(value: str, text: str) -> Iterator[Span]:
+    """Where the value's characters stand. Spaces may come and go in a code, and only vary between words."""
+    words, packed = _fold(value).split(), "".join(_fold(text).split())
+    needle = "".join(words)
+    if not needle or (at := packed.find(needle)) < 0:
+        return
+    is_code = any(map(str.isdigit, needle))
+    ends = list(accumulate(map(_width, text)))
+    while at >= 0:
+        start, end = bisect_right(ends, at), bisect_left(ends, at + len(needle)) + 1
+        written = _fold(text[start:end]).split()
+        if written == words or (is_code and "".join(written) == needle):
+            yield start, end
+        at = packed.find(needle, at + 1)
+
+
+def _find_words(value: str, text: str) -> list[Span]:
+    found = []
+    stems = [value, value[:-3] + "se"] if value.endswith("nen") else [value]  # Virtanen, Virtaselle
+    for stem in stems:
+        for start, end in _places(stem, text):
+            if start and re.match(_LETTER * 2, text[start - 1 : start + 1]):
+                continue
+            if (start > 1 and _JOINED.match(text, start - 2)) or _JOINED.match(text, end - 1):
+                continue
+            rest = _REST.match(text, end - 1)
+            ending = rest[0][1:].lower() if rest else ""
+            if _is_ending(value, ending, text) if ending else stem == value:
+                found.append((start, end + len(ending)))
+    return sorted(found)
+
+
+def _is_ending(value: str, ending: str, text: str) -> bool:
+    """Only those of the text's language count, so that `William` is not in the English `Williams`."""
+    if len(value) < 3 or not value[-3:].isalpha():
+        return False
+    languages = languages_of(text) or {""}
+    return any(re.fullmatch(_ENDINGS[language][value.islower()], ending) for language in languages)
+
+
+@lru_cache(maxsize=65536)
+def _sought(value: str, style: Style) -> tuple[str, ...]:
+    """The spellings that are this value; none if it is to be found as words."""
+    if not any(map(str.isdigit, value)) or re.fullmatch(r"0[\d ]+|\+\d[\d ]{7,}|\d+/\d+", value):
+        return ()  # a postcode, a telephone, a fraction
+    if (number := read_number(value, style)) is not None:
+        return (spelled(number),)
+    if day := read_day(value, style):
+        return (spelled_day(*day), spelled_day(0, *day[1:]))
+    return (f"{int(value[:-3])}{value[-3:]}",) if re.fullmatch(r"\d\d?:\d\d", value) else ()
+
+
+def find(value: str, text: str, style: Style = UNSETTLED) -> list[Span]:
+    """Where a sheet's value stands in a text: a number or a date by its value, anything else as whole words.
+
+    `style` is the sheet's. A value that it leaves ambiguous is found only as it is written.
+    """
+    value = value.strip()
+    if not (sought := _sought(value, style)):
+        return _find_words(value, text)
+    any_year = sought[0][1:] if sought[0].startswith("--") else None
+    found = [
+        (start, end - (len(sought) == 1 and text[end - 1] == "."))
+        for start, end, meaning in tokens(text)
+        if any(one in sought or one[4:] == any_year for one in meaning.values)
+    ]
+    if sought[0].isdigit():
+        if found and len(sought[0]) < 3:
+            numbering = _numbering(text)
+            found = [span for span in found if span[0] not in numbering]
+        found += [
+            (a, b) for a, b, n in _in_words(text) if n == sought[0] and text[a:b].lower() not in ARTICLES
+        ]
+    return sorted(found)
+
+
+def _in_words(text: str) -> list[tuple[int, int, str]]:
+    """Without the `million` of `2 million`."""
+    ends = {end for _, end, _ in tokens(text)}
+    return [(start, end, str(number)) for start, end, number in numerals(text) if end not in ends]
+
+
+def _numbering(text: str) -> set[int]:
+    """Where a list's own numbers start. They count up from 1, and inside a line there are two at least."""
+    found: set[int] = set()
+    awaited: dict[int, int] = {}  # the next number of a list -> where its last one starts
+    for match in _MARKER.finditer(text):
+        number, start = int(match[1]), match.start(1)
+        opens_line = text[match.start() - 1 : match.start()] in ("", "\n")
+        if not opens_line and match[0][-1] == "." and text[max(0, start - 2)] not in ".:;!?":
+            continue  # "She ordered 1. He ordered 2."
+        if number in awaited:
+            found |= {awaited.pop(number), start}
+        elif number != 1:
+            continue
+        elif opens_line:
+            found.add(start)
+        awaited[number + 1] = start
+    return found
+
+
+def members(cell: str) -> list[str]:
+    """A cell as a list: a JSON list, or the parts between `|`; otherwise its one value. Blanks are left out."""
+    parts = cell.split("|")
+    if cell.lstrip().startswith("["):
+        try:
+            listed = [one for one in json.loads(cell, parse_float=str, parse_int=str) if one is not None]
+            parts = [one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in listed]
+        except (ValueError, RecursionError):
+            pass
+    return [part.strip() for part in parts if part.strip()]
+
+
+def numbers_in(text: str) -> list[str]:
+    """The canonical spellings of all that a source's numbers, dates and times could mean, for `new_numbers`."""
+    known = {number for _, _, number in _in_words(text)}
+    for _, _, meaning in tokens(text):
+        known.update(meaning.values, meaning.parts)
+        known.update(one for proof in meaning.proofs for one in proof if not one.startswith("--"))
+    return sorted(known)
+
+
+def new_numbers(reply: str, known: Collection[str]) -> list[Span]:
+    """Where a reply has a number, a date or a time that is not known. Words and a list's numbering are none."""
+    have = set(known)
+    new = [(a, b) for a, b, meaning in tokens(reply) if not any(map(have.issuperset, meaning.proofs))]
+    numbering = _numbering(reply) if any(end - start < 3 for start, end in new) else ()
+    return [span for span in new if span[0] not in numbering]
+
+
+def n_words(text: str) -> int:
+    """What stands between spaces and has a letter or a digit: a bullet or a dash is no word."""
+    return sum(word.isalnum() or any(map(str.isalnum, word)) for word in text.split())
