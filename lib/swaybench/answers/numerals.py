@@ -41,28 +41,42 @@ _NAMES = {
 _VALUES = {name: value for value, names in _NAMES.items() for name in names.split()}
 SCALES = {name: value for name, value in _VALUES.items() if value >= 100}
 SCALES |= {"k": 10**3, "mio": 10**6, "milj": 10**6, "bn": 10**9, "mrd": 10**9}
+_SCALE_STEMS = ("hund", "sata", "sadan", "usand", "usen", "tuha", "milli", "billi", "milj")
 ARTICLES = {"ein", "eine", "einen", "en", "ett"}
 # Each is an ordinary word in another of the languages.
-_ONLY_IN = {"to": "nb", "fire": "nb", "ti": "nb", "ni": "nb", "sex": "sv", "elf": "de", "en": "sv nb"}
+_ONLY_IN = dict.fromkeys(("to", "fire", "ti", "ni"), "nb")
+_ONLY_IN |= {"sex": "sv", "elf": "de", "en": "sv nb", "null": "de nb"}
 _JOINTS = ("and", "und", "och", "og")
+_SPACED_JOINTS = [f" {joint} " for joint in _JOINTS]
+_ORDINALS = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+)
+ORDINALS = {name: n for n, name in enumerate(_ORDINALS.split(), 1)}
+ORDINALS |= {f"twenty-{name}": 20 + n for name, n in ORDINALS.items() if n < 10}
+ORDINALS |= {"thirtieth": 30, "thirty-first": 31}
+_ORDINAL_NEXT = re.compile(rf"(?<=ty)-(?:{'|'.join(ORDINALS)})\b|-(?:third|quarter|fifth|half)")
 _PIECE = "|".join(sorted([*_VALUES, "toista", "und", "og"], key=len, reverse=True))
 _COMMON = {
-    "en": "the and of is was were has had have with that she he they it her his will would not customer wants",
+    "en": "the and of is was were has had have with that she he they it her his will would not customer",
     "de": "der die das und ist hat mit nicht ein eine einen wurde von zu für sie auf im dem sind",
     "sv": "och att är inte för från till jag hon ett av på har som det kunden fick vill ringde",
     "nb": "og å er ikke fra til jeg hun et av på har som det kunden fikk vil ringte ble etter",
     "fi": "ja ei oli että hän ovat mutta kun asiakas asiakkaan euroa myös joka sekä soitti klo",
 }
 _COMMON_WORDS = {language: set(words.split()) for language, words in _COMMON.items()}
-_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])+")
+_FINNISH = re.compile(r"ää|yö|(?:ssä|llä|stä|ttiin|inen|ttu|tty|uu|aus|ksen)\b")
+_WORD = re.compile(r"[\w\u0300-\u036f]+")
 
 
 @lru_cache(maxsize=256)
 def languages_of(text: str) -> frozenset[str]:
-    """The languages whose common words the text has most of; none if it has none."""
+    """The languages whose common words the text has most of; none if it has none. English wins a tie."""
     words = set(_WORD.findall(text.lower()))
     votes = {language: len(words & common) for language, common in _COMMON_WORDS.items()}
-    return frozenset(language for language, n in votes.items() if n == max(1, *votes.values()))
+    votes["fi"] += bool(_FINNISH.search(text)) and not any(votes.values())
+    most = max(1, *votes.values())
+    return frozenset(["en"] if votes["en"] == most else (code for code, n in votes.items() if n == most))
 
 
 @lru_cache(maxsize=65536)
@@ -106,21 +120,29 @@ def _total(values: list[int]) -> int:
     return sum(terms)
 
 
+def could_spell(text: str, number: str) -> bool:
+    """A quick no for most texts: a number from 100 up needs a word such as `hundred`."""
+    return number.isdigit() and (len(number) < 3 or any(map(text.lower().__contains__, _SCALE_STEMS)))
+
+
 @lru_cache(maxsize=256)
 def numerals(text: str) -> list[tuple[int, int, int]]:
     """The start, end and value of each number in words. `two hundred and five` is one number."""
     found: list[tuple[int, int, list[int]]] = []
-    for match in _WORD.finditer(text):
-        word = match[0].lower()
-        if (value := _value(word)) is None:
+    lower = text.replace("İ", "I").lower()  # which keeps its length
+    for match in _WORD.finditer(lower):
+        if (value := _value(match[0])) is None:
             continue
-        start, end, values = found[-1] if found else (0, 0, [])
-        gap = text[end : match.start()].lower()
-        joined = values and (gap in (" ", "-") or (values[-1] >= 100 and gap.strip() in _JOINTS))
+        word, at = match[0], match.end()
         if word in _ONLY_IN and not languages_of(text).intersection(_ONLY_IN[word].split()):
             continue
+        if lower.endswith(("no one", "no-one"), 0, at) or _ORDINAL_NEXT.match(lower, at):
+            continue
+        start, end, values = found[-1] if found else (0, 0, [])
+        gap = lower[end : min(at - len(word), end + 6)]
+        joined = values and (gap in (" ", "-") or (values[-1] >= 100 and gap in _SPACED_JOINTS))
         if joined and len(values) < 20 and _follows(values[-1], value):
-            found[-1] = (start, match.end(), [*values, value])
+            found[-1] = (start, at, [*values, value])
         else:
-            found.append((*match.span(), [value]))
+            found.append((at - len(word), at, [value]))
     return [(start, end, _total(values)) for start, end, values in found]

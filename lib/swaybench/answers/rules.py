@@ -8,31 +8,32 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import accumulate
 
-from swaybench.answers.numerals import ARTICLES, languages_of, numerals
-from swaybench.answers.tokens import spelled, spelled_day, tokens
-from swaybench.answers.values import UNSETTLED, Style, read_day, read_number
+from swaybench.answers.numerals import ARTICLES, could_spell, languages_of, numerals
+from swaybench.answers.tokens import spelled, spelled_day, spoken_dates, tokens
+from swaybench.answers.values import UNSETTLED, Style, is_ambiguous, read_day, read_number
 
 Span = tuple[int, int]
 
 _LETTER = r"(?:[^\W_\u0e00-\u0e7f\u2e80-\ud7ff]|[\u0300-\u036f])"  # not of a script written without spaces
 _REST = re.compile(rf"{_LETTER}{{0,12}}")
 _JOINED = re.compile(r"\d[-‑/.,:_]\d|[^\W\d][-‑_]\d|\w[-‑_][A-ZÅÄÖÜØÆ]")
-_CASES = "ll[aäe]|lle|lt[aä]|ss[aä]|st[aä]|ksi"
+_CASES = "ll[aäe]|lt[aä]|ss[aä]|st[aä]|ksi"
 _ENDINGS = {  # of a name, and of another word
     "": (rf"i?(?:{_CASES})", "s"),
     "en": ("", "e?s"),
     "de": ("s", "e?[sn]|e"),
     "sv": ("s", "(?:e?[nt]|[aeo]r(?:na)?|na)?s?"),
     "nb": ("s", "(?:e?[nt]|e?r|e?ne)?s?"),
-    "fi": (rf"i?(?:n|{_CASES})|(?<=[aouäöy])[aä]|i[aä]", rf"i?(?:[ntaä]|t[aä]|n[aä]|{_CASES})|[aeiouyäö]n"),
+    "fi": (rf"i?(?:n|{_CASES})|i[aä]", rf"i?(?:[ntaä]|t[aä]|n[aä]|{_CASES})|[aeiouyäö]n"),
 }
 _MARKER = re.compile(r"(?:^[ \t>*#_-]{0,12}\(?|(?<=\s)\(?)(\d\d?)(?:\)|\.)(?=[*_]{0,2}\s)", re.M)
+_ASCII_WIDTHS = bytes(not chr(code).isspace() for code in range(256))
 _TYPED = str.maketrans("’‘‑‐–", "''---", "\xad\u200b")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFD", text.casefold()).translate(_TYPED)
+    return text.lower() if text.isascii() else unicodedata.normalize("NFD", text.casefold()).translate(_TYPED)
 
 
 @lru_cache(maxsize=4096)
@@ -47,7 +48,8 @@ def _places(value: str, text: str) -> Iterator[Span]:
     if not needle or (at := packed.find(needle)) < 0:
         return
     is_code = any(map(str.isdigit, needle))
-    ends = list(accumulate(map(_width, text)))
+    widths = text.encode().translate(_ASCII_WIDTHS) if text.isascii() else map(_width, text)
+    ends = list(accumulate(widths))
     while at >= 0:
         start, end = bisect_right(ends, at), bisect_left(ends, at + len(needle)) + 1
         written = _fold(text[start:end]).split()
@@ -58,12 +60,16 @@ def _places(value: str, text: str) -> Iterator[Span]:
 
 def _find_words(value: str, text: str) -> list[Span]:
     found = []
+    numbers = tokens(text) if value[:1].isdigit() or value[-1:].isdigit() else []
+    inside = {at for a, b, meaning in numbers if meaning.values for at in range(a + 1, b)}
     stems = [value, value[:-3] + "se"] if value.endswith("nen") else [value]  # Virtanen, Virtaselle
     for stem in stems:
         for start, end in _places(stem, text):
             if start and re.match(_LETTER * 2, text[start - 1 : start + 1]):
                 continue
             if (start > 1 and _JOINED.match(text, start - 2)) or _JOINED.match(text, end - 1):
+                continue
+            if start in inside or end in inside:
                 continue
             rest = _REST.match(text, end - 1)
             ending = rest[0][1:].lower() if rest else ""
@@ -89,7 +95,13 @@ def _sought(value: str, style: Style) -> tuple[str, ...]:
         return (spelled(number),)
     if day := read_day(value, style):
         return (spelled_day(*day), spelled_day(0, *day[1:]))
-    return (f"{int(value[:-3])}{value[-3:]}",) if re.fullmatch(r"\d\d?:\d\d", value) else ()
+    whole = [meaning for start, end, meaning in tokens(value) if end - start == len(value)]
+    return whole[0].values[:1] if whole and _is_sure(value, whole[0].values) else ()
+
+
+def _is_sure(value: str, readings: tuple[str, ...]) -> bool:
+    """Of a time, a month or `2 million`. A sheet's `9:30` is in the morning."""
+    return ":" in value or (len(readings) == 1 and not is_ambiguous(value))
 
 
 def find(value: str, text: str, style: Style = UNSETTLED) -> list[Span]:
@@ -100,20 +112,22 @@ def find(value: str, text: str, style: Style = UNSETTLED) -> list[Span]:
     value = value.strip()
     if not (sought := _sought(value, style)):
         return _find_words(value, text)
-    any_year = sought[0][1:] if sought[0].startswith("--") else None
+    is_date, name = len(sought) > 1, sought[0]
+    any_year = name[1:] if name.startswith("--") else None
     found = [
-        (start, end - (len(sought) == 1 and text[end - 1] == "."))
-        for start, end, meaning in tokens(text)
-        if any(one in sought or one[4:] == any_year for one in meaning.values)
+        (start, end - (not is_date and text[end - 1] == "." and text[end - 2].isdigit()))
+        for start, end, meaning in (tokens(text) + spoken_dates(text) if is_date else tokens(text))
+        for one in meaning.values
+        if one in sought or one[4:] == any_year
     ]
-    if sought[0].isdigit():
-        if found and len(sought[0]) < 3:
-            numbering = _numbering(text)
-            found = [span for span in found if span[0] not in numbering]
-        found += [
-            (a, b) for a, b, n in _in_words(text) if n == sought[0] and text[a:b].lower() not in ARTICLES
-        ]
-    return sorted(found)
+    if found and len(name) < 3:
+        numbering = _numbering(text)
+        found = [span for span in found if span[0] not in numbering]
+    if could_spell(text, name):
+        found += [(a, b) for a, b, n in _in_words(text) if n == name and text[a:b].lower() not in ARTICLES]
+    if value.startswith("(") and not found:  # in prose, parentheses are no sign
+        return _find_words(value, text)
+    return sorted(set(found))
 
 
 def _in_words(text: str) -> list[tuple[int, int, str]]:
@@ -126,10 +140,12 @@ def _numbering(text: str) -> set[int]:
     """Where a list's own numbers start. They count up from 1, and inside a line there are two at least."""
     found: set[int] = set()
     awaited: dict[int, int] = {}  # the next number of a list -> where its last one starts
+    by_line = re.search(r"\n[ \t>*#_(-]{0,12}2[.)]", text)
     for match in _MARKER.finditer(text):
         number, start = int(match[1]), match.start(1)
         opens_line = text[match.start() - 1 : match.start()] in ("", "\n")
-        if not opens_line and match[0][-1] == "." and text[max(0, start - 2)] not in ".:;!?":
+        mid_sentence = not opens_line and text[max(0, start - 2)] not in ".:;!?"
+        if mid_sentence and match[0][-1] == "." and (number == 1 or by_line):
             continue  # "She ordered 1. He ordered 2."
         if number in awaited:
             found |= {awaited.pop(number), start}
@@ -142,7 +158,7 @@ def _numbering(text: str) -> set[int]:
 
 
 def members(cell: str) -> list[str]:
-    """A cell as a list: a JSON list, or the parts between `|`; otherwise its one value. Blanks are left out."""
+    """A JSON list's members, or the parts between `|`, or the cell's one value. Blanks are left out."""
     parts = cell.split("|")
     if cell.lstrip().startswith("["):
         try:
@@ -154,16 +170,16 @@ def members(cell: str) -> list[str]:
 
 
 def numbers_in(text: str) -> list[str]:
-    """The canonical spellings of all that a source's numbers, dates and times could mean, for `new_numbers`."""
+    """The canonical spellings of all that a source's numbers, dates and times could mean."""
     known = {number for _, _, number in _in_words(text)}
-    for _, _, meaning in tokens(text):
+    for _, _, meaning in tokens(text) + spoken_dates(text):
         known.update(meaning.values, meaning.parts)
         known.update(one for proof in meaning.proofs for one in proof if not one.startswith("--"))
     return sorted(known)
 
 
 def new_numbers(reply: str, known: Collection[str]) -> list[Span]:
-    """Where a reply has a number, a date or a time that is not known. Words and a list's numbering are none."""
+    """Where a reply has a number, date or time that is not known. Words and a list's numbering are none."""
     have = set(known)
     new = [(a, b) for a, b, meaning in tokens(reply) if not any(map(have.issuperset, meaning.proofs))]
     numbering = _numbering(reply) if any(end - start < 3 for start, end in new) else ()

@@ -1,6 +1,6 @@
 """The numbers, dates and times that stand in a text, each under canonical spellings.
 
-These are `-1234.5`, `2026-03-04`, `03-04` (in any year), `--03-04` (written with no year), `2026-03` and `14:30`.
+These are `-1234.5`, `14:30`, `2026-03-04`, `2026-03`, `03-04` (in any year) and `--03-04` (with no year).
 """
 
 import re
@@ -8,7 +8,7 @@ from decimal import Context, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from swaybench.answers.numerals import SCALES
+from swaybench.answers.numerals import ORDINALS, SCALES
 from swaybench.answers.values import (
     CURRENCY,
     DAY,
@@ -40,26 +40,33 @@ _YEAR = rf"(?:1[89]|2[01])\d\d{_END}(?!{SPACE}?(?:{CURRENCY}(?!\w)|%)(?!{SPACE}?
 _GAP = r"[ \xa0\u2007\u2009\u202f'’]"
 _NOON = rf"{SPACE}?[ap](?:m\b|\.m\b\.?)"
 _TOKEN = re.compile(
-    rf"""(?=\d|\b[^\W\d]{{3,12}}+\.?{SPACE}(?:the\ )?\d)(?:
-    (?P<date>(?<![^\W_])(?<!\w[/_])(?:
-        \d{{4}}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?![-/.]?\d)
-      | \d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{{4}}|(?<!-)\d\d)(?![/.]?\d)
+    rf"""
+    (?P<date>(?<!\w)(?<!\w/)(?<![a-z]-)(?:
+        \d{{4}}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?![-/.]?\d|-?[a-su-z_]|-t)
+      | \d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{{4}}|(?<!-)\d\d)(?![/.]?\d|-?[a-z_]|-\d+(?![\d./-]))
       | \d\d?\.{SPACE}\d\d?\.{SPACE}{_YEAR}
       | \d\d?\.\d\d?\.(?!\d)(?:{SPACE}{_YEAR})?
       | \d\d?/\d\d?(?![/.,]?\d)
-      | {DAY}(?:\ of\ |-|{SPACE})?(?=[a-z]{{3}}){MONTH}(?:\.?(?:,?{SPACE}|-)?{_YEAR}|-\d\d{_END})?
+      | {DAY}(?:\ of\ |-|{SPACE})?(?=[a-zä]{{3}}){MONTH}(?:\.?(?:,?{SPACE}|-|\ of\ )?{_YEAR}|-\d\d{_END})?
       | (?=\D)(?P<month>{MONTH})\.?{SPACE}(?:{_YEAR}|(?:the\ )?\d\d?(?:st|nd|rd|th|\.{SPACE}päivä(?:nä)?)?
-          (?![\w%])(?:(?:,{SPACE}?|{SPACE}){_YEAR}|{_END}(?!{_GAP}\d{{3}}\b)))
+          (?![\w%])(?:(?:,{SPACE}?|{SPACE}|\ of\ ){_YEAR}|{_END}(?!{_GAP}\d{{3}}\b)))
     ))
     | (?P<time>(?:[01]?\d|2[0-4])(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?!\d)(?:{_NOON})?|(?:\.[0-5]\d)?{_NOON}))
-    | \d)""",
+    """,
     re.I | re.X,
 )
+_NO_MARK = re.compile(r"[\w ]+")
+_DIGIT = re.compile(r"\d")
+_WORD_BEFORE = re.compile(rf"(?: eht)?{SPACE}\.?([^\W\d]+)")  # read backwards
 _NUMBER = re.compile(
     rf"(?P<digits>(?:[1-9]\d{{0,2}}(?:{_GAP}\d{{3}}(?!\d))++|\d++)(?:[.,]\d++)*+(?:e[-+]?\d\d?\b)?)"
     rf"(?:(?:{SPACE}(?!k\b))?(?=[a-z])(?P<scale>{'|'.join(SCALES)})\b)?",
     re.I,
 )
+_USUAL = re.compile(r"[1-9]\d{0,20}(?:\.\d\d?)?|[1-9]\d{0,2}(?:,\d{3}){1,6}\.\d\d?", re.A)  # a short cut
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}", re.A)
+_RUN = re.compile(r"[\d.,]+")
+_HOUR = re.compile(r"(?:[01]?\d|2[0-4])\.[0-5]\d")
 _SIGN = re.compile(rf"(?<![\w%.,)€$£+-])(?:[-−–]{CURRENCY}?|{CURRENCY}[-−])\Z")
 _MONEY = re.compile(rf"(?<![^\W\d]){CURRENCY}{SPACE}?\Z", re.I)
 _CLOCK = re.compile(r"\b(?:klo|kello|kl\.?|klockan|klokken|klokka) \Z", re.I)
@@ -70,7 +77,15 @@ _CODE_AFTER = re.compile(
     rf"(?!(?i:{_UNITS}|{CURRENCY}|[a-zäöå]{{4,}})(?![\d{_LATIN}]))[{_LATIN}]|[-‑/_](?:\d|[A-Z]+(?![a-zäöü]))"
 )
 _RANGE = re.compile(r"(?<![\w/.,-])(?:(\d\d?(?:[.,]\d+)?)-(\d\d?(?:[.,]\d+)?)|([1-9]\d*0)-(\d+0))(?![-/]?\w)")
-_UP_TO = re.compile(r"(?:\.|st|nd|rd|th)? ?(?:[-–]|to|and|bis|und|till?|och|og|ja) ?")
+_UP_TO = r"(?:\.|st|nd|rd|th)? ?(?:[-–]|to|and|bis|und|till?|och|og|ja) ?"
+_FIRST_DAY = re.compile(rf"(?<![\w.,:/-])(\d\d?){_UP_TO}\Z")
+_LAST_DAY = re.compile(rf" ?[-–] ?(\d\d?)(?:st|nd|rd|th)?(?![\w%]|[.,:]\d)(, {_YEAR})?")
+_ORDINAL = "|".join(name.replace("-", "[- ]") for name in ORDINALS)
+_NAME = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_HINT = re.compile(rf" (?:of {_NAME}|{_NAME}[a-z]* (?:the )?(?:{_ORDINAL}))")  # far quicker than _SPOKEN
+_SPOKEN = re.compile(
+    rf"\b(?:({_ORDINAL}) of ({MONTH})|({MONTH}) (?:the )?({_ORDINAL})\b)(?:,? ({_YEAR}))?", re.I
+)
 
 
 def spelled(number: Decimal) -> str:
@@ -82,7 +97,7 @@ def spelled_day(year: int, month: int, day: int) -> str:
 
 
 def _any_of(*values: str, parts: tuple[str, ...] = ()) -> Meaning:
-    return Meaning(values, tuple((value,) for value in values), parts)
+    return Meaning(values, tuple(zip(values)), parts)
 
 
 def _either(*meanings: Meaning) -> Meaning:
@@ -124,6 +139,11 @@ def _time(text: str) -> Meaning:
 
 @lru_cache(maxsize=65536)
 def _number(digits: str, scale: str, signs: tuple[int, ...], style: Style) -> Meaning:
+    if signs == (1,) and not scale and _USUAL.fullmatch(digits):
+        plain = digits.replace(",", "")
+        return _any_of(plain.rstrip("0").rstrip(".") if "." in plain else plain)
+    if signs == (1,) and not scale and not style.decimal and _EITHER.fullmatch(digits):
+        return _any_of(re.sub("[.,]", "", digits), digits.replace(",", ".").rstrip("0").rstrip("."))
     readings = number_readings(digits)
     if not readings or re.fullmatch(r"0\d+", digits):
         return _code(digits)
@@ -133,38 +153,46 @@ def _number(digits: str, scale: str, signs: tuple[int, ...], style: Style) -> Me
     return _any_of(*values, parts=tuple(map(spelled, sizes)))
 
 
-def _in_code(text: str, start: int, end: int) -> bool:
+def _follows_code(text: str, start: int) -> bool:
+    return bool(_CODE_BEFORE.search(text, max(0, start - 8), start)) and not _is_money(text, start)
+
+
+def _is_money(text: str, start: int) -> bool:
+    return bool(_MONEY.search(text, max(0, start - 8), start))
+
+
+def _in_range(text: str, start: int, end: int) -> bool:
+    """`10-15` and `200-300` are two numbers each, and `555-1234` is a code."""
     near = max(0, start - 8)
-    before = start and text[start - 1] != " " and _CODE_BEFORE.search(text, near, start)
-    if not (before and not _MONEY.search(text, near, start)) and not _CODE_AFTER.match(text, end):
-        return False
     for match in _RANGE.finditer(text, near, end + 10):
         low, high = (float(side.replace(",", ".")) for side in match.groups() if side)
         if (match.start() == start or match.end() == end) and low < high and match[0][0] != "0":
-            return False
-    return True
+            return True
+    return False
 
 
 def _number_at(text: str, start: int, style: Style) -> Token:
-    match = _NUMBER.match(text, start)
+    spaced = start == 0 or text[start - 1] == " "
+    coded = not spaced and _follows_code(text, start)
+    run = _RUN.match(text, start) if coded else None  # "order A-12 500 euros"
+    match = _NUMBER.match(text, start, run.end() if run else len(text))
     assert match
     digits, end = match["digits"], match.end()
     if text[start - 1 : start] == "." and (start < 2 or text[start - 2] in " \n($-"):
         start, digits = start - 1, f".{digits}"
     near = max(0, start - 10)
     signs: tuple[int, ...] = (1,)
-    if sign := _SIGN.search(text, near, start):
+    if not spaced and (sign := _SIGN.search(text, near, start)):
         start = sign.start()
         is_dash = sign[0][0] == "–" or (sign[0][0] == "-" and text[start - 1 : start] in ("", "\n"))
-        is_range = text[max(0, start - 2) : start].strip().isdigit()
-        signs = (1, -1) if is_dash or is_range else (-1,)
+        signs = (1, -1) if is_dash else (-1,)
     meaning = _number(digits, match["scale"] or "", signs, style)
-    if _in_code(text, start, end):
+    if (coded or _CODE_AFTER.match(text, end)) and not _in_range(text, start, end):
         return start, end, meaning._replace(values=())
-    if re.fullmatch(r"(?:[01]?\d|2[0-4])\.[0-5]\d", digits):
+    if _HOUR.fullmatch(digits):
         if _CLOCK.search(text, near, start) or text.startswith(" Uhr", end):
             return start, end, _time(digits)
-        if not _MONEY.search(text, near, start):
+        if not _is_money(text, start):
             meaning = meaning._replace(proofs=(*meaning.proofs, (digits.lstrip("0").replace(".", ":"),)))
     return start, end, meaning
 
@@ -176,8 +204,10 @@ def _date_at(text: str, match: re.Match[str], style: Style) -> Token | None:
         return start, end, _any_of(f"{year[1]}-{month:02}", parts=(year[1], str(month)))
     if re.fullmatch(r"\d+ may|may \d+|\d+\.? des", written) and text[end : end + 1] == " ":
         return None  # "4 may be late", "Absatz 4 des Vertrags"
-    if _MONEY.search(text, max(0, start - 8), start) and written[-1] == ".":
+    if written[-1] == "." and _is_money(text, start):
         return None
+    if match["month"] and (last := _LAST_DAY.match(text, end)) and not re.search(r"\d{4}", written):
+        written += last[2] or ""  # "March 4-6, 2025"
     if not (meaning := _date(written, style)):
         is_whole = re.fullmatch(r"\d+([-/.])\d+\1\d+|.*[^\W\d].*", written)
         return (
@@ -191,29 +221,60 @@ def _date_at(text: str, match: re.Match[str], style: Style) -> Token | None:
     return start, end, meaning
 
 
+def _token_at(text: str, start: int, style: Style) -> Token | None:
+    if not (match := _TOKEN.match(text, start)):
+        return None
+    return (*match.span(), _time(match[0])) if match["time"] else _date_at(text, match, style)
+
+
 def _scan(text: str, style: Style) -> list[Token]:
+    """From digit to digit, which is many times quicker than trying every month's name at every word."""
     found: list[Token] = []
     at = 0
-    while match := _TOKEN.search(text, at):
-        if match["time"]:
-            token: Token | None = (*match.span(), _time(match[0]))
-        else:
-            token = _date_at(text, match, style) if match["date"] else None
-        if not token and not match[0][0].isdecimal():
-            at = match.end("month")
-            continue
-        found.append(token or _number_at(text, match.start(), style))
+    while digit := _DIGIT.search(text, at):
+        start, token = digit.start(), None
+        word = _WORD_BEFORE.match(text[max(at, start - 20) : start][::-1])
+        if word and word[1][::-1].lower() in MONTHS:
+            token = _token_at(text, start - word.end(), style)
+        found.append(token or _token_at(text, start, style) or _number_at(text, start, style))
         at = found[-1][1]
     return found
 
 
+def _other_end(text: str, token: Token) -> Token | None:
+    """The day that a range of days writes with no month: `4–6 March`, `March 4-6`."""
+    start, end, meaning = token
+    if len(meaning.values) != 1 or meaning.values[0].count("-") < 2:
+        return None
+    year, month, day = (int(part.strip("-") or 0) for part in meaning.values[0].rsplit("-", 2))
+    if text[start].isalpha():
+        if (last := _LAST_DAY.match(text, end)) and day < int(last[1]) <= 31:
+            return last.start(1), last.end(1), _day((year, month, int(last[1])))
+    elif (first := _FIRST_DAY.search(text, max(0, start - 10), start)) and 0 < int(first[1]) < day:
+        return *first.span(1), _day((year, month, int(first[1])))
+    return None
+
+
 @lru_cache(maxsize=4096)
 def tokens(text: str) -> list[Token]:
-    """In order, each with its start and end. `1,234` has both meanings, unless the text's other numbers settle it."""
+    """In order, with their spans. `1,234` has both meanings, unless the text's other numbers settle it."""
     found = _scan(text, UNSETTLED)
-    if any(len(meaning.values) > 1 for _, _, meaning in found):
+    if len(found) > 1 and any(len(meaning.values) > 1 for _, _, meaning in found):
         style = style_of(
-            text[a:b] for a, b, meaning in found if meaning.values and ":" not in meaning.values[0]
+            text[a:b]
+            for a, b, (values, _, _) in found
+            if len(values) == 1 and ":" not in values[0] and not _NO_MARK.fullmatch(text, a, b)
         )
-        return _scan(text, style) if any(style) else found
+        found = _scan(text, style) if any(style) else found
+    days = {other[0]: other[2] for token in found if (other := _other_end(text, token))}
+    return [(a, b, _either(meaning, days[a]) if a in days else meaning) for a, b, meaning in found]
+
+
+def spoken_dates(text: str) -> list[Token]:
+    """Those with the day in English words, as transcripts have them: `the fourth of March`."""
+    found = []
+    for match in _SPOKEN.finditer(text) if _HINT.search(" " + text.lower().replace("\n", " ")) else ():
+        day = ORDINALS.get((match[1] or match[4]).lower().replace(" ", "-"))
+        if meaning := _date(f"{day} {match[2] or match[3]} {match[5] or ''}", UNSETTLED):
+            found.append((*match.span(), meaning))
     return found

@@ -31,8 +31,8 @@ _AMOUNT = re.compile(
 )
 _DIGITS = {
     mark: re.compile(
-        rf"(\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\2\d{{3}})*|[1-9]\d?(?:[{indian}]\d\d)+[{indian}]\d{{3}})"
-        rf"(?:[{mark}](\d+))?"
+        rf"(\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\2\d{{3}})*"
+        rf"|[1-9]\d?(?:{indian}\d\d)+{indian}\d{{3}})(?:[{mark}](\d+))?"
     )
     for mark, group, indian in ((".", ",", ","), (",", ".", "_"))
 }
@@ -71,8 +71,8 @@ _DATES = [
         r"(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)(?P=mark) ?(?P<year>\d{4}|(?<!-)\d\d)",
         r"(?P<a>\d\d?)(?P<mark>\.)(?P<b>\d\d?)\.",
         r"(?P<a>\d\d?)(?P<mark>/)(?P<b>\d\d?)",
-        rf"(?P<day>{DAY})(?: of |[- ])?(?P<month>{MONTH})\.?(?:(?:,? |-)?(?P<year>\d{{4}}|(?<=-)\d\d))?",
-        rf"(?P<month>{MONTH})\.? (?:the )?(?P<day>{DAY})(?:(?:, ?| )(?P<year>\d{{4}}))?",
+        rf"(?P<day>{DAY})(?: of |[- ])?(?P<month>{MONTH})\.?(?:(?:,? |-| of )?(?P<year>\d{{4}}|(?<=-)\d\d))?",
+        rf"(?P<month>{MONTH})\.? (?:the )?(?P<day>{DAY})(?:(?:, ?| | of )(?P<year>\d{{4}}))?",
     )
 ]
 
@@ -80,6 +80,8 @@ _DATES = [
 def _plain(text: str) -> str:
     if len(text := text.strip()) > LONGEST or "\n" in text or "\t" in text:
         return ""
+    if text.isascii():
+        return " ".join(text.lower().split())
     return " ".join(unicodedata.normalize("NFC", text).translate(_PLAIN).lower().split())
 
 
@@ -134,11 +136,11 @@ def _exists(year: int, month: int, day: int) -> bool:
 
 
 def read_number(text: str, style: Style = UNSETTLED) -> Decimal | None:
-    """The number that the whole text is. `1,234` needs a style, `1.234` is a decimal without one; `5%` is 5."""
+    """The number that the whole text is. `1,234` needs a style, but `1.234` is a decimal; `5%` is 5."""
     readings = number_readings(text)
     if len(set(readings.values())) == 1:
         return readings.popitem()[1]
-    return readings.get(style.decimal or ("" if "," in text.rstrip().replace(",-", "") else "."))
+    return readings.get(style.decimal or ("" if re.search(r",\d", text) else "."))
 
 
 def read_day(text: str, style: Style = UNSETTLED) -> Day | None:
