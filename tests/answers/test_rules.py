@@ -49,6 +49,8 @@ def unmarked(marked):
         ("2026-03-04", "«4»–6 March, March 2-«4», «2026-03-04»T10:00Z, «4 March» 2000 euros"),
         ("2026-03-04", "March 4-6, 2025"),
         ("4 March", "«2025-03-04»"),
+        ("2026-03-04", "_«4 March 2026»_, __«March 4»__, log_2026-03-04"),
+        ("120", "_«120»_, **€«120»**, id_120"),
         ("March 2026", "«maaliskuussa 2026»"),
         ("14:30", "klo «14.30», «2:30 pm», not 2:30 am"),
         ("Ann", "«ANN», «Ann»'s, Joanna, Annual, Anna, Ann-Marie"),

@@ -41,15 +41,15 @@ _GAP = r"[ \xa0\u2007\u2009\u202f'’]"
 _NOON = rf"{SPACE}?[ap](?:m\b|\.m\b\.?)"
 _TOKEN = re.compile(
     rf"""
-    (?P<date>(?<!\w)(?<!\w/)(?<![a-z]-)(?:
-        \d{{4}}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?![-/.]?\d|-?[a-su-z_]|-t)
-      | \d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{{4}}|(?<!-)\d\d)(?![/.]?\d|-?[a-z_]|-\d+(?![\d./-]))
+    (?P<date>(?<![^\W_])(?<![^\W_][/_])(?<![a-z]-)(?:
+        \d{{4}}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?![-/.]?\d|-?[a-su-z]|-t|_\d)
+      | \d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{{4}}|(?<!-)\d\d)(?![/.]?\d|-?[a-z]|_\d|-\d+(?![\d./-]))
       | \d\d?\.{SPACE}\d\d?\.{SPACE}{_YEAR}
       | \d\d?\.\d\d?\.(?!\d)(?:{SPACE}{_YEAR})?
       | \d\d?/\d\d?(?![/.,]?\d)
       | {DAY}(?:\ of\ |-|{SPACE})?(?=[a-zä]{{3}}){MONTH}(?:\.?(?:,?{SPACE}|-|\ of\ )?{_YEAR}|-\d\d{_END})?
       | (?=\D)(?P<month>{MONTH})\.?{SPACE}(?:{_YEAR}|(?:the\ )?\d\d?(?:st|nd|rd|th|\.{SPACE}päivä(?:nä)?)?
-          (?![\w%])(?:(?:,{SPACE}?|{SPACE}|\ of\ ){_YEAR}|{_END}(?!{_GAP}\d{{3}}\b)))
+          (?![^\W_]|%)(?:(?:,{SPACE}?|{SPACE}|\ of\ ){_YEAR}|{_END}(?!{_GAP}\d{{3}}\b)))
     ))
     | (?P<time>(?:[01]?\d|2[0-4])(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?!\d)(?:{_NOON})?|(?:\.[0-5]\d)?{_NOON}))
     """,
@@ -57,7 +57,7 @@ _TOKEN = re.compile(
 )
 _NO_MARK = re.compile(r"[\w ]+")
 _DIGIT = re.compile(r"\d")
-_WORD_BEFORE = re.compile(rf"(?: eht)?{SPACE}\.?([^\W\d]+)")  # read backwards
+_WORD_BEFORE = re.compile(rf"(?: eht)?{SPACE}\.?([^\W\d_]+)")  # read backwards
 _NUMBER = re.compile(
     rf"(?P<digits>(?:[1-9]\d{{0,2}}(?:{_GAP}\d{{3}}(?!\d))++|\d++)(?:[.,]\d++)*+(?:e[-+]?\d\d?\b)?)"
     rf"(?:(?:{SPACE}(?!k\b))?(?=[a-z])(?P<scale>{'|'.join(SCALES)})\b)?",
@@ -72,7 +72,7 @@ _MONEY = re.compile(rf"(?<![^\W\d]){CURRENCY}{SPACE}?\Z", re.I)
 _CLOCK = re.compile(r"\b(?:klo|kello|kl\.?|klockan|klokken|klokka) \Z", re.I)
 _LATIN = "A-Za-zÀ-ÖØ-öø-ž"
 _UNITS = r"st|nd|rd|th|[kmc]?[gml]|[kmgt]b(?:ps|it)?|[km]?wh?|[ehstvx]|min|hrs?|ms|lbs?|oz|ft|mph|pcs|kpl|stk"
-_CODE_BEFORE = re.compile(rf"(?:[{_LATIN}_]|[\d{_LATIN}][-‑_]|[\dA-Z]/|[A-Z]\d+\.)\Z")
+_CODE_BEFORE = re.compile(rf"(?:[{_LATIN}]|[\d{_LATIN}][-‑_]|[\dA-Z]/|[A-Z]\d+\.)\Z")
 _CODE_AFTER = re.compile(
     rf"(?!(?i:{_UNITS}|{CURRENCY}|[a-zäöå]{{4,}})(?![\d{_LATIN}]))[{_LATIN}]|[-‑/_](?:\d|[A-Z]+(?![a-zäöü]))"
 )

@@ -57,7 +57,7 @@ MONTHS = {
     for month, (stem, *names) in enumerate(map(str.split, _MONTH_NAMES), 1)
     for name in (*names, *(stem + end for end in ("kuu", "kuuta", "kuun", "kuussa", "kuulta", "k")))
 }
-MONTH = rf"(?:{'|'.join(sorted(MONTHS, key=len, reverse=True))})(?![^\W\d])"
+MONTH = rf"(?:{'|'.join(sorted(MONTHS, key=len, reverse=True))})(?![^\W\d_])"
 DAY = rf"\d\d?(?!\d)(?:st|nd|rd|th|:[ae]|\.)?(?:{SPACE}päivä(?:nä)?)?"
 _DATES = [
     re.compile(
