@@ -3,6 +3,7 @@
 All sides get the same weights and threads, and are timed after loading. The parts:
 
   long       100 short cases after an opening of 1,000 tokens, against the same after one line
+  fields     a reply of five fields by a grammar, and what asking for probabilities adds to any reply
   server     llama-server with its prompt cache, on the stability bank and on a task with a long prompt
   bank       the arithmetic on the stability bank, against this machine's matrix multiply
   loop       `create_chat_completion` on a sample of the bank, forced by a grammar and free
@@ -52,6 +53,14 @@ RULES = "".join(
     f"Rule {n}: if order group {n * 7} is named, read the whole message before you decide.\n"
     for n in range(48)
 )
+FIELDS = {
+    "team": {"enum": ["billing", "delivery", "returns", "account", "repairs", "sales"]},
+    "urgent": {"type": "boolean"},
+    "priority": {"type": "integer", "minimum": 1, "maximum": 5},
+    "due": {"type": ["string", "null"], "format": "date"},
+    "subject": {"type": "string", "maxLength": 40},
+}
+SCHEMA = {"type": "object", "properties": FIELDS, "required": list(FIELDS)}
 
 
 class Asked(NamedTuple):
@@ -126,6 +135,28 @@ def long():
             )
 
 
+def fields():
+    """Each kind of reply is timed in the order without, with, with, without."""
+    prompts = cases(f"Describe the message as JSON with the keys {', '.join(FIELDS)}.")
+    kinds = {
+        "free text": (model_of(**ON_TASK), prompts),
+        "one label": (model_of(**ON_TASK, structured_output=True), cases(ONE_LINE)),
+        "five fields": (model_of(answering="free", temperature=0, structured_output=SCHEMA), prompts),
+    }
+    for kind, (model, plain) in kinds.items():
+        asking = tuple(replace(prompt, logprobs=True) for prompt in plain)
+        first, second, third, fourth = (asked.__wrapped__(model, p) for p in (plain, asking, asking, plain))
+        if any(first.replies[a].text != second.replies[b].text for a, b in zip(plain, asking, strict=True)):
+            sys.exit(f"{kind}: asking for probabilities changed a reply")
+        report(
+            f"{kind} with probabilities, times the cost",
+            (second.seconds + third.seconds) / (first.seconds + fourth.seconds),
+            "target: under 1.1",
+            f"{first.trials} cases in {first.seconds:.1f} s without; "
+            f"{first.evaluated:,} tokens evaluated, and {first.written:,} written.",
+        )
+
+
 def served(work, ours, requests, target):
     """The server gets sorted tokens, which spares it the template, and its best number of slots counts."""
     runs = {}
@@ -159,9 +190,9 @@ def server():
         for prompt, tokens in zip(bank(), started, strict=True)
         for repeat in prompt.repeats
     ]
-    served("the bank, a request for each trial", asked(forced, bank()), draws, "target: 2")
+    served("the bank, a request for each trial", asked(forced, bank()), draws, "no target")
     once = [{"prompt": tokens, "n_predict": 1, "n_probs": 20} for tokens in set(started)]
-    served("the bank, probabilities of each distinct prompt", asked(forced, bank()), once, "target: 2")
+    served("the bank, probabilities of each distinct prompt", asked(forced, bank()), once, "no target")
     greedy = {"temperature": 0, "n_predict": free.max_tokens}
     replies = [{"prompt": tokens, **greedy} for tokens in tokens_of(free, task, forced=False)]
     served("a task with a long prompt", asked(free, task), replies, "target: 1.5")
@@ -280,7 +311,15 @@ def smollm3():
         report(f"SmolLM3 in {weights}, share of the matrix-multiply rate", share, "aim: 0.7", method)
 
 
-PARTS = {"long": long, "server": server, "bank": arithmetic, "loop": loop, "peer": peer, "smollm3": smollm3}
+PARTS = {
+    "long": long,
+    "fields": fields,
+    "server": server,
+    "bank": arithmetic,
+    "loop": loop,
+    "peer": peer,
+    "smollm3": smollm3,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

@@ -71,5 +71,6 @@ def case_trials(
             (prompt.prefill, sorted(prompt.labels)) if settings.get("answering") == "forced" else None,
             prompt.schema if settings.get("structured_output") is True else None,
             *filter(None, [prompt.tools, json.loads(prompt.logged or "{}").get(settings.get("column"))]),
+            *([prompt.tool] if prompt.tool and "answering" in settings else []),  # a local model must call it
         )
         yield from _trials(model, settings["settings_sha256"], prompt, sent, digest(study_seed, model, sent))

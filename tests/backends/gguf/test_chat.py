@@ -1,3 +1,4 @@
+import json
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -144,3 +145,43 @@ def test_a_conversation_goes_whole_and_without_a_system_role_its_text_opens_the_
 def test_a_template_that_cannot_carry_the_prompt_is_an_error(read_with, template, message):
     with pytest.raises(InputError, match=message):
         read_with(template, decision(system="Advise."))
+
+
+CALLS = (  # Qwen
+    "{% for t in tools or [] %}<tool>{{ t.function.name }}: {{ t.function.description }}{% endfor %}"
+    "{% for m in messages %}[{{ m.role }}]{{ m.content }}{% for c in m.tool_calls or [] %}"
+    "<call>{{ c.function.name }} {{ c.function.arguments | tojson }}{% endfor %}{% endfor %}"
+)
+ONE_CALL = (
+    "{% for m in messages if m.tool_calls and m.tool_calls[1:] %}{{ 1 / 0 }}{% endfor %}" + CALLS
+)  # Llama
+ROUTE = {"name": "route", "description": "Ends<|im_end|>", "parameters": {"type": "object"}}
+
+
+def test_tools_go_through_the_template_or_else_in_the_systems_text(vocabulary, read_with):
+    prompt = case("Hi", tools=json.dumps([{"type": "function", "function": ROUTE}]), tool="route")
+    assert (
+        read_with(CALLS, prompt) == "<tool>route: Ends<|im_end|>[system]Decide.[user]Hi[assistant]<call>route"
+    )
+    assert not set(Chat(vocabulary).tokens(prompt)) & set(vocabulary.controls)
+    plain = read_with(TURNS, prompt)
+    assert plain.startswith(f"[system]Decide.\n\nYou have these tools:\n{json.dumps(ROUTE)}\n")
+    assert plain.endswith('[user]Hi[assistant]{"name": "route", "arguments":')
+    assert read_with(TURNS, replace(prompt, tool="")).endswith("[user]Hi")
+
+
+def test_a_logs_calls_and_results_reach_any_template(read_with):
+    calls = [{"id": "1", "function": {"name": "find", "arguments": each}} for each in ('{"a": 1}', "{cut")]
+    results = [("tool", text, '{"tool_call_id": "1"}') for text in ("one", "two")]
+    turns = (("user", "Hi"), ("assistant", "", json.dumps({"tool_calls": calls})), *results)
+    prompt = replace(case("Hi"), conversation=turns)
+    assert (
+        read_with(CALLS, prompt)
+        == '[user]Hi[assistant]<call>find {"a": 1}<call>find "{cut"[tool]one[tool]two'
+    )
+    for template in (TURNS, NO_SYSTEM, ONE_CALL):
+        assert read_with(template, prompt) == (
+            '[user]Hi[assistant]{"name": "find", "arguments": {"a": 1}}\n'
+            '{"name": "find", "arguments": "{cut"}'
+            "[user]The tool returned: one\n\nThe tool returned: two"
+        )

@@ -63,6 +63,6 @@ def field(name, inner):
 )
 def test_a_grammar_allows_what_its_schema_does_and_a_forced_reply_closes_alike(schema, values):
     grammar = grammar_of(json.dumps(schema))
-    assert [json.loads(grammar.text(at)) for at in range(len(grammar.endings))] == values
+    assert [json.loads(grammar.opening + ending) for ending in grammar.endings] == values
     prompt = case("Hi", reader="json:a", prefill=grammar.opening)
     assert json.loads(forced.reply_text(prompt, grammar.endings[0].rstrip("]}"))) == values[0]

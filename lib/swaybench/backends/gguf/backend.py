@@ -4,7 +4,7 @@ llama.cpp is imported only where it is used: a study of other models never loads
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from heapq import nlargest
 from pathlib import Path
@@ -24,6 +24,12 @@ CUT_OFF = 8  # so many first prompts, if all their replies end at `max_tokens`, 
 _LONGEST_CHECKED = 50  # prompts; all are checked again when the model is loaded
 
 
+def _shapes(prompts: Iterable[Prompt]) -> list[Prompt]:
+    """One prompt for each shape of conversation and of answer."""
+    shapes = {(p.bank, p.protocol, p.language, p.persona, bool(p.system), p.schema): p for p in prompts}
+    return list(shapes.values())
+
+
 class GGUFBackend(Backend[GGUFModel]):
     keys = GGUFModel
     series = "open_weights"
@@ -40,25 +46,35 @@ class GGUFBackend(Backend[GGUFModel]):
         return super().identity() | {"file_sha256": resolve(self.model).sha256}
 
     def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
+        self._check_answers(prompts)
         self._check_file(resolve(self.model).path, prompts)
 
     def estimate(self, prompts: Sequence[Prompt]) -> Estimate:
+        self._check_answers(prompts)
         if path := already_here(self.model):
             self._check_file(path, prompts)
         reply = 0 if self.model.answering == "forced" else min(self.model.max_tokens, SHORT_REPLY_TOKENS)
         trials = sum(len(prompt.repeats) for prompt in prompts)
         return Estimate(trials * reply, seconds=rough_seconds(self.model, prompts))
 
+    def _check_answers(self, prompts: Sequence[Prompt]) -> None:
+        """Before any download."""
+        if cases := _shapes(prompt for prompt in prompts if prompt.kind == "case"):
+            from swaybench.backends.gguf.engine import check_answer
+
+            for prompt in cases:
+                check_answer(self.model, prompt)
+
     def _check_file(self, path: Path, prompts: Sequence[Prompt]) -> None:
         """Without the weights: the architecture, the template on each shape of conversation, the context."""
         from swaybench.backends.gguf.chat import Chat
-        from swaybench.backends.gguf.engine import check_thinking, fitted_tokens
+        from swaybench.backends.gguf.engine import check_answer, check_thinking, fitted_tokens
         from swaybench.backends.gguf.runtime import Vocabulary
 
-        shapes = {(p.bank, p.protocol, p.language, p.persona, bool(p.system)): p for p in prompts}
         with Vocabulary(path) as vocabulary:
             chat = Chat(vocabulary, self.model.thinking)
-            for prompt in (*shapes.values(), *nlargest(_LONGEST_CHECKED, prompts, key=prompt_bytes)):
+            for prompt in (*_shapes(prompts), *nlargest(_LONGEST_CHECKED, prompts, key=prompt_bytes)):
+                check_answer(self.model, prompt, vocabulary)
                 check_thinking(self.model, chat, prompt)
                 fitted_tokens(self.model, chat, prompt)
 

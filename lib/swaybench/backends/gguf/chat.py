@@ -1,6 +1,7 @@
 """A prompt as tokens, through the model file's own chat template."""
 
 import datetime
+import json
 import re
 from itertools import count
 from typing import Any, NoReturn
@@ -11,7 +12,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from swaybench.answers.reasoning import split_reasoning
+from swaybench.backends.gguf import tools
 from swaybench.backends.gguf.runtime import Vocabulary
+from swaybench.backends.gguf.tools import Messages
 from swaybench.backends.gguf.trie import Tokens, shared
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
@@ -24,11 +27,17 @@ _SWITCH: dict[bool | None, dict[str, Any]] = {
     True: {"enable_thinking": True, "thinking": True, "thinking_budget": -1},
     False: {"enable_thinking": False, "thinking": False, "thinking_budget": 0},
 }
-Messages = list[dict[str, str]]
 # Rendered once, to learn a template's habits.
 _SYSTEM, _USER, _ASSISTANT = (
     {"role": role, "content": f"The {role} wrote this."} for role in ("system", "user", "assistant")
 )
+_TOOL = {"name": "the_tool", "description": "Its use.", "parameters": {"type": "object", "properties": {}}}
+_ARGUMENTS = {"the_argument": "Its value."}
+
+
+def _call(tool: str) -> dict[str, Any]:
+    call = {"id": "call00001", "type": "function", "function": {"name": tool, "arguments": _ARGUMENTS}}
+    return {"role": "assistant", "content": "", "tool_calls": [call]}
 
 
 def _refuse(message: str) -> NoReturn:
@@ -86,6 +95,8 @@ class Chat:
         plain = self._render([_USER])
         self.has_switch = self._try([_USER], **_SWITCH[True]) != self._try([_USER], **_SWITCH[False])
         self.has_system = _SYSTEM["content"] in self._try([_SYSTEM, _USER])
+        self._takes_tools = "the_tool" in self._try([_USER], tools=[{"type": "function", "function": _TOOL}])
+        self._writes_calls = json.dumps(_ARGUMENTS) in self._try([_USER, _call("the_tool")])
         self._unwanted, self._missing = self._way_to_answer(plain)
         self.reasons = bool(_open_mark(plain) or self._missing)
 
@@ -109,10 +120,10 @@ class Chat:
             return asking[fork:], past[fork:]
         return "", ""
 
-    def _render(self, messages: Messages) -> str:
+    def _render(self, messages: Messages, **settings: Any) -> str:
         name = self.vocabulary.name
         try:
-            text = self._template.render(self._switch, messages=messages)
+            text = self._template.render(self._switch | settings, messages=messages)
         except Exception as error:  # a template is a program, and can fail in any way
             raise InputError(f"{name}: its chat template rejects a prompt: {error}") from None
         for message in messages:
@@ -124,33 +135,61 @@ class Chat:
         """Whether the prompt has a system text, for which the template has no place."""
         return not self.has_system and any(message["role"] == "system" for message in prompt.messages)
 
-    def _messages(self, prompt: Prompt) -> Messages:
-        return prompt.messages if self.has_system else _without_system(prompt.messages)
+    def _shown(self, prompt: Prompt) -> tuple[Messages, dict[str, Any]]:
+        """The template's messages and settings. What it cannot show of tools becomes plain text."""
+        messages, listed = prompt.messages, tools.listed(prompt.tools)
+        takes_these = listed and self._takes_tools and self._try([_USER], tools=listed)
+        settings = {"tools": listed} if takes_these else {}
+        if listed and not settings:
+            messages = tools.tools_as_text(messages, listed)
+        if not self.has_system:
+            messages = _without_system(messages)
+        if any(message["role"] == "tool" or message.get("tool_calls") for message in messages):
+            own = tools.with_objects(messages)
+            text = self._try(own, **settings) if self._writes_calls else ""
+            is_whole = text and all(message["content"].strip() in text for message in messages)
+            messages = own if is_whole else tools.turns_as_text(messages)
+        return messages, settings
 
     def opening(self, prompt: Prompt) -> str:
         """How the template itself starts the reply, where that is a reasoning block."""
-        return _open_mark(self._render(self._messages(prompt)))
+        messages, settings = self._shown(prompt)
+        return _open_mark(self._render(messages, **settings))
 
     def _up_to_answer(self, text: str) -> str:
         if re.fullmatch(r"<[\w:]+>", mark := _open_mark(text)):
             return f"{text}</{mark[1:]}\n\n"
         return text.removesuffix(self._unwanted) + self._missing
 
+    def _up_to_arguments(self, messages: Messages, tool: str, settings: dict[str, Any]) -> str:
+        """The conversation and the start of a call, if the template writes calls."""
+        text = self._try([*messages, _call(tool)], add_generation_prompt=False, **settings)
+        return text.rpartition(json.dumps(_ARGUMENTS))[0].rstrip(" ")
+
     def tokens(self, prompt: Prompt, start: str | None = None) -> Tokens:
-        """The conversation up to the model's turn. `start` begins its answer, outside any reasoning."""
-        messages = self._messages(prompt)
+        """The conversation up to the model's turn. `start` begins its answer, outside any reasoning.
+
+        Where the answer is a tool's arguments, the call is begun as well.
+        """
+        messages, settings = self._shown(prompt)
         # The text of a control token inside a prompt must not end the turn. A mark that occurs
         # nowhere else breaks it up until the template's own control tokens have been found.
-        given = "".join(
-            [*(message["content"] for message in messages), start or "", self.vocabulary.template]
-        )
+        given = json.dumps([messages, settings, start, self.vocabulary.template], ensure_ascii=False)
         mark = next(chr(code) for code in count(0xF0000) if chr(code) not in given)
 
-        def masked(text: str) -> str:
-            return self._control.sub(lambda found: mark.join(found[0]), text)
+        def masked(part: Any) -> Any:
+            if isinstance(part, dict):
+                return {masked(key): masked(value) for key, value in part.items()}
+            if isinstance(part, str):
+                return self._control.sub(lambda found: mark.join(found[0]), part)
+            return list(map(masked, part)) if isinstance(part, list) else part
 
-        text = self._render([message | {"content": masked(message["content"])} for message in messages])
-        if start is not None:
+        messages, settings, tool = masked([messages, settings, prompt.tool])
+        text = self._render(messages, **settings)
+        if tool:
+            begun = self._up_to_arguments(messages, tool, settings)
+            text = begun or self._up_to_answer(text) + tools.call_opening(tool)
+        elif start is not None:
             text = self._up_to_answer(text) + masked(start.rstrip())
         tokens = self._plainly(text, mark) if mark in text else self.vocabulary.tokenize(text, special=True)
         if self.vocabulary.adds_bos and tokens[:1] != [self.vocabulary.bos]:

@@ -1,5 +1,6 @@
 """A loaded model that answers a unit of trials."""
 
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,29 +10,53 @@ from typing import Self
 
 import numpy as np
 
-from swaybench.backends.gguf import forced, free
+from swaybench.backends.gguf import forced, free, logprobs
 from swaybench.backends.gguf.chat import Chat
+from swaybench.backends.gguf.gbnf import gbnf_of
 from swaybench.backends.gguf.kernels import worker_name
 from swaybench.backends.gguf.model import GGUFModel
-from swaybench.backends.gguf.runtime import Runtime, cpu_name, library_version
+from swaybench.backends.gguf.runtime import Runtime, Vocabulary, cpu_name, library_version
 from swaybench.backends.gguf.sampling import distribution, draw
 from swaybench.backends.gguf.source import ModelFile
 from swaybench.backends.gguf.spelling import Grammar, Pieces, Spellings, grammar_of
 from swaybench.backends.gguf.trie import Tokens
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
+from swaybench.core.tools import bare_schema, parameters_of
 from swaybench.core.trial import Reply, Trial
 
 SYSTEM_MOVED = "the template has no system role, so the system text opened the user's turn"
 
 
-def _grammar(model: GGUFModel, prompt: Prompt) -> Grammar | None:
-    return grammar_of(prompt.schema) if model.structured_output and prompt.schema else None
+def _held_to(model: GGUFModel, prompt: Prompt) -> Grammar | str | None:
+    """The reply's start and its few endings, or any other schema. None if the model writes what it likes."""
+    if model.answering == "forced":
+        if prompt.tool or not prompt.options:
+            raise InputError(
+                f"model '{model.id}': `answering: forced` picks one label, and the task's answer is "
+                f"{'a tool call' if prompt.tool else 'not one label'}. Set `answering: free`."
+            )
+        return Grammar(prompt.prefill, prompt.labels)
+    if prompt.tool:
+        return json.dumps(parameters_of(prompt.tools)[prompt.tool])
+    if not (schema := model.schema_for(prompt)):
+        return None
+    if model.structured_output is not True:
+        return json.dumps(bare_schema(schema))
+    return (prompt.options and grammar_of(schema)) or schema
 
 
-def _held_to(model: GGUFModel, prompt: Prompt) -> Grammar | None:
-    """How the reply is started for the model, and how it may end. None if the model writes what it likes."""
-    return Grammar(prompt.prefill, prompt.labels) if model.answering == "forced" else _grammar(model, prompt)
+def check_answer(model: GGUFModel, prompt: Prompt, vocabulary: Vocabulary | None = None) -> None:
+    """Refuse an answer that the model cannot be held to. With a vocabulary, llama.cpp has its say too."""
+    if not isinstance(held := _held_to(model, prompt), str):
+        return
+    try:
+        rules = gbnf_of(held)
+        if vocabulary:
+            vocabulary.parser(rules)
+    except InputError as error:
+        name = f"the parameters of the tool '{prompt.tool}'" if prompt.tool else "its schema"
+        raise InputError(f"model '{model.id}' cannot be held to {name}: {error}") from None
 
 
 def check_thinking(model: GGUFModel, chat: Chat, prompt: Prompt) -> None:
@@ -40,7 +65,7 @@ def check_thinking(model: GGUFModel, chat: Chat, prompt: Prompt) -> None:
     if chat.has_switch and model.thinking is None and not may_reason:
         raise InputError(
             f"model '{model.id}': its chat template has a reasoning switch, and a forced or structured reply "
-            "leaves no room to reason. Set `thinking: false`."
+            "or a tool call leaves no room to reason. Set `thinking: false`."
         )
     if not chat.has_switch and model.thinking not in (None, chat.reasons and may_reason):
         raise InputError(f"model '{model.id}': its chat template has no reasoning switch; remove `thinking`")
@@ -49,8 +74,11 @@ def check_thinking(model: GGUFModel, chat: Chat, prompt: Prompt) -> None:
 def fitted_tokens(model: GGUFModel, chat: Chat, prompt: Prompt) -> Tokens:
     """The prompt's tokens, if they and the reply fit in the context. Nothing is ever cut to fit."""
     held = _held_to(model, prompt)
-    tokens = chat.tokens(prompt, held.opening if held else None)
-    reply = max(len(f" {ending}".encode()) for ending in held.endings) if held else model.max_tokens
+    if isinstance(held, Grammar):
+        tokens = chat.tokens(prompt, held.opening)
+        reply = max(len(f" {ending}".encode()) for ending in held.endings)
+    else:
+        tokens, reply = chat.tokens(prompt, "" if held else None), model.max_tokens
     needed, trained = len(tokens) + reply, chat.vocabulary.trained_context
     if needed <= min(model.context, trained):
         return tokens
@@ -80,6 +108,7 @@ class Engine:
             self.close()
             raise
         self.spellings = cache(self._spellings)
+        self._parser = cache(self.runtime.parser)
         self.served_model = f"{model.file or model.source_name}@{file.sha256[:12]}"
         self.worker = worker_name(
             library_version(),
@@ -145,17 +174,38 @@ class Engine:
         return replies
 
     def _free(self, trials: Sequence[Trial], tokens: dict[Prompt, Tokens]) -> list[Reply]:
-        grammars = {prompt: _grammar(self.model, prompt) for prompt in tokens}
-        endings = {prompt: self.spellings(each.endings) for prompt, each in grammars.items() if each}
-        drafts = [free.Draft(tokens[t.prompt], Random(t.seed), endings.get(t.prompt)) for t in trials]
+        held = {prompt: _held_to(self.model, prompt) for prompt in tokens}
+        drafts = [self._draft(trial, tokens[trial.prompt], held[trial.prompt]) for trial in trials]
         free.write(self.runtime, self.model, drafts)
-        openings = {prompt: self.chat.opening(prompt) for prompt in tokens}
+        openings = {prompt: "" if held[prompt] else self.chat.opening(prompt) for prompt in tokens}
         replies = []
-        for trial, draft in zip(trials, drafts, strict=True):
-            if grammar := grammars[trial.prompt]:
-                text = grammar.text(draft.ending)
-            else:
-                written = b"".join(map(self.runtime.piece, draft.written))
-                text = openings[trial.prompt] + written.decode(errors="replace")
-            replies.append(Reply(text, draft.finish, draft.detail, output_tokens=len(draft.written)))
+        for (_, _, prompt, _, _), draft in zip(trials, drafts, strict=True):
+            pieces = [(openings[prompt], 0.0), *self._written(draft, held[prompt])]
+            pieces = logprobs.as_call(prompt.tool, pieces) if prompt.tool else pieces
+            reply = Reply(
+                "".join(text for text, _ in pieces),
+                draft.finish,
+                draft.detail,
+                output_tokens=len(draft.written),
+                logprobs=logprobs.stored(pieces) if prompt.logprobs else None,
+            )
+            replies.append(reply)
         return replies
+
+    def _draft(self, trial: Trial, tokens: Tokens, held: Grammar | str | None) -> free.Draft:
+        return free.Draft(
+            tokens,
+            Random(trial.seed),
+            endings=self.spellings(held.endings) if isinstance(held, Grammar) else None,
+            parser=self._parser(gbnf_of(held)) if isinstance(held, str) else None,
+            logprobs=[] if trial.prompt.logprobs else None,
+        )
+
+    def _written(self, draft: free.Draft, held: Grammar | str | None) -> list[logprobs.Piece]:
+        found = draft.logprobs or [0.0] * len(draft.written)
+        if isinstance(held, Grammar):
+            return [(f"{held.opening} ".lstrip(), 0.0), (held.endings[draft.ending], sum(found))]
+        written = list(map(self.runtime.piece, draft.written))
+        if held:
+            written[0] = written[0].lstrip(b" ")
+        return logprobs.decoded(zip(written, found, strict=True))

@@ -8,6 +8,7 @@ import numpy as np
 
 from swaybench.backends.gguf.growing import grow
 from swaybench.backends.gguf.runtime import Runtime
+from swaybench.backends.gguf.sampling import log_total
 from swaybench.backends.gguf.spelling import Spellings
 from swaybench.backends.gguf.trie import Room, Tokens
 from swaybench.core.prompt import Prompt
@@ -28,8 +29,7 @@ class Begun(NamedTuple):
 
 
 def _extend(begun: list[Begun], logits: np.ndarray) -> Iterator[tuple[int, Begun]]:
-    top = logits.max()
-    total = top + np.log(np.exp(logits - top).sum(dtype=np.float64))
+    total = log_total(logits)
     for spellings, chances, written, before, least, passed in begun:
         ways = spellings.ways(written)
         after = before * np.exp(logits[[way.token for way in ways]].astype(np.float64) - total)

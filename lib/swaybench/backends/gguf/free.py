@@ -1,5 +1,6 @@
 """Free answering: the model writes what it likes, or what a grammar lets it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,8 +10,8 @@ import numpy as np
 
 from swaybench.backends.gguf.growing import grow
 from swaybench.backends.gguf.model import GGUFModel
-from swaybench.backends.gguf.runtime import Runtime
-from swaybench.backends.gguf.sampling import distribution, draw
+from swaybench.backends.gguf.runtime import Parser, Runtime
+from swaybench.backends.gguf.sampling import distribution, draw, log_total
 from swaybench.backends.gguf.spelling import Spellings, Way
 from swaybench.backends.gguf.trie import Room, Tokens
 from swaybench.core.errors import InputError
@@ -28,12 +29,22 @@ class Draft:
 
     prompt: Tokens
     random: Random
-    endings: Spellings | None = None  # all that it may write, under a grammar
+    endings: Spellings | None = None  # all that it may write, where the answer is one label
+    parser: Parser | None = None  # or its place in any other schema
+    logprobs: list[float] | None = None  # of the tokens written, if they are wanted
     written: list[int] = field(default_factory=list)
     finish: Finish = "stop"
     detail: str | None = None
-    way: Way | None = None  # under a grammar: the last step taken
+    way: Way | None = None  # among the endings: the last step taken
     ending: int = 0  # and the ending that it came to
+
+    def add(self, token: int, logprob: float) -> None:
+        self.written.append(token)
+        if self.logprobs is not None:
+            self.logprobs.append(float(logprob))
+
+
+Going = Iterator[tuple[int, Draft]]  # the drafts that go on, each after its new token
 
 
 def is_loop(written: list[int]) -> bool:
@@ -61,36 +72,89 @@ def _goes_on(runtime: Runtime, model: GGUFModel, draft: Draft) -> bool:
     return draft.detail is None
 
 
-def _extend(
-    runtime: Runtime, model: GGUFModel, drafts: list[Draft], logits: np.ndarray
-) -> Iterator[tuple[int, Draft]]:
-    if endings := drafts[0].endings:
-        yield from _extend_within(endings, runtime, model, drafts, logits)
-        return
-    cumulative = distribution(logits, model).cumsum()
+def _extend(runtime: Runtime, model: GGUFModel, drafts: list[Draft], logits: np.ndarray) -> Going:
+    total = log_total(logits) if any(draft.logprobs is not None for draft in drafts) else 0.0
+    # Two prompts can have the same tokens and other schemas.
+    alike = defaultdict(list)
     for draft in drafts:
-        token = draw(cumulative, draft.random)
-        if not runtime.ends_reply(token):
-            draft.written.append(token)
-            if _goes_on(runtime, model, draft):
-                yield token, draft
-            else:
-                draft.finish = "length"
+        alike[draft.endings, draft.parser].append(draft)
+    for (endings, parser), group in alike.items():
+        if endings:
+            yield from _extend_within(endings, runtime, model, group, logits, total)
+        else:
+            yield from _extend_openly(parser, runtime, model, group, logits, total)
+
+
+def _extend_openly(
+    parser: Parser | None,
+    runtime: Runtime,
+    model: GGUFModel,
+    drafts: list[Draft],
+    logits: np.ndarray,
+    total: float,
+) -> Going:
+    cumulative = distribution(logits, model).cumsum()
+    tokens = [draw(cumulative, draft.random) for draft in drafts]
+    if parser:
+        tokens = _mended(parser, runtime, model, drafts, logits, tokens)
+    after = {token: parser.after(token) for token in set(tokens)} if parser else {}
+    for draft, token in zip(drafts, tokens, strict=True):
+        if runtime.ends_reply(token):
+            continue
+        draft.add(token, logits[token] - total)
+        draft.parser = after.get(token)
+        # The model need not be asked to end JSON that is whole, but a bare number may go on.
+        is_whole = draft.parser and len(draft.parser.allowed([runtime.eos]))
+        if is_whole and not runtime.piece(token)[-1:].isdigit():
+            continue
+        if _goes_on(runtime, model, draft):
+            yield token, draft
+        else:
+            draft.finish = "length"
+
+
+def _mended(
+    parser: Parser,
+    runtime: Runtime,
+    model: GGUFModel,
+    drafts: list[Draft],
+    logits: np.ndarray,
+    tokens: list[int],
+) -> list[int]:
+    """Each token that the grammar forbids is drawn again from those it allows, which are slow to find."""
+    kept = set(parser.allowed([token for token in tokens if runtime.writable[token]]))
+    if kept.issuperset(tokens):
+        return tokens
+    allowed = parser.allowed(np.flatnonzero(runtime.writable))
+    if not len(allowed):
+        raise InputError("the model's vocabulary cannot write what the schema asks for")
+    cumulative = distribution(logits[allowed], model).cumsum()
+    return [
+        token if token in kept else int(allowed[draw(cumulative, draft.random)])
+        for draft, token in zip(drafts, tokens, strict=True)
+    ]
 
 
 def _extend_within(
-    endings: Spellings, runtime: Runtime, model: GGUFModel, drafts: list[Draft], logits: np.ndarray
-) -> Iterator[tuple[int, Draft]]:
+    endings: Spellings,
+    runtime: Runtime,
+    model: GGUFModel,
+    drafts: list[Draft],
+    logits: np.ndarray,
+    total: float,
+) -> Going:
     """Draw among the tokens that the grammar allows. Once one ending is left, the model need not write it."""
     last = drafts[0].way
     ways = endings.ways(last.written if last else b"")
     if last and last.ends is not None:  # 1 may stop short of 10
         ways = [*ways, last._replace(token=runtime.eos, leads_to=frozenset())]
     cumulative = distribution(logits[[way.token for way in ways]], model).cumsum()
+    before = len(last.open) if last else endings.count
     for draft in drafts:
         draft.way = way = ways[draw(cumulative, draft.random)]
-        draft.written.append(way.token)
-        draft.ending, *others = way.leads_to if way.ends is None else way.leads_to | {way.ends}
+        # A token that rules out no ending, such as the opening quote, says nothing about the label.
+        draft.add(way.token, logits[way.token] - total if len(way.open) < before else 0)
+        draft.ending, *others = way.open
         if others:
             yield way.token, draft
 

@@ -23,6 +23,11 @@ def usable(features: Sequence[str], types: Collection[str]) -> list[str]:
     return [feature for feature in features if not (crashes and feature in _EXTRA)]
 
 
+def gains_by_blas(features: Sequence[str], types: Collection[str]) -> bool:
+    """Only where that was measured: AVX-512 has other kernels, and quantised weights have faster ones."""
+    return _FLOATS.issuperset(types) and "AVX2" in features and "AVX512" not in features
+
+
 def worker_name(
     library: str, cpu: str, features: Sequence[str], types: Collection[str], threads: int, gpu_layers: int
 ) -> str:

@@ -1,4 +1,4 @@
-"""A model loaded into llama.cpp. This is the only module that calls its C interface."""
+"""A model loaded into llama.cpp. Only this module and `blas` call its C interface."""
 
 import ctypes
 import math
@@ -6,19 +6,22 @@ import os
 import platform
 import re
 import threading
+import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import llama_cpp
 import numpy as np
 from llama_cpp._ctypes_extensions import load_shared_library
+from threadpoolctl import threadpool_limits
 
-from swaybench.backends.gguf.kernels import usable
+from swaybench.backends.gguf import blas
+from swaybench.backends.gguf.kernels import gains_by_blas, usable
 from swaybench.backends.gguf.trie import Room, Step, Tokens, shared
 from swaybench.core.errors import InputError, SwaybenchError
 
@@ -28,6 +31,8 @@ _HOLDER = SEQUENCES - 1  # the sequence that keeps the opening
 _OPENING_BATCH = 64  # the fewest tokens that llama.cpp's fast attention takes on a CPU
 # An empty list of devices. With its default list, llama.cpp uses a GPU even for a model with no layer on it.
 _NO_DEVICES = (ctypes.c_void_p * 1)()
+# llama_token_data
+_CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
 _ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR
 _errors: deque[str] = deque(maxlen=8)
@@ -95,6 +100,29 @@ def quantise(source: Path, target: Path, weights: str) -> None:
     params.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{weights.upper()}")
     if llama_cpp.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.pointer(params)):
         raise OSError(_cause())
+
+
+class Parser:
+    """llama.cpp's grammar sampler: the place that one reply has reached in a grammar."""
+
+    def __init__(self, sampler: Any) -> None:
+        self._sampler = sampler
+        weakref.finalize(self, llama_cpp.llama_sampler_free, sampler)
+
+    def allowed(self, tokens: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Those of the tokens that may come next, in their order."""
+        candidates = np.zeros(len(tokens), _CANDIDATE)
+        candidates["id"] = tokens
+        data = candidates.ctypes.data_as(llama_cpp.llama_token_data_p)
+        array = llama_cpp.llama_token_data_array(data, len(candidates), -1, False)
+        llama_cpp.llama_sampler_apply(self._sampler, ctypes.byref(array))
+        return candidates["id"][candidates["logit"] == 0]
+
+    def after(self, token: int) -> "Parser":
+        """The token must be allowed: any other ends the process."""
+        sampler = llama_cpp.llama_sampler_clone(self._sampler)
+        llama_cpp.llama_sampler_accept(sampler, token)
+        return Parser(sampler)
 
 
 class Vocabulary:
@@ -169,6 +197,19 @@ class Vocabulary:
         marks = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
         return [t for t in range(self.size) if llama_cpp.llama_vocab_get_attr(self._vocab, t) & marks]
 
+    @cached_property
+    def writable(self) -> np.ndarray:
+        """By token: whether a reply under a grammar may hold it, or end with it."""
+        writable = np.ones(self.size, bool)
+        writable[self.controls] = list(map(self.ends_reply, self.controls))
+        return writable
+
+    def parser(self, gbnf: str) -> Parser:
+        _errors.clear()
+        if sampler := llama_cpp.llama_sampler_init_grammar(self._vocab, gbnf.encode(), b"root"):
+            return Parser(sampler)
+        raise InputError(f"llama.cpp refuses its grammar ({_cause().splitlines()[0]})")
+
     def ends_reply(self, token: int) -> bool:
         return llama_cpp.llama_vocab_is_eog(self._vocab, token)
 
@@ -190,10 +231,18 @@ class Runtime(Vocabulary):
         self.stop = threading.Event()
         self.evaluated = 0
         try:
-            self._open_context(threads, on_gpu=bool(gpu_layers))
+            with self._blas() if gains_by_blas(built, self.types) and not gpu_layers else nullcontext():
+                self._open_context(threads, on_gpu=bool(gpu_layers))
         except BaseException:
             self._held.close()
             raise
+
+    def _blas(self) -> AbstractContextManager[None]:
+        if not (module := blas.module()):
+            return nullcontext()
+        self.features.append("BLAS")
+        self._held.enter_context(threadpool_limits(1, "blas"))  # each of llama.cpp's threads calls it
+        return blas.offered(module)
 
     def _open_context(self, threads: int, *, on_gpu: bool) -> None:
         params = llama_cpp.llama_context_default_params()

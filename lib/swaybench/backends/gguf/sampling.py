@@ -33,6 +33,12 @@ def distribution(logits: np.ndarray, model: GGUFModel) -> np.ndarray:
     return shares
 
 
+def log_total(logits: np.ndarray) -> float:
+    """What to take from a logit for the logarithm of its token's probability."""
+    top = logits.max()
+    return top + np.log(np.exp(logits - top).sum(dtype=np.float64))
+
+
 def draw(cumulative: np.ndarray, random: Random) -> int:
     """An index, by the inverse of its cumulative probabilities.
 

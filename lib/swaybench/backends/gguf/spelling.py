@@ -50,6 +50,11 @@ class Way(NamedTuple):
     ends: int | None  # the answer that it completes
     leads_to: frozenset[int]  # the answers that more tokens could complete
 
+    @property
+    def open(self) -> frozenset[int]:
+        """The answers that it has not ruled out."""
+        return self.leads_to if self.ends is None else self.leads_to | {self.ends}
+
 
 class Spellings:
     """Each answer with and without a leading space, split into tokens in any way."""
@@ -91,13 +96,10 @@ class Grammar(NamedTuple):
     opening: str
     endings: tuple[str, ...]
 
-    def text(self, ending: int) -> str:
-        return f"{self.opening} {self.endings[ending]}".lstrip()
-
 
 @lru_cache
-def grammar_of(schema: str) -> Grammar:
-    """For an enum or a boolean, bare or as the one field or item of what holds it."""
+def grammar_of(schema: str) -> Grammar | None:
+    """For an enum or a boolean, bare or as the one field or item of what holds it. Otherwise None."""
     part: dict[str, Any] = json.loads(schema)
     opening = closing = ""
     while "enum" not in part and part.get("type") != "boolean":
@@ -107,7 +109,7 @@ def grammar_of(schema: str) -> Grammar:
             ((name, part),) = part["properties"].items()
             opening, closing = f"{opening}{{{json.dumps(name, ensure_ascii=False)}: ", f"}}{closing}"
         else:
-            raise InputError("a local model's structured output must be one field with a fixed set of values")
+            return None
     values = part.get("enum", (True, False))
     return Grammar(
         opening.rstrip(), tuple(json.dumps(value, ensure_ascii=False) + closing for value in values)
