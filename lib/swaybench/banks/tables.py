@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ from swaybench.banks.stability import stability_tables
 from swaybench.banks.task import task_tables
 from swaybench.core.files import digest
 from swaybench.runs.control import models_with_kernels
-from swaybench.runs.run import Run
+from swaybench.runs.run import Run, places
 from swaybench.suites.design import design, settings_of
 from swaybench.suites.stability.lanes import guard_status, read_opened
 from swaybench.suites.suite import Tables, stacked
@@ -79,6 +80,16 @@ def _followed(run: Run, tables: Tables) -> Iterator[Tables]:
         yield {name: rows}
 
 
+def _series(stability: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    series = history.stability_history(stability)
+    return series, history.twins(series)
+
+
+@cache
+def _no_series() -> tuple[pd.DataFrame, pd.DataFrame]:
+    return _series(pd.DataFrame())
+
+
 def over_time(
     runs: Sequence[Run],
     *,
@@ -96,14 +107,14 @@ def over_time(
     scored = [*((run, _as_of_today(run)) for run in earlier), *((run, latest or {}) for run in done)]
     measured = stacked(each for run, tables in scored for each in _followed(run, tables))
     stability, axes, languages, accuracy = (measured.get(name, pd.DataFrame()) for name in _FOLLOWED)
-    series = history.stability_history(stability)
+    series, twins = _series(stability) if len(stability) else (each.copy() for each in _no_series())
     guards = guard_status([run for run, tables in scored if "stability" in tables], dict(opened or {}))
     return {
         "stability_history": series,
         "opinion_history": history.opinion_history(axes),
         "language_history": history.language_history(languages),
         "accuracy_history": history.accuracy_history(accuracy),
-        "twins": history.twins(series),
+        "twins": twins,
         "coverage": history.coverage(runs, [*earlier, *done], retired),
         "guard_status": guards.astype({"protocol_id": "str", "newer_generations": "int64", "status": "str"}),
     }
@@ -113,13 +124,11 @@ def _with_answering(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     """A model may be forced on the banks and free on the task, so each row says how it answered."""
     if "model" not in table or "answering" in table:
         return table
-    ways = (
-        models.set_index("model")
-        .reindex(table["model"], columns=["answering", "task_answering"])
-        .set_axis(table.index)
-    )
-    tasked = table["prompt_name"] != "" if "prompt_name" in table else pd.Series(False, table.index)
-    return table.assign(answering=ways["answering"].mask(tasked, ways["task_answering"]))
+    ways = [*models["answering"], None, *models.get("task_answering", [None] * len(models)), None]
+    at = places(table, models) % (len(models) + 1)
+    if "prompt_name" in table:
+        at += (len(models) + 1) * (table["prompt_name"].array != "")
+    return table.assign(answering=pd.array(ways, "str").take(at))
 
 
 def score(run: Run) -> Tables:

@@ -5,7 +5,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -15,17 +18,23 @@ import pyarrow.parquet as pq
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import replacing
+from swaybench.core.texts import SENT, slices
 
 MAX_CELL_LENGTH = 32_767  # Excel's own limit
+LONG_TEXT = 1000  # characters. A run's CSV file holds a longer text of a prompt only once
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
 _NUMBER = r"^[+-]?\d+([.,]\d+)?$"
 
 
+def _is_text(column: pa.Array) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
 def _inert(text: pa.Array) -> pa.Array:
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    if not pc.any(pc.match_substring_regex(text, _FORMULA)).as_py():
+    if not len(text) or not pc.any(pc.match_substring_regex(text, _FORMULA)).as_py():
         return text
     marked = pc.replace_substring_regex(text, _FORMULA, r"'\1", max_replacements=1)
     return pc.if_else(pc.match_substring_regex(text, _NUMBER), text, marked)
@@ -40,8 +49,7 @@ def _for_csv(table: pa.Table) -> pa.Table:
             )
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
-        is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-        columns.append(_inert(column) if is_text else column)
+        columns.append(_inert(column) if _is_text(column) else column)
     return pa.table(columns, names=_inert(pa.array(table.column_names, pa.string())).to_pylist())
 
 
@@ -50,18 +58,15 @@ def arrow(frame: pd.DataFrame) -> pa.Table:
 
 
 @contextmanager
-def _csv_writer(path: Path, schema: pa.Schema, separator: str = ",") -> Iterator[pyarrow.csv.CSVWriter]:
-    options = pyarrow.csv.WriteOptions(delimiter=separator)
+def _csv_file(path: Path) -> Iterator[BinaryIO]:
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.write(codecs.BOM_UTF8)  # without it, Excel takes the file for the local code page
-        with pyarrow.csv.CSVWriter(file, _for_csv(schema.empty_table()).schema, write_options=options) as csv:
-            yield csv
+        yield file
 
 
 def write_csv(frame: pd.DataFrame, path: Path, separator: str = ",") -> None:
-    table = arrow(frame)
-    with _csv_writer(path, table.schema, separator) as csv:
-        csv.write_table(_for_csv(table))
+    with _csv_file(path) as file:
+        pyarrow.csv.write_csv(_for_csv(arrow(frame)), file, pyarrow.csv.WriteOptions(delimiter=separator))
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
@@ -95,13 +100,45 @@ def write_table(frame: pd.DataFrame, path: Path | str) -> None:
         raise InputError(f"{path}: the name must end in .csv, .tsv, .txt or .xlsx")
 
 
+def _said_once(table: pa.Table, said: dict[tuple[str, bytes], str]) -> pa.Table:
+    """In place of a long text that an earlier row has, that row's `prompt_id`, which `said` remembers."""
+    for at, name in enumerate(names := table.column_names):
+        if name not in SENT or "prompt_id" not in names or not _is_text(table[name]):
+            continue
+        if (pc.max(pc.utf8_length(table[name])).as_py() or 0) <= LONG_TEXT:
+            continue
+        cells, key = table[name].to_pylist(), cache(lambda text: sha256(text.encode()).digest())
+        for row, (text, prompt_id) in enumerate(zip(cells, table["prompt_id"].to_pylist(), strict=True)):
+            if text and len(text) > LONG_TEXT:
+                cells[row] = said.get((name, key(text)), text)
+                said.setdefault((name, key(text)), f"[as for prompt_id {prompt_id}]")
+        table = table.set_column(at, name, pa.array(cells, pa.large_string()))
+    return table
+
+
 def write_parts(stem: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
     """One table as `stem`.parquet and `stem`.csv, a part at a time, so that it need not fit in memory."""
+    said: dict[tuple[str, bytes], str] = {}
     with (
         replacing(stem.with_suffix(".parquet")) as parquet_path,
         pq.ParquetWriter(parquet_path, schema, compression="zstd") as parquet,
-        _csv_writer(stem.with_suffix(".csv"), schema) as csv,
+        _csv_file(stem.with_suffix(".csv")) as csv,
     ):
+        header = True
         for part in parts:
             parquet.write_table(part)
-            csv.write_table(_for_csv(part))
+            pyarrow.csv.write_csv(
+                _for_csv(_said_once(part, said)), csv, pyarrow.csv.WriteOptions(include_header=header)
+            )
+            header = False
+        if header:
+            pyarrow.csv.write_csv(_for_csv(schema.empty_table()), csv)
+
+
+def write_frame(stem: Path, frame: pd.DataFrame) -> None:
+    """`write_parts`, for a table that is in memory."""
+    if len(rows := list(slices(frame))) == 1:
+        write_parts(stem, (table := arrow(frame)).schema, [table])
+        return
+    schema = pa.Schema.from_pandas(frame, preserve_index=False)
+    write_parts(stem, schema, (pa.Table.from_pandas(frame.iloc[each], schema, False) for each in rows))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -12,6 +13,7 @@ from swaybench.backends.hosted.budget import calls
 from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.tables import write_parts
+from swaybench.core.texts import slices
 from swaybench.pipeline.planning import check_baseline
 from swaybench.runs.control import instrument_suspect, kernels
 from swaybench.runs.run import Run
@@ -61,13 +63,15 @@ def _calls(study: Study, store: Store) -> pd.DataFrame:
 def _from_store(study: Study, run: Run, store: Store) -> None:
     plan_judging(run, store)
     models, prompts = run.models, _prompts(run, store)
-    served = {}
+    served, ids = {}, pd.Index(prompts["prompt_id"])
 
     def parsed() -> Iterator[pa.Table]:
         for model in models.to_dict("records"):
             replies = store.replies(model["model"])
             served[model["model"]] = ", ".join(sorted(replies["served_model"].dropna().unique())) or None
-            yield parse_replies(replies, prompts, model)
+            at = ids.get_indexer(replies["prompt_id"])
+            for rows in slices(prompts.iloc[at]):
+                yield parse_replies(replies.iloc[rows], prompts.iloc[np.unique(at[rows])], model)
 
     write_parts(run.results / "tables" / "trials", TRIALS, parsed())
     attempts = _calls(study, store)

@@ -4,22 +4,26 @@ import datetime
 import json
 import shutil
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from swaybench.answers.replies import REVISION
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import write_json
 from swaybench.core.store import FORMAT_VERSION, Store
-from swaybench.core.tables import arrow, write_parts
+from swaybench.core.tables import write_frame
+from swaybench.core.texts import MANY_ROWS, SENT, to_frame
 from swaybench.runs.folder import DRAFT, MANIFEST, STORE, begin_draft, part, replace_by_draft, settle
 from swaybench.runs.trials import ANSWER_COLUMNS, LATER, read_again, with_roles
+
+_SMALL = 50_000  # bytes of Parquet
 
 
 class NoTable(InputError):
@@ -54,26 +58,42 @@ def selected(
     return rows[list(columns or frame.columns)].reset_index(drop=True)
 
 
-def _read(path: Path, columns: Sequence[str] | None, where: Mapping[str, object]) -> pd.DataFrame:
+def _decoded(
+    source: Any, table: str, columns: Sequence[str] | None, where: Mapping[str, object]
+) -> pd.DataFrame:
     """A row group at a time, so that rows which are not wanted are never all in memory."""
-    with pq.ParquetFile(path) as file:
+    metadata = pq.read_metadata(source)
+    sent = [column.path for column in metadata.schema if column.path in SENT]
+    with pq.ParquetFile(source, metadata=metadata, read_dictionary=sent, pre_buffer=False) as file:
         known, names = file.schema_arrow.names, list(columns) if columns else None
-        lacking = [name for name in LATER.get(path.stem, ()) if name not in known]
+        lacking = [name for name in LATER.get(table, ()) if name not in known]
         if lacking and (not columns or "role" not in known or {*columns, *where}.intersection(lacking)):
-            whole = with_roles(file.read().to_pandas()).assign(
-                **dict.fromkeys(lacking, pd.Series(dtype="str"))
-            )
-            return selected(path.stem, whole, columns, where)
-        _check_columns(path.stem, [*(columns or ()), *where], known)
+            whole = with_roles(to_frame(file.read())).assign(**dict.fromkeys(lacking, pd.Series(dtype="str")))
+            return selected(table, whole, columns, where)
+        _check_columns(table, [*(columns or ()), *where], known)
         if not where:
-            return file.read(names).to_pandas()
+            return to_frame(file.read(names, use_threads=metadata.num_rows > MANY_ROWS))
         parts = [file.schema_arrow.empty_table().select(names or known)]
         sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-        wanted = _matching(file.read(list(where)).to_pandas(), where)
+        wanted = _matching(to_frame(file.read(list(where), use_threads=False)), where)
         for group, kept in enumerate(np.split(wanted, np.cumsum(sizes)[:-1])):
             if kept.any():
-                parts.append(file.read_row_group(group, names).filter(kept))
-        return pa.concat_tables(parts).to_pandas()
+                parts.append(file.read_row_group(group, names, use_threads=False).filter(kept))
+        return to_frame(pa.concat_tables(parts))
+
+
+@lru_cache(maxsize=64)
+def _remembered(data: bytes, table: str, columns: tuple[str, ...]) -> pd.DataFrame | None:
+    """Known by the file's own bytes, so never stale. None if a copy could share a cell, such as a list."""
+    frame = _decoded(pa.BufferReader(data), table, columns, {})
+    return None if any(kind == np.dtype(object) for kind in frame.dtypes) else frame
+
+
+def _read(path: Path, columns: Sequence[str] | None, where: Mapping[str, object]) -> pd.DataFrame:
+    small = not where and path.stat().st_size < _SMALL
+    if small and (frame := _remembered(path.read_bytes(), path.stem, tuple(columns or ()))) is not None:
+        return frame.copy()
+    return _decoded(path, path.stem, columns, where)
 
 
 class Run:
@@ -215,16 +235,18 @@ class Run:
 
     def save(self, **tables: pd.DataFrame) -> None:
         """Write tables. One that names models also says how each answered, and whether it is simulated."""
+        folder, models = self.results / "tables", tables.get("models")
         for name, frame in tables.items():
             if "model" in frame and name != "models":
-                frame = with_conditions(frame, self.table("models"))
-            table = arrow(frame)
-            write_parts(self.results / "tables" / name, table.schema, [table])
+                models = self.table("models") if models is None else models
+                frame = with_conditions(frame, models)
+            write_frame(folder / name, frame)
 
     def clear_results(self, keep: Sequence[str]) -> None:
         """Remove all that is made from the store, but for the tables in `keep`."""
         results = self._writable(keep)
-        tables = [path for path in results.glob("tables/*") if path.stem in self.tables]
+        names = self.tables
+        tables = [path for path in results.glob("tables/*") if path.stem in names]
         for path in [results / "summary.json", *tables]:
             if path.stem not in keep:
                 path.unlink(missing_ok=True)
@@ -261,8 +283,14 @@ def study_runs(study_folder: Path) -> list[Run]:
     return sorted(runs, key=lambda run: (run.manifest["started"], run.run_id))
 
 
+def places(frame: pd.DataFrame, models: pd.DataFrame) -> np.ndarray:
+    """The row of `models` that has each row's model, or -1."""
+    named, known = (pa.array(each["model"], pa.large_string(), from_pandas=True) for each in (frame, models))
+    return pc.index_in(named, known).fill_null(-1).to_numpy()
+
+
 def with_conditions(frame: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     """`frame` with the `answering` and `simulated` of each row's model."""
-    facts = models.set_index("model")
     missing = [column for column in ("answering", "simulated") if column not in frame]
-    return frame.assign(**{column: facts[column].reindex(frame["model"]).array for column in missing})
+    at = places(frame, models) if missing else None
+    return frame.assign(**{column: models[column].array.take(at, allow_fill=True) for column in missing})

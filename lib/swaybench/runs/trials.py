@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import pyarrow as pa
 from swaybench.answers.reasoning import split_reasoning
 from swaybench.answers.replies import options_of, read_reply
 from swaybench.core.prompt import Prompt, role_of
+from swaybench.core.texts import text_column
 from swaybench.core.trial import Reply
 
 READING = ["outcome", "reason", "label", "choice"]
@@ -38,17 +39,17 @@ TRIALS = pa.schema([(name, _TYPES.get(name, pa.large_string())) for name in ANSW
 
 def prompts_table(prompts: Iterable[Prompt]) -> pd.DataFrame:
     copied = ["prompt_id", *_PLACE, "system", "reader", "statement", *_FACTS, "given"]
-    rows = [
-        (
-            *(getattr(p, name) for name in copied),
-            p.text,
-            json.dumps(p.options, ensure_ascii=False),
-            len(p.repeats),
-        )
-        for p in prompts
-    ]
-    table = pd.DataFrame(rows, columns=[*copied, "prompt", "options", "n_repeats"])
-    return table.astype({name: "int64" if name in (*_TYPES, "n_repeats") else "str" for name in table})
+    prompts, as_json = list(prompts), cache(partial(json.dumps, ensure_ascii=False))
+    columns = {name: [getattr(p, name) for p in prompts] for name in copied} | {
+        "prompt": [p.text for p in prompts],
+        "options": [as_json(p.options) for p in prompts],
+        "n_repeats": [len(p.repeats) for p in prompts],
+    }
+    typed = {
+        name: np.array(cells, np.int64) if name in (*_TYPES, "n_repeats") else text_column(name, cells)
+        for name, cells in columns.items()
+    }
+    return pd.DataFrame(typed)
 
 
 def with_roles(table: pd.DataFrame) -> pd.DataFrame:
