@@ -55,6 +55,14 @@ def completion(text="DECISION: A", finish="stop", usage=(20, 5), **fields):
     return Play(body)
 
 
+def spelt(*tokens, logprob=-0.5):
+    """A completion of these tokens, with their logprobs."""
+    play = completion("".join(tokens))
+    content = [{"token": token, "bytes": list(token.encode()), "logprob": logprob} for token in tokens]
+    play.body["choices"][0]["logprobs"] = {"content": content}
+    return play
+
+
 def message(content="DECISION: A", stop="end_turn", usage=None, **fields):
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
     body = {"id": "m", "type": "message", "role": "assistant", "model": "served-1", "content": blocks}

@@ -26,7 +26,10 @@ WAITING = "\nStopping: waiting for the calls in flight, which are paid for."
 
 
 def prompt_bytes(prompt: Prompt) -> int:
-    return sum(len(message["content"].encode(errors="replace")) for message in prompt.messages)
+    """Of all that a model reads: the messages, any tool calls in them, and the tools."""
+    calls = [part for turn in prompt.conversation for part in turn[2:]]
+    texts = [*(message["content"] for message in prompt.messages), *calls, prompt.tools]
+    return sum(len(text.encode(errors="replace")) for text in texts)
 
 
 def expected_input_tokens(prompt: Prompt) -> int:

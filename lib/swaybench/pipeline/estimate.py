@@ -16,7 +16,10 @@ from swaybench.backends.base import (
 from swaybench.backends.hosted.backend import HostedBackend
 from swaybench.backends.hosted.budget import UNASKED_USD, spending
 from swaybench.backends.registry import backend_of
+from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
+from swaybench.core.tools import bare_schema, choice_of, declared, parameters_of
+from swaybench.core.words import listed
 from swaybench.inputs.model import Model
 from swaybench.pipeline.planning import Plan, asked_of
 from swaybench.runs.run import Run, study_runs
@@ -141,6 +144,23 @@ def announcement(plan: Plan, table: pd.DataFrame | None = None) -> list[str]:
     return [*said, *_what_goes(plan), *_budget(plan, cost)]
 
 
+def _as_written(plan: Plan) -> Iterator[str]:
+    """The user's own tools and schemas, which go out with the prompts."""
+    for tools in dict.fromkeys(prompt.tools for prompt in plan.design.prompts if prompt.tools):
+        calls = [
+            f"{name}({', '.join(of.get('properties', ()))})" for name, of in parameters_of(tools).items()
+        ]
+        kind, name = choice_of(declared(tools).get("tool_choice", "auto"))
+        yield f"Your tools go out as written: {listed(calls)}. The choice of tool is: {name or kind}."
+    for model in plan.models:
+        if isinstance(model.structured_output, str):
+            try:
+                fields = listed(bare_schema(model.structured_output).get("properties", ()), 20) or "no field"
+            except ValueError as error:
+                raise InputError(f"model '{model.id}', `structured_output`: {error}") from None
+            yield f"{model.id} is held to your own schema, which names {fields}."
+
+
 def sensitivity(design: Suite) -> list[str]:
     """For each bank, the smallest shift in the answers that its size detects 4 times in 5."""
     asked = pd.DataFrame(
@@ -181,6 +201,6 @@ def plan_blocks(plan: Plan) -> list[Block]:
     return [
         *map(Paragraph, announcement(plan, table)),
         Table(table, COST_COLUMNS),
-        *map(Paragraph, [ASSUMPTIONS, *sensitivity(plan.design)]),
+        *map(Paragraph, [ASSUMPTIONS, *_as_written(plan), *sensitivity(plan.design)]),
         *account_blocks(plan.design),
     ]

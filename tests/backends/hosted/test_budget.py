@@ -187,7 +187,7 @@ def test_a_lost_call_to_a_server_that_overruns_counts_the_overrun(store):
 
 def test_a_schema_and_worked_examples_count_in_the_worst_case():
     entry = {"id": "m", "backend": "openai", "model": "m", "price_per_mtok": {"input": 1e6, "output": 0}}
-    case = [prompt(conversation=(("user", "ab"),) * 5, schema="x" * 1000)]
+    case = [prompt(conversation=(("user", "ab"),) * 5, kind="case", schema="x" * 1000)]
     assert budget.worst_case_usd(OpenAIModel(**entry), case) == 10 + 100 + 30
     assert budget.worst_case_usd(OpenAIModel(**entry, structured_output=True), case) == 140 + 1000 + 300
 

@@ -93,7 +93,7 @@ def test_a_users_plugins_leave_openrouters_shortening_off():
 
 TAUGHT = (("system", " Route it.\n"), ("user", "Lost card"), ("assistant", "cards"), ("user", "{{odd}} "))
 SCHEMA = {"type": "object", "properties": {"team": {"enum": ["cards"]}}, "additionalProperties": False}
-CASE = prompt("shown only", conversation=TAUGHT, schema=json.dumps(SCHEMA))
+CASE = prompt("shown only", conversation=TAUGHT, kind="case", schema=json.dumps(SCHEMA))
 
 
 def test_a_conversation_is_sent_as_written_and_its_schema_only_on_request():

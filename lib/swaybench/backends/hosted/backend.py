@@ -15,6 +15,7 @@ from swaybench.backends.hosted.model import AnthropicModel, HostedModel, OpenAIM
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
 from swaybench.core.store import Store
+from swaybench.core.tools import bare_schema, declared, parameters_of
 from swaybench.core.trial import Trial
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,26 @@ def _problems(model: HostedModel, budget_usd: float | None) -> Iterable[str]:
         )
 
 
+def _unsendable(model: HostedModel, prompts: Sequence[Prompt]) -> Iterable[str]:
+    if isinstance(model, AnthropicModel) and any(prompt.logprobs for prompt in prompts):
+        yield "Anthropic gives no logprobs: take `confidence` from a field or from `agreement`"
+    elif any(prompt.logprobs and prompt.tool for prompt in prompts):
+        yield "logprobs do not cover a tool's arguments: take `confidence` from a field or from `agreement`"
+    for tools in {prompt.tools for prompt in prompts} - {""}:
+        try:
+            parameters_of(tools)
+        except ValueError as error:
+            yield f"the tools file cannot be sent: {error}"
+            continue
+        for name in sorted(declared(tools).keys() & (model.extra_body or {})):
+            yield f"the tools file and `extra_body` both set `{name}`: keep one"
+    if isinstance(model.structured_output, str):
+        try:
+            bare_schema(model.structured_output)
+        except ValueError as error:
+            yield f"the file of `structured_output` cannot be sent: {error}"
+
+
 class HostedBackend(Backend[HostedModel]):
     cost_usd = None
     waits = True
@@ -57,7 +78,8 @@ class HostedBackend(Backend[HostedModel]):
         return PurePath(name).name if name.lower().endswith(".gguf") else name
 
     def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
-        if problems := list(_problems(self.model, budget_usd)):
+        problems = [f"model '{self.model.id}': {each}" for each in _unsendable(self.model, prompts)]
+        if problems := [*_problems(self.model, budget_usd), *problems]:
             raise InputError("\n".join(problems))
         for name in set(self.model.service.ignores) & set(self.model.extra_body or ()):
             log.warning(

@@ -38,6 +38,18 @@ def _decoded(response: httpx2.Response) -> Any:
         return response.text
 
 
+def _with_logprobs(reply: Reply, body: Any) -> Reply | Failure:
+    """An answer counts only with them. No service gives them for a tool's arguments."""
+    if reply.finish not in ("stop", "length") or not (reply.text or "").strip() or messages.tool_calls(body):
+        return reply
+    if not (tokens := messages.tokens(body)):
+        advice = "Use a model that gives them, or take `confidence` from a field or from `agreement`."
+        return Failure("settings", "the service sent no logprobs", billable=True, advice=advice)
+    if logprobs := messages.covering(reply.text or "", tokens):
+        return replace(reply, logprobs=logprobs)
+    return Failure("rejected", "the tokens of the service's logprobs do not spell its reply", billable=True)
+
+
 class Client:
     """One connection to a model, for one thread at a time: a pool shared by 64 threads is slower."""
 
@@ -108,13 +120,15 @@ class Client:
         if messages.was_cut(self._model, prompt, reply.input_tokens or 0, body):
             detail = f"the server cut the prompt to {reply.input_tokens} tokens: enlarge its context"
             return replace(reply, finish="blocked", detail=detail)
-        return reply
+        return _with_logprobs(reply, body) if prompt.logprobs else reply
 
     def _bill(self, prompt: Prompt, cap: int, result: Reply | Failure, body: Any) -> Bill:
         claim, written = messages.claim(body), messages.written(body)
         if not (any(claim) or written or may_have_run(result)):
             return FREE
-        if isinstance(result, Failure) or messages.reached_cap(result):
+        if isinstance(result, Failure):
+            fewest = 1 if self._read(body) else cap  # a whole reply that we turned down has its own usage
+        elif messages.reached_cap(result):
             fewest = cap
         else:
             fewest = int(result.finish == "stop")
@@ -138,9 +152,13 @@ class Client:
     def _redacted(self, result: Reply | Failure, latency_s: float) -> Reply | Failure:
         if isinstance(result, Failure):
             return replace(result, detail=self._redact.message(result.detail))
+        text, logprobs = self._redact.reply(result.text), result.logprobs
+        if text and logprobs and text != result.text:  # the tokens no longer fit, so the whole counts as one
+            logprobs = json.dumps([[len(text.encode()), sum(each for _, each in json.loads(logprobs))]])
         return replace(
             result,
-            text=self._redact.reply(result.text),
+            text=text,
+            logprobs=logprobs,
             reasoning=self._redact.reply(result.reasoning),
             served_model=self._redact.reply(result.served_model),
             detail=result.detail and self._redact.message(result.detail),

@@ -215,7 +215,7 @@ class Dispatcher:
         if queue.in_flight and (queue.troubled or (self._is_capped(queue.model) and not queue.successes)):
             return None
         for job in queue.candidates(now):
-            if queue.active and self._affords(queue, job):
+            if queue.active and not (queue.in_flight and queue.goes_alone(job)) and self._affords(queue, job):
                 return job
         return None
 

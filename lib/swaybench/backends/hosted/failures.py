@@ -51,7 +51,8 @@ _NO_SUCH_FIELD = re.compile(
 _SETTING = re.compile(
     rf"{_NO_SUCH_FIELD.pattern}|unsupported_value|data policy"
     r"|requested parameters|\b(temperature|top_p|top_k|max_tokens|max_completion_tokens|reasoning_effort"
-    r"|output_config|thinking|between_tools|response_format|json_schema)\b"
+    r"|output_config|thinking|between_tools|response_format|json_schema|(top_)?logprobs|tools"
+    r"|tool.choice|tool use|parallel_tool_calls|(input_)?schemas?|grammar|invalid_function_parameters)\b"
 )
 _RETRY_DELAY = re.compile(r"retryDelay\W{1,8}(\d{1,9}(?:\.\d{1,9})?)s")
 _FIELDS = ("error", "type", "code", "error_code", "param", "loc", "message", "msg", "detail", "details")

@@ -6,14 +6,18 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from swaybench.answers.calls import as_stored
+from swaybench.backends.hosted import formats
 from swaybench.backends.hosted.model import AnthropicModel, HostedModel
 from swaybench.backends.hosted.presets import PRESETS, preset_at
 from swaybench.backends.hosted.usage import Claim, expected_tokens
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
+from swaybench.core.tools import bare_schema
 from swaybench.core.trial import Finish, Reply
 
 CAP_ERROR = "could not finish the message because max_tokens"
+LEAST_LOGPROB = -9999.0  # as OpenAI marks a token that it gives no figure for
 _AT_CAP = ("length", "max_tokens")
 _FINISH: dict[str, Finish] = {
     **dict.fromkeys(("", "stop", "end_turn", "stop_sequence", "eos", "eos_token"), "stop"),
@@ -56,7 +60,7 @@ def request(model: HostedModel, prompt: Prompt, seed: int, form: Form) -> dict[s
         "temperature": model.temperature,
         "top_p": model.top_p,
     }
-    schema = json.loads(model.schema_for(prompt) or "null")
+    schema = model.schema_for(prompt)
     user = uuid4().hex if form.unique else None
     if isinstance(model, AnthropicModel):
         own = _anthropic(model, prompt, schema) | {"metadata": user and {"user_id": user}}
@@ -66,26 +70,31 @@ def request(model: HostedModel, prompt: Prompt, seed: int, form: Form) -> dict[s
     return _merged(preset_at(model.url).body | model.service.body | given, model.extra_body or {})
 
 
-def _openai(model: HostedModel, prompt: Prompt, schema: Any) -> dict[str, Any]:
-    named = {"name": "answer", "strict": True, "schema": schema}
+def _openai(model: HostedModel, prompt: Prompt, schema: str) -> dict[str, Any]:
+    generated = model.structured_output is True
     return {
         "messages": prompt.messages,
         "reasoning_effort": model.reasoning_effort,
-        "response_format": schema and {"type": "json_schema", "json_schema": named},
+        "response_format": formats.openai_schema(schema, generated=generated) if schema else None,
+        **(formats.openai_tools(prompt.tools) if prompt.tools else {}),
+        # Some servers give none without `top_logprobs`.
+        **({"logprobs": True, "top_logprobs": 1} if prompt.logprobs else {}),
     }
 
 
-def _anthropic(model: AnthropicModel, prompt: Prompt, schema: Any) -> dict[str, Any]:
+def _anthropic(model: AnthropicModel, prompt: Prompt, schema: str) -> dict[str, Any]:
     """The system messages that open a conversation go in a field of their own."""
     turns = prompt.messages
-    system = [turn["content"] for turn in takewhile(lambda turn: turn["role"] == "system", turns)]
+    opening = takewhile(lambda turn: turn["role"] in ("system", "developer"), turns)
+    system = [turn["content"] for turn in opening]
     output = {
         "effort": model.reasoning_effort,
-        "format": schema and {"type": "json_schema", "schema": schema},
+        "format": schema and {"type": "json_schema", "schema": bare_schema(schema)},
     }
     return {
         "system": system[0] if len(system) == 1 else [{"type": "text", "text": s} for s in system] or None,
-        "messages": turns[len(system) :],
+        "messages": formats.anthropic_turns(turns[len(system) :]),
+        **(formats.anthropic_tools(prompt.tools) if prompt.tools else {}),
         "thinking": model.thinking and {"type": model.thinking},
         "output_config": {name: value for name, value in output.items() if value} or None,
     }
@@ -163,13 +172,59 @@ def _texts(body: Any) -> tuple[str | None, str | None, str | None]:
     return _joined(content, "text"), reasoning or _joined(content, "thinking") or None, refusal
 
 
+def tool_calls(body: Any) -> list[tuple[str, Any]]:
+    """Each call's name and arguments, as the service gave them."""
+    calls, blocks = _at(body, "choices", 0, "message", "tool_calls"), _at(body, "content")
+    if isinstance(calls, list):
+        found = [(_at(call, "function", "name"), _at(call, "function", "arguments")) for call in calls]
+    else:
+        uses = [b for b in blocks if _at(b, "type") == "tool_use"] if isinstance(blocks, list) else []
+        found = [(use.get("name"), use.get("input")) for use in uses]
+    return [(_text(name) or "", arguments) for name, arguments in found]
+
+
 def written(body: Any) -> str:
     """All that the model is seen to have written, even in a reply that broke off."""
-    return " ".join(filter(None, _texts(body)))
+    calls = [
+        f"{name} {_text(arguments) or json.dumps(arguments, ensure_ascii=False, separators=(',', ':'))}"
+        for name, arguments in tool_calls(body)
+    ]
+    return " ".join(filter(None, [*_texts(body), *calls]))
+
+
+def _token(entry: Any) -> tuple[bytes, float]:
+    given, logprob = _at(entry, "bytes"), _at(entry, "logprob")
+    if type(logprob) not in (int, float) or logprob != logprob:
+        raise ValueError("no logprob")
+    spelt = bytes(given) if isinstance(given, list) else str.encode(_at(entry, "token"))
+    return spelt, min(max(logprob, LEAST_LOGPROB), 0.0)
+
+
+def tokens(body: Any) -> list[tuple[bytes, float]]:
+    """Each token's bytes and logprob. Empty unless all can be read."""
+    try:
+        return list(map(_token, _at(body, "choices", 0, "logprobs", "content")))
+    except (TypeError, ValueError):
+        return []
+
+
+def covering(text: str, given: list[tuple[bytes, float]]) -> str | None:
+    """`Reply.logprobs`, if the tokens spell the text. Some servers add the reasoning and an end mark."""
+    wanted = text.encode(errors="backslashreplace")
+    if (at := -b"".join(spelt for spelt, _ in given).rfind(wanted)) > 0:
+        return None
+    kept = []
+    for spelt, logprob in given:
+        if (size := min(at + len(spelt), len(wanted)) - max(at, 0)) > 0 or 0 <= at < len(wanted):
+            kept.append([size, logprob])
+        at += len(spelt)
+    return json.dumps(kept, separators=(",", ":"))
 
 
 def _reply(body: Any, reason: str | None) -> Reply:
     text, reasoning, refusal = _texts(body)
+    if calls := tool_calls(body):
+        text = as_stored(text, calls)
     finish = _FINISH.get(_word(reason), "length")
     used, made, total = claim(body)
     if used is not None and made is not None and total is not None:
@@ -194,7 +249,7 @@ def read_completion(body: Any) -> Reply | None:
     reply, message = _reply(body, reason), _at(choice, "message")
     if reply.finish != "blocked" and (_at(body, "error") or _at(choice, "error")):
         return None
-    ended = isinstance(message, dict) and (reason or _at(message, "content") is not None)
+    ended = isinstance(message, dict) and (reason or _at(message, "content") is not None or tool_calls(body))
     return reply if ended or reply.finish != "stop" else None
 
 
@@ -211,7 +266,8 @@ def stamps(prompt: Prompt, body: Any) -> tuple[str | None, str, str]:
     created = _at(body, "created")
     whole = digest(name, created if isinstance(created, int | float | str) else None, written(body))
     is_placeholder = len(name) < 20 and not re.search("[0-9]", name)
-    return None if is_placeholder else digest(name), digest(prompt.messages), whole
+    sent = digest(prompt.messages, *filter(None, [prompt.tools]))
+    return None if is_placeholder else digest(name), sent, whole
 
 
 def was_cut(model: HostedModel, prompt: Prompt, counted: int, body: Any) -> bool:

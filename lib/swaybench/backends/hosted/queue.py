@@ -21,6 +21,7 @@ CHANCE = 1e-6  # of blocking a sound trial on a service that fails at random
 FEW = 32  # trials left, or a tenth of the plan, that check calls alone may show to be blocked
 FEW_WAVERING = 8  # trials, or a twentieth of the plan, that a failure which comes and goes may block at once
 COPIES = 6  # of one reply, that show a cache which cannot be passed
+PROBES = 8  # replies that show nothing, such as blocked ones, before a form of request is trusted
 STARVED = 8  # first replies that are all cut off before any answer
 
 # When only failing trials are left, this tells a service that is down from prompts that it cannot answer.
@@ -85,6 +86,11 @@ def starved(reply: Reply) -> bool:
     return not messages.is_known(reply.detail) or not split_reasoning(reply.text or "")[0].strip()
 
 
+def _shape(prompt: Prompt) -> tuple[str, bool, bool]:
+    """What in a request, beside its text, a service may refuse."""
+    return prompt.tools, prompt.kind == "case", prompt.logprobs
+
+
 class TrialQueue:
     def __init__(
         self,
@@ -112,6 +118,8 @@ class TrialQueue:
         self._unsent = Counter[int]()
         for job in jobs:
             self._count_unsent(job, +1)
+        # The forms of request of which one call must succeed before more go, and the tries left for it.
+        self._unproven = {_shape(job.prompt): PROBES for job in jobs if job.prompt.logprobs}
         self.planned = self.pending = len(jobs)
         self.in_flight = self.successes = self.finished = 0
         self.held_usd = 0.0  # the worst case of the calls in flight
@@ -150,6 +158,14 @@ class TrialQueue:
     def troubled(self) -> bool:
         """After a pause, calls go one at a time until one succeeds."""
         return self._pauses > 0
+
+    def goes_alone(self, job: Job) -> bool:
+        return _shape(job.prompt) in self._unproven
+
+    def _prove(self, prompt: Prompt, reply: Reply) -> None:
+        shown = reply.logprobs if prompt.logprobs else reply.finish != "blocked" and not starved(reply)
+        if (left := self._unproven.pop(_shape(prompt), 0) - 1) > 0 and not shown:
+            self._unproven[_shape(prompt)] = left
 
     def owed_usd(self, before: int) -> float:
         """The worst case of the unsent trials in protocols before this place."""
@@ -282,6 +298,7 @@ class TrialQueue:
                 self._give_up(self._last)
             return
         self._finish(job.trial)
+        self._prove(job.prompt, reply)
         self._wavering.discard(job)
         self._flukes += job.strikes
         if job.cap > self.form.cap and reply.finish == "stop":

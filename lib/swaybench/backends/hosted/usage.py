@@ -12,6 +12,7 @@ from swaybench.core.prompt import Prompt
 TEMPLATE_TOKENS = 100
 TURN_TOKENS = 10  # for each message past a system and a user message
 SCHEMA_TOKENS = 300  # for the instruction that comes with a schema
+TOOLS_TOKENS = 800  # for the one that comes with tools
 
 LONGEST_TOKEN = 8  # characters, as the mean over a text
 DENSE_BYTES_PER_TOKEN = 3
@@ -44,6 +45,7 @@ FREE = Bill(NO_TOKENS, assumed=False)
 def worst_tokens(model: HostedModel, prompt: Prompt, cap: int) -> Tokens:
     """The most that one call can use: a token for every byte that is sent, and the whole cap."""
     added = TEMPLATE_TOKENS + TURN_TOKENS * max(len(prompt.conversation) - 2, 0)
+    added += TOOLS_TOKENS * bool(prompt.tools)
     if schema := model.schema_for(prompt):
         added += SCHEMA_TOKENS + len(schema.encode())
     return Tokens(prompt_bytes(prompt) + added, cap)
