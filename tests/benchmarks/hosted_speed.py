@@ -45,7 +45,7 @@ REPLY = {
 }
 
 
-def serve(listener):
+def serve(listener, latency_s=LATENCY_S):
     """The least that a server can do, so that it takes no core from the client."""
     body = json.dumps(REPLY)
     response = (
@@ -56,7 +56,7 @@ def serve(listener):
         with suppress(asyncio.IncompleteReadError, ConnectionError):
             while head := (await reader.readuntil(b"\r\n\r\n")).lower():
                 await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
-                await asyncio.sleep(LATENCY_S)
+                await asyncio.sleep(latency_s)
                 writer.write(response.encode())
         writer.close()
 

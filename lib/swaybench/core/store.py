@@ -4,9 +4,10 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import fields
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,16 +15,20 @@ from typing import Any, NamedTuple, Self
 import pandas as pd
 
 from swaybench.core.errors import SwaybenchError
+from swaybench.core.files import digest
 from swaybench.core.prompt import Option, Prompt
 from swaybench.core.trial import Reply, Trial
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # of a run's folder
+# Format 1 held every text in its prompt. It reads as it is, and becomes format 2 when it is next planned.
+_STORE_FORMAT = 2
 
 # `plan` is replaced whenever the study is planned. The other tables only grow: a reply that is no
 # longer in the plan is stale, and counts again if its prompt and settings come back. A function's code is no
 # part of a trial's id, so the replies of its other code wait in `set_aside`.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS prompts (prompt_id TEXT PRIMARY KEY, prompt TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS texts (text_id TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS settings (settings_sha256 TEXT PRIMARY KEY, settings TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS plan (
     model TEXT NOT NULL, place INTEGER NOT NULL, trial_id TEXT NOT NULL, prompt_id TEXT NOT NULL,
@@ -36,6 +41,8 @@ CREATE TABLE IF NOT EXISTS replies (
 CREATE TABLE IF NOT EXISTS models (model TEXT PRIMARY KEY, settings_sha256 TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS set_aside AS SELECT * FROM replies LIMIT 0;
 """
+_LONG = 200  # characters. A prompt holds a longer part as {"text_id": ...}
+_PROMPT_FIELDS = [field.name for field in fields(Prompt)]
 _REPLY_FIELDS = [field.name for field in fields(Reply)]
 _reply_values = attrgetter(*_REPLY_FIELDS)
 _ROW = [
@@ -74,16 +81,65 @@ def _storable(value: Any) -> Any:
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
+def _packer(db: sqlite3.Connection) -> Callable[[dict[str, Any]], str]:
+    """Gives the function from a prompt's fields to its JSON, which puts their long parts in `texts`."""
+
+    @cache
+    def kept(part: str | tuple[Option, ...]) -> Any:
+        if len(written := json.dumps(part)) <= _LONG:
+            return part
+        db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (text_id := digest(part)[:32], written))
+        return {"text_id": text_id}
+
+    def packed(prompt: dict[str, Any]) -> str:
+        long = {
+            name: kept(part)
+            for name, part in prompt.items()
+            # `progress` reads the protocol in SQL.
+            if name == "options" or (isinstance(part, str) and len(part) > _LONG and name != "protocol")
+        }
+        turns = [
+            [kept(part) if len(part) > _LONG else part for part in turn] for turn in prompt["conversation"]
+        ]
+        return json.dumps(prompt | long | {"conversation": turns})
+
+    return packed
+
+
+def _unpacker(db: sqlite3.Connection) -> Callable[[str], dict[str, Any]]:
+    """The reverse. The prompts that it reads share their texts in memory too."""
+
+    @cache
+    def kept(text_id: str) -> Any:
+        part = json.loads(db.execute("SELECT json FROM texts WHERE text_id = ?", (text_id,)).fetchone()[0])
+        return part if isinstance(part, str) else tuple(Option(*option) for option in part)
+
+    def one(part: Any) -> Any:
+        return same.setdefault(part, part) if isinstance(part, str) else part
+
+    same: dict[str, str] = {}
+    decoder = json.JSONDecoder(object_hook=lambda each: kept(each["text_id"]) if "text_id" in each else each)
+
+    def unpacked(written: str) -> dict[str, Any]:
+        prompt = {name: one(part) for name, part in decoder.decode(written).items()}
+        if isinstance(prompt["options"], list):
+            prompt["options"] = tuple(Option(*option) for option in prompt["options"])
+        turns = tuple(tuple(map(one, turn)) for turn in prompt.get("conversation", ()))
+        return prompt | {"repeats": tuple(prompt["repeats"]), "conversation": turns}
+
+    return unpacked
+
+
 class Store:
     """Safe to share between threads. Use it in a `with` block."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._lock = threading.RLock()
+        self._lock, self._migrated = threading.RLock(), False
         with self._explained():
             self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None, timeout=30)
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
+            if version > _STORE_FORMAT:
                 raise SwaybenchError(f"{path} has format {version}; upgrade swaybench to open it")
             # Trial ids are hashes, so the index is read at random: 64 MB holds that of a million trials.
             self._db.executescript(
@@ -91,7 +147,7 @@ class Store:
             )
             self._db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
             if version == 0:
-                self._db.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+                self._db.execute(f"PRAGMA user_version={_STORE_FORMAT}")
             for table, columns in _COLUMNS.items():
                 held = set(self.query("SELECT name FROM pragma_table_info(?)", (table,))["name"])
                 for column in [each for each in columns if each not in held]:
@@ -102,6 +158,9 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
+            if self._migrated:
+                with suppress(sqlite3.OperationalError):  # with no room for this, it is only larger
+                    self._db.execute("VACUUM")
             self._db.close()
 
     @contextmanager
@@ -174,12 +233,24 @@ class Store:
             ids = ids.difference(gone).union(back)
         return ids
 
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        if db.execute("PRAGMA user_version").fetchone()[0] == _STORE_FORMAT:
+            return
+        packed, unpacked = _packer(db), _unpacker(db)
+        for (row,) in db.execute("SELECT rowid FROM prompts").fetchall():
+            (old,) = db.execute("SELECT prompt FROM prompts WHERE rowid = ?", (row,)).fetchone()
+            db.execute("UPDATE prompts SET prompt = ? WHERE rowid = ?", (packed(unpacked(old)), row))
+        db.execute(f"PRAGMA user_version={_STORE_FORMAT}")
+        self._migrated = True
+
     def extend_plan(self, prompts: Iterable[Prompt], trials: Iterable[Trial]) -> None:
         """Add trials that are not yet in the plan, at its end."""
         with self.transaction() as db:
+            self._migrate(db)
+            packed = _packer(db)
             db.executemany(
                 "INSERT OR REPLACE INTO prompts VALUES (?, ?)",
-                ((p.prompt_id, json.dumps({f.name: getattr(p, f.name) for f in fields(p)})) for p in prompts),
+                ((p.prompt_id, packed({name: getattr(p, name) for name in _PROMPT_FIELDS})) for p in prompts),
             )
             (start,) = db.execute("SELECT COUNT(*) FROM plan").fetchone()
             db.executemany(
@@ -196,12 +267,10 @@ class Store:
         prompts = {}
         with self.transaction() as db:
             query = f"SELECT * FROM prompts WHERE prompt_id IN ({planned}) ORDER BY rowid"
-            for prompt_id, text in db.execute(query, {"model": model}):
-                saved = json.loads(text)
-                saved["options"] = tuple(Option(*option) for option in saved["options"])
-                saved["repeats"] = tuple(saved["repeats"])
-                saved["conversation"] = tuple(map(tuple, saved.get("conversation", ())))
-                prompts[prompt_id] = Prompt(**saved)
+            unpacked = _unpacker(db)
+            for prompt_id, written in db.execute(query, {"model": model}):
+                prompts[prompt_id] = Prompt(**unpacked(written))
+                vars(prompts[prompt_id])["prompt_id"] = prompt_id  # which spares hashing its texts again
         return prompts
 
     def prompt_ids(self) -> list[str]:
