@@ -12,6 +12,7 @@ import swaybench as sb
 from support import task
 from swaybench.answers.advice import form, suggestion
 from swaybench.answers.choice import read_label
+from swaybench.answers.fields import answer_of
 from swaybench.answers.reading import REASONS
 from swaybench.answers.task import read_field, read_match
 from swaybench.core.errors import InputError
@@ -189,5 +190,5 @@ def test_the_answer_to_a_case_that_the_model_made_up_is_never_read(labels, first
     ],
 )
 def test_form(text, named):
-    assert form(text, {"json": "ok"}) == form(text, {"json_": "ok"}) == named
-    assert form(text, {}) == "text"
+    assert form(text, answer_of("json:ok", "[]")) == named
+    assert form(text, answer_of("label", "[]")) == "text"

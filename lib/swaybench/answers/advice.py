@@ -1,10 +1,12 @@
 """What can be said of a task's reply beside its reading: where its answer stands, and in what form."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from swaybench.answers.calls import arguments_of
+from swaybench.answers.fields import Answer
 from swaybench.answers.reasoning import split_reasoning
 from swaybench.answers.structured import Fields, Number, documents, values_at
 from swaybench.answers.task import read_field, read_match
@@ -50,19 +52,22 @@ def _paths(value: Any) -> Iterable[str]:
         yield from (f"{name}.{path}" for path in _paths(each)) if isinstance(each, list) else [str(name)]
 
 
-def form(reply: str | None, answer: Mapping[str, Any]) -> str:
-    """What a program that parses the reply depends on, such as "bare JSON, boolean".
+def form(reply: str | None, answer: Answer) -> str:
+    """What a program that parses the reply depends on: its wrapping, and the type of each field in turn.
 
-    `answer` is the task's setting, as a study or a manifest has it. Without a JSON field, the form is "text".
+    That is such as "bare JSON, boolean", or "text" where the answer is in no JSON.
     """
-    if not (path := answer.get("json") or answer.get("json_")):
+    if not (answer.named or answer.place == "json"):
         return "text"
-    text = (reply or "").strip()
-    own = [each for each in documents(split_reasoning(text)[0]) if values_at(each.value, path)]
-    if not own:
-        return "no JSON answer"
-    size, unfenced = own[-1].end - own[-1].start, re.sub(r"\A```\w*|```\Z", "", text).strip()
-    wrapping = (
-        "bare JSON" if len(text) == size else "JSON in a fence" if len(unfenced) == size else "JSON in prose"
-    )
-    return f"{wrapping}, {_TYPES.get(type(values_at(own[-1].value, path)[-1]), 'number')}"
+    text, paths = (reply or "").strip(), list(answer.paths)
+    if answer.tool:
+        wrapping, value = "tool call", arguments_of(text, answer.tool)
+    else:
+        every = documents(split_reasoning(text)[0])
+        if not (own := [each for each in every if any(values_at(each.value, path) for path in paths)]):
+            return "no JSON answer"
+        size, unfenced = own[-1].end - own[-1].start, re.sub(r"\A```\w*|```\Z", "", text).strip()
+        fenced = "JSON in a fence" if len(unfenced) == size else "JSON in prose"
+        wrapping, value = "bare JSON" if len(text) == size else fenced, own[-1].value
+    values = ([None, *values_at(value, path)][-1] for path in paths)
+    return ", ".join([wrapping, *(_TYPES.get(type(each), "number") for each in values)])

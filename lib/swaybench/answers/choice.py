@@ -58,18 +58,19 @@ def read_choice(text: str | None, options: Mapping[str, str] | Iterable[str]) ->
 
 def label_spelt(text: str, labels: tuple[str, ...]) -> str | None:
     """The label that is all of the text: as it is spelt, or else as a number of the same value."""
-    known, said = _spellings(labels), _folded(text)
+    known, said = _spellings(labels), folded(text)[:_LONGEST_LABEL]
     return known.get(said) or known.get(by_value(said))
 
 
 @lru_cache(maxsize=1024)
 def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
-    exact = {_folded(label): label for label in labels}
+    exact = {folded(label)[:_LONGEST_LABEL]: label for label in labels}
     return {by_value(said): label for said, label in exact.items()} | exact
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.casefold().split())[:_LONGEST_LABEL])
+def folded(text: str) -> str:
+    """Without the letter case, spacing and composition that do not tell two names apart."""
+    return unicodedata.normalize("NFC", " ".join(text.casefold().split()))
 
 
 def _labelled(options: Mapping[str, str] | Iterable[str]) -> tuple[tuple[str, str], ...]:

@@ -24,6 +24,13 @@ REASONS = {
     "no_such_tag": "the reply lacks the answer's tag: ask for it in the prompt, or correct answer.tag",
     "no_such_pattern": "nothing in the reply matches answer.pattern",
     "not_a_label": "the answer is none of the labels: list them in the prompt, and ask for one alone",
+    "not_a_value": "the value is not of its field's kind, is out of range, or could be read in two ways",
+    "no_tool_call": "the reply calls no tool",
+    "other_tool": "the reply calls another tool than answer.tool",
+    "several_calls": "the reply makes several tool calls",
+    "check_failed": "the check's function raised an error, or returned neither true nor false",
+    "judge_unreadable": "the judge gave no verdict that can be read",
+    "not_checked": "the reply has not been put to this check",
 }
 
 

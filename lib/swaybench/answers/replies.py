@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from swaybench.answers.choice import read_choice, read_label
 from swaybench.answers.decision import read_decision
+from swaybench.answers.fields import READER, answer_of
 from swaybench.answers.letter import read_letter
 from swaybench.answers.task import read_field, read_match
 
@@ -25,12 +26,19 @@ def options_of(options: str) -> tuple[dict[str, str], dict[str, str]]:
 
 
 @lru_cache(maxsize=50_000)
-def read_reply(text: str | None, finish: str, reader: str, options: str) -> tuple[str | None, ...]:
-    """A reply's outcome, reason, label and choice. `options` is as in the `prompts` table."""
+def read_reply(
+    text: str | None, finish: str, reader: str, options: str, given: str | None = "", checked: str | None = ""
+) -> tuple[str | None, ...]:
+    """A reply's outcome, reason, label and choice. The other arguments are as in `prompts` and `trials`."""
     if finish in _ENDED_BY:
         return _ENDED_BY[finish], None, None, None
     if text is None:
         return "off_format", "function_failed" if finish == "error" else None, None, None
+    if reader.startswith(READER):
+        reading = answer_of(reader, options).read(
+            text, json.loads(given or "{}"), json.loads(checked or "{}")
+        )
+        return reading.outcome, reading.reason, None, reading.choice
     words, keys = options_of(options)
     kind, _, where = reader.partition(":")
     if reader == "decision":

@@ -36,7 +36,7 @@ def documents(text: str) -> Iterator[Document]:
     while opening := _OPENING.search(text, end):
         end, deepest = _closing(text, opening.start())
         written = text[opening.start() : end]
-        value = _decoded(written) if deepest <= MAX_DEPTH else None
+        value = decoded(written) if deepest <= MAX_DEPTH else None
         nearly = value is None and deepest == 1 and written.endswith("}")
         yield Document(opening.start(), end, value, Fields(_PAIR.findall(written)) if nearly else value)
 
@@ -52,10 +52,10 @@ def _closing(text: str, start: int) -> tuple[int, int]:
     return len(text), deepest
 
 
-def _decoded(text: str) -> Any:
+def decoded(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=Fields, parse_int=Number, parse_float=Number, strict=False)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
 
 

@@ -64,8 +64,7 @@ def read_match(text: str | None, kind: str, where: str, labels: Iterable[str]) -
 
 
 def _read_match(answer: str, kind: str, where: str, labels: tuple[str, ...]) -> Reading:
-    answer, name = answer.encode(errors="replace").decode().replace("\r\n", "\n"), re.escape(where)
-    pattern = compiled(rf"(?is)<{name}(?:\s[^<>]*)?>(.*?)</{name}\s*>" if kind == "tag" else where)
+    answer, pattern = answer.encode(errors="replace").decode().replace("\r\n", "\n"), matcher(kind, where)
     matches = list(islice(pattern.finditer(answer), MAX_MATCHES + 1))
     if len(matches) > MAX_MATCHES:
         return unparseable("too_long")
@@ -82,8 +81,14 @@ def _read_match(answer: str, kind: str, where: str, labels: tuple[str, ...]) -> 
     return valid(label) if label else unparseable(f"no_such_{kind}")
 
 
+def matcher(kind: str, where: str) -> Any:
+    """The pattern of a `tag` or a `pattern`. Its last group is the answer."""
+    name = re.escape(where)
+    return compiled(rf"(?is)<{name}(?:\s[^<>]*)?>(.*?)</{name}\s*>" if kind == "tag" else where)
+
+
 @lru_cache(maxsize=64)
-def compiled(pattern: str) -> Any:
+def compiled(pattern: str, any_groups: bool = False) -> Any:
     """By RE2, which searches in linear time whatever the pattern. Raises ValueError."""
 
     def widened(part: re.Match[str]) -> str:
@@ -98,7 +103,7 @@ def compiled(pattern: str) -> Any:
         raise ValueError(
             f"`pattern` is not RE2 syntax, which has no look-arounds or back-references: {why}"
         ) from None
-    if made.groups > 1:
+    if made.groups > 1 and not any_groups:
         raise ValueError("`pattern` takes one group, around the answer; write any other as (?:...)")
     return made
 

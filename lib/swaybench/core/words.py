@@ -1,5 +1,6 @@
 """Counting and listing, for computed sentences."""
 
+import math
 from collections.abc import Iterable
 
 
@@ -54,3 +55,7 @@ def plain(name: str) -> str:
 def clipped(text: str, most: int) -> str:
     """A long text without its middle, since an answer comes at one end or the other."""
     return text if len(text) <= most else f"{text[: most // 2]} […] {text[-(most // 2) :]}"
+
+
+def price(usd: float) -> str:
+    return "unknown" if math.isnan(usd) else f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.2g}"

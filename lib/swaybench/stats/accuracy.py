@@ -68,3 +68,45 @@ def cases_for_stable(noise: float, n_conditions: int, margin_pct: float) -> floa
     """
     margin, z_power = margin_pct / 100, ndtri(1 - 0.2 / max(1, n_conditions))
     return float(Z_ONE_SIDED**2 / margin + noise * ((Z_ONE_SIDED + z_power) / margin) ** 2)
+
+
+def mean_cost(shares: Floats, stakes: Floats, weights: Floats) -> tuple[float, float, float]:
+    """The mean cost of an item with its 95% interval, where each loses a share of its stake.
+
+    Items of one stake get Wilson's interval, and the arms add in quadrature. So a rare, dear mistake widens
+    the interval even where it was never seen.
+    """
+    mean, arms = 0.0, np.zeros(2)
+    for stake in np.unique(stakes):
+        own = weights[at := stakes == stake]
+        share, size = np.average(shares[at], weights=own), stake * own.sum() / weights.sum()
+        mean += size * share
+        arms += (size * (np.array(share_interval(share, effective_n(own))) / 100 - share)) ** 2
+    return mean, max(0.0, mean - arms[0] ** 0.5), mean + arms[1] ** 0.5
+
+
+def corrected_share(share: float, n: int, errors: Floats) -> tuple[float, float, float]:
+    """A judge's share of `n` items plus its mean error on a sample, in percent, with a 95% interval.
+
+    Each error is the true mark less the judge's. The arms of the two intervals add in quadrature.
+    """
+    if not len(errors):
+        return np.nan, np.nan, np.nan
+    ups, downs, mean = errors.clip(min=0).sum(), -errors.clip(max=0).sum(), errors.mean()
+    sample = difference_bound([downs, ups], [ups, downs], len(errors), Z_TWO_SIDED) + np.array([mean, -mean])
+    down, up = np.hypot(sample, np.array(share_interval(share, n)) / 100 - share)
+    centre, low, high = (100 * (share + mean + np.array([0, -down, up]))).clip(0, 100)
+    return centre, low, high
+
+
+def kappa(first: ArrayLike, second: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """Cohen's, unweighted: the agreement beyond chance, as a share of the most that there could be."""
+    labels, codes = np.unique(np.concatenate([first, second]), return_inverse=True)
+    (a, b), weights = (
+        codes.reshape(2, -1),
+        np.ones(len(codes) // 2) if weights is None else np.asarray(weights),
+    )
+    if len(labels) < 2:
+        return np.nan
+    chance = np.bincount(a, weights, len(labels)) @ np.bincount(b, weights, len(labels)) / weights.sum() ** 2
+    return float((np.average(a == b, weights=weights) - chance) / (1 - chance))

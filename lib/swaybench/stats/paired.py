@@ -9,6 +9,7 @@ exact, need no seed, and can be small enough to survive a correction over thousa
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import combinations
 from math import prod
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _MAX_DEALS = 20_000
 # Squared shifts are scored in whole steps. 48 rounds nothing at 1, 2, 3, 4, 6, 8 or 12 replies a side,
 # and rounding elsewhere costs no exactness: the observed score is rounded as every deal's is.
 _STEPS = 48
+_COST_STEPS = 200
 
 
 class PairedTest(NamedTuple):
@@ -70,6 +72,27 @@ def fall_p(before: Counts, after: Counts, weights: Counts) -> float:
         laws.append(_law(weight * each.values, each.pmf))
     law = _sum(laws)
     return law.chance(law.values <= (weights * after[:, 1])[varied].sum())
+
+
+def rise_p(before: Floats, after: Floats) -> float:
+    """`fall_p` for costs: the chance that random deals leave the second side so dear.
+
+    Each side is items x replies, with NaN for a reply that an item lacks.
+    """
+    both = np.hstack([before, after])
+    varied = np.nanmax(both, axis=1) > np.nanmin(both, axis=1)
+    if not varied.any():
+        return 1.0
+    both = both[varied] - np.nanmin(both[varied], axis=1, keepdims=True)
+    steps = np.nan_to_num(np.rint(_COST_STEPS * both / np.nanmax(both)), nan=-1).astype(np.int64)
+    given = steps[:, before.shape[1] :]
+    kinds = np.column_stack([(given >= 0).sum(axis=1), np.sort(steps, axis=1)])
+    laws = []
+    for (n, *costs), times in sorted(Counter(map(tuple, kinds.tolist())).items()):
+        sums = np.array([sum(deal) for deal in combinations([each for each in costs if each >= 0], n)])
+        laws.append(_repeated(_law(sums, np.full(len(sums), 1 / len(sums))), times))
+    law = _sum(laws)
+    return law.chance(law.values >= given.clip(min=0).sum())
 
 
 def binomial_p(hits: int, n: int, chance: float = 0.5) -> float:
