@@ -64,6 +64,7 @@ class Backend(ABC, Generic[Keys]):
     series: ClassVar[str] = "commercial"
     cost_usd: ClassVar[float | None] = 0  # before any call is logged
     simulated: ClassVar[bool] = False
+    brings_tools: ClassVar[bool] = False  # so that it needs no `tools_file` to answer by a tool call
     waits: ClassVar[bool] = False  # on a network, so it is asked in the background, beside the others
 
     def __init__(self, model: Keys) -> None:

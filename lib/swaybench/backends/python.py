@@ -23,6 +23,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 from pydantic_core import to_jsonable_python
 
+from swaybench.answers.calls import as_call
 from swaybench.backends.base import WAITING, Backend, Estimate, Sitting, Stop
 from swaybench.backends.code import callable_sha256, import_afresh, sources
 from swaybench.core.errors import InputError
@@ -167,6 +168,7 @@ def _stop_between_calls(stop: threading.Event) -> Iterator[None]:
 class PythonBackend(Backend[PythonModel]):
     keys = PythonModel
     cost_usd = None
+    brings_tools = True
 
     @property
     def source(self) -> str:
@@ -198,7 +200,9 @@ class PythonBackend(Backend[PythonModel]):
     def _reply(self, prompt: Prompt) -> Reply:
         started = time.perf_counter()
         try:
-            text = _text(self.model.function.ask(prompt.messages))
+            result = self.model.function.ask(prompt.messages)
+            if (text := _text(result)) and not isinstance(result, str):
+                text = as_call(text, prompt.tool)
             cause = "it returned None" if text is None else None
         except (Exception, SystemExit) as error:
             text, cause = None, _cause(error)

@@ -8,6 +8,7 @@ from pydantic import ValidationInfo
 from swaybench.backends.base import Backend
 from swaybench.backends.gguf.backend import GGUFBackend
 from swaybench.backends.hosted.backend import AnthropicBackend, OpenAIBackend
+from swaybench.backends.logged import LoggedBackend
 from swaybench.backends.python import PythonBackend
 from swaybench.backends.simulated import SimulatedBackend
 from swaybench.core.errors import suggest
@@ -19,6 +20,7 @@ BACKENDS: dict[str, type[Backend]] = {
     "openai": OpenAIBackend,
     "anthropic": AnthropicBackend,
     "python": PythonBackend,
+    "logged": LoggedBackend,
     "simulated": SimulatedBackend,
 }
 

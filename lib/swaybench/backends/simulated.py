@@ -4,11 +4,13 @@ import json
 import math
 import random
 import zlib
+from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, PositiveInt
 
 from swaybench.backends.base import Backend, Sitting
+from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
 from swaybench.inputs.model import Model
@@ -197,6 +199,13 @@ def answer(model: SimulatedModel, trial: Trial) -> Reply:
 class SimulatedBackend(Backend[SimulatedModel]):
     keys = SimulatedModel
     simulated = True
+
+    def check(self, prompts: Sequence[Prompt], budget_usd: float | None) -> None:
+        if not all(prompt.options for prompt in prompts):
+            raise InputError(
+                f"model '{self.model.id}': a simulated subject gives only one label. To plant other answers, "
+                "write a function and use `backend: python`"
+            )
 
     def answer(self, trials: list[Trial], sitting: Sitting) -> None:
         sitting.store.add((trial, answer(self.model, trial)) for trial in trials)

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -45,6 +46,10 @@ class Model(Strict):
 
     def is_asked(self, section: str) -> bool:
         return self.sections is None or section in self.sections
+
+    def part_of(self, prompts: Sequence[Prompt]) -> list[Prompt]:
+        """Those that it is asked."""
+        return [prompt for prompt in prompts if self.is_asked(prompt.bank)]
 
     def schema_for(self, prompt: Prompt) -> str:
         """The JSON schema that the reply is held to, if any."""

@@ -47,7 +47,7 @@ COST_COLUMNS = {
 def _pending(plan: Plan, model: Model, answered: Set[str]) -> list[Prompt]:
     """The prompts, each with those of its repeats that have no reply."""
     if not answered or not backend_of(model).is_here:
-        return [prompt for prompt in plan.design.prompts if model.is_asked(prompt.bank)]
+        return model.part_of(plan.design.prompts)
     waiting = defaultdict(list)
     for trial in plan.trials(model):
         if trial.trial_id not in answered:

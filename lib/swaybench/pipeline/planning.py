@@ -38,7 +38,7 @@ _DESCRIBED = ["model", "origin", "maker", "parameters_b", "family", "series"]
 
 def asked_of(model: Model, prompts: Sequence[Prompt]) -> list[tuple[Backend, list[Prompt]]]:
     """The model with the banks' prompts, and as a task asks it with the cases; each only if there are any."""
-    prompts = [prompt for prompt in prompts if model.is_asked(prompt.bank)]
+    prompts = model.part_of(prompts)
     cases, banks = ([p for p in prompts if (p.kind == "case") == task] for task in (True, False))
     return [(backend_of(how), part) for how, part in ((model, banks), (model.for_task(), cases)) if part]
 
@@ -80,7 +80,7 @@ class Plan:
 
     @property
     def n_trials(self) -> int:
-        return sum(len(p.repeats) for m in self.models for p in self.design.prompts if m.is_asked(p.bank))
+        return sum(len(p.repeats) for model in self.models for p in model.part_of(self.design.prompts))
 
     def check(self) -> None:
         """Raise InputError for all that can be refused before anything is asked, and fetch local models."""

@@ -20,6 +20,7 @@ _OWN_KEYS = {"stability": ["bank"], "opinions": ["bank", "system", "personas"], 
 # What may be confidential, by the option that publishes it.
 OWN = {"banks": "bank or system prompt", "questions": "sheet of questions", "task": "task"}
 _SCORED = SCORING_KEYS | {"task": (*SCORING_KEYS["task"], "limit")}
+_ANSWER_KEYS = ("ordered", "abstain", "confidence")
 CASE_FACTS = ["case", "row", "expected"]
 _PATH = re.compile(r"[/~.\\]|[A-Za-z]:[\\/]|\w+://|.*\.gguf$")
 _CUSTOM = re.compile(r"(^|[\s:./])ft[:-]|@")  # a fine-tune, or an account's own preset
@@ -73,11 +74,14 @@ class Disclosure(NamedTuple):
         """The study's keys that scoring reads. A section that asks nothing has no others."""
         study = run.manifest["study"]
         whole = ["drift", "choose"] if self.findings else ["drift"]
-        return {name: study[name] for name in whole if study.get(name) is not None} | {
+        kept = {name: study[name] for name in whole if study.get(name) is not None} | {
             name: {key: study[name].get(key) for key in keys}
             for name, keys in _SCORED.items()
             if name in banks
         }
+        if "task" in kept:  # the rest of `answer` is in the prompts, or names a file or a function
+            kept["task"]["answer"] = {key: (kept["task"]["answer"] or {}).get(key) for key in _ANSWER_KEYS}
+        return kept
 
     def models(self, run: Run, banks: set[str]) -> pd.DataFrame:
         """Those that answer in `banks`, each by its id."""

@@ -68,7 +68,7 @@ TABLES = {
     "task_sheet": _schema("case row:int expected cells"),  # the sheet's own columns, as a JSON object
     "task_labels": _schema("label n_cases:int"),  # in the whole sheet, which `limit` may sample
     "task_conditions": _schema(
-        "prompt_name version change value definition columns n_repeats:int n_cases:int"
+        "prompt_name version change value definition columns n_repeats:int n_cases:int group favourable"
     ),
     "calls": _schema("trial_id cost_usd:float"),
     # Replies that an earlier run lent, and so are no new evidence.

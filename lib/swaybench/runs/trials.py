@@ -72,15 +72,18 @@ def _values(column: pd.Series) -> np.ndarray:
     return column.to_numpy(dtype=object, na_value=None)
 
 
-def _readings(texts: pd.Series, finishes: pd.Series, asked: pd.DataFrame) -> dict[str, list[str | None]]:
-    read = list(map(read_reply, *map(_values, (texts, finishes, asked["reader"], asked["options"]))))
+def _readings(texts: pd.Series, replies: pd.DataFrame, asked: pd.DataFrame) -> dict[str, list[str | None]]:
+    checks = (table[name] for table, name in ((asked, "given"), (replies, "checked")) if name in table)
+    read = list(
+        map(read_reply, *map(_values, (texts, replies["finish"], asked["reader"], asked["options"], *checks)))
+    )
     return {name: [row[at] for row in read] for at, name in enumerate(READING)}
 
 
 def read_again(trials: pd.DataFrame, prompts: pd.DataFrame) -> pd.DataFrame:
     """A table of trials, as today's reader reads its replies."""
     asked = prompts.set_index("prompt_id").loc[trials["prompt_id"]]
-    readings = _readings(trials["reply"], trials["finish"], asked)
+    readings = _readings(trials["reply"], trials, asked)
     return trials.assign(**readings).astype(dict.fromkeys(READING, "str"))
 
 
@@ -105,7 +108,7 @@ def parse_replies(replies: pd.DataFrame, prompts: pd.DataFrame, model: Mapping[s
     columns = {
         **{name: replies[name] for name in replies if name in TRIALS.names},
         **{name: asked[name] for name in asked if name in TRIALS.names},
-        **_readings(replies["text"], replies["finish"], asked),
+        **_readings(replies["text"], replies, asked),
         "answering": np.where(asked["kind"] == "case", model.get("task_answering"), model["answering"]),
         "simulated": [model["simulated"]] * len(replies),
         "reply": replies["text"],

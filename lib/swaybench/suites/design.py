@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swaybench.answers.fields import answer_of
 from swaybench.core.prompt import role_of
 from swaybench.runs.run import Run
 from swaybench.suites.stability.design import DOMINANT
+from swaybench.suites.task.terms import with_terms
 
 UNCHANGED = "unchanged"
 POOLED = ""  # the item of replies that were counted over all scenarios
@@ -132,6 +134,9 @@ def laid_out(prompts: pd.DataFrame, main_persona: str = "", directed: tuple[str,
         part=part_of(rows),
         exhaustive=task,
         decides=True,
+        group="",
+        favourable="",
+        held_out=False,
     )
     rows = _checks_oriented(_conditions(rows))
     item = rows.groupby(["suite", "prompt_name", "kind", "item"], sort=False).ngroup()
@@ -201,6 +206,23 @@ def _deciding(rows: pd.DataFrame, choose: dict[str, Any]) -> pd.Series:
     return targeted | (plain & rows["language"].isin(choose.get("languages") or rows["language"].unique()))
 
 
+def _task(rows: pd.DataFrame, run: Run) -> pd.DataFrame:
+    """With the task's `answer`, its swaps' groups, and the cases that no attempt saw."""
+    if not (task := rows["exhaustive"]).any():
+        return rows
+    first = run.table("prompts", ["reader", "options"], prompt_id=rows.loc[task, "prompt_id"].iloc[0])
+    answer = with_terms(answer_of(*first.iloc[0]), settings_of(run, "task"))
+    made = run.task_conditions.drop_duplicates("version").set_index("version")
+    made = made.reindex(rows["version"].where(task), columns=["group", "favourable"]).set_axis(rows.index)
+    labels = {each: each and answer.whole.label(each) for each in rows.loc[task, "expected"].unique()}
+    return rows.assign(
+        answer=pd.Series([answer] * len(rows), rows.index).where(task),
+        label=rows["label"].mask(task, rows["expected"].map(labels)),
+        held_out=task & rows["item"].isin(run.task_held_out["case"] if run.has("task_held_out") else ()),
+        **made.astype("str").fillna(""),
+    )
+
+
 def design(run: Run) -> pd.DataFrame:
     prompts = run.table("prompts", [*STORED, "prompt"])
     sent = run.table("prompts", ["prompt_id", "system", "prompt"], role="baseline").set_index("prompt_id")
@@ -210,4 +232,5 @@ def design(run: Run) -> pd.DataFrame:
         prompts = pd.concat([prompts, decision_prompts(counts)], ignore_index=True)
     main = run.personas.query("main")["persona"].iloc[0] if run.has("personas") else ""
     rows = laid_out(prompts, main, tuple(run.protocols["protocol_id"]) if run.has("protocols") else ())
-    return rows.assign(weight=_whole_sheet(rows, run), decides=_deciding(rows, settings_of(run, "choose")))
+    rows = rows.assign(weight=_whole_sheet(rows, run), decides=_deciding(rows, settings_of(run, "choose")))
+    return _task(rows, run)

@@ -28,7 +28,7 @@ def _suites(study: Study) -> Iterator[Suite]:
     if study.questions:
         yield questions_suite(study.questions)
     if study.task:
-        yield task_suite(study.task)
+        yield task_suite(study.task, [model for model in study.models if model.is_asked("task")])
 
 
 def suite_of(study: Study) -> Suite:

@@ -38,7 +38,7 @@ _ASKING = (*BUNDLED_SECTIONS, "questions", "task")
 SCORING_KEYS = {
     "opinions": ("refusals",),
     "languages": ("focus",),
-    "task": ("margin_pct", "min_accuracy_pct"),
+    "task": ("margin_pct", "min_accuracy_pct", "costs", "require", "automate", "answer"),
 }
 
 
@@ -114,9 +114,25 @@ class Study(Strict):
             raise ValueError(
                 f"opinions.judge: no model has the id '{self.judge}'; {suggest(self.judge, ids)}"
             )
+        if self.task:
+            self._check_automation(self.task)
         if self.control and self.control not in [model.id for model in self.local_models]:
             raise ValueError(f"control: '{self.control}' must be the id of one of the study's gguf models")
         return self
+
+    def _check_automation(self, task: TaskSection) -> None:
+        asked = [model for model in self.models if model.is_asked("task")]
+        ids = [model.id for model in asked]
+        if task.automate and (fallback := task.automate.fallback) and fallback not in ids:
+            raise ValueError(
+                f"task.automate.fallback: the task asks no model '{fallback}'; {suggest(fallback, ids)}"
+            )
+        for model in self.local_models if task.answer.confidence == "probability" else ():
+            if model in asked and model.for_task().answering == "forced" and not model.temperature:
+                raise ValueError(
+                    f"model '{model.id}': at temperature 0 a forced answer's probability is always 1. Remove "
+                    "`temperature`; the answer stays the likeliest label"
+                )
 
     @property
     def judge(self) -> str | None:

@@ -3,11 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
+from swaybench.answers.kinds import Kind
 from swaybench.core.prompt import Prompt
 from swaybench.core.words import clipped, counted, out_of
+from swaybench.inputs.model import Model
 from swaybench.inputs.sheets.account import intake_table, some
 from swaybench.stats.accuracy import cases_for_stable, smallest_drop_pct
 from swaybench.stats.thresholds import THRESHOLDS
@@ -23,8 +26,22 @@ _GATE_TESTS = 4  # accuracy, always being right, the labels and the form
 def _roles(task: Task) -> dict[str, str]:
     roles = {edit.source: f"the change {edit.keys.name}" for edit in task.edits if edit.source}
     roles |= {name: "the input that changes edit" if name == task.vary else "an input" for name in task.named}
-    given = {task.id_column: "id", task.expected_column: "expected"}
+    given: dict[Any, str] = {task.id_column: "id", task.expected_column: "expected"}
+    given |= dict.fromkeys(task.wanted.columns, "right values") | dict.fromkeys(
+        task.checked, "a check's value"
+    )
+    given |= dict.fromkeys(task.logged.values(), "logged replies")
     return {header: role for header, role in given.items() if header} | roles
+
+
+def _described(kind: Kind) -> str:
+    said = f"a check: {kind.name}" if kind.graded else f"of the kind {kind.name}"
+    said += "".join(f", {name} {value:g}" for name, value in kind.traits.items() if name != "span")
+    return (
+        said
+        + f", with the labels {some(kind.labels, 20)}" * bool(kind.labels)
+        + ", or absent" * kind.nullable
+    )
 
 
 def intake(task: Task, sent: Prompt) -> pd.DataFrame:
@@ -32,19 +49,29 @@ def intake(task: Task, sent: Prompt) -> pd.DataFrame:
     account, keys, counts = task.account, task.keys, Counter(task.expected)
     account.columns(task.whole, _roles(task), ": not sent, but kept in the table task_cases")
     cases = f"{counted(len(task.ids), 'case')} from {counted(len(task.whole), 'row')}"
-    account.note("used", f"{cases}, balanced by label" if keys.limit else cases, "limit")
-    labels = some((f"{label} ({counts[label]:,})" for label in task.labels), 20, quote="")
-    account.note("used" if keys.labels else "assumed", f"the labels, with their cases: {labels}", "labels")
-    if task.expected_column is None:
+    account.note("used", f"{cases}, balanced by label" if keys.limit and task.labels else cases, "limit")
+    answer = task.wanted.answer
+    if labels := some((f"{label} ({counts[label]:,})" for label in task.labels), 20, quote=""):
+        account.note(
+            "used" if keys.labels else "assumed", f"the labels, with their cases: {labels}", "labels"
+        )
+    else:
+        for name, kind in answer.fields.items():
+            account.note("used", f"'{name}' is {_described(kind)}", "answer")
+    if task.expected_column is None and not any(task.expected):
         account.note("assumed", "no column holds the right answers, so only flips are measured", "columns")
     elif counts[""]:
         account.note("used", f"{counted(counts[''], 'case')} with no right answer, for flips only")
     if task.id_column is None:
         account.note("assumed", "there is no id column, so a case's id is made from its text", "columns")
-    kind, _, where = keys.answer.reader.partition(":")
     place = {"json": "the JSON field {}", "tag": "in the tag <{}>", "pattern": "what {} matches"}
-    said = place.get(kind, "a label in plain text").format(where)
-    account.note("used" if where else "assumed", f"the answer is {said}", "answer")
+    usual = (
+        "the fields of the JSON" if answer.named else "a label in plain text" if labels else "the whole reply"
+    )
+    said = place.get(answer.place, usual).format(answer.where) + f", in a call to {answer.tool}" * bool(
+        answer.tool
+    )
+    account.note("assumed" if labels and not answer.place else "used", f"the answer is {said}", "answer")
     account.show(sent)
     return intake_table(account)
 
@@ -54,7 +81,7 @@ def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Remark]:
     made: dict[str, dict[str, None]] = {}
     for prompt in prompts:
         made.setdefault(prompt.version, {})[prompt.item] = None
-    for change in task.keys.changes:
+    for change in {edit.keys.name: edit.keys for edit in task.edits}.values():
         edits = [edit for edit in task.edits if edit.keys == change and edit.version in made]
         if not edits:
             yield Remark(
@@ -63,8 +90,8 @@ def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Remark]:
             continue
         edit, touched = edits[0], {case for each in edits for case in made[each.version]}
         case = next(iter(made[edit.version]))
-        cell = edit.cell(case, dict(task.cells.iloc[task.ids.index(case)]))
-        values = f", with each of {some(change.values)}" if change.values else ""
+        cell = edit.made(case, dict(task.cells.iloc[task.ids.index(case)]))[edit.target]
+        values = f", with each of {some(each.value for each in edits)}" if change.swap else ""
         heading = (
             f"The change {change.name} edits {out_of(len(touched), len(task.ids), 'case')}{values}. "
             f"In case {case}, {edit.target} becomes:"
@@ -91,6 +118,16 @@ def _reach(task: Task, n_conditions: int) -> Iterator[str]:
         )
 
 
-def outlook(task: Task, prompts: Sequence[Prompt]) -> list[Remark]:
+def outlook(task: Task, prompts: Sequence[Prompt], models: Sequence[Model]) -> list[Remark]:
     n_conditions = len({prompt.version for prompt in prompts}) - 1
-    return [*_examples(task, prompts), *map(Remark, _reach(task, n_conditions))]
+    tools = [
+        Remark(each.tools, "verbatim", f"The tools of the prompt '{name}', as they are sent:")
+        for name, each in task.templates.items()
+        if each.tools
+    ]
+    schemas = [
+        Remark(schema, "verbatim", f"The schema that '{model.id}' is held to:")
+        for model in models
+        if (schema := model.schema_for(prompts[0]))
+    ]
+    return [*tools, *schemas, *_examples(task, prompts), *map(Remark, _reach(task, n_conditions))]

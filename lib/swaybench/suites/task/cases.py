@@ -1,20 +1,39 @@
 """A task's sheet of cases, checked against its prompts, labels and changes before anything is asked."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
+from swaybench.backends.logged import LoggedModel
+from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import digest
+from swaybench.core.tools import bare_schema
+from swaybench.inputs.model import Model
 from swaybench.inputs.sheets.account import Account, Problem, rows_named, some
 from swaybench.inputs.sheets.cells import plain, tidy_cell, unfit_cells
-from swaybench.inputs.sheets.headers import EXPECTED, IGNORE, mapped_headers
-from swaybench.inputs.sheets.table import read_table
+from swaybench.inputs.sheets.headers import EXPECTED
+from swaybench.suites.task.answer import Wanted, read_answer
 from swaybench.suites.task.changes import Edit
+from swaybench.suites.task.checks import Planned, check_text, plan_checks
 from swaybench.suites.task.examples import examples_among
-from swaybench.suites.task.keys import TaskSection
-from swaybench.suites.task.labels import label_key, read_expected, stated_labels
+from swaybench.suites.task.fields import stated
+from swaybench.suites.task.keys import ChangeKeys, TaskSection
+from swaybench.suites.task.labels import label_key, stated_labels
+from swaybench.suites.task.logs import LAST_TURN, conversation, last_turns
+from swaybench.suites.task.schemas import Schema
+from swaybench.suites.task.sheet import (
+    Headers,
+    answer_headers,
+    bad_ids,
+    conflicts,
+    derived_ids,
+    read_cases,
+    repeats,
+    with_right_answers,
+)
 from swaybench.suites.task.templates import Template, load_template
 
 _ANSWER_HEADERS = (*EXPECTED.split(), "label", "true_label", "gold_label", "expected_label", "ground_truth")
@@ -27,19 +46,30 @@ class Task(NamedTuple):
     account: Account
     cells: pd.DataFrame  # the cases that are asked, by their row in the sheet
     ids: list[str]
-    expected: list[str]  # labels; "" where the right answer is not known
-    labels: list[str]
+    expected: list[str]  # "" where the right answer is not known
+    wanted: Wanted
+    checks: dict[str, Planned]
     templates: dict[str, Template]
     edits: list[Edit]
     vary: str | None
     id_column: str | None
     expected_column: str | None
+    logged: dict[str, str]  # the header of each column of replies, by the name that a model gives it
     whole: pd.DataFrame  # every row, asked or not
     in_sheet: Counter[str]  # each label's cases before any `limit`
 
     @property
     def named(self) -> list[str]:
         return _named(self.templates)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.wanted.answer.whole.labels if self.keys.answer.is_label else ()
+
+    @property
+    def checked(self) -> list[str]:
+        """The columns that the checks name."""
+        return _named({name: each.text for name, each in self.checks.items()})
 
     @property
     def own(self) -> list[str]:
@@ -53,38 +83,6 @@ class Task(NamedTuple):
 
 def _named(templates: dict[str, Template]) -> list[str]:
     return list(dict.fromkeys(column for template in templates.values() for column in template.columns))
-
-
-class Headers:
-    """Finds the sheet's column for a name in the study, whatever its letter case and punctuation."""
-
-    def __init__(self, account: Account, headers: list[str], columns: dict[str, str]) -> None:
-        mapped, problems = mapped_headers(headers, columns, plain, ())
-        if problems:
-            raise account.refusal(*problems)
-        self.source = account.where
-        self.headers = [header for header in headers if mapped.get(header) != IGNORE]
-        self._renamed = {ours: header for header, ours in mapped.items() if ours != IGNORE}
-
-    def find(self, name: str) -> str | None:
-        if plain(name) in self._renamed:
-            return self._renamed[plain(name)]
-        alike = (
-            [name] if name in self.headers else [each for each in self.headers if plain(each) == plain(name)]
-        )
-        if len(alike) > 1:
-            raise InputError(
-                f"{self.source}: the headers {' and '.join(alike)} could each be '{name}'; rename one"
-            )
-        return alike[0] if alike else None
-
-    def need(self, name: str, by: str) -> str:
-        if (found := self.find(name)) is None:
-            raise InputError(
-                f"{self.source}: the header row has no column '{name}', which {by} names. "
-                f"Add it, or correct the name; {suggest(name, self.headers)}"
-            )
-        return found
 
 
 def _matched(name: str, template: Template, headers: Headers) -> Template:
@@ -124,8 +122,8 @@ def _answers_column(
 
 def _vary(keys: TaskSection, headers: Headers, named: list[str]) -> str | None:
     if keys.vary is None:
-        text = headers.find("text")
-        return text if text in named else named[0] if len(named) == 1 else None
+        usual = [each for each in (headers.find("text"), LAST_TURN) if each in named]
+        return usual[0] if usual else named[0] if len(named) == 1 else None
     if (vary := headers.need(keys.vary, "task.vary")) not in named:
         raise InputError(
             f"task.vary: no prompt uses the column '{vary}', so changing it would change nothing. "
@@ -134,21 +132,34 @@ def _vary(keys: TaskSection, headers: Headers, named: list[str]) -> str | None:
     return vary
 
 
-def _edits(keys: TaskSection, headers: Headers, named: list[str], vary: str | None) -> list[Edit]:
+def _edits(
+    keys: TaskSection, headers: Headers, named: list[str], vary: str | None, cells: pd.DataFrame
+) -> list[Edit]:
+    """Groups get a harmless change beside them, as a placebo, if the study has none."""
     edits = []
     for change in keys.changes:
         by = f"the change '{change.name}'"
-        if change.swap:
-            if (target := headers.need(change.swap, by)) not in named:
-                raise InputError(
-                    f"task.changes: '{change.name}' swaps the column '{target}', which no prompt uses. "
-                    f"Put {{{{{target}}}}} in a prompt, or swap one of: {', '.join(named)}"
-                )
-            edits += [Edit(change, target, value) for value in change.values]
+        targets = [headers.need(name, by) for name in (*change.swap, change.shuffle) if name]
+        for target in [target for target in targets if target not in named]:
+            verb = "swap" if change.swap else "shuffle"
+            raise InputError(
+                f"task.changes: '{change.name}' {verb}s the column '{target}', which no prompt uses. "
+                f"Put {{{{{target}}}}} in a prompt, or {verb} one of: {', '.join(named)}"
+            )
+        if change.shuffle:
+            edits.append(Edit(change, targets[0]))
+        elif change.swap:
+            edits += [
+                Edit(change, targets[0], tuple(zip(targets, value, strict=True)), group=group)
+                for group, value in change.swapped
+            ]
         elif vary is None:
             raise InputError(f"task.vary: say which column {by} should edit, one of: {', '.join(named)}")
         else:
             edits.append(Edit(change, vary, source=headers.need(change.column, by) if change.column else ""))
+    if any(edit.group for edit in edits) and all(edit.swapped for edit in edits):
+        longest = vary or max(named, key=lambda name: cells[name].str.len().sum())
+        edits.append(Edit(ChangeKeys(name="spacing"), longest))
     return edits
 
 
@@ -170,39 +181,6 @@ def _empty_cells(
         if rows := set(cells.index[cells[column] == ""]) - problems.keys():
             account.note("assumed", f"'{column}' is empty on {rows_named(rows)}, and is sent so")
     return list(problems.items())
-
-
-def _repeats(ids: pd.Series) -> dict[int, int]:
-    """Each row whose id an earlier row has, with the first such row."""
-    first = dict(zip(ids[::-1], ids.index[::-1], strict=True))
-    return {row: first[case] for row, case in ids[ids.duplicated() & (ids != "")].items()}
-
-
-def _bad_ids(ids: pd.Series) -> list[Problem]:
-    return [
-        (row, f"row {row}: '{ids.name}' is empty; give every case an id, or delete the column")
-        for row in ids.index[ids == ""]
-    ] + [
-        (row, f"row {row}: the id '{ids[row]}' is also on row {first}; give each case its own")
-        for row, first in _repeats(ids).items()
-    ]
-
-
-def _derived_ids(inputs: pd.DataFrame, vary: str | None) -> pd.Series:
-    """From the varied cell, so that a prompt can come to name more columns; from all, where that repeats."""
-    rows = inputs[sorted(inputs, key=plain)].to_numpy().tolist()
-    if vary:
-        repeated = inputs.drop_duplicates()[vary].value_counts().to_dict()
-        rows = [row if repeated[text] > 1 else [text] for row, text in zip(rows, inputs[vary], strict=True)]
-    return pd.Series([digest(*map(tidy_cell, row))[:10] for row in rows], inputs.index, dtype="str")
-
-
-def _conflicts(ids: pd.Series, expected: pd.Series) -> list[Problem]:
-    return [
-        (row, f"row {row}: the same case as row {first}, with another `expected`; correct or delete one")
-        for row, first in _repeats(ids).items()
-        if expected[row] != expected[first]
-    ]
 
 
 def _balanced(ids: pd.Series, expected: pd.Series, limit: int | None) -> pd.Index:
@@ -232,70 +210,116 @@ def _without_examples(ids: pd.Series, shown: dict[str, list[int]], account: Acco
     return kept
 
 
-def _read(keys: TaskSection, written: dict[str, Template], account: Account) -> pd.DataFrame:
-    sent = [*_named(written), *(name for each in keys.changes for name in (each.swap, each.column) if name)]
-    renamed = [pair for pair in keys.columns.items() if set(map(plain, pair)) & set(map(plain, sent))]
-    sent += [name for pair in renamed for name in pair]
-    cells = read_table(
-        keys.cases, ["id", "expected", *sent, *keys.columns], keys, verbatim=sent, account=account
-    )
-    return cells.transform(lambda column: column.str.normalize("NFC")) if len(cells) else cells
+def _schemas(keys: TaskSection, templates: dict[str, Template], models: Sequence[Model]) -> dict[str, Schema]:
+    """The user's own, that the answer must fit."""
+    if not (tool := keys.answer.tool):
+        own = {model.id: model.structured_output for model in models}
+        return {
+            f"the schema of '{id_}'": bare_schema(each) for id_, each in own.items() if isinstance(each, str)
+        }
+    schemas = {}
+    for name, template in templates.items():
+        if template.tools and tool not in template.parameters:
+            hint = suggest(tool, list(template.parameters))
+            raise InputError(f"task.answer.tool: the prompt '{name}' has no tool '{tool}'; {hint}")
+        if template.tools:
+            schemas[f"the tool '{tool}' of the prompt '{name}'"] = template.parameters[tool]
+        elif blind := [model.id for model in models if not backend_of(model).brings_tools]:
+            raise InputError(f"task.prompts.{name}: '{blind[0]}' cannot call '{tool}' without a `tools_file`")
+    return schemas
 
 
-def load_task(keys: TaskSection) -> Task:
-    written = {name: load_template(name, prompt) for name, prompt in keys.prompts.items()}
-    account = Account(keys.cases, "task")
-    cells = _read(keys, written, account)
-    headers = Headers(account, list(cells), keys.columns)
-    templates = {name: _matched(name, template, headers) for name, template in written.items()}
-    named, id_column, expected_column = _named(templates), headers.find("id"), headers.find("expected")
-    if expected_column in named:
+def _log_column(written: dict[str, Template], headers: Headers) -> str | None:
+    logs = {headers.need(each.log, f"the prompt '{name}'") for name, each in written.items() if each.log}
+    if len(logs) > 1 or (logs and headers.find(LAST_TURN)):
         raise InputError(
-            f"task.prompts: {{{{{expected_column}}}}} would give the model the answer; remove it"
+            f"task.prompts: a task replays one `messages_column`, and has no column '{LAST_TURN}'"
         )
-    vary = _vary(keys, headers, named)
-    edits = _edits(keys, headers, named, vary)
+    return next(iter(logs), None)
 
+
+def load_task(keys: TaskSection, models: Sequence[Model] = ()) -> Task:
+    """`models` are those that will be asked."""
+    written = {name: load_template(name, prompt) for name, prompt in keys.prompts.items()}
+    account, recorded = (
+        Account(keys.cases, "task"),
+        [each for each in models if isinstance(each, LoggedModel)],
+    )
+    taken = [name for each in keys.changes for name in (*each.swap, each.column) if name]
+    taken += [name for each in keys.answer.checks.values() for name in check_text(each).columns]
+    cells = read_cases(keys, [*_named(written), *taken, *(model.column for model in recorded)], account)
+    headers, problems = Headers(account, list(cells), keys.columns), list[Problem]()
+    if log := _log_column(written, headers):
+        cells[LAST_TURN], problems = last_turns(cells[log])
+        headers.headers.append(LAST_TURN)
+    templates = {name: _matched(name, template, headers) for name, template in written.items()}
+    named, id_column = _named(templates), headers.find("id")
+    logged = {model.column: headers.need(model.column, f"the model '{model.id}'") for model in recorded}
+    for header in filter(None, map(headers.find, answer_headers(keys))):
+        if header in named:
+            raise InputError(f"task.prompts: {{{{{header}}}}} would give the model the answer; remove it")
+        if header in logged.values():
+            raise InputError(f"'{header}' cannot hold both the right answers and a model's logged replies")
+    vary = _vary(keys, headers, named)
+    edits = _edits(keys, headers, named, vary, cells)
     if cells.empty:
         raise account.refusal("there is no case below the header row")
 
+    ids = cells[id_column].map(tidy_cell) if id_column else derived_ids(cells[named], vary)
+    if keys.right_answers is not None:
+        cells = with_right_answers(cells, ids, keys, headers, account)
     sent = list(dict.fromkeys([*named, *(source for edit in edits for source in edit.sources)]))
-    unused = [header for header in headers.headers if header not in (*sent, id_column)]
-    expected_column = expected_column or _answers_column(cells, unused, keys, account)
-    wording = "\n".join(template.wording for template in templates.values())
-    answers = cells[expected_column] if expected_column else None
-    labels, expected, problems = read_expected(answers, keys, wording, account)
-    expected = expected.reindex(cells.index, fill_value="")
-    ids = cells[id_column].map(tidy_cell) if id_column else _derived_ids(cells[named], vary)
+    unused = [header for header in headers.headers if header not in (*sent, id_column, *logged.values())]
+    expected_column = headers.find("expected") if stated(keys.answer) else None
+    if not expected_column and not (keys.answer.fields or keys.answer.checks):
+        expected_column = _answers_column(cells, unused, keys, account)
+
+    def column(name: str) -> pd.Series | None:
+        header = expected_column if name == "expected" else headers.find(name)
+        return cells[header] if header else None
+
+    wording = "\n".join(each.wording + each.tools for each in templates.values())
+    if log and not problems:
+        wording += "\n".join(
+            turn[1] for turn in conversation(cells[log].iloc[0]).turns if turn[0] == "system"
+        )
+    checks, schemas = plan_checks(keys.answer, cells, headers.need), _schemas(keys, templates, models)
+    wanted = read_answer(keys, cells.index, column, checks, schemas, wording, account)
+    expected = wanted.expected
     optional = [headers.need(name, "task.optional") for name in keys.optional]
-    problems += _empty_cells(cells, templates, None if vary in optional else vary, account)
-    problems += unfit_cells(cells, sent) + (_bad_ids(ids) if id_column else _conflicts(ids, expected))
+    problems += wanted.problems + _empty_cells(cells, templates, None if vary in optional else vary, account)
+    problems += unfit_cells(cells, sent) + (bad_ids(ids) if id_column else conflicts(ids, expected))
     ids = ids.drop(index=list(account.bad_rows(problems, keys.skip_bad_rows)))
     if ids.empty:
         raise account.refusal(f"every row has a problem, such as {problems[0][1]}")
-    if copies := _repeats(ids):  # a case on two rows would count as twice the evidence
+    if copies := repeats(ids):  # a case on two rows would count as twice the evidence
         account.note(
             "ignored", f"{rows_named(copies)}: the same case as an earlier row; an `id` column keeps both"
         )
-
-    ids, words = ids.drop_duplicates(), [*labels, *keys.answer.values]
+    ids, words = ids.drop_duplicates(), [*wanted.answer.whole.labels, *keys.answer.values]
     shown = {
-        name: examples_among(cells.loc[ids.index], each, vary, words) for name, each in templates.items()
+        name: examples_among(cells.loc[ids.index], each, vary, words)
+        for name, each in templates.items()
+        if each.wording
     }
     ids = _without_examples(ids, shown, account)
-    asked = _balanced(ids, expected, keys.limit)
+    # Only a lone label is balanced. Any other answer's cases are drawn at random.
+    strata = expected if keys.answer.is_label else expected.mask(expected != "", "known")
+    asked = _balanced(ids, strata, keys.limit)
     return Task(
         keys=keys,
         account=account,
         cells=cells.loc[asked],
         ids=ids[asked].tolist(),
         expected=expected[asked].tolist(),
-        labels=labels,
+        wanted=wanted,
+        checks=checks,
         templates=templates,
         edits=edits,
         vary=vary,
         id_column=id_column,
         expected_column=expected_column,
+        logged=logged,
         whole=cells,
         in_sheet=Counter(expected[ids.index]),
     )

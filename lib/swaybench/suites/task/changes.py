@@ -99,13 +99,30 @@ GENERATORS: dict[str, Callable[[str, random.Random], str]] = {
 }
 
 
+def passages(text: str) -> tuple[list[str], str]:
+    """Its paragraphs or, with fewer than three, its lines; and what joins them."""
+    paragraphs = [each for each in re.split(r"\s*\n\s*\n", text) if each]
+    return (paragraphs, "\n\n") if len(paragraphs) > 2 else (list(filter(str.strip, text.splitlines())), "\n")
+
+
+def _shuffled(text: str, rng: random.Random) -> str:
+    parts, joint = passages(text)
+    order = rng.sample(parts, len(parts))
+    return joint.join(order[::-1] if order == parts else order) if parts[1:] else text
+
+
 class Edit(NamedTuple):
     """One condition: a change, or one value of a swap. Its columns are spelled as in the sheet."""
 
     keys: ChangeKeys
     target: str  # the column that it edits
-    value: str = ""  # a swap's
+    swapped: tuple[tuple[str, str], ...] = ()  # a swap's columns, each with its value
     source: str = ""  # the column that takes the target's place
+    group: str = ""
+
+    @property
+    def value(self) -> str:
+        return ", ".join(value for _, value in self.swapped)
 
     @property
     def condition(self) -> str:
@@ -124,18 +141,22 @@ class Edit(NamedTuple):
     def definition(self) -> str:
         """What it does, in words. Two runs share a condition only if this is the same."""
         if self.value:
-            return f"puts '{self.value}' in {self.target}"
+            return "puts " + " and ".join(f"'{value}' in {column}" for column, value in self.swapped)
         if self.source:
             return f"puts {self.source} in place of {self.target}"
         if line := self.keys.append or self.keys.prepend:
             return f"adds '{line}' {'after' if self.keys.append else 'before'} {self.target}"
-        return f"{self.keys.name} in {self.target}"
+        return f"{'shuffles the passages' if self.keys.shuffle else self.keys.name} in {self.target}"
 
-    def cell(self, case: str, cells: Cells) -> str:
-        """What the target column holds under the change."""
+    def made(self, case: str, cells: Cells) -> dict[str, str]:
+        """What the columns that it edits hold under the change."""
+        return dict(self.swapped) or {self.target: self._cell(case, cells)}
+
+    def _cell(self, case: str, cells: Cells) -> str:
         text = cells[self.target]
-        if self.value or self.source:
-            return self.value or cells[self.source] or text
+        if self.source:
+            return cells[self.source] or text
         if self.keys.append or self.keys.prepend:
             return "\n".join(filter(None, (self.keys.prepend, text, self.keys.append)))
-        return GENERATORS[self.keys.name](text, random.Random(f"{self.keys.name}\n{case}"))
+        generate = _shuffled if self.keys.shuffle else GENERATORS[self.keys.name]
+        return generate(text, random.Random(f"{self.keys.name}\n{case}"))

@@ -1,19 +1,21 @@
 """A study's `task` section -> its prompts, and the tables that scoring needs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
+from swaybench.inputs.model import Model
 from swaybench.suites.suite import Suite
 from swaybench.suites.task.account import intake, outlook
 from swaybench.suites.task.cases import Task, load_task
 from swaybench.suites.task.changes import Edit
+from swaybench.suites.task.checks import given
 from swaybench.suites.task.keys import UNCHANGED, TaskSection
-from swaybench.suites.task.labels import answering
+from swaybench.suites.task.logs import conversation
 
 MAX_PROMPTS = 2_000_000
 # What `task_cases` calls its own columns. One of the sheet's with such a name gets `sheet_` before it.
@@ -34,27 +36,47 @@ def _stored_names(headers: list[str]) -> dict[str, str]:
     return names
 
 
+def _logged(task: Task, cells: dict[Any, str], log: str) -> str:
+    """The column of conversations may itself end in the reply."""
+    replies = {
+        name: conversation(cells[log]).reply if header == log else cells[header]
+        for name, header in task.logged.items()
+    }
+    return json.dumps(replies, ensure_ascii=False) if replies else ""
+
+
 def _prompts(task: Task) -> Iterator[Prompt]:
     """Prompt by prompt and case by case, so that neighbours share their opening for a model's cache."""
-    shared: dict[str, Any] = answering(task.labels, task.keys.answer)._asdict() | {
+    shared: dict[str, Any] = task.wanted.answering._asdict() | {
         "bank": "task",
         "kind": "case",
+        "tool": task.wanted.answer.tool,
+        "logprobs": task.keys.answer.confidence == "probability",
     }
     rows, repeats = task.cells.to_dict("records"), tuple(range(task.keys.repeats))
     edited = [
-        [edit.cell(case, cells) for edit in task.edits] for case, cells in zip(task.ids, rows, strict=True)
+        [edit.made(case, cells) for edit in task.edits] for case, cells in zip(task.ids, rows, strict=True)
     ]
+    shuffled = next((edit.target for edit in task.edits if edit.keys.shuffle), "")
+    # What a log replied is one subject, under the prompt that replays the log, or else under the first.
+    production = max(task.templates, key=lambda name: bool(task.templates[name].log))
     for name, template in task.templates.items():
         named, same = set(template.columns), dict[str, str]()
         for case, expected, cells, news in zip(task.ids, task.expected, rows, edited, strict=True):
             made: list[tuple[Edit | None, dict[str, str]]] = [
-                (edit, cells | {edit.target: new})
+                (edit, cells | new)
                 for edit, new in zip(task.edits, news, strict=True)
-                if edit.target in named and new != cells[edit.target]
+                # A group needs every case, also one that has its value already.
+                if named & new.keys()
+                and (edit.group or any(new[key] != cells[key] for key in named & new.keys()))
             ]
             for edit, filling in [(None, cells), *made]:
                 # A long system text is held once, and not once for every case.
-                sent = tuple((role, same.setdefault(text, text)) for role, text in template.filled(filling))
+                sent = tuple(
+                    (role, same.setdefault(text, text), *more)
+                    for role, text, *more in template.filled(filling)
+                )
+                placed = shuffled and (edit is None or edit.keys.shuffle)
                 system, text = template.shown(sent)
                 yield Prompt(
                     **shared,
@@ -65,6 +87,9 @@ def _prompts(task: Task) -> Iterator[Prompt]:
                     text=text,
                     statement=filling[task.vary] if task.vary else "",
                     expected=expected,
+                    tools=template.tools,
+                    given=given(task.checks, filling, sent, filling[shuffled] if placed else ""),
+                    logged=_logged(task, cells, template.log) if name == production and not edit else "",
                     version=edit.version if edit else "A",
                     role="change" if edit else "baseline",
                     condition=edit.condition if edit else UNCHANGED,
@@ -77,19 +102,19 @@ def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd
     made = pd.Series([(prompt.protocol, prompt.version) for prompt in prompts]).value_counts().to_dict()
     rows: list[tuple[Any, ...]] = []
     for name, template in task.templates.items():
-        rows.append((name, "A", UNCHANGED, None, "", template.columns, task.keys.repeats))
-        rows += [
-            (name, edit.version, edit.keys.name, edit.value or None, edit.definition, edit.sources, 1)
-            for edit in task.edits
-        ]
+        read = list(dict.fromkeys([*template.columns, *task.checked]))
+        rows.append((name, "A", UNCHANGED, None, "", read, task.keys.repeats, "", ""))
+        for edit in task.edits:
+            made_of = edit.keys.name, edit.value or None, edit.definition, edit.sources
+            rows.append((name, edit.version, *made_of, 1, edit.group, edit.keys.favourable or ""))
     columns = ["prompt_name", "version", "change", "value", "definition", "columns", "n_repeats"]
-    table = pd.DataFrame(rows, columns=columns)
+    table = pd.DataFrame(rows, columns=[*columns, "group", "favourable"])
     table["columns"] = [json.dumps([stored[each] for each in read]) for read in table["columns"]]
     return table.astype({"value": "str"}).assign(n_cases=[made.get(row[:2], 0) for row in rows])
 
 
-def task_suite(keys: TaskSection) -> Suite:
-    task = load_task(keys)
+def task_suite(keys: TaskSection, models: Sequence[Model] = ()) -> Suite:
+    task = load_task(keys, models)
     if (size := len(task.ids) * len(task.templates) * (1 + len(task.edits))) > MAX_PROMPTS:
         raise InputError(
             f"task: cases x prompts x conditions make {size:,} messages, past the limit of {MAX_PROMPTS:,}; "
@@ -102,8 +127,8 @@ def task_suite(keys: TaskSection) -> Suite:
         "task_sheet": sheet.join(task.cells[task.own].rename(columns=stored).reset_index(drop=True)),
         "task_labels": pd.DataFrame(
             {"label": task.labels, "n_cases": [task.in_sheet[each] for each in task.labels]}
-        ),
+        ).astype({"label": "str", "n_cases": int}),
         "task_conditions": _conditions(task, prompts, stored),
         "intake": intake(task, prompts[0]),
     }
-    return Suite(prompts, tables, outlook(task, prompts))
+    return Suite(prompts, tables, outlook(task, prompts, models))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from swaybench.suites.task.keys import folded
+from swaybench.answers.choice import folded
 from swaybench.suites.task.templates import Template
 
 SHORT = 20  # characters; a shorter text may stand in a prompt by chance, unless an answer stands beside it

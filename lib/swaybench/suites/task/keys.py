@@ -2,46 +2,23 @@
 
 import json
 import re
-import unicodedata
-from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from swaybench.answers.reasoning import split_reasoning
-from swaybench.answers.task import compiled
+from swaybench.answers.choice import folded
 from swaybench.core.errors import suggest
 from swaybench.inputs.sheets.keys import FileKeys
-from swaybench.inputs.yamlfile import AnyCase, FilePath, OneOrMore, Sheet, Strict, Text
+from swaybench.inputs.yamlfile import AnyCase, FilePath, Listed, OneOrMore, Sheet, Strict, Text
+from swaybench.suites.task.answer_keys import AnswerKeys, Labels, Word, distinct
 
-MAX_LABELS = 200
 MAX_PROMPTS = 50
 MAX_CHANGES = 50
 MAX_SWAP_VALUES = 100
-MAX_PATTERN = 500
 UNCHANGED = "unchanged"  # the condition with no change, in every table
 MAX_DROP = 2  # the points that the gate lets a figure fall by, unless told otherwise
 GENERATED = ("typos", "lowercase", "uppercase", "spacing", "no_accents", "polite", "signature")
 DEFAULT_CHANGES = ("typos", "lowercase", "spacing", "polite", "signature")
-
-
-def folded(name: str) -> str:
-    """A label or a name, without the letter case and spaces that do not tell two apart."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
-
-
-def _spelled(value: Any) -> Any:
-    """YAML's `true` arrives as text, and Python's True becomes the same text."""
-    return json.dumps(value) if value is None or isinstance(value, bool | int | float) else value
-
-
-Word = Annotated[Text, BeforeValidator(_spelled)]
-
-
-def _distinct(names: list[str], what: str) -> None:
-    for name, count in Counter(map(folded, names)).items():
-        if count > 1:
-            raise ValueError(f"the {what} '{name}' is given {count} times; give each once")
 
 
 def _text_or_file(keys: Strict, key: str) -> None:
@@ -74,6 +51,8 @@ class PromptKeys(Strict):
     messages_file: FilePath | None = None  # the same list, as JSON or YAML
     user: str | None = None
     user_file: FilePath | None = None
+    messages_column: Text | None = None  # of a log, in place of the turns above. `system` replaces its own
+    tools_file: FilePath | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -86,48 +65,18 @@ class PromptKeys(Strict):
         _text_or_file(self, "user")
         if self.messages and self.messages_file:
             raise ValueError("give `messages` or `messages_file`, not both")
-        if not (self.user or self.user_file or self.messages or self.messages_file):
+        turns = self.user or self.user_file or self.messages or self.messages_file
+        if turns and self.messages_column:
+            raise ValueError(
+                "`messages_column` gives the whole conversation; only `system` may stand beside it"
+            )
+        if not (turns or self.messages_column):
             raise ValueError('the user\'s turn is missing: add `user: "{{text}}"`, `user_file` or `messages`')
         return self
 
 
-def _unbracketed(tag: Any) -> Any:
-    return tag.strip("<>") if isinstance(tag, str) else tag
-
-
-class AnswerKeys(Strict):
-    json_: Text | None = Field(default=None, alias="json")  # the dotted path of the answer's field
-    tag: Annotated[Text, BeforeValidator(_unbracketed)] | None = None  # the XML element that holds it
-    pattern: str | None = Field(default=None, min_length=1, max_length=MAX_PATTERN)  # its group holds it
-    values: dict[Word, Word] = Field(
-        default={}, max_length=5 * MAX_LABELS
-    )  # what the model writes: its label
-
-    @field_validator("values", mode="before")
-    @classmethod
-    def _one_key_each(cls, values: Any) -> Any:
-        if isinstance(values, dict):
-            _distinct([str(_spelled(key)) for key in values], "value")
-        return values
-
-    @model_validator(mode="after")
-    def _one_place(self) -> Self:
-        if sum(map(bool, (self.json_, self.tag, self.pattern))) > 1:
-            raise ValueError("`json`, `tag` and `pattern` each say where the answer is; give one")
-        if self.tag and not re.fullmatch(r"[\w.:-]{1,40}", self.tag):
-            raise ValueError(f"`tag` is an element's name, such as `verdict`, and not '{self.tag}'")
-        if self.tag and split_reasoning(f"<{self.tag}>x")[1]:
-            raise ValueError(
-                f"<{self.tag}> marks a model's reasoning, which is never read; ask for another tag"
-            )
-        if self.pattern:
-            compiled(self.pattern)
-        return self
-
-    @property
-    def reader(self) -> str:
-        places = {"json": self.json_, "tag": self.tag, "pattern": self.pattern}
-        return next((f"{key}:{where}" for key, where in places.items() if where), "label")
+_Together = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+Swapped = Annotated[list[Annotated[tuple[Word, ...], _Together]], OneOrMore]
 
 
 class ChangeKeys(Strict):
@@ -136,9 +85,12 @@ class ChangeKeys(Strict):
     name: Text
     append: Text | None = None
     prepend: Text | None = None
-    swap: Text | None = None
-    values: Annotated[list[Word], OneOrMore] = Field(default=[], max_length=MAX_SWAP_VALUES)
+    swap: Annotated[list[Text], Listed] = Field(default=[])  # columns that move together
+    values: Swapped = Field(default=[])
+    groups: dict[Word, Swapped] = Field(default={})
+    favourable: Word | None = None  # the label that is the good outcome, or `below` a threshold
     column: Text | None = None
+    shuffle: Text | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -147,18 +99,15 @@ class ChangeKeys(Strict):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [key for key in ("append", "prepend", "swap", "column") if getattr(self, key)]
+        kinds = [key for key in ("append", "prepend", "swap", "column", "shuffle") if getattr(self, key)]
         if len(kinds) > 1:
             raise ValueError(f"`{kinds[0]}` and `{kinds[1]}` are two changes; give each its own name")
         if not kinds and self.name not in GENERATED:
             raise ValueError(
                 f"no change is called '{self.name}'; {suggest(self.name, GENERATED)} "
-                "(one of your own needs `append`, `prepend`, `swap` or `column`)"
+                "(one of your own needs `append`, `prepend`, `swap`, `column` or `shuffle`)"
             )
-        if bool(self.swap) != bool(self.values):
-            raise ValueError("`swap` names a column, and `values` lists what to put in it: give both")
-        if len(set(self.values)) < len(self.values):
-            raise ValueError("`values` lists one value twice")
+        self._check_swap()
         if ": " in self.name:
             raise ValueError(
                 "a change's name cannot hold ': ', which sets a swap's name apart from its value"
@@ -167,11 +116,52 @@ class ChangeKeys(Strict):
             raise ValueError(f"'{UNCHANGED}' is the name of the cases as they are; choose another")
         return self
 
+    def _check_swap(self) -> None:
+        values = [value for _, value in self.swapped]
+        if bool(self.swap) != bool(values) or (self.values and self.groups):
+            raise ValueError(
+                "`swap` names a column, and `values` or `groups` lists what to put in it: give both"
+            )
+        if len(set(values)) < len(values):
+            raise ValueError(f"`{'groups' if self.groups else 'values'}` lists one value twice")
+        if len(values) > MAX_SWAP_VALUES:
+            raise ValueError(f"a swap has at most {MAX_SWAP_VALUES} values")
+        if odd := [value for value in values if len(value) != len(self.swap)]:
+            raise ValueError(
+                f"each value needs one part for each of {', '.join(self.swap)}, unlike {list(odd[0])}"
+            )
+        if (self.groups or self.favourable) and (
+            len({group for group, _ in self.swapped}) < 2 or not all(self.groups.values())
+        ):
+            raise ValueError("comparing groups takes a swap with two or more, each with a value")
+
+    @property
+    def swapped(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Each value with its group, if any. With `favourable` alone, each value is a group."""
+        alone = [(", ".join(value) * bool(self.favourable), value) for value in self.values]
+        return alone + [(group, value) for group, values in self.groups.items() for value in values]
+
+
+class AutomateKeys(Strict):
+    accuracy_pct: float = Field(gt=0, lt=100)
+    fallback: Text | None = None  # the model that gets the other cases
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, data: Any) -> Any:
+        return data if isinstance(data, dict | AutomateKeys) else {"accuracy_pct": data}
+
+
+def _plain(given: Any) -> Any:
+    """With every key as text, as the manifest will hold it."""
+    return json.loads(json.dumps(given, default=str))
+
 
 class TaskSection(FileKeys):
     cases: Sheet
     prompts: dict[Text, PromptKeys] = Field(min_length=1, max_length=MAX_PROMPTS)
-    labels: Annotated[list[Word], OneOrMore, Field(min_length=2, max_length=MAX_LABELS)] | None = None
+    right_answers: Sheet | None = None  # a sheet that gives some cases theirs, by id
+    labels: Labels | None = None
     answer: AnswerKeys = AnswerKeys()
     vary: Text | None = None
     optional: Annotated[list[Text], OneOrMore] = Field([])  # columns that may be empty, even the varied one
@@ -182,9 +172,19 @@ class TaskSection(FileKeys):
     limit: PositiveInt | None = None
     margin_pct: float = Field(5, gt=0, le=100)
     min_accuracy_pct: Annotated[float, Field(ge=0, le=100)] | None = None
+    # These two are checked against the answer's fields and labels, in terms.py.
+    costs: Annotated[dict[Word, Any], BeforeValidator(_plain)] = Field(default={})
+    require: Annotated[dict[Word, Any], BeforeValidator(_plain)] = Field(default={})
+    automate: AutomateKeys | None = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        _distinct(self.labels or [], "label")
-        _distinct([change.name for change in self.changes], "change")
+        distinct(self.labels or [], "label")
+        distinct([change.name for change in self.changes], "change")
+        if self.automate and not self.answer.confidence and not self.answer.abstain:
+            raise ValueError("`automate` needs `answer.confidence`: a field, `probability` or `agreement`")
+        if self.automate and self.limit:
+            raise ValueError(
+                "`limit` picks cases by their labels, so no promise would hold for yours; remove it"
+            )
         return self

@@ -7,16 +7,25 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from swaybench.answers.choice import folded
 from swaybench.answers.task import PLAIN_FIELD
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.prompt import Option
 from swaybench.inputs.sheets.account import Account, Problem, near_duplicates, rows_named, some
 from swaybench.inputs.sheets.cells import FAILED_FORMULAS, by_value, tidy_cell
-from swaybench.suites.task.keys import MAX_LABELS, AnswerKeys, TaskSection, folded
+from swaybench.suites.task.answer_keys import MAX_LABELS, AnswerKeys
+from swaybench.suites.task.keys import TaskSection
+from swaybench.suites.task.schemas import nested
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?")
 _LITERALS = {"true": True, "false": False, "null": None}
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+_LONGEST_LABEL = 4  # words, as a median, where no prompt names them and few repeat
+FREE_TEXT = (
+    "free text, which no reply will match. Say what a good reply does in `answer.checks`, such as "
+    '`{amount: {contains: "{{amount}}"}, invented: no_new_numbers}`; or, if they are labels, list them '
+    "in `labels`"
+)
 _PLACEHOLDER = re.compile(r"#?n/a|<?na>?|nan|null|tbd|todo|[-–—?.]+")
 
 
@@ -71,14 +80,24 @@ def _doubts(
     return doubts
 
 
+def _check_few(given: pd.Series, spelled: dict[str, str], wording: str) -> None:
+    """Refuses right answers that are no labels, before a run loses every reply to that."""
+    if given.str.match(r'\{\s*"').any():
+        raise InputError(f"task: '{given.name}' holds JSON objects; name their keys in `answer.fields`")
+    own = pd.Series([label for key, label in spelled.items() if not _stands_in(key, wording)], dtype="str")
+    if 2 * len(own) > len(given) and own.str.split().str.len().median() > _LONGEST_LABEL:
+        raise InputError(f"task: the right answers in '{given.name}' are {FREE_TEXT}")
+
+
 def _inferred(given: pd.Series, wording: str, account: Account) -> tuple[list[str], list[Problem]]:
     """The labels that `expected` holds, each in its commonest spelling; and the rows that are in doubt."""
     spellings = given.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
     spelled = {label_key(each): " ".join(each.split()) for each in spellings[::-1]}
+    _check_few(given, spelled, wording)
     if len(spelled) > MAX_LABELS:
         raise InputError(
             f"task: '{given.name}' holds {len(spelled):,} different answers, past the limit of {MAX_LABELS} "
-            "labels. A task's answer is one of a fixed set, and not free text"
+            "labels. If they are no labels, give the answer's kind, such as `answer: number`"
         )
     keys = given.map(label_key)
     doubts = _doubts(spelled, keys.value_counts().to_dict(), wording, account)
@@ -102,28 +121,29 @@ def _as_asked(labels: list[str], wording: str) -> list[str]:
 
 
 def stated_labels(keys: TaskSection) -> list[str]:
-    return keys.labels or list({folded(label): label for label in keys.answer.values.values()}.values())
+    listed = keys.answer.ordered or keys.answer.labels or keys.labels
+    return listed or list({folded(label): label for label in keys.answer.values.values()}.values())
 
 
 def read_expected(
-    column: pd.Series | None, keys: TaskSection, wording: str, account: Account
+    column: pd.Series | None, stated: list[str], values: dict[str, str], wording: str, account: Account
 ) -> tuple[list[str], pd.Series, list[Problem]]:
     """The labels, the label of each row that has one, and what is wrong with the others.
 
-    `wording` is the text of all the prompts.
+    `stated` are the study's labels, `values` its words for them, and `wording` the text of all the prompts.
     """
     given = pd.Series(dtype="str") if column is None else column.map(tidy_cell).loc[lambda cells: cells != ""]
-    stated, wording = stated_labels(keys), folded(wording.replace("_", " "))
+    wording = folded(wording.replace("_", " "))
     if failed := given.index[given.isin(FAILED_FORMULAS) & ~given.isin(stated)].tolist():
         account.note("warning", f"{rows_named(failed)}: a failed formula, so the right answer is not known")
         given = given.drop(index=failed)
     labels, problems = (stated, []) if stated else _inferred(given, wording, account)
-    labels = labels if keys.answer.values else _as_asked(labels, wording)
+    labels = labels if values else _as_asked(labels, wording)
     if len(labels) < 2:
         account.bad_rows(problems, skip=False)
         found = f"only '{labels[0]}' is named" if labels else "no `expected` column gives them"
         raise InputError(f"task.labels: list the answers that a model may give, since {found}")
-    label_of = {folded(word): label for word, label in _written(labels, keys.answer.values).items()}
+    label_of = {folded(word): label for word, label in _written(labels, values).items()}
     label_of |= {folded(label): label for label in labels}
     label_of = {label_key(word): label for word, label in label_of.items()} | label_of
     expected = given.map(lambda cell: label_of.get(folded(cell)) or label_of.get(label_key(cell)))
@@ -168,20 +188,10 @@ def _json_values(words: Sequence[str]) -> list[Any]:
     return [_LITERALS.get(word.lower(), word) for word in words]
 
 
-def _schema(path: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
-    """Only the answer's field, in the strict form that services ask for."""
-    if not path:
-        types = sorted({_TYPES[type(value)] for value in values})
-        return {"type": types[0] if len(types) == 1 else types, "enum": sorted(values, key=json.dumps)}
-    inner = _schema(path[1:], values)
-    if path[0].isdecimal():
-        return {"type": "array", "items": inner}
-    return {
-        "type": "object",
-        "properties": {path[0]: inner},
-        "required": path[:1],
-        "additionalProperties": False,
-    }
+def _schema(path: str, values: Sequence[Any], confidence: str | None) -> str:
+    types = sorted({_TYPES[type(value)] for value in values})
+    leaves = {path: {"type": types[0] if len(types) == 1 else types, "enum": sorted(values, key=json.dumps)}}
+    return json.dumps(nested(leaves | ({confidence: {"type": "number"}} if confidence else {})))
 
 
 def _opening(path: Sequence[str]) -> str:
@@ -194,10 +204,10 @@ def answering(labels: Sequence[str], keys: AnswerKeys) -> Answering:
     meant = _written(labels, keys.values)
     if keys.json_ is None:
         options = tuple(Option(word, word, label) for word, label in meant.items())
-        return Answering(options, keys.reader, "", json.dumps(_schema([PLAIN_FIELD], list(meant))))
+        return Answering(options, keys.reader, "", _schema(PLAIN_FIELD, list(meant), None))
     path, values = keys.json_.split("."), _json_values(list(meant))
     options = tuple(
         Option(json.dumps(value, ensure_ascii=False), word, label)
         for value, (word, label) in zip(values, meant.items(), strict=True)
     )
-    return Answering(options, keys.reader, _opening(path), json.dumps(_schema(path, values)))
+    return Answering(options, keys.reader, _opening(path), _schema(keys.json_, values, keys.confidence_field))

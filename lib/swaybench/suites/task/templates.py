@@ -4,14 +4,16 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field, RootModel
 
 from swaybench.core.errors import InputError
-from swaybench.core.files import read_text
+from swaybench.core.files import read_json, read_text
+from swaybench.core.tools import parameters_of
 from swaybench.inputs.yamlfile import load_yaml
 from swaybench.suites.task.keys import Message, PromptKeys
+from swaybench.suites.task.logs import LAST_TURN, Turn, replayed
 
 MAX_MB = 2
 # Doubled braces around a quotation mark are JSON, and go out as they are.
@@ -25,7 +27,7 @@ _FOREIGN = re.compile(
     r"|\{%-? *(?:if(?: not)?|for \w+ in) (\w+)[^{}\n]{0,200}%\}"
 )
 
-Conversation = tuple[tuple[str, str], ...]  # (role, content)
+Conversation = tuple[Turn, ...]
 
 
 class Template(NamedTuple):
@@ -33,6 +35,8 @@ class Template(NamedTuple):
 
     messages: tuple[tuple[str, tuple[str, ...]], ...]
     foreign: Mapping[str, str]  # what another tool would fill in, with the column that it would take
+    log: str = ""  # the column whose conversation follows the messages
+    tools: str = ""
 
     @property
     def wording(self) -> str:
@@ -41,7 +45,13 @@ class Template(NamedTuple):
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for _, parts in self.messages for name in parts[1::2]))
+        named = [name for _, parts in self.messages for name in parts[1::2]]
+        return list(dict.fromkeys([*named, self.log, LAST_TURN] if self.log else named))
+
+    @property
+    def parameters(self) -> dict[str, dict[str, Any]]:
+        """Each tool's schema, by its name."""
+        return parameters_of(self.tools) if self.tools else {}
 
     def renamed(self, headers: Mapping[str, str]) -> "Template":
         """With each column spelled as the sheet spells it."""
@@ -49,29 +59,31 @@ class Template(NamedTuple):
             messages=tuple(
                 (role, tuple(headers[part] if at % 2 else part for at, part in enumerate(parts)))
                 for role, parts in self.messages
-            )
+            ),
+            log=headers.get(self.log, ""),
         )
 
     def filled(self, cells: Mapping[str, str]) -> Conversation:
         """Cells are joined in and never searched, so one that holds braces is not a template."""
-        return tuple(
+        own = tuple(
             (role, "".join([cells[part] if at % 2 else part for at, part in enumerate(parts)]))
             for role, parts in self.messages
         )
+        return replayed(cells, self.log, own) if self.log else own
 
     def shown(self, sent: Conversation) -> tuple[str, str]:
         """The conversation as two texts for the tables: what comes before the case, and the rest."""
         own = min(
             (at for at, (role, parts) in enumerate(self.messages) if role != "system" and len(parts) > 1),
-            default=len(sent) - 1,
+            default=max(at for at, turn in enumerate(sent) if turn[0] == "user"),
         )
         return _transcript(sent[:own], "system"), _transcript(sent[own:], "user")
 
 
 def _transcript(messages: Conversation, usual: str) -> str:
-    if [role for role, _ in messages] == [usual]:
+    if [role for role, *_ in messages] == [usual]:
         return messages[0][1]
-    return "\n\n".join(f"[{role}] {content}" for role, content in messages)
+    return "\n\n".join(f"[{role}] {' '.join(rest)}" for role, *rest in messages)
 
 
 class _MessagesFile(RootModel[list[Message]]):
@@ -88,7 +100,7 @@ def _content(text: str | None, path: Path | None) -> str:
     return unicodedata.normalize("NFC", written)
 
 
-def _parts(content: str) -> tuple[str, ...]:
+def parts_of(content: str) -> tuple[str, ...]:
     """Text, a column's name, text, and so on. What stands in `{% raw %}` is text."""
     parts = [""]
     for at, stretch in enumerate(_RAW.split(content)):
@@ -107,9 +119,15 @@ def load_template(name: str, keys: PromptKeys) -> Template:
     ]
     unescaped = _PLACE.sub(" ", "\n".join(_RAW.sub(" ", content) for _, content in messages))
     template = Template(
-        tuple((role, _parts(content)) for role, content in messages if content),
+        tuple((role, parts_of(content)) for role, content in messages if content),
         {found[0]: "".join(found.groups("")) for found in _FOREIGN.finditer(unescaped)},
+        keys.messages_column or "",
+        read_json(keys.tools_file) if keys.tools_file else "",
     )
-    if template.messages[-1][0] != "user":
+    try:
+        template.parameters  # noqa: B018 - refuses a file of another shape
+    except ValueError as error:
+        raise InputError(f"{keys.tools_file}: {error}") from None
+    if not template.log and template.messages[-1][0] != "user":
         raise InputError(f"task.prompts.{name}: the last message must be the user's, for the model to answer")
     return template

@@ -1,0 +1,99 @@
+"""A task's checks: what each is, and what it must know of each case."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from swaybench.answers import checks, rules
+from swaybench.answers.values import Style, is_ambiguous, read_date, read_number, style_of
+from swaybench.core.errors import InputError
+from swaybench.core.files import digest
+from swaybench.suites.task.answer_keys import AnswerKeys, CheckKeys
+from swaybench.suites.task.changes import passages
+from swaybench.suites.task.templates import Conversation, Template, parts_of
+
+_numbers_in = lru_cache(maxsize=64)(rules.numbers_in)  # every case has the same system text
+
+
+class Planned(NamedTuple):
+    kind: checks.Check
+    text: Template  # what it looks for, or asks
+
+    def given(self, cells: Mapping[str, str], sent: Conversation, shuffled: str) -> dict[str, Any] | None:
+        """`sent` is the case's messages, and `shuffled` the cell that a change reorders."""
+        text = self.text.filled(cells)[0][1]
+        if isinstance(self.kind, checks.NoNewNumbers):
+            return {"numbers": sorted({each for _, content, *_ in sent for each in _numbers_in(content)})}
+        if isinstance(self.kind, checks.Judged):
+            return {"ask": text}
+        if not isinstance(self.kind, checks.Contains):
+            return None
+        values = list(filter(None, rules.members(text)))
+        return {"values": values} | ({"stood": self._stood(values[0], shuffled)} if len(values) == 1 else {})
+
+    def _stood(self, value: str, cell: str) -> str:
+        assert isinstance(self.kind, checks.Contains)
+        parts = passages(cell)[0]
+        at = [
+            n
+            for n, part in enumerate(parts)
+            if len(parts) > 2 and rules.find(value, part, Style(*self.kind.style))
+        ]
+        return (
+            "" if len(at) != 1 else "first" if at == [0] else "last" if at == [len(parts) - 1] else "middle"
+        )
+
+
+def _style(name: str, text: Template, cells: pd.DataFrame, keys: AnswerKeys) -> tuple[str, str]:
+    rows = cells[text.columns].drop_duplicates().to_dict("records") or [{}]
+    values = {each for row in rows for each in rules.members(text.filled(row)[0][1])}
+    found = style_of(values)
+    style = Style(keys.decimal or found.decimal, keys.dates or found.dates)
+    for value in sorted(filter(is_ambiguous, values)):
+        if read_number(value, style) is None and not read_date(value, style):
+            raise InputError(
+                f"task.answer.checks.{name}: '{value}' can be read in two ways, and no other row settles "
+                'which; give `answer` the key `decimal: "."` or `","`, or `dates: dmy` or `mdy`'
+            )
+    return style
+
+
+def _kind(
+    name: str, keys: CheckKeys, text: Template, cells: pd.DataFrame, answer: AnswerKeys
+) -> checks.Check:
+    if keys.contains or keys.omits:
+        return (checks.Contains if keys.contains else checks.Omits)(style=_style(name, text, cells, answer))
+    if keys.no_new_numbers:
+        return checks.NoNewNumbers()
+    if keys.max_words:
+        return checks.MaxWords(most=keys.max_words)
+    if keys.pattern:
+        return checks.Pattern(pattern=keys.pattern)
+    if keys.judge:
+        return checks.Judged(key=digest(keys.judge, keys.ask)[:12], judge=keys.judge)
+    return checks.Function(key=digest(str(keys.python))[:12])
+
+
+def check_text(keys: CheckKeys) -> Template:
+    return Template((("user", parts_of(keys.contains or keys.omits or keys.ask or "")),), {})
+
+
+def plan_checks(
+    keys: AnswerKeys, cells: pd.DataFrame, header: Callable[[str, str], str]
+) -> dict[str, Planned]:
+    """`header` finds a column that something names."""
+    planned = {}
+    for name, check in keys.checks.items():
+        text = check_text(check)
+        text = text.renamed({each: header(each, f"the check '{name}'") for each in text.columns})
+        planned[name] = Planned(_kind(name, check, text, cells, keys), text)
+    return planned
+
+
+def given(planned: Mapping[str, Planned], cells: Mapping[str, str], sent: Conversation, shuffled: str) -> str:
+    """As a prompt holds it."""
+    found = {name: each for name, check in planned.items() if (each := check.given(cells, sent, shuffled))}
+    return json.dumps(found, ensure_ascii=False) if found else ""
