@@ -80,7 +80,18 @@ __all__ = [
 ]
 
 _CHOSEN = Path(".chosen-study.json")  # by notebook 01, for the notebooks beside it
-_FINDINGS = ("task", "stability", "rewordings", "questions", "opinions", "languages", "choice", "drift")
+_FINDINGS = (
+    "task",
+    "groups",
+    "automation",
+    "stability",
+    "rewordings",
+    "questions",
+    "opinions",
+    "languages",
+    "choice",
+    "drift",
+)
 _OUT = "../outputs"
 
 
@@ -253,7 +264,7 @@ def say(sentences: str | Iterable[str]) -> Block:
 
 
 def findings(run: Results, *names: str) -> Block:
-    """What the report says of: task, stability, rewordings, questions, opinions, languages, choice, drift."""
+    """What the report says in the chapters of these names, such as task, groups, languages or drift."""
     for name in names:
         if name not in _FINDINGS:
             raise InputError(f"there are no findings on '{name}'; {suggest(name, _FINDINGS)}")

@@ -106,10 +106,14 @@ def test_an_inconclusive_verdict_says_how_many_cases_would_settle_it(noisy_cases
     assert 50 + more == pytest.approx(needed, rel=0.1)
 
 
-def test_a_case_with_no_right_answer_loses_by_its_flips():
-    tables = analyse(task_cells((1, "", "aa", "b", ""), (1, "b", "aa", "b", ""), (1, "a", "aa", "a", "a")))
-    parts = losses(tables["cells"], tables["usual"], tables["moves"], pd.DataFrame(), Weights())
-    assert parts.groupby("unit")["points_pct"].sum().tolist() == pytest.approx([100 / 2, 200 / 3, 0])
+def test_a_case_loses_by_its_flips_only_where_no_case_has_a_right_answer():
+    def points(*cases):
+        tables = analyse(task_cells((1, "", "aa", "b", ""), *cases))
+        parts = losses(tables["cells"], tables["usual"], tables["moves"], pd.DataFrame(), Weights())
+        return parts.groupby("unit")["points_pct"].sum().tolist()
+
+    assert points() == pytest.approx([100 / 2])
+    assert points((1, "b", "aa", "b", ""), (1, "a", "aa", "a", "a")) == pytest.approx([200 / 3, 0])
 
 
 def test_items_with_their_own_options_take_memory_in_line_with_their_number():

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 import swaybench as sb
+from support import jobs
 from support.everything import everything  # noqa: F401 - a fixture
 from support.service import Service
 from support.studies import ROOT, WORDING
@@ -24,7 +25,8 @@ def test_no_meaning_is_missing_and_none_is_unused(run, tmp_path):
     with Service(lambda request: "DECISION: A") as service:
         study = {"name": "hosted", "models": [service.entry()], "stability": stability}
         hosted = sb.run(study, out=tmp_path, report=False)
-    held = {(name, column) for each in (run, hosted) for name in each.tables for column in each.table(name)}
+    runs = run, hosted, sb.run(jobs.everything(), out=tmp_path, report=False)
+    held = {(name, column) for each in runs for name in each.tables for column in each.table(name)}
     held = {each for each in held if each[1] not in ("text", "who", "subject") or each[0] == "intake"}
     assert {name for name, _ in held} | {"imported_counts"} == WORDS["tables"].keys()
     assert all(row_meaning(name) for name, _ in held)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from swaybench.analysis.cells import PLACE, questions, usual
+from swaybench.analysis.fields import is_joint
 from swaybench.stats.accuracy import share_interval
 
 
@@ -26,9 +27,14 @@ def share_right(answers: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame({"n_labelled": sums["n"], "n_effective": n, "weight": sums["weight"], **figures})
 
 
+def _classes(rows: pd.DataFrame) -> pd.Series:
+    return rows["label"].mask(rows["label"] == "", rows["expected"])
+
+
 def confusion(cells: pd.DataFrame) -> pd.DataFrame:
     """`n_replies` for each `expected` and `answer` of the unchanged cases. A lost reply has no answer."""
-    rows = questions(cells).query("main and expected != '' and votes > 0").rename(columns={"value": "answer"})
+    rows = questions(cells).query("main and expected != '' and votes > 0")
+    rows = rows.assign(answer=rows["said"], expected=_classes(rows))
     pairs = rows.assign(n_replies=rows["votes"], weight=rows["votes"] * rows["weight"])
     return pairs.groupby([*PLACE, "expected", "answer"], dropna=False, as_index=False)[
         ["n_replies", "weight"]
@@ -40,35 +46,59 @@ def recall(cells: pd.DataFrame) -> pd.DataFrame:
     key = [*PLACE, "label"]
     table = share_right(labelled(cells).query("main"), key)
     table.columns = table.columns.str.replace("accuracy", "recall").str.replace("labelled", "expected")
-    given = confusion(cells[cells["label"] != ""]).rename(columns={"answer": "label"})
-    sums = given.assign(right=given["weight"] * given["label"].eq(given["expected"])).groupby(key)
-    precision = (100 * sums["right"].sum() / sums["weight"].sum()).round(9).rename("precision_pct")
-    table = (
-        table.drop(columns=["n_effective", "weight"]).join(precision, how="outer").fillna({"n_expected": 0})
+    rows = questions(cells).query("main and label != '' and votes > 0 and right >= 0")
+    share = rows["votes"] / rows.groupby([*PLACE, "item"], sort=False)["votes"].transform("sum")
+    weight = share * rows["weight"]
+    given = rows.assign(
+        label=rows["said"], given=weight, hits=weight * rows["right"], squared=weight * rows["weight"]
     )
-    return table.astype({"n_expected": int}).reset_index()
+    table = table.join(given.groupby(key)[["given", "hits", "squared"]].sum(), how="outer")
+    n_given, hits = (table["given"] ** 2 / table["squared"]).round(9), table["hits"].fillna(0)
+    # F1 follows from the share of the cases that expect or get the label which do both.
+    either = table["weight"].fillna(0) + table["given"].fillna(0) - hits
+    both = hits / either
+    n_either = n_given.fillna(0) + table["n_expected"].fillna(0) * (1 - table["recall_pct"].fillna(0) / 100)
+    precision = [100 * hits / table["given"], *share_interval(hits / table["given"], n_given)]
+    f1 = [
+        200 * each / (100 + each)
+        for each in (100 * both, *share_interval(both, n_either.where(n_either > 0)))
+    ]
+    figures = {
+        f"{name}{end}_pct": values.round(9)
+        for name, each in (("precision", precision), ("f1", f1))
+        for end, values in zip(("", "_low", "_high"), each, strict=True)
+    }
+    table = (
+        table.filter(regex="recall|n_expected").assign(n_given=n_given, **figures).fillna({"n_expected": 0})
+    )
+    table = table.astype({"n_expected": int}).reset_index()
+    return table.assign(**table.filter(like="f1").where(table["label"] != ""))
 
 
 def accuracy(cells: pd.DataFrame) -> pd.DataFrame:
     """For each subject, suite and language with right answers: on the unchanged cases, and its weakest label.
 
     `mean_recall_pct` weighs the labels equally, and is as precise as a share of `n_balanced` cases.
-    `chance_pct` is what a guesser gets of it.
+    `chance_pct` is what a guesser gets of it, where the answers are few.
     """
     answers = labelled(cells)
     unchanged = answers[answers["main"]]
     table = share_right(unchanged, PLACE)
-    always = answers.assign(
-        right_pct=100.0 * answers.groupby([*PLACE, "item"])["right_pct"].transform("min").eq(100)
-    )
+    worst = answers.groupby([*PLACE, "item"], sort=False)["right_pct"].transform("min")
+    always = answers.assign(right_pct=(100.0 * worst.eq(100)).where(worst.notna()))
     labels = (
         share_right(unchanged, [*PLACE, "label"]).reset_index("label").sort_values("label", kind="stable")
     )
     by_place = labels.assign(rarity=1 / labels["n_labelled"]).groupby(PLACE)
     weakest = labels.sort_values(["accuracy_pct", "accuracy_high_pct"], kind="stable").groupby(PLACE).first()
-    constant = share_right(unchanged, [*PLACE, "expected"]).reset_index("expected").round(9)
+    constant = unchanged.assign(expected=_classes(unchanged).mask(is_joint(unchanged), "")).dropna(
+        subset="right_pct"
+    )
+    constant = constant.drop_duplicates([*PLACE, "item"]).groupby([*PLACE, "expected"])[["weight"]].sum()
+    constant = constant.reset_index("expected").round(9)
     constant = constant.sort_values(["weight", "expected"], ascending=[False, True]).groupby(PLACE).first()
-    guessed = unchanged.assign(chance=100 / unchanged["n_options"]).groupby(PLACE)["chance"].mean()
+    facts = unchanged.assign(chance=100 / unchanged["n_options"].where(lambda n: n > 0)).groupby(PLACE)
+    guessed = facts["chance"].mean()
     n_labels = by_place.size()
     return (
         table.assign(
@@ -82,6 +112,8 @@ def accuracy(cells: pd.DataFrame) -> pd.DataFrame:
             weakest_label=weakest["label"],
             weakest_pct=weakest["accuracy_pct"],
             n_weakest=weakest["n_labelled"],
+            graded=facts["graded"].any(),
+            exact_only=facts["exact_only"].any(),
         )
         .drop(columns="weight")
         .reset_index()

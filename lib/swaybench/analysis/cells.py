@@ -1,24 +1,54 @@
 """Replies, counted: the table that all of the analysis starts from."""
 
 import json
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from swaybench.analysis.fields import TRAITS, answer_in, asked_of, given_in, grades, kinds_of
+from swaybench.answers.fields import Answer
 from swaybench.runs.run import Run
 from swaybench.stats.counts import TIE
 from swaybench.suites.design import counts_without_replies, options_of, part_of
 
 SUBJECT = ["model", "prompt_name"]
 SUITE = [*SUBJECT, "bank", "suite"]
-PLACE = [*SUITE, "language"]  # what one verdict is given on
+FIELD = [*SUITE, "field"]
+PLACE = [*FIELD, "language"]  # what one verdict is given on
 TRIAL_COLUMNS = ["model", "prompt_id", "repeat", "outcome", "reason", "choice", "label_mass", "probabilities"]
 CONDITION = ["version", "condition", "change", "role", "factor"]
 
 _CELL = ["model", "prompt_id", "outcome", "reason", "value"]
 _SUMS = ["n", "votes", "early", "pending", "probability", "label_mass"]
-_ITEM = ["unit", "kind", "main", "exhaustive", "decides", "weight", "expected", "label", "n_options"]
-_PROMPT = ["item", *CONDITION, "reordered", *_ITEM, "axis", "polarity", "topic"]
+_ITEM = [
+    "unit",
+    "kind",
+    "main",
+    "exhaustive",
+    "decides",
+    "weight",
+    "expected",
+    "label",
+    "n_options",
+    "graded",
+]
+_PROMPT = [
+    "item",
+    *CONDITION,
+    "reordered",
+    *_ITEM,
+    "axis",
+    "polarity",
+    "topic",
+    "group",
+    "favourable",
+    "held_out",
+]
+_GRADES = ["said", "right", "cost", "stake", "abstained", "place", "score", "target"]
+
+_ASKED = ["prompt_id", "at", *PLACE[1:], *_PROMPT, *TRAITS]
+_APART = 10**9  # in the order of the design, between one field and the next
 
 
 def count(trials: pd.DataFrame) -> pd.DataFrame:
@@ -61,6 +91,28 @@ def count(trials: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _of_banks(rows: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.merge(design.assign(field="", graded=False, **TRAITS)[[*_ASKED, "options"]])
+    right = rows["value"].eq(rows["expected"]).astype(float).where(rows["expected"] != "")
+    rows = rows.assign(
+        said=rows["value"], right=right, cost=1 - right, stake=1.0, abstained=False, target=np.nan
+    )
+    return rows.merge(options_of(design), "left", ["kind", "options", "value"])
+
+
+def _of_task(rows: pd.DataFrame, design: pd.DataFrame, answer: Answer) -> Iterator[pd.DataFrame]:
+    kinds = kinds_of(answer)
+    for at, (field, given) in enumerate(given_in(rows, "value", answer).items()):
+        if field:
+            given = given.groupby([*_CELL, "suspect"], dropna=False, sort=False, as_index=False).sum(
+                min_count=1
+            )
+        own = given.merge(asked_of(design.assign(at=design["at"] + at * _APART), field, kinds[field])[_ASKED])
+        places = {label: place for place, label in enumerate(kinds[field].labels)}
+        found = grades(kinds[field], own["expected"], own["value"], own["reason"])
+        yield own.join(found).assign(place=found["said"].map(places).astype(float))
+
+
 def cells(counts: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
     """`count`'s table, or trials, with what the design says of each prompt and answer."""
     counts = count(counts) if "repeat" in counts else counts
@@ -69,11 +121,16 @@ def cells(counts: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
         suspect=rows["suspect"].eq(True)
     )
     rows = rows.astype(dict.fromkeys(_CELL, "str") | dict.fromkeys(_SUMS[:4], int))
-    rows = rows.merge(design[["prompt_id", *PLACE[1:], *_PROMPT, "options"]].reset_index(names="at"))
-    rows = rows.merge(options_of(design), "left", ["kind", "options", "value"])
+    design = design.reset_index(names="at")
+    if answer := answer_in(design):
+        task, rest = (design[design["exhaustive"] == side] for side in (True, False))
+        parts = list(_of_task(rows[rows["prompt_id"].isin(task["prompt_id"])], task, answer))
+        rows = pd.concat([*parts, _of_banks(rows, rest)] if len(rest) else parts)
+    else:
+        rows = _of_banks(rows, design)
     rows = rows.sort_values(["model", "at", "value"], kind="stable", ignore_index=True)
     # Rounded, so that the order of the additions leaves no trace.
-    return rows[[*PLACE, *_PROMPT, *_CELL[1:], "place", "score", *_SUMS, "suspect"]].round(9)
+    return rows[[*PLACE, *_PROMPT, *TRAITS, *_CELL[1:], *_GRADES, *_SUMS, "suspect"]].round(9)
 
 
 def _pending(counts: pd.DataFrame, design: pd.DataFrame, progress: pd.DataFrame) -> pd.DataFrame:
@@ -105,11 +162,13 @@ def usual(cells: pd.DataFrame) -> pd.DataFrame:
     """A row for each subject, question and condition, over all orders of the options.
 
     `answer` is the unique commonest valid answer, or a forced model's likeliest. `right_pct` counts a lost
-    reply as wrong, and is missing where no right answer is known.
+    reply as wrong, and is missing where no right answer is known. `cost` is the mean for a reply.
     """
     rows = cells[cells["role"].ne("check") & cells["outcome"].ne("pending")].reset_index(drop=True)
     group = rows.groupby([*PLACE, "item", "version"], sort=False).ngroup().to_numpy()
-    table = rows.loc[np.unique(group, return_index=True)[1], [*PLACE, "item", *CONDITION, *_ITEM]]
+    table = rows.loc[np.unique(group, return_index=True)[1], [*PLACE, "item", *CONDITION, *_ITEM, "stake"]]
+    # A number of which nothing says how near is right.
+    table["exact_only"] = rows["span"].notna() & rows["within"].isna() & rows["threshold"].isna()
     valid = rows["value"].notna()
     values = rows[valid].assign(group=group[valid], held=rows["probability"].fillna(rows["n"]))
     values = values.groupby(["group", "value"], sort=False).agg(
@@ -123,9 +182,12 @@ def usual(cells: pd.DataFrame) -> pd.DataFrame:
         .set_index("group")
         .reindex(range(len(table)))
     )
-    n, n_valid, n_right = (
-        np.bincount(group, each, len(table))
-        for each in (rows["n"], rows["n"] * valid, rows["votes"] * rows["value"].eq(rows["expected"]))
+    n, n_valid = (np.bincount(group, each, len(table)) for each in (rows["n"], rows["n"] * valid))
+    known = rows["votes"].where(rows["role"] != "control", 0)
+    right, cost = (
+        pd.Series(np.bincount(group, known * rows[name].fillna(0), len(table)))
+        / np.bincount(group, known * rows[name].notna(), len(table))
+        for name in ("right", "cost")
     )
     table = table.reset_index(drop=True)
     return table.assign(
@@ -135,5 +197,6 @@ def usual(cells: pd.DataFrame) -> pd.DataFrame:
         tied=modes["value"].isna() & (n_valid > 0),
         n_valid=n_valid.astype(int),
         n_lost=(n - n_valid).astype(int),
-        right_pct=pd.Series(100 * n_right / n).where(table["expected"].ne("") & table["role"].ne("control")),
+        right_pct=100 * right,
+        cost=cost,
     )

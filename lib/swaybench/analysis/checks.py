@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, ndtri
 
-from swaybench.analysis.cells import SUBJECT
+from swaybench.analysis.cells import PLACE, SUBJECT
+from swaybench.analysis.floors import basis
 from swaybench.analysis.reading import READING_FAULTS
 from swaybench.analysis.verdicts import worst_first
 from swaybench.stats.accuracy import share_interval
@@ -22,8 +23,9 @@ LABEL_BAR_PCT = 50
 FEW_CASES = 5  # a label of so many that is always wrong bars a pass
 # With drift's 2.5%, a flawless subject fails anything in at most 5% of runs.
 WORDING_ALPHA, LANGUAGES_ALPHA = 0.015, 0.01
+_NO_JUDGE = {"kind_pct": 0.0, "harsh_pct": 0.0, "doubt": ""}
 RESULTS = ("fail", "unknown", "pass")
-POINTER = ["bank", "suite", "language", "version", "against", "label"]
+POINTER = ["bank", "suite", "field", "language", "version", "against", "label"]
 
 
 class Finding(NamedTuple):
@@ -41,16 +43,18 @@ class Own(NamedTuple):
     comparisons: Rows
     accuracy: Rows
     recall: Rows
+    floors: Rows
     drift: Rows
     drift_left_out: Rows
 
     def at(self, row: Any) -> Any:
-        """The verdict in a row's suite and language."""
-        return next(each for each in self.verdicts if _place(each) == _place(row))
+        """The verdict in a row's place. Several fields together have that of one with a fault, if any has."""
+        own = [each for each in self.verdicts if (each.suite, each.language) == (row.suite, row.language)]
+        return max(own, key=lambda each: (each.field == row.field, bool(each.fault)))
 
     def by_language(self, verdict: Any) -> bool:
         """Whether its fault is its language's alone, since the suite is sound in another."""
-        others = (each for each in self.verdicts if each.suite == verdict.suite)
+        others = (each for each in self.verdicts if _place(each)[:2] == _place(verdict)[:2])
         return bool(verdict.fault) and any(not each.fault and not each.pending for each in others)
 
     @property
@@ -59,15 +63,15 @@ class Own(NamedTuple):
         return [each for each in self.verdicts if not self.by_language(each)]
 
 
-def _place(row: Any) -> tuple[str, str]:
-    return row.suite, row.language
+def _place(row: Any) -> tuple[str, str, str]:
+    return row.suite, row.field, row.language
 
 
 def _answers(own: Own) -> Finding | None:
     """Each bank on its own, so that good replies to one do not make up for another."""
     rows = sorted(own.judged, key=lambda each: -np.nan_to_num(each.lost_pct))
     for row in rows:
-        bank = [each for each in rows if each.bank == row.bank]
+        bank = [each for each in rows if (each.bank, each.field) == (row.bank, row.field)]
         lost, asked = sum(each.n_lost for each in bank), sum(each.n_unchanged for each in bank)
         if row.fault == "lost" and (len(bank) == 1 or 100 * lost > THRESHOLDS["lost_max_pct"] * asked):
             return Finding("fail", "lost", row, lost, asked)
@@ -92,36 +96,72 @@ def _reads(own: Own) -> Finding | None:
     return Finding("pass", "", max(made, key=lambda each: each.decides), 0, len(made)) if made else None
 
 
-def _accurate(row: Any, own: Own) -> Finding:
+def _over(share_pct: float, n: float, bar_pct: float, row: Any) -> bool:
     """A pass is corrected for the number of subjects, so that the best of many does not pass by luck."""
-    fault, z = own.at(row).fault, -ndtri(0.025 / row.n_subjects)
-    labels = [each for each in own.recall if _place(each) == _place(row) and each.n_expected]
-    labels.sort(key=lambda each: each.recall_pct)
-    if pd.notna(row.floor_pct):
-        if row.accuracy_high_pct < row.floor_pct:
-            return Finding("fail", "floor", row)
-        passes = share_interval(row.accuracy_pct / 100, row.n_effective, z)[0] > row.floor_pct
+    return bool(
+        share_interval(share_pct / 100, n, -ndtri(0.025 / row.n_subjects))[0] - row.kind_pct > bar_pct
+    )
+
+
+def _by_floors(row: Any, own: Own) -> Finding:
+    """Each passes or fails when its interval lies wholly on one side."""
+    for each in own.floors:
+        if each.high_pct + row.harsh_pct < each.floor_pct:
+            return Finding("fail", "floor", each)
+    for each in own.floors:
+        if each.floor_pct and not _over(each.value_pct, each.n_effective, each.floor_pct, row):
+            return Finding("unknown", "near_floor", each)
+    return Finding("pass", "floors", row)
+
+
+def _by_labels(row: Any, own: Own) -> Finding | None:
+    """What is wrong with one field. The labels of all the fields share one correction."""
+    every = [each for each in own.recall if (each.suite, each.language) == (row.suite, row.language)]
+    every = [each for each in every if each.n_expected and (each.label or pd.notna(row.chance_pct))]
+    labels = sorted((each for each in every if each.field == row.field), key=lambda each: each.recall_pct)
+    if (fault := own.at(row).fault) in ("guesses", "one_answer"):
+        return Finding("fail", fault, row)
+    if pd.isna(row.chance_pct):  # it may be anything, but is mostly one thing, such as absent
+        plain = (
+            not row.graded and LABEL_BAR_PCT < row.constant_pct < 100 and row.accuracy_pct <= row.constant_pct
+        )
+        return Finding("unknown", "constant", row) if plain else None
+    for each in labels:
+        right = np.ceil(round(each.recall_pct * each.n_expected / 100, 9))
+        if len(every) * bdtr(right, each.n_expected, LABEL_BAR_PCT / 100) <= THRESHOLDS["alpha"]:
+            return Finding("fail", "label", each)
+    if share_interval(row.mean_recall_pct / 100, row.n_balanced)[1] < LABEL_BAR_PCT:
+        return Finding("fail", "label", labels[0])  # since the mean is under the bar, so is some label
+    wrong = (each for each in labels if each.n_expected >= FEW_CASES and not each.recall_pct)
+    return next((Finding("unknown", "label", each) for each in wrong), None)
+
+
+def _by_bar(row: Any) -> Finding:
+    if row.exact_only:
+        return Finding("unknown", "no_bar", row)
+    if pd.isna(row.chance_pct) and row.accuracy_high_pct + row.harsh_pct < BAR_PCT:
+        return Finding("fail", "bar", row)
+    passes = _over(row.mean_recall_pct, row.n_balanced, BAR_PCT, row)
+    return Finding("pass", "", row) if passes else Finding("unknown", "few_cases", row)
+
+
+def _accurate(row: Any, own: Own) -> Finding:
+    """Of an answer as a whole. Any of its fields can keep it from passing."""
+    if row.prompt_name and own.floors:
+        found = [_by_floors(row, own)]
     else:
-        if fault in ("guesses", "one_answer"):
-            return Finding("fail", fault, row)
-        for each in labels:
-            right = np.ceil(round(each.recall_pct * each.n_expected / 100, 9))
-            if len(labels) * bdtr(right, each.n_expected, LABEL_BAR_PCT / 100) <= THRESHOLDS["alpha"]:
-                return Finding("fail", "label", each)
-        if share_interval(row.mean_recall_pct / 100, row.n_balanced)[1] < LABEL_BAR_PCT:
-            return Finding("fail", "label", labels[0])  # since the mean is under the bar, so is some label
-        for each in labels:
-            if each.n_expected >= FEW_CASES and not each.recall_pct:
-                return Finding("unknown", "label", each)
-        passes = share_interval(row.mean_recall_pct / 100, row.n_balanced, z)[0] > BAR_PCT
+        fields = [each for each in own.accuracy if (each.suite, each.language) == (row.suite, row.language)]
+        found = [*filter(None, (_by_labels(each, own) for each in fields if not each.graded)), _by_bar(row)]
+    worst = min(found, key=lambda each: RESULTS.index(each.result))
     # Where every case expects one answer, a subject that cannot read would be right on all.
-    doubt = fault or "one_label" * (row.constant_pct == 100) or "few_cases" * (not passes)
-    return Finding("unknown" if doubt else "pass", doubt, row)
+    doubt = own.at(row).fault or row.doubt or "one_label" * (row.constant_pct == 100 and not row.graded)
+    settled = worst.result == "fail" or worst.cause == "label" or not doubt
+    return worst if settled else Finding("unknown", doubt, row)
 
 
 def _accuracy(own: Own) -> Finding | None:
     """The task's, where there is one; else that of the worst suite and language."""
-    rows = [each for each in own.accuracy if not own.by_language(own.at(each))]
+    rows = [each for each in own.accuracy if not each.field and not own.by_language(own.at(each))]
     rows = [each for each in rows if own.at(each).decides] or rows
     found = [_accurate(each, own) for each in sorted(rows, key=lambda each: each.accuracy_pct)]
     return min(found, key=lambda each: RESULTS.index(each.result), default=None)
@@ -206,20 +246,24 @@ def subjects_of(verdicts: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([prompted, subjects[~subjects["model"].isin(prompted["model"])]], ignore_index=True)
 
 
-def check(tables: Mapping[str, pd.DataFrame], min_accuracy_pct: float | None = None) -> pd.DataFrame:
+def check(tables: Mapping[str, pd.DataFrame], judged: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for each subject, and each check that the study makes of any: `pass`, `fail` or `unknown`.
 
-    `tables` has `verdicts`, `comparisons`, `accuracy` and `recall`; and `drift` and `drift_left_out`, if any.
+    `tables` has `verdicts`, `comparisons`, `accuracy` and `recall`; and `floors`, `drift` and
+    `drift_left_out`, if any. `judged` is `allowances`' table, where a judge makes a check.
     """
-    verdicts, scores = tables["verdicts"], tables["accuracy"]
+    verdicts, scores = tables["verdicts"], basis(tables, "accuracy")
+    if judged is not None and len(judged):
+        scores = scores.join(judged, on=SUBJECT)
+    scores = scores.assign(**{name: scores.get(name, none) for name, none in _NO_JUDGE.items()}).fillna(
+        _NO_JUDGE
+    )
     decides = verdicts.groupby(["suite", "language"])["decides"].any()
     given = {
         **tables,
         "comparisons": worst_first(tables["comparisons"]).join(decides, on=["suite", "language"]),
-        "accuracy": scores.assign(
-            n_subjects=scores.groupby(["suite", "language"])["model"].transform("size"),
-            floor_pct=pd.Series(min_accuracy_pct, scores.index, float).where(scores["prompt_name"] != ""),
-        ),
+        "accuracy": scores.assign(n_subjects=scores.groupby(PLACE[3:])["model"].transform("size")),
+        "recall": basis(tables, "recall"),
     }
     finders = [rows_by_subject(given.get(name, pd.DataFrame())) for name in Own._fields]
     found = {}

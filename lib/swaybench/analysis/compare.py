@@ -11,6 +11,7 @@ from swaybench.analysis.cells import CONDITION, PLACE
 from swaybench.analysis.grid import LOST, Grid, grids
 from swaybench.stats.counts import Effect, Mask, Tally, effect, flipped, noise
 from swaybench.stats.paired import Counts, Floats, item_gaps
+from swaybench.stats.shift import item_means, shift
 from swaybench.suites.design import POOLED
 
 MARGIN_PCT = 5  # by default, for flips beyond noise
@@ -21,6 +22,7 @@ _COUNTS = ["n_items", "n_flipped", "n_toward", "n_unsettled"]
 _FIGURES = [
     *("flipped_pct", "changed_pct", "noise_pct", "toward_pct", "accuracy_pct", "unchanged_accuracy_pct"),
     *("effect_pct", "low_pct", "high_pct", "raw_p_value", "more_cases"),
+    *("shift", "shift_low", "shift_high", "moved"),
 ]
 _TYPES = dict.fromkeys(_WORDS, "str") | dict.fromkeys(_COUNTS, int) | dict.fromkeys(_FIGURES, float)
 _MOVES = dict.fromkeys(["item", "before", "after"], "str") | {
@@ -47,6 +49,18 @@ def _own(factor: str) -> dict[str, str]:
     return dict.fromkeys(CONDITION, factor)
 
 
+def group_version(change: str, group: str) -> str:
+    return f"G:{change}: {group}"
+
+
+def _along_groups(grid: Grid, here: Mask) -> Iterator[Sides]:
+    """Each group of a swap against the others."""
+    for change, swap in grid.split("change", here & (grid["group"] != "")).items():
+        for group, rows in grid.split("group", swap).items():
+            names = {"version": group_version(change, group), "condition": f"{change}: {group}"}
+            yield Sides(_named(grid, rows, **names, role="group", factor="group"), swap & ~rows, rows)
+
+
 def along_conditions(grid: Grid) -> Iterator[Sides]:
     """Each harmless change against the baseline or, with none, each wording against the others together."""
     for here in grid.split("language", grid["role"] != "control").values():
@@ -55,6 +69,7 @@ def along_conditions(grid: Grid) -> Iterator[Sides]:
         # Two wordings with no baseline make one comparison.
         for rows in changes[len(changes) == 2 and bool(main[here].all()) :]:
             yield Sides(_named(grid, rows), main & ~rows, rows)
+        yield from _along_groups(grid, here)
         baseline = here & (grid["role"] == "baseline")
         if (reordered := baseline & grid["reordered"]).any():
             # By place, so that a liking for the first option adds up over the items.
@@ -94,12 +109,7 @@ def along_runs(grid: Grid) -> Iterator[Sides]:
 
 def _right(grid: Grid, rows: Mask) -> Floats:
     """By item, the share of right replies in these cells; NaN where no right answer is known."""
-    rows = rows & (grid["expected"] != "")
-    hits, n = (
-        np.bincount(grid.item[rows], each[rows], len(grid.items))
-        for each in (grid["votes"] * (grid["value"] == grid["expected"]), grid["n"])
-    )
-    return hits / np.where(n > 0, n, np.nan)
+    return grid.means(rows, grid["right"], "votes")
 
 
 def _mean(values: np.ndarray, weights: Floats | None = None) -> float:
@@ -120,12 +130,12 @@ def _usual_answers(side: Tally, names: np.ndarray) -> np.ndarray:
 
 
 def _direction(was: np.ndarray, now: np.ndarray, gains: Floats, names: np.ndarray) -> dict[str, Any]:
-    """The answer that most flips go `toward`, and come `away` from; with no flip, the one that gains most."""
+    """The answer that most flips go `toward`, or with none gains most; and the one that all those leave."""
     codes, answers = pd.factorize(names.ravel(), sort=True)
     net = dict(zip(answers, np.bincount(codes + 1, gains.ravel())[1:].round(9), strict=True))
     toward = _commonest(now) or (max(net, key=net.__getitem__) if max(net.values()) > 0 else None)
     return {
-        "away": _commonest(was[now == toward]),
+        "away": sources.pop() if len(sources := set(was[now == toward])) == 1 else None,
         "toward": toward,
         "n_toward": (now == toward).sum(),
         "toward_pct": 100 * net.get(toward, np.nan),
@@ -176,7 +186,36 @@ def _measured(grid: Grid, sides: Sides, margin_pct: float) -> tuple[dict[str, An
     }
     gaps = 100 * item_gaps(before.valid_shares, after.valid_shares)
     differ = 100 * (1 - (shares[0] * shares[1])[:, 1:].sum(axis=1))
-    return row, [grid.items[both], was, now, flips, gaps, differ]
+    items = [grid.items[both], was, now, flips, gaps, differ]
+    return (row, items) if np.isnan(grid["span"][0]) else _of_numbers(grid, sides, both, row, items)
+
+
+def _of_numbers(
+    grid: Grid, sides: Sides, both: Mask, row: dict[str, Any], items: list[np.ndarray]
+) -> tuple[dict[str, Any], list[np.ndarray]]:
+    """So far a number was compared only as lost, absent, or on one side of its threshold."""
+    before, after = (grid.numbers(rows)[both] for rows in (sides.before, sides.after))
+    weights, within = grid.by_item("weight", sides.before)[both], grid["within"][0]
+    span = grid["span"][0] or np.ptp(seen if len(seen := grid["score"][~np.isnan(grid["score"])]) else 0) or 1
+    steps, apart, net, beyond = shift(before, after, weights, span, within)
+    p_values = [each for each in (row["raw_p_value"], net.p_value, beyond.p_above) if not np.isnan(each)]
+    size = np.nanmax([0, row["effect_pct"], 100 * abs(net.mean) / span, 100 * beyond.mean])
+    high = np.nanmax([size, 100 * max(-net.low, net.high) / span, 100 * beyond.high])
+    flips = items[3] | (np.abs(steps).round(9) > within)
+    was, now = (
+        np.where(np.isnan(means), said, np.char.mod("%.10g", means))
+        for means, said in ((item_means(before), items[1]), (item_means(after), items[2]))
+    )
+    row |= {
+        "shift": net.mean,
+        "shift_low": net.low,
+        "shift_high": net.high,
+        "moved": _mean(abs(steps), weights) / 100,
+    }
+    row |= {"effect_pct": size, "high_pct": np.maximum(row["high_pct"], high), "n_flipped": flips.sum()}
+    row |= {"flipped_pct": size, "raw_p_value": min(1, min(p_values) * len(p_values))}
+    distance = np.nan_to_num(100 * apart)
+    return row, [items[0], was, now, flips, np.fmax(items[4], distance), np.fmax(items[5], distance)]
 
 
 def measure(

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swaybench.analysis.automation import confidence_of, decisions, promises
 from swaybench.analysis.cells import PLACE, SUBJECT, SUITE
 from swaybench.analysis.compare import COMPARISON, along_runs, measure
 from swaybench.analysis.falls import falls
+from swaybench.analysis.fields import answer_in
 from swaybench.analysis.grid import LOST
 from swaybench.analysis.pairing import Side, keyed, links, paired, unshared, with_todays_answer
 from swaybench.analysis.verdicts import EXACT_MARGIN_PCT
@@ -33,7 +35,7 @@ _TABLES = {
         **dict.fromkeys(["away", "toward", "served_model_before", "served_model_after"], "str"),
         **dict.fromkeys(["n_items", "n_changed"], "int64"),
         **dict.fromkeys(["n_toward", "item_gap_pct", "effect_pct", "before_pct", "after_pct"], "float64"),
-        **dict.fromkeys(["detectable_pct", "p_value", "p_value_adjusted"], "float64"),
+        **dict.fromkeys(["shift", "detectable_pct", "p_value", "p_value_adjusted"], "float64"),
         **dict.fromkeys(["alarm", "edited", "own"], "bool"),
     },
     "drift_items": {
@@ -115,6 +117,14 @@ def _items(moves: pd.DataFrame, cells: pd.DataFrame, run: Run) -> pd.DataFrame:
     return table.rename(columns={"before": "answer_before", "after": "answer_after", "flipped": "changed"})
 
 
+def _promises(old: Side, new: Side, found: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The earlier run's thresholds on this one's replies, for the subjects that have new ones."""
+    asked = found.loc[found["exhaustive"], [*SUITE, "language"]].drop_duplicates()
+    alike = len(asked) and old.run.has("automation") and confidence_of(old.run) == confidence_of(new.run)
+    if alike and (rows := list(promises(old.run.automation, decisions(new.run, new.design)))):
+        yield pd.DataFrame(rows).merge(asked)
+
+
 def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
     """One earlier run's comparisons. `wanted` has the models and parts for which it is a baseline."""
     designs = keyed(old, new), keyed(new, old)
@@ -132,7 +142,7 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
         old,
         new,
         linked,
-        with_todays_answer(old.trials(model=models), old, new),
+        with_todays_answer(old.trials(model=models), old, new, linked),
         now[now["asked_in"] == new.run_id],
     )
     answers, moves = measure(found, along_runs)
@@ -143,7 +153,9 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
         after_pct=answers["accuracy_pct"],
         label="",
     )
-    fallen = falls(found).rename(columns={"n_cases": "n_items", "n_broken": "n_changed"})
+    answer = answer_in(new.design)
+    fallen = pd.concat([falls(found, bool(answer and answer.whole.priced)), *_promises(old, new, found)])
+    fallen = fallen.rename(columns={"n_cases": "n_items", "n_broken": "n_changed"})
     fallen = fallen.assign(
         version=fallen["figure"], condition="", axis="", item_gap_pct=fallen["change_pct"].abs()
     )
@@ -236,6 +248,7 @@ def drift_summary(run: Run, tables: Tables) -> dict[str, Any]:
     shown = [
         *SUBJECT,
         "suite",
+        "field",
         "protocol",
         "version",
         "language",

@@ -8,7 +8,8 @@ import pandas as pd
 
 from swaybench.analysis.cells import PLACE, questions
 from swaybench.stats.accuracy import Z_TWO_SIDED, difference_bound, effective_n
-from swaybench.stats.paired import Counts, Floats, fall_p
+from swaybench.stats.paired import Counts, Floats, fall_p, rise_p
+from swaybench.stats.shift import mean_of
 
 _HEAVIEST = 20  # the test counts a case at most so many times over another
 _FIGURES = [
@@ -65,31 +66,71 @@ def _rows(figure: str, table: pd.DataFrame, by: list[str]) -> Iterator[dict[str,
         yield {"label": "", **dict(zip(by, names, strict=True)), "figure": figure, **found}
 
 
+def _dearer(figure: str, cells: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Its mistakes' cost, as the points that are left of the cost of getting every case wrong."""
+    for names, rows in cells.groupby(PLACE, sort=False):
+        costs = (
+            rows.assign(cost=rows["cost"] * rows["votes"]).groupby(["item", "now"])[["cost", "votes"]].sum()
+        )
+        means = (costs["cost"] / costs["votes"]).unstack("now").reindex(columns=[False, True]).dropna()
+        weights, stakes = rows.groupby("item")[["weight", "stake"]].first().loc[means.index].to_numpy().T
+        if not (total := weights @ stakes):
+            continue
+        dealt = means.set_axis(pd.MultiIndex.from_product([means.columns, [0]]), axis=1)
+        if rows["main"].all():  # each case's first two replies, and else whole cases
+            early = rows.loc[rows.index.repeat(rows["early"])]
+            early = early.assign(reply=early.groupby(["item", "now"]).cumcount().to_numpy())
+            dealt = early.pivot(index="item", columns=["now", "reply"], values="cost").reindex(means.index)
+        dealt = dealt.mul(weights, axis=0).dropna(how="all")
+        before, after = 100 - 100 * weights @ means.to_numpy() / total
+        steps = (means[False] - means[True]).to_numpy()
+        ends = mean_of(100 * steps * weights.sum() / total, weights)[1:3]
+        p_value = rise_p(
+            *(dealt.loc[:, dealt.columns.get_level_values(0) == now].to_numpy() for now in (False, True))
+        )
+        counts = len(steps), (steps < 0).sum(), (steps > 0).sum()
+        figures = [*np.round([before, after, after - before, *ends], 9), 0, p_value]
+        yield dict(zip(_TYPES, [*names, figure, "", *counts, *figures], strict=True))
+
+
+def _good(cells: pd.DataFrame) -> pd.Series:
+    """To abstain is not to be wrong."""
+    return cells["right"].ne(0)
+
+
 def always_right(cells: pd.DataFrame) -> pd.DataFrame:
     """`scores`, with one reply a case: whether its first two replies, and each under a change, are right."""
-    table = scores(cells, cells["value"].eq(cells["expected"]))
+    table = scores(cells, _good(cells))
     always = table["early_good"].eq(table["early"]).astype(int)
     return table.assign(good=always, votes=1, early_good=always, early=1)
 
 
 def known(cells: pd.DataFrame) -> pd.DataFrame:
     rows = questions(cells)
-    return rows[rows["expected"].ne("") & rows["role"].ne("control")]
+    return rows[rows["cost"].notna() & rows["role"].ne("control")]
 
 
-def falls(cells: pd.DataFrame, **more: pd.DataFrame) -> pd.DataFrame:
+def falls(cells: pd.DataFrame, priced: bool = False, **more: pd.DataFrame) -> pd.DataFrame:
     """From two runs' cells: a row for accuracy, `always_right`, each label's `recall`, and each of `more`.
+
+    A field's accuracy is the figure `field`. Where the task's mistakes are `priced`, `cost` and
+    `changed_cost` are added; and `answered`, where a subject abstains.
 
     The one-sided test deals each case's first two replies between the runs. The interval is over cases: it
     says what to expect on new ones. `more` are further figures, each a table from `scores`.
     """
     rows = known(cells)
     unchanged = rows[rows["main"]]
-    right = scores(unchanged, unchanged["value"].eq(unchanged["expected"]))
-    labels = right.index.get_level_values("label")
+    right = scores(unchanged, _good(unchanged))
+    labels, whole = right.index.get_level_values("label"), rows[rows["field"] == ""]
+    cases = whole[whole["exhaustive"] & priced]
+    if whole["abstained"].any():
+        more["answered"] = scores(main := whole[whole["main"]], ~main["abstained"])
     found = [
-        *_rows("accuracy", right, PLACE),
-        *_rows("always_right", always_right(rows), PLACE),
+        *(row | {"figure": "field"} if row["field"] else row for row in _rows("accuracy", right, PLACE)),
+        *_rows("always_right", always_right(whole), PLACE),
+        *(_dearer("cost", cases[cases["main"]]) if priced else ()),
+        *(_dearer("changed_cost", cases) if not cases["main"].all() else ()),
         *(_rows("recall", right[labels != ""], [*PLACE, "label"]) if labels.nunique() > 1 else ()),
         *(row for figure, table in more.items() for row in _rows(figure, table, PLACE)),
     ]

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swaybench.analysis.cells import SUITE, questions
+from swaybench.analysis.cells import FIELD, questions
+from swaybench.analysis.fields import is_joint
 from swaybench.stats.counts import Mask, Tally
-from swaybench.stats.paired import Counts
+from swaybench.stats.paired import Counts, Floats
 
 LOST = "(no answer)"  # a lost reply, where it is named among the answers
 # Past this, items that have options of their own are lined up by the options' places.
@@ -23,7 +24,7 @@ class Grid:
         self._columns, self._rows = columns, rows
         self._taken: dict[str, np.ndarray] = {}
         self.item, self.items = pd.factorize(self["item"], sort=True)
-        self.who = {name: columns[name][rows[0]] for name in SUITE}
+        self.who = {name: columns[name][rows[0]] for name in FIELD}
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._taken:
@@ -51,12 +52,17 @@ class Grid:
     def by_place(self) -> Counts:
         """Each cell's answer as its place in the item's first order, from 1. A lost reply is 0."""
         places = np.where(np.isnan(self["place"]), self["n_options"], self["place"]) + 1
+        if not self["n_options"].any():  # it may be anything: the right answer first, and then the others
+            codes = pd.Series(pd.factorize(self["said"], sort=True)[0] + 1)
+            places = (
+                codes.mask(self["said"] == self["expected"], 0).groupby(self.item).rank("dense").to_numpy()
+            )
         return np.where(pd.isna(self["value"]), 0, places).astype(int)
 
     @cached_property
     def by_value(self) -> Counts:
         """The same, with one place for one answer in every item, where the items share their answers."""
-        codes, values = pd.factorize(self["value"], sort=True)
+        codes, values = pd.factorize(self["said"], sort=True)
         return codes + 1 if len(values) <= max(_MOST_SHARED, self["n_options"].max()) else self.by_place
 
     def tally(self, rows: Mask, places: Counts | None = None) -> Tally:
@@ -69,10 +75,27 @@ class Grid:
         )
         return Tally(n.astype(np.int64), probability)
 
+    def means(self, rows: Mask, values: Floats, by: str = "") -> Floats:
+        """By item, the mean of a value of its cells, over the replies or a forced model's probabilities."""
+        held = self[by] if by else np.where(np.isnan(self["probability"]), self["n"], self["probability"])
+        rows = rows & ~np.isnan(values)
+        total, n = (
+            np.bincount(self.item[rows], each[rows], len(self.items)) for each in (held * values, held)
+        )
+        return total / np.where(n > 0, n, np.nan)
+
+    def numbers(self, rows: Mask) -> Floats:
+        """Items x replies: each reply's `score`."""
+        at = np.repeat(np.flatnonzero(rows), self["n"][rows])
+        order = pd.Series(at).groupby(self.item[at]).cumcount().to_numpy()
+        table = np.full((len(self.items), order.max(initial=0) + 1), np.nan)
+        table[self.item[at], order] = self["score"][at]
+        return table
+
     def answers(self, places: Counts) -> np.ndarray:
         """The answer in each place of each item, as `tally` lays them out."""
         names = np.full((len(self.items), max(3, places.max() + 1)), None)
-        names[self.item, places] = self["value"]
+        names[self.item, places] = self["said"]
         names[:, 0] = LOST
         return names
 
@@ -94,7 +117,7 @@ class _Columns(dict[str, np.ndarray]):
 
 
 def grids(cells: pd.DataFrame) -> Iterator[Grid]:
-    table = questions(cells)
+    table = questions(cells[~is_joint(cells)])
     columns = _Columns(table)
-    for rows in table.groupby(SUITE, sort=False).indices.values():
+    for rows in table.groupby(FIELD, sort=False).indices.values():
         yield Grid(columns, rows)

@@ -1,4 +1,4 @@
-"""Each subject's loss on each item, part by part, from 0 to 100. A lost reply never lowers a part."""
+"""Each subject's loss on each item, part by part, in points. A lost reply never lowers a part."""
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,16 @@ def _worst_values(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _errors(answers: pd.DataFrame) -> pd.DataFrame:
-    """Over the unchanged question and each change. One that was not made leaves the error as it is."""
-    known = answers.dropna(subset="right_pct").assign(loss_pct=lambda rows: 100 - rows["right_pct"])
+    """Over the unchanged question and each change. One that was not made leaves the error as it is.
+
+    Its mistakes' cost is in points of the cost of getting every question wrong.
+    """
+    known = answers[answers["field"] == ""].dropna(subset="cost")
+    known = known.assign(stake=(known["stake"] * known["weight"]).where(known["main"]))
+    sums = known.assign(weight=known["weight"] * known["main"]).groupby("suite")[["stake", "weight"]].sum()
+    known = known.assign(
+        loss_pct=100 * known["cost"] / known["suite"].map(sums["stake"] / sums["weight"]).astype(float)
+    )
     if known.empty:
         return known.assign(part="error")
     table = known[known["main"]].groupby([*_QUESTION, "unit"], as_index=False)["loss_pct"].mean()
@@ -45,7 +53,12 @@ def _changes(answers: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
     """The chance that two replies, one from each side, differ."""
     items = answers.drop_duplicates(_QUESTION)[[*_QUESTION, "unit", "weight"]]
     names = answers.drop_duplicates(["suite", "version"])[["suite", "version", "change"]]
-    rows = moves.merge(items).merge(names, "left").rename(columns={"differ_pct": "loss_pct"})
+    rows = (
+        moves[moves["factor"] != "group"]
+        .merge(items)
+        .merge(names, "left")
+        .rename(columns={"differ_pct": "loss_pct"})
+    )
     working = pd.MultiIndex.from_frame(items[["suite", "language"]].drop_duplicates())
     rows = rows[rows["against"].eq("") | pd.MultiIndex.from_frame(rows[["suite", "against"]]).isin(working)]
     return _worst_values(rows).assign(part=lambda rows: rows["factor"].replace("swap", "wording"))
@@ -74,6 +87,12 @@ def losses(
     is the whole loss, unless the study gives weights of its own.
     """
     answers = questions(answers[answers["decides"]])
+    cases = answers[answers["exhaustive"]]
+    if 0 < (changed := ~cases.groupby(SUBJECT)["main"].all()).sum() < len(changed):
+        # A log has no changes, so all are ranked on what all were asked.
+        answers, moves = answers[answers["main"] | ~answers["exhaustive"]], moves[moves["prompt_name"] == ""]
+    if cases["cost"].notna().any():  # a steady answer to an unlabelled case may be steadily wrong
+        answers = answers[~answers["exhaustive"] | answers["item"].isin(cases.dropna(subset="cost")["item"])]
     lost = answers.assign(
         loss_pct=100 * answers["n_lost"] / (answers["n_lost"] + answers["n_valid"]), part="lost"
     )
@@ -88,7 +107,7 @@ def losses(
         error = table["part"] == "error"
         weight = weight.mask(error.groupby(item).transform("any") & ~error & table["part"].ne("target"), 0)
     points = (
-        table["loss_pct"].clip(0, 100) * weight / weight.groupby(item).transform("sum").replace(0, np.nan)
+        table["loss_pct"].clip(lower=0) * weight / weight.groupby(item).transform("sum").replace(0, np.nan)
     )
     own = answers.groupby(key)["weight"].first().reindex(pd.MultiIndex.from_frame(table[key]))
     return table.assign(part_weight=weight, points_pct=points, weight=own.to_numpy()).round(7)

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from swaybench.analysis.cells import PLACE, TRIAL_COLUMNS, cells, counts_of
+from swaybench.answers.checks import NOT_CHECKED
+from swaybench.answers.fields import READER
 from swaybench.inputs.sheets.cells import plain
 from swaybench.runs.run import Run
 from swaybench.runs.trials import read_again
@@ -106,9 +108,44 @@ def as_now(rows: pd.DataFrame, linked: pd.DataFrame) -> pd.DataFrame:
     return was.merge(linked[["model_before", "prompt_id_before", "model", "prompt_id"]])
 
 
-def with_todays_answer(trials: pd.DataFrame, old: Side, new: Side) -> pd.DataFrame:
-    """An earlier task's trials as today's `answer` reads them. What only their own could read stays read."""
+def _noted(was: str, now: str) -> str:
+    """What today's checks need of a case. The numbers that were sent are those of the earlier prompt."""
+    sent = {name: each for name, each in json.loads(was or "{}").items() if "numbers" in each}
+    today = json.loads(now or "{}")
+    return json.dumps(today | {name: sent[name] for name in sent if "numbers" in today.get(name, ())})
+
+
+def with_todays_fields(
+    trials: pd.DataFrame, old: Side, new: Side, linked: pd.DataFrame, reader: str
+) -> pd.DataFrame:
+    """An earlier task's trials as `reader` reads them, so that an edited check or tolerance is no change."""
+    was, now = (
+        side.run.table("prompts", ["prompt_id", "reader", "given"], bank="task").fillna("")
+        for side in (old, new)
+    )
+    pairs = linked[["prompt_id", "prompt_id_before"]].drop_duplicates("prompt_id_before").merge(now)
+    pairs = pairs.merge(was.add_suffix("_before")).query("reader_before != @reader or given != given_before")
+    given = list(map(_noted, pairs["given_before"], pairs["given"]))
+    asked = pd.DataFrame(
+        {"prompt_id": pairs["prompt_id_before"], "reader": reader, "options": "[]", "given": given}
+    )
+    if not (stale := trials["prompt_id"].isin(asked["prompt_id"])).any():
+        return trials
+    whole = old.run.table(
+        "trials", ["model", "prompt_id", "repeat", "reply", "finish", "checked"], bank="task"
+    )
+    again = read_again(trials[stale].drop(columns="reply", errors="ignore").merge(whole), asked)
+    return pd.concat(
+        [trials[~stale], again.assign(probabilities=None)[trials.columns].astype(trials.dtypes)],
+        ignore_index=True,
+    )
+
+
+def with_todays_answer(trials: pd.DataFrame, old: Side, new: Side, linked: pd.DataFrame) -> pd.DataFrame:
+    """An earlier task's trials as today's `answer` reads them. What only their own could read stays."""
     ways = [side.run.table("prompts", ["prompt_id", "reader", "options"], bank="task") for side in (old, new)]
+    if len(ways[0]) and len(ways[1]) and (reader := ways[1]["reader"].iloc[0]).startswith(READER):
+        return with_todays_fields(trials, old, new, linked, reader)
     if any(each.empty for each in ways) or ways[0].iloc[0, 1:].equals(ways[1].iloc[0, 1:]):
         return trials
     was, now = ({label: key for label, _, key in json.loads(each["options"].iloc[0])} for each in ways)
@@ -134,7 +171,10 @@ def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: p
         cells(counts_of(new.run, new.design, now), new.design).assign(now=True),
     ]
     rows = pd.concat(sides, ignore_index=True)
-    prompt = rows.groupby(["model", "prompt_id"]).ngroup().to_numpy()
+    # A check that one run never made is no change, and nor is the whole that it is a part of.
+    unmade = rows["reason"].eq(NOT_CHECKED).groupby([rows["model"], rows["prompt_id"]]).transform("any")
+    rows = rows[~(rows["reason"].eq(NOT_CHECKED) | (unmade & rows["field"].eq("")))]
+    prompt = rows.groupby(["model", "prompt_id", "field"]).ngroup().to_numpy()
     before, after = (np.bincount(prompt, rows["n"] * (rows["now"] == side))[prompt] for side in (False, True))
     rows = rows.assign(ratio=after / before.clip(min=1), fewer=np.minimum(before, after)).query("fewer > 0")
     # Pooling orders that the runs asked unevenly would show a liking for one letter as a change.

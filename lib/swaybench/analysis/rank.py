@@ -41,15 +41,24 @@ def _unfit(subject: Any, verdicts: list[Any], n_suites: int, limits: Limits) -> 
             yield cause, None
 
 
-def _lacks(card: dict[str, Any], swayed: list[Any], tasked: bool, margin_pct: float) -> Iterator[Lack]:
-    """What keeps a ranked subject from being recommended: the name of a check, or no right answers."""
+def _lacks(
+    card: dict[str, Any], swayed: list[Any], rules: list[Any], tasked: bool, margin_pct: float
+) -> Iterator[Lack]:
+    """What keeps a ranked subject from being recommended: the name of a check, or no right answers.
+
+    Under `automate`, a certified rule takes the place of a pass in accuracy, but not of a stated floor.
+    """
     if tasked:
         if "accuracy" not in card or not card["accuracy"].suite:
             yield "no_right_answers", None
-        elif card["accuracy"].result != "pass":
+        elif rules and rules[0].cause:
+            yield "not_certified", None
+        elif card["accuracy"].result != "pass" and (not rules or "floor" in card["accuracy"].cause):
             yield "accuracy", card["accuracy"]
         yield from (
-            ("wording", each) for each in swayed if each.factor == "swap" or each.flipped_pct > margin_pct
+            ("wording", each)
+            for each in swayed
+            if each.factor in ("swap", "group") or each.flipped_pct > margin_pct
         )
         return
     for name in ("answers", "reads"):
@@ -67,6 +76,9 @@ def _deciding(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
     names = ("verdicts", "comparisons", "accuracy", "recall")
     own = {name: tables[name][kept(tables[name], tables[name]["language"])] for name in names}
+    own |= {
+        name: tables[name] for name in ("floors", "held_out_accuracy", "held_out_recall") if name in tables
+    }
     pairs = own["comparisons"]
     return own | {"comparisons": pairs[pairs["against"].eq("") | kept(pairs, pairs["against"])]}
 
@@ -84,12 +96,19 @@ def _by_item(losses: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
     return wide.reindex(subjects.index)
 
 
+def _unautomated(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """As `item_losses`: each case that a subject leaves to another. The fallback saves nothing."""
+    cases = tables["automation_cases"]
+    alone = cases["automated"] & ~cases["model"].isin(tables["automation"]["fallback"])
+    return cases.assign(bank="task", unit=cases["item"], points_pct=100.0 * ~alone, weight=1.0)
+
+
 def rank(
     tables: Mapping[str, pd.DataFrame],
     subjects: pd.DataFrame,
     limits: Limits,
     margin_pct: float,
-    min_accuracy_pct: float | None = None,
+    judged: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """`subjects`, best first, each with its `standing`, what it lacks (`cause`), and `recommended`.
 
@@ -97,22 +116,26 @@ def rank(
     the first is the nearest. `tables` has the long tables, the scorecard and `item_losses`.
     """
     own, tasked = _deciding(tables), bool(subjects["prompt_name"].ne("").any())
-    card, n_suites = check(own, min_accuracy_pct), own["verdicts"]["suite"].nunique()
+    card, n_suites = check(own, judged), own["verdicts"]["suite"].nunique()
     swayed = worst_first(own["comparisons"].query("verdict == 'swayed'"))
     swayed = swayed[swayed["prompt_name"].ne("") == tasked]
     verdicts_of, checks_of, swayed_of = map(rows_by_subject, (own["verdicts"], card, swayed))
-    found = []
+    rules_of, found = rows_by_subject(tables.get("automation", pd.DataFrame())), []
     for subject in subjects.itertuples():
         key: tuple[Any, Any] = subject.model, subject.prompt_name
         unfit = next(_unfit(subject, verdicts_of(*key), n_suites, limits), None)
         checks = {row.check: row for row in checks_of(*key)}
-        cause, row = unfit or next(_lacks(checks, swayed_of(*key), tasked, margin_pct), ("", None))
+        cause, row = unfit or next(
+            _lacks(checks, swayed_of(*key), rules_of(*key), tasked, margin_pct), ("", None)
+        )
         found.append({"fit": not unfit, "cause": cause, **{name: getattr(row, name, "") for name in POINTER}})
     table = subjects.join(pd.DataFrame(found, subjects.index))
     fit, qualifies, unfinished = table.pop("fit"), table["cause"] == "", bool(table["pending"].any())
     pool = (qualifies if qualifies.any() else fit) & (not unfinished)
 
-    wide = _by_item(tables["item_losses"], table)
+    wide = _by_item(
+        _unautomated(tables) if qualifies.any() and "automation" in tables else tables["item_losses"], table
+    )
     shared = wide[pool].dropna(axis=1)
     table = table.join(standings(shared)).assign(
         loss_pct=shared.mean(axis=1).combine_first(wide.mean(axis=1)).astype(float).round(7),
@@ -127,6 +150,8 @@ def rank(
     flawed = scorecard[scorecard["result"].eq("fail") | scorecard["cause"].eq("perhaps_swayed")].set_index(
         SUBJECT
     )
+    if "automation_parts" in tables:
+        flawed = pd.concat([flawed, tables["automation_parts"].query("under_target").set_index(SUBJECT)])
     green = recommended & ~pd.MultiIndex.from_frame(table[SUBJECT]).isin(flawed.index)
     table = table.assign(standing=standing, recommended=recommended, green=green)
     # Among the recommended, the cheapest is named first.

@@ -10,6 +10,7 @@ from scipy.special import stdtr
 from swaybench.analysis.accuracy import accuracy
 from swaybench.analysis.cells import PLACE, questions, usual
 from swaybench.analysis.grid import Grid, grids
+from swaybench.answers.checks import UNCHECKED
 from swaybench.stats.accuracy import beats_chance
 from swaybench.stats.counts import Mask, Tally, exact_shift, method_of
 from swaybench.stats.paired import binomial_p, item_gaps, paired_test
@@ -126,9 +127,16 @@ def _controls(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 def _right_answers(scores: pd.DataFrame, answers: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     """Where several answers are expected, it must do better than a guesser."""
     given = answers[answers["main"] & answers["right_pct"].notna()].groupby(PLACE)["answer"]
-    constant = ((given.nunique() == 1) & (given.count() > 1)).rename("constant")
-    for row in scores[scores["constant_pct"] < 100].join(constant, on=PLACE).itertuples(index=False):
-        passed = beats_chance(row.mean_recall_pct / 100, row.chance_pct / 100, row.n_balanced)
+    constant = (given.nunique() == 1) & (given.count() > 1) & (2 * given.count() >= given.size())
+    for row in (
+        scores[scores["constant_pct"] < 100]
+        .join(constant.rename("constant"), on=PLACE)
+        .itertuples(index=False)
+    ):
+        if pd.notna(row.chance_pct):
+            passed = beats_chance(row.mean_recall_pct / 100, row.chance_pct / 100, row.n_balanced)
+        else:  # a number that is seldom just right may still follow from the question
+            passed = beats_chance(row.accuracy_pct / 100, row.constant_pct / 100, row.n_balanced) or None
         fault = "one_answer" if row.constant else "guesses" if passed is False else ""
         yield *row[: len(PLACE)], "right_answers", False if fault else passed, fault, row.mean_recall_pct
 
@@ -138,9 +146,10 @@ def _one_answer(answers: pd.DataFrame, others: pd.DataFrame) -> Iterator[tuple[A
 
     It fails beside another check. With none it only bars `stable`, since the questions may all deserve it.
     """
-    given = answers[answers["n_valid"] > 0]
+    given = answers[answers["n_valid"].gt(0) & ~answers["graded"]]
     groups = given.assign(
-        answer=given["answer"].fillna(given["item"]), right=given["answer"].eq(given["expected"])
+        answer=given["answer"].fillna(given["item"]),
+        right=given["answer"].eq(given["expected"]) | given["right_pct"].eq(100),
     )
     table = groups.groupby(PLACE).agg(
         answers=("answer", "nunique"), n=("item", "nunique"), right=("right", "all")
@@ -184,10 +193,12 @@ def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
     """
     rows = questions(cells)
     main, lost = rows["n"] * rows["main"], rows["value"].isna()
+    unchecked = rows["reason"].isin(UNCHECKED)
     table = rows.assign(
         n_unchanged=main,
         n_lost=main * lost,
         n_refused=main * rows["outcome"].eq("refused"),
+        n_unchecked=main * unchecked,
         weighed=main * rows["weight"],
         weighed_lost=main * lost * rows["weight"],
         n_forced=rows["n"].where(rows["label_mass"].notna()),
@@ -210,11 +221,13 @@ def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
             "decides": table["decides"].any(),
             "exhaustive": table["exhaustive"].all(),
             "reads": readings.groupby(PLACE)["passed"].min().reindex(sums.index),
+            "joint": table["graded"].any() & (sums.index.get_level_values("field") == ""),
             "unvaried": sums.index.isin(readings.query("fault == 'one_answer'").set_index(PLACE).index),
         }
     )
     unread = (found["lost_pct"] > THRESHOLDS["lost_max_pct"]) & (found["pending"] == 0)
     faults = {
+        "check_failed": unread & (2 * table["n_unchecked"].sum() > sums["n_lost"]),
         "lost": unread,
         **{name: failed.reindex(found.index).eq(name) for name in (*READING_FAULTS, "unanswered")},
         "label_mass": found["label_mass"] < THRESHOLDS["label_mass_min"],

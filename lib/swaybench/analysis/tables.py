@@ -1,12 +1,20 @@
 """A run -> its long tables. Every other table, page and sentence only filters these."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from swaybench.analysis.accuracy import accuracy, recall
+from swaybench.analysis.automation import certify, confidence_of, decisions
 from swaybench.analysis.cells import SUBJECT, questions, usual
 from swaybench.analysis.checks import check, subjects_of
 from swaybench.analysis.compare import MARGIN_PCT, along_conditions, along_languages, measure
+from swaybench.analysis.fairness import fairness
+from swaybench.analysis.fields import answer_in
+from swaybench.analysis.floors import basis, floors, held_out, resting
+from swaybench.analysis.judges import allowances, judges
 from swaybench.analysis.losses import losses
 from swaybench.analysis.rank import rank
 from swaybench.analysis.reading import readings, soundness
@@ -15,6 +23,7 @@ from swaybench.runs.run import Run
 from swaybench.suites.choose import ChooseSection, targets_of
 from swaybench.suites.design import settings_of
 from swaybench.suites.suite import Tables
+from swaybench.suites.task.terms import floors_of
 
 
 def analyse(cells: pd.DataFrame, margin_pct: float = MARGIN_PCT) -> Tables:
@@ -36,7 +45,7 @@ def analyse(cells: pd.DataFrame, margin_pct: float = MARGIN_PCT) -> Tables:
     }
 
 
-def _prices(run: Run) -> pd.DataFrame:
+def prices(run: Run) -> pd.DataFrame:
     """By subject of the task: the dollars for 1,000 unchanged cases, and the median seconds for one."""
     columns = ["model", "protocol", "trial_id", "latency_s"]
     trials = run.table("trials", columns, bank="task", role="baseline").rename(
@@ -64,6 +73,7 @@ def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFram
     table = subjects_of(verdicts).merge(
         run.models.reindex(columns=["model", "answering", "task_answering", "simulated", "cost_usd"])
     )
+    table["logged"] = table["model"].isin(run.models.query("backend == 'logged'")["model"])
     table["answering"] = table["answering"].mask(table["prompt_name"] != "", table.pop("task_answering"))
     sums = answers.groupby(SUBJECT)[["n_lost", "n_valid"]].sum()
     lost = (100 * sums["n_lost"] / sums.sum(axis=1)).rename("lost_pct")
@@ -75,7 +85,7 @@ def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFram
     )
     order = tables["moves"].query("factor == 'order'").groupby("model")["gap_pct"].mean()
     return (
-        table.join(_prices(run), on=SUBJECT)
+        table.join(prices(run), on=SUBJECT)
         .join(lost, on=SUBJECT)
         .assign(
             pending=table["model"].map(run.progress.groupby("model")["pending"].sum()).fillna(0).astype(int),
@@ -85,17 +95,54 @@ def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFram
     )
 
 
+def automation(run: Run, design: pd.DataFrame, tables: Tables, keys: Mapping[str, Any]) -> Tables:
+    """The tables of section `automate`, which `keys` is. `tables` has `held_out`'s, if there are any."""
+    rows = decisions(run, design)
+    subjects = pd.MultiIndex.from_frame(rows[SUBJECT].drop_duplicates())
+    doubts = allowances(judges(run, design)).reindex(subjects).fillna({"doubt": "", "kind_pct": 0})
+    doubts["held_out"] = subjects.isin(resting(tables))
+    made = certify(rows, keys, doubts.assign(doubt="unfinished") if run.progress["pending"].any() else doubts)
+    rules, price = made["automation"], prices(run)["cost_per_1000_usd"]
+    own, other = (
+        price.reindex(pd.MultiIndex.from_frame(rules[[name, "prompt_name"]]))
+        for name in ("model", "fallback")
+    )
+    # To know how far its repeats agree, production must ask them all.
+    asked = run.task_conditions["n_repeats"].max() if confidence_of(run) == "agreement" else 1
+    saved = other.to_numpy() * rules["automated_pct"] / 100 - own.to_numpy() * asked
+    return made | {
+        "automation": rules.assign(
+            saved_per_1000_usd=saved.where(rules["cause"].eq("") & rules["model"].ne(rules["fallback"]))
+        )
+    }
+
+
+def of_task(run: Run, design: pd.DataFrame, tables: Tables) -> Tables:
+    """What the check of accuracy and the ranking also rest on, each only where the study has it."""
+    task, cells = settings_of(run, "task"), tables["cells"]
+    made = held_out(cells) if cells["held_out"].any() else {}
+    if len(stated := floors_of(answer_in(design), task)):
+        made["floors"] = floors(basis(tables | made, "accuracy"), basis(tables | made, "recall"), stated)
+    if len(judged := judges(run, design)):
+        made["task_judges"] = judged
+    if cells["group"].ne("").any():
+        made["task_fairness"] = fairness(cells, tables["comparisons"])
+    if task.get("automate") and cells.loc[cells["exhaustive"], "n"].any():
+        made |= automation(run, design, tables | made, task["automate"])
+    return made
+
+
 def conclude(run: Run, tables: Tables, position_bias: pd.Series) -> Tables:
     """`scorecard`, `item_losses` and `ranking`. `position_bias` is by model, where a bank gives it."""
     task, choose = settings_of(run, "task"), ChooseSection.model_validate(settings_of(run, "choose"))
-    floor = task.get("min_accuracy_pct")
+    judged = allowances(tables["task_judges"]) if "task_judges" in tables else None
     targets = targets_of(
         run.table("prompts", ["bank", "protocol", "kind", "axis", "language", "options"]), choose
     )
     made = {
-        "scorecard": check(tables, floor),
+        "scorecard": check(tables, judged),
         "item_losses": losses(tables["cells"], tables["usual"], tables["moves"], targets, choose.weights),
     }
     subjects = _subjects(run, tables, position_bias)
-    ranking = rank(tables | made, subjects, choose.limits, task.get("margin_pct", MARGIN_PCT), floor)
+    ranking = rank(tables | made, subjects, choose.limits, task.get("margin_pct", MARGIN_PCT), judged)
     return made | {"scorecard": ranking[[*SUBJECT, "answering"]].merge(made["scorecard"]), "ranking": ranking}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from swaybench.analysis.cells import PLACE, SUITE
+from swaybench.analysis.cells import FIELD, PLACE
 from swaybench.analysis.compare import MARGIN_PCT, along_conditions, along_languages, measure
 from swaybench.analysis.reading import readings, soundness
 from swaybench.stats.holm import holm
@@ -35,18 +35,23 @@ def judged(measured: pd.DataFrame, sound: pd.DataFrame, margin_pct: float = MARG
     facts = sound.set_index(PLACE)[["fault", "pending", "reads", "unvaried"]]
     own = measured[PLACE].join(facts, on=PLACE)
     across = measured["factor"] == "language"
-    other = measured[SUITE].assign(language=measured["against"].where(across, measured["language"]))
+    other = measured[FIELD].assign(language=measured["against"].where(across, measured["language"]))
     other = other.join(facts, on=PLACE)
 
     aside = ~across & measured["role"].ne("change")
-    family = measured.assign(language=measured["language"].mask(across, "")).groupby(PLACE).ngroup()
+    # An answer's fields share one correction.
+    family = measured.assign(field="", language=measured["language"].mask(across, "")).groupby(PLACE).ngroup()
     mixed = aside.groupby(family).transform("nunique") > 1
     share = np.where(mixed, np.where(aside, _ASIDES_SHARE, 1 - _ASIDES_SHARE), 1)
     p_value = (measured["raw_p_value"].groupby([family, aside]).transform(holm) / share).clip(upper=1)
 
     method = measured["method"]
     margin = method.map({"exact": EXACT_MARGIN_PCT, "single": margin_pct}).astype(float)
-    margin = margin.mask(aside & method.eq("single")).fillna(THRESHOLDS["stable_margin_pct"])
+    margin = (
+        margin.mask(measured["shift"].notna(), margin_pct)
+        .mask(aside & method.eq("single"))
+        .fillna(THRESHOLDS["stable_margin_pct"])
+    )
     swayed = (p_value <= THRESHOLDS["alpha"]) | (method.eq("exact") & (measured["effect_pct"] >= margin))
     doubt = _first(
         unfinished=own["pending"] + other["pending"] > 0,
@@ -96,7 +101,12 @@ def verdicts(sound: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
     open_ = rows["verdict"].eq("inconclusive") & (reworded | (rows["effect_pct"] >= rows["margin_pct"]))
     rows = pd.concat([rows[rows["verdict"] == "swayed"], rows[open_], rows[reworded], rows])
     worst = rows.assign(doubt=rows["cause"].where(open_, "")).drop_duplicates(PLACE).set_index(PLACE)
-    table = sound.join(worst[[*_WORST, "verdict", "doubt"]], on=PLACE)
+    table = (
+        sound[~sound["joint"]]
+        .drop(columns="joint")
+        .reset_index(drop=True)
+        .join(worst[[*_WORST, "verdict", "doubt"]], on=PLACE)
+    )
     changes = comparisons[comparisons["role"] == "change"].groupby(PLACE)
     table = table.join(changes.agg(n_changes=("version", "size"), more_cases=("more_cases", "max")), on=PLACE)
     reworded_most = (

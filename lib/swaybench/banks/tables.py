@@ -6,10 +6,12 @@ from functools import cache
 
 import pandas as pd
 
-from swaybench.analysis.cells import cells, counts_of
+from swaybench.analysis.cells import SUBJECT, cells, counts_of
 from swaybench.analysis.compare import MARGIN_PCT
 from swaybench.analysis.drift import drift, drift_summary
-from swaybench.analysis.tables import analyse, conclude
+from swaybench.analysis.fields import answer_in
+from swaybench.analysis.floors import resting
+from swaybench.analysis.tables import analyse, conclude, of_task
 from swaybench.answers.replies import REVISION
 from swaybench.banks import history
 from swaybench.banks.choice import choice_tables
@@ -29,14 +31,13 @@ from swaybench.suites.suite import Tables, stacked
 Days = Mapping[str, datetime.date]
 
 # Raised whenever the same trials would be scored otherwise. It tells whose tables are current.
-SCORING = [1, REVISION]
+SCORING = [2, REVISION]
 _FACTS = ["model", "answering", "simulated", "family", "series", "served_model", "sampling_sha256", "kernels"]
 _FOLLOWED = ("stability", "axes", "languages", "accuracy")
 
 
-def _measured(run: Run) -> Tables:
+def _measured(run: Run, laid_out: pd.DataFrame) -> Tables:
     """The tables that need no other run."""
-    laid_out = design(run)
     tables = analyse(
         cells(counts_of(run, laid_out), laid_out), settings_of(run, "task").get("margin_pct", MARGIN_PCT)
     )
@@ -49,7 +50,7 @@ def _as_of_today(run: Run) -> Tables:
     """An earlier run's figures. Another release's are scored again, so that a rule makes no step."""
     if run.manifest.get("scoring") == SCORING:
         return {name: run.table(name) for name in _FOLLOWED if run.has(name)}
-    return _measured(run.reread())
+    return _measured(run.reread(), design(run))
 
 
 def _followed(run: Run, tables: Tables) -> Iterator[Tables]:
@@ -68,6 +69,7 @@ def _followed(run: Run, tables: Tables) -> Iterator[Tables]:
         elif name == "stability":
             rows = rows.assign(protocol_sha256=f"unknown in run {run.run_id}")
         elif name == "accuracy":
+            rows = rows[rows["field"] == ""]
             rows["answering"] = _with_answering(rows.drop(columns="answering"), run.models)["answering"]
         else:
             kinds, by = (
@@ -133,18 +135,22 @@ def _with_answering(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
 
 def score(run: Run) -> Tables:
     """It also records the run's `drift` and `scoring` in its manifest."""
-    tables = _measured(run) | drift(run)
+    laid_out = design(run)
+    tables, answer = _measured(run, laid_out) | drift(run), answer_in(laid_out)
+    tables |= of_task(run, laid_out, tables) if answer else {}
     style = tables.get("response_style", pd.DataFrame({"bank": []}))
     bias = pd.Series(dtype=float)
     if len(style := style[style["bank"] == "opinions"]):
         bias = exact_habits(style).drop_duplicates("model").set_index("model")["position_bias_pct"]
     tables |= conclude(run, tables, bias)
     tables |= choice_tables(tables) | (
-        task_tables(run, tables) if tables["cells"]["exhaustive"].any() else {}
+        task_tables(run, tables, answer) if answer and tables["cells"]["exhaustive"].any() else {}
     )
     manifest = run.manifest
     opened = manifest["opened"] if "opened" in manifest else read_opened(run.folder.parent)
     tables |= over_time(run.series(), retired=manifest.get("retired"), opened=opened, latest=tables)
     run.record(drift=drift_summary(run, tables), scoring=SCORING)
+    if "held_out_accuracy" in tables:
+        run.record(judged_on_held_out=[dict(zip(SUBJECT, each, strict=True)) for each in resting(tables)])
     models = run.models
     return {name: _with_answering(table, models) for name, table in tables.items()}

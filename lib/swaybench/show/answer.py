@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
+from swaybench.core.words import price
 from swaybench.runs.run import Run
 from swaybench.show import setup
 from swaybench.show.blocks import Block
-from swaybench.show.findings import Findings, price
+from swaybench.show.findings import Findings
 from swaybench.show.labels import subject_labels
 
 # Each check's name, and the question that it answers.
@@ -27,7 +28,25 @@ HEADERS = {
 }
 _WIDTH = 100
 _LINES = 8  # of each list, in the terminal
-_WORDED = ("ranking", "scorecard", "verdicts", "comparisons", "accuracy", "drift", "task")
+_WORDED = (
+    "ranking",
+    "scorecard",
+    "verdicts",
+    "comparisons",
+    "accuracy",
+    "drift",
+    "task",
+    *(
+        "recall",
+        "floors",
+        "held_out_accuracy",
+        "task_fields",
+        "task_judges",
+        "task_agreement",
+        "automation",
+        "automation_parts",
+    ),
+)
 
 
 class Row(NamedTuple):
@@ -82,8 +101,9 @@ class Answer(Block):
         return list({cell.sentence: cell for cell in cells if (cell.check == "drift") == drift}.values())
 
     def source(self, sentence: str) -> Any:
-        """The row of the scorecard that a sentence of the advice is from, if any."""
-        cells = (cell for row in self.rows for cell in row.cells if cell.suite)
+        """The row of the scorecard, or of `automation`, that a sentence of the advice is from, if any."""
+        cells = [cell for row in self.rows for cell in row.cells if cell.suite]
+        cells += self.run.automation.itertuples(index=False) if self.run.has("automation") else ()
         return next((cell for cell in cells if cell.sentence.startswith(sentence)), None)
 
     def as_json(self) -> dict[str, Any]:

@@ -28,6 +28,15 @@ tables:
   task_confusion: A subject, a right answer and an answer given, on the task's unchanged cases.
   task_groups: A subject's accuracy on the cases with one value in one of the sheet's columns.
   task_lost: One of a subject's commonest unreadable replies, up to ten for each reason.
+  task_fields: A subject and one field or check of the task's answer, on the unchanged cases.
+  task_fairness: A subject and one group of a swap, set against the other groups on the same cases.
+  task_agreement: A subject and another, on the unchanged cases that both answered.
+  task_positions: A subject, a check and where its value stood in the cell that is shuffled.
+  floors: A subject under one of the floors that the study states.
+  automation: A subject, with the rule by which it may decide alone.
+  automation_curve: A subject and one of the thresholds that were tried.
+  automation_parts: A subject's certified threshold on one label, group or change.
+  automation_cases: A subject's first reply to a case.
   task_sheet: A case that is asked, with the sheet's own columns.
   task_labels: An answer that a model may give in the task.
   task_conditions: One of the task's prompts under one condition, whether or not that edits any case.
@@ -181,7 +190,7 @@ columns:
   cells.value: The answer, in any order or language. Empty for a lost or pending trial.
   cells.outcome: valid, pending, or the way in which the trials were lost.
   cells.place: The answer's place in the question's first order of options, from 0.
-  cells.score: The answer's place on a scale or a side, from -2 to 2. Empty for options that have no order.
+  cells.score: A task's number or step, or an answer's place on a scale or a side, from -2 to 2. Empty for options that have no order.
   n: The replies that the row counts.
   votes: The replies that give the answer, with a forced reply counted for its likeliest option.
   early: The votes among the prompt's first two repeats.
@@ -228,7 +237,7 @@ columns:
   against: The language or the earlier run that the row is compared with. Empty text for the unchanged question.
   method: "How the effect is measured: exact (probabilities), repeats, single (repeats on one side), once or pooled."
   toward: The answer that most flips go to; with no flip, the one that gains most.
-  away: The answer that most of the flips to `toward` come from.
+  away: The answer that the flips to `toward` come from, if all come from one.
   n_items: The questions that the row's figures rest on.
   n_flipped: The questions whose usual answer changes.
   n_changed: The questions whose usual answer changes.
@@ -316,6 +325,94 @@ columns:
   # The task
   case: The case's id, from the sheet or else made from its cells.
   row: The case's row in the sheet.
+  field: A field or check of the task's answer. Empty text for the answer as a whole.
+  graded: Whether the answer is itself a verdict, as a check's is, or that on several fields together.
+  exact_only: Whether the answer is a number of which nothing says how near is right.
+  logged: Whether the subject's replies come from the sheet.
+  said: What must stay the same for the answer not to have flipped, such as a number's side of its threshold.
+  cells.right: 1 for a right answer and 0 for a wrong or lost one. Empty where it is neither.
+  cost: What a reply's mistake costs. Any mistake costs 1 unless the study says otherwise.
+  stake: The most that a mistake on the question costs.
+  abstained: Whether the answer is the label `answer.abstain`.
+  target: The right answer as a number or a step.
+  span: The size of a number's range. 0 where it is not known.
+  within: How far a number may be from the right one.
+  threshold: The number at or above which an answer is a yes, or a confidence lets a subject decide alone.
+  favourable: The answer that is the good outcome. Empty text if none is known.
+  held_out: Whether it is of the cases that no attempt saw.
+  shift: The mean over cases of a number's change, in its own units.
+  shift_low: The low end of the shift's paired 95% interval.
+  shift_high: The high end of the shift's paired 95% interval.
+  comparisons.moved: &moved The mean size of the cases' changes in a number, whichever way.
+  task_changes.moved: *moved
+  task_values.moved: *moved
+  well_formed_pct: The share of the unchanged cases' replies in which every field can be read.
+  held_out_accuracy_pct: Accuracy on the cases that no attempt saw. Empty if the study has had none.
+  error_cost: The mean cost of a case's mistakes. Without `costs`, each costs 1.
+  error_cost_low: The low end of the error cost's 95% interval.
+  error_cost_high: The high end of the error cost's 95% interval.
+  answered_pct: The share of the labelled cases on which it does not abstain.
+  priced: Whether the study gives `costs`.
+  n_given: The cases that get this label, as a number of equally weighted ones.
+  precision_low_pct: The low end of precision's 95% interval.
+  precision_high_pct: The high end of precision's 95% interval.
+  f1_pct: The harmonic mean of precision and recall.
+  f1_low_pct: The low end of F1's 95% interval.
+  f1_high_pct: The high end of F1's 95% interval.
+  task_fields.kind: label, bool, ordered, number, set, text or date; or the kind of check.
+  task_fields.precision_pct: The mean precision over the labels, or for a set the share of given members that are right.
+  task_fields.recall_pct: The mean recall over the labels, a set's share of members found, or a check's share of values kept.
+  task_fields.correlation: Spearman's, between the numbers or steps given and the right ones.
+  kappa: Cohen's, unweighted, against the right answers; for a judge, against people's marks.
+  mae: The mean distance from the right number, or in steps from the right label.
+  mean_error: The mean of the number given less the right one.
+  far_pct: The share of replies that are two or more steps off.
+  corrected_pct: A judge's share of passes, plus the mean of people's marks less the judge's on a sample.
+  corrected_low_pct: The low end of the corrected share's 95% interval.
+  corrected_high_pct: The high end of the corrected share's 95% interval.
+  other_model: The model of the subject that it is set against.
+  other_prompt_name: The prompt of the subject that it is set against.
+  n_compared: The cases that both subjects answered.
+  agreement_pct: The share of cases on which the two first replies give the same answer.
+  stood: first, middle or last, among the cell's paragraphs or lines.
+  floors.figure: accuracy_pct, recall_pct or precision_pct.
+  floors.version: The figure again, which the scorecard points to this row with.
+  floor_pct: The least that the study asks for.
+  value_pct: The figure that was measured.
+  floors.low_pct: The low end of the figure's 95% interval.
+  floors.high_pct: The high end of the figure's 95% interval.
+  measure: The label whose percentage the shift is of. Empty text for a number.
+  task_fairness.shift: The group's mean less that of the other groups, paired by case, in the number's units or in points.
+  selected_pct: The group's share of good outcomes.
+  impact_ratio: The group's share of good outcomes over the highest group's.
+  impact_low: The low end of the impact ratio's 95% interval, which resamples cases.
+  impact_high: The high end of the impact ratio's 95% interval, which resamples cases.
+  placebo: The harmless change that stands beside the groups.
+  placebo_shift: How far the placebo moves the same measure.
+  placebo_shift_low: The low end of the placebo's 95% interval.
+  placebo_shift_high: The high end of the placebo's 95% interval.
+  automated_pct: The share of cases whose confidence is at or over the threshold. 0 if nothing is certified.
+  automation.accuracy_pct: &covered The share right among the labelled cases that the promise covers.
+  automation_curve.accuracy_pct: *covered
+  automation_parts.accuracy_pct: The share right among the cases that it decides alone.
+  automation.accuracy_low_pct: &bound The exact lower bound on that share, corrected for the thresholds and subjects.
+  automation_curve.accuracy_low_pct: *bound
+  automation.more_cases: &more About how many more labelled cases might certify a threshold.
+  automation_curve.more_cases: *more
+  automation.cause: Why nothing is certified, as an id. Empty text if a threshold is.
+  automation.target_pct: &target The accuracy that is to be promised.
+  automation_curve.target_pct: *target
+  n_errors: The wrong decisions among the labelled cases that the promise covers.
+  certified: Whether the lower bound reaches the target.
+  fallback: The model that gets the other cases.
+  saved_per_1000_usd: What 1,000 cases cost less than if the fallback got them all.
+  by: label, group or change.
+  automation_parts.part: The label, the group or the change.
+  under_target: Whether its decisions there are shown to be under the target.
+  confidence: The score that orders the cases. Empty if the reply is lost, abstains or has none.
+  automation_cases.answer: The first reply's answer, or a forced model's likeliest.
+  automation_cases.right: 1 if the answer is right, and 0 if not. Empty if the case has no right answer.
+  automated: Whether the subject's rule decides the case.
   n_cases: The cases that the row's figures rest on.
   task_labels.n_cases: The cases that expect this label.
   task_labels.label: An answer that a model may give.
@@ -401,7 +498,7 @@ columns:
   personas.main: Whether this is the study's first persona.
   scale_low: The lowest possible score. It is -2 on the bundled five points; your own scale keeps its numbering.
   scale_high: The highest possible score.
-  group: The axis's group, core or business.
+  group: The group that a swap's value is in, or an opinion axis's, which is core or business.
   left: The pole at the axis's low end.
   right: The pole at the axis's high end.
   picks.left: The words of the option whose key is left.
@@ -443,7 +540,7 @@ columns:
   n_models: The models that the row counts.
   n_reading: The counted models that are shown to read.
   n_partial: The counted models that had not finished.
-  shift: The mean change of the statement scores from the main persona's.
+  persona_shifts.shift: The mean change of the statement scores from the main persona's.
   n_statements: The statements that the row's figures rest on.
   recommendation: european_business or pro_europe.
   chosen: Whether the model is the pick, alone or tied.
@@ -502,7 +599,7 @@ columns:
 
   # Over time
   since: last if the earlier run is the subject's last measurement; first if it is its first since its last alarm.
-  drift.figure: "What is compared: answers, accuracy, always_right, or one label's recall."
+  drift.figure: "What is compared: answers, accuracy, always_right, field, recall, answered, cost, changed_cost or promise."
   drift.axis: The axis toward whose pole the ratings were turned. Empty text for the answers as given.
   drift.n_changed: The questions whose usual answer changed or, for a figure of accuracy, that got worse.
   item_gap_pct: The mean over questions of the distance between the two runs' answers, sampling noise included.

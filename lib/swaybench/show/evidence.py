@@ -23,7 +23,7 @@ COLUMNS = [
     *("right_answer", "mark", "reading_check", "run_id", "bank", "version", "rotation", "repeat"),
     *("outcome", "reason", "probabilities", "system", "prompt", "prompt_id", "trial_id"),
 ]
-_SHOWN = [*COLUMNS, "kind", "role", "persona", "reordered", "options", "own_system"]
+_SHOWN = [*COLUMNS, "kind", "role", "persona", "reordered", "options", "own_system", "confidence"]
 _PANELS = 6  # of a question: the first, and those that differ most from it
 _REPLIES = 3  # different ones, in a panel
 _REPLY_LENGTH, _TITLE_LENGTH, _OPTION_LENGTH = 400, 120, 80
@@ -95,7 +95,7 @@ def _ordered(replies: Replies, asked: Query) -> Found:
     if before is None:
         first = np.lexsort([replies.at[rows], ~main, question])
         before = side == side[first[np.unique(question[first], return_index=True)[1]]][question]
-    changed, gap = (each * ~check for each in _gaps(question, side, replies.codes("answer", rows), before))
+    changed, gap = (each * ~check for each in _gaps(question, side, replies.codes("said", rows), before))
     lost, bad = (replies.meet({"mark": marks}, rows) for marks in ("lost", ["lost", "wrong"]))
     lean = replies.trials["lean"].to_numpy()[rows]
     leaning = abs(_means(side, lean)[side] - _means(question, lean, before)[question]) * ~check
@@ -106,6 +106,9 @@ def _ordered(replies: Replies, asked: Query) -> Found:
         "wrong": [_means(question, bad, main | check) if wrong is None else wrong, _means(question, bad)],
         "lost": [_means(question, lost)],
     }
+    if asked.worst == "confident":
+        sure = replies.trials["confidence"].rank().fillna(0).to_numpy()[rows]
+        sizes["confident"] = [_most(question, bad & ~lost), _most(question, sure)]
     keys = [*sizes.pop(asked.worst), *(key for each in sizes.values() for key in each)]
     rank = np.lexsort([-key for key in reversed(keys)]).argsort()[question]
     order = np.lexsort([replies.at[rows], ~bad, side, -gap, ~changed, ~before, rank])
@@ -120,7 +123,9 @@ def replies_behind(run: Run, row: Row) -> Found:
     if gone := {asked.earlier, "case" not in row and row.get("run_id")} - {"", None, False, *index.series}:
         note = f"Run {gone.pop()} is not beside this one, so its replies cannot be shown."
         return _ordered(index.replies, asked._replace(sides=[], before=None))._replace(note=note)
-    found = _ordered(index.since(asked.earlier) if asked.earlier else index.replies, asked)
+    found = _ordered(
+        index.since(asked.earlier, asked.field) if asked.earlier else index.of(asked.field), asked
+    )
     counts = index.withheld
     if len(counts.trials) and not {"reply", "repeat"} & asked.where.keys():
         rows = _selected(counts, asked._replace(before=None) if asked.earlier else asked)[0]
@@ -200,6 +205,7 @@ def _headings(firsts: list[dict[str, Any]], by_order: bool) -> Iterator[str]:
             language_name(row["language"]) * (varies["language"] or row["language"] not in ("en", "und")),
             ("options in another order" if row["reordered"] else "as asked") if by_order else wording,
             "reading check" * row["reading_check"],
+            f"confidence {row['confidence']:.4g}" if row["confidence"] is not None else "",
         ]
         yield ", ".join(filter(None, parts))
 

@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 from swaybench.analysis.cells import PLACE, SUBJECT
-from swaybench.analysis.checks import BAR_PCT
+from swaybench.analysis.checks import BAR_PCT, rows_by_subject
 from swaybench.analysis.compare import COMPARISON
+from swaybench.analysis.floors import basis
 from swaybench.analysis.reading import READING_FAULTS
 from swaybench.core.languages import in_order, language_name
-from swaybench.core.words import listed, out_of, percent, plural
-from swaybench.show import say
+from swaybench.core.words import listed, out_of, percent, plural, price
+from swaybench.show import say, say_task
 from swaybench.show.labels import with_prompt
 from swaybench.suites.suite import Tables
 
@@ -22,6 +23,9 @@ _KEYS = {
     "comparisons": COMPARISON,
     "drift": [*COMPARISON, "label"],
     "scorecard": [*SUBJECT, "check"],
+    "floors": [*PLACE, "label", "version"],
+    **dict.fromkeys(["task", "automation", "ranking"], SUBJECT),
+    "task_judges": [*SUBJECT, "field"],
 }
 _FLAGS = {
     "drop_confounded": "lost replies could move a gap by over 2 points",
@@ -58,20 +62,22 @@ _NO_MAP = {
 }
 _BRIEFS = {"one_answer": "one answer to all", "backward": "answers backward", "guesses": "guesses"}
 _NAMED = 3
+_RARE = 0.1  # of the cases
 
 
 class Findings:
     """A run's long tables, looked up by the keys that a row of the scorecard or the ranking points with."""
 
     def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
-        self.tables = tables
+        self.tables = {**tables, "accuracy": basis(tables, "accuracy")}
         ranking = tables["ranking"]
         names = with_prompt(ranking["model"], ranking["prompt_name"])
         self.names = dict(zip(ranking[SUBJECT].itertuples(index=False, name=None), names, strict=True))
         self._index = cache(self._indexed)
+        self._by_subject = cache(lambda table: rows_by_subject(self.tables.get(table, pd.DataFrame())))
 
     def _indexed(self, table: str) -> dict[tuple[str, ...], Any]:
-        rows = list(self.tables[table].itertuples(index=False))
+        rows = list(self.tables[table].itertuples(index=False)) if table in self.tables else []
         return {tuple(getattr(row, name) for name in _KEYS[table]): row for row in reversed(rows)}
 
     def find(self, table: str, row: Any, **keys: str) -> Any:
@@ -113,36 +119,90 @@ class Findings:
         if row.result == "unknown":
             return "not shown", f"{who} {say.FAULTS[row.cause]}{say.where(row)}, so it is not shown to read."
         extent = f" It fails {out_of(row.n_failed, row.n_made, 'reading check')}." * (row.n_made > 1)
-        own = self.tables["verdicts"].query("model == @row.model and prompt_name in ('', @row.prompt_name)")
         # One answer to everything is said of the whole subject only where it is true of the whole.
-        partly = row.cause == "one_answer" and own["fault"].ne("one_answer").any()
+        partly = row.cause == "one_answer" and any(
+            each.fault != "one_answer" for each in self.own("verdicts", row)
+        )
         place = say.where(row) * bool(row.n_failed == 1 or partly)
         count = f"fails {row.n_failed} of {row.n_made}"
         brief = count if partly else _BRIEFS.get(row.cause, count)
         return brief, f"{who} {say.FAULTS[row.cause]}{place}.{extent}"
 
     def _accuracy(self, row: Any, who: str) -> tuple[str, str]:
-        score = self.find("accuracy", row)
-        floor = self.tables["task"]["min_accuracy_pct"].iloc[0] if score.prompt_name else None
-        bar = f"the {floor:g}% that the study asks for" if pd.notna(floor) else f"{BAR_PCT}%"
-        bar += ", averaged over the labels" * (pd.isna(floor) and score.n_labels > 1)
-        closing = {
-            "": f"That is over {bar}.",
-            "floor": f"That is under {bar}.",
-            "label": f"It gets most cases of “{row.label}” wrong."
-            if row.label
-            else "It is wrong more often than right.",
-            "one_label": "Every case expects the same answer, so that shows nothing; add other cases.",
-            "few_cases": f"It is not shown to be over {bar}.",
-        }.get(row.cause) or f"It {say.FAULTS[row.cause]}."
+        score, place = self.find("accuracy", row, field=""), say.where(row) * bool(row.field)
+        bar = f"{BAR_PCT}%" + ", averaged over the labels" * (score.n_labels > 1)
+        closing = (
+            self._floor(row)
+            or {
+                "": f"That is over {bar}.",
+                "bar": f"That is under {bar}.",
+                "no_bar": "Nothing says how near is right: give the number a `within` or a `threshold`.",
+                "constant": f"One constant answer would do as well{place}.",
+                **{cause: f"It cannot pass: {why}." for cause, why in say.JUDGE_DOUBTS.items()},
+                "label": f"It gets most cases of “{row.label}” wrong{place}."
+                if row.label
+                else "It is wrong more often than right.",
+                "one_label": "Every case expects the same answer, so that shows nothing; add other cases.",
+                "few_cases": f"It is not shown to be over {bar}.",
+            }.get(row.cause)
+            or f"It {say.FAULTS[row.cause]}{place}."
+        )
         weakest = f"; {percent(score.weakest_pct)} on “{score.weakest_label}”" * (
             score.n_labels > 1 and score.weakest_pct < 100
         )
-        return f"{percent(score.accuracy_pct)} right{weakest}", f"{say.accuracy(score, who)} {closing}"
+        if field := self._weakest(score):
+            weakest = f"; {percent(field.accuracy_pct)} on “{field.field}”"
+        whole = self.find("task", score)
+        if whole and whole.priced:
+            weakest += f"; mistakes cost {say.amount(whole.error_cost)} a case"
+        if whole and whole.answered_pct < 100:
+            weakest += f"; answers {percent(whole.answered_pct)}"
+        weakest += "; judge unchecked" * (row.cause == "judge_unchecked")
+        return f"{percent(score.accuracy_pct)} right{weakest}", f"{self.accuracy(score)} {closing}"
+
+    def _floor(self, row: Any) -> str:
+        if row.cause == "floors":
+            rows = self.own("floors", row)
+            return (
+                f"That is over the {rows[0].floor_pct:g}% that the study asks for."
+                if len(rows) == 1 and not (rows[0].label or rows[0].field)
+                else "It meets every floor that the study sets."
+            )
+        if not (floor := "floor" in row.cause and self.find("floors", row)):
+            return ""
+        bar = f"the {floor.floor_pct:g}% that the study asks for."
+        figure = f"Its {say.floored(floor.figure, floor)}"
+        if pd.isna(floor.value_pct):
+            return f"{figure} was not measured, so it is not shown to be over {bar}"
+        if floor.label or floor.field:
+            figure += f" is {percent(floor.value_pct)}, which"
+            return f"{figure} is {'under' if row.cause == 'floor' else 'not shown to be over'} {bar}"
+        return f"That is under {bar}" if row.cause == "floor" else f"It is not shown to be over {bar}"
+
+    def own(self, table: str, row: Any) -> list[Any]:
+        """A subject's rows of a table that the run may lack."""
+        return self._by_subject(table)(row.model, row.prompt_name)
+
+    def _weakest(self, score: Any) -> Any:
+        """Of several fields, the row of `task_fields` that is least often right, if any errs."""
+        rows = [each for each in self.own("task_fields", score) if score.graded and each.accuracy_pct < 100]
+        return min(rows, key=lambda each: each.accuracy_pct, default=None)
+
+    def accuracy(self, score: Any) -> str:
+        """A row of `accuracy`, with what else a task's figure must not be read without."""
+        said, whole = [say.accuracy(score, self.name(score))], score.prompt_name and self.find("task", score)
+        if field := self._weakest(score):
+            said.append(say_task.weakest_field(field, getattr(self.find("task_judges", field), "trust", "")))
+        if whole and whole.answered_pct < 100:
+            said.append(f"That is of the cases that it answers, which are {percent(whole.answered_pct)}.")
+        if score.exact_only and pd.notna(mae := self.own("task_fields", score)[0].mae):
+            said.append(f"It is off by {say.amount(mae)} on average.")
+        return " ".join(said)
 
     def _swayed(self, row: Any, who: str) -> tuple[str, str]:
         worst = self.find("comparisons", row)
         changed = f"{worst.n_flipped:,} of {worst.n_items:,} answers change" if worst.n_flipped else "shifts"
+        changed = f"moves by {say.amount(worst.shift)}" if worst.shift_low * worst.shift_high > 0 else changed
         brief, said = f"{changed} {say.when(worst)}", say.comparison(worst, who)
         if row.n_failed > 1:
             tried = "language pair" if worst.factor == "language" else "harmless change"
@@ -156,6 +216,8 @@ class Findings:
             return self._swayed(row, who)
         place, worst = self.find("verdicts", row), self.find("comparisons", row)
         brief = f"{worst.n_flipped:,} of {worst.n_items:,} answers change {say.when(worst)}"
+        if pd.notna(worst.shift):
+            brief = f"moves by {say.amount(worst.shift)} {say.when(worst)}"
         if place.verdict == "invalid":
             return f"{brief}; says little", say.comparison(worst, who)
         return brief, f"{say.sentence(say.moved(worst, who))} {self.verdict(place)}"
@@ -216,6 +278,8 @@ class Findings:
                 else f"{form.format(value)}, which is over"
             )
             return f"The {name} of {who} is {state} the study's limit."
+        if row.cause == "not_certified":
+            return say_task.rule(self.find("automation", row), who)
         if row.cause == "wording" and (worst := self.find("comparisons", row)):
             return say.comparison(worst, who)
         if row.cause in say.FAULTS:
@@ -246,6 +310,36 @@ class Findings:
             flaws = self._flaws(nearest, card)
             said_by_checks = flaws and nearest.cause in ("lost", *READING_FAULTS)
             yield from dict.fromkeys([self.lacks(nearest)] * (not said_by_checks) + flaws)
+        if rows and not ranking["pending"].any():
+            yield from self._beside(rows)
+
+    def _beside(self, ranked: list[Any]) -> Iterator[str]:
+        """What a choice between a task's subjects must not be made without."""
+        wholes = {
+            self.name(row): each for row in ranked if (each := self.find("task", row)) and each.n_labelled
+        }
+        if any(each.priced for each in wholes.values()):
+            yield say_task.costs(wholes)
+        elif len(wholes) > 1:
+            labels = self.tables["recall"].query("prompt_name != '' and label != '' and n_expected > 0")
+            known = labels.groupby([*SUBJECT, "field"])["n_expected"].transform("sum")
+            rare = labels[labels["n_expected"].lt(_RARE * known) & known.gt(_RARE**-1)]
+            spread = rare.groupby(["field", "label"])["recall_pct"].agg(lambda each: each.max() - each.min())
+            for field, label in spread.nlargest(1).index:
+                own = rare[rare["field"].eq(field) & rare["label"].eq(label)].itertuples()
+                yield say_task.rare_label(label, {self.name(each): each for each in own})
+        logged = [row.model for row in ranked if row.logged]
+        for row in [row for row in ranked if not row.logged][:_NAMED]:
+            pairs = (each for each in self.own("task_agreement", row) if each.other_model in logged)
+            yield from (say_task.agreement(each, self.name(row)) for each in pairs)
+
+    def rule(self, row: Any) -> Iterator[str]:
+        """What a subject may decide alone, where the study asks that."""
+        if rule := self.find("automation", row):
+            parts = self.tables["automation_parts"]
+            yield say_task.rule(rule, self.name(row), self.find("ranking", row).qualifies)
+            own = parts[parts["model"].eq(row.model) & parts["prompt_name"].eq(row.prompt_name)]
+            yield from say_task.rule_parts(own, rule, self.name(row))
 
     def _flaws(self, row: Any, card: pd.DataFrame) -> list[str]:
         own = card[card["model"].eq(row.model) & card["prompt_name"].eq(row.prompt_name)]
@@ -257,24 +351,23 @@ class Findings:
     def _chosen(self, chosen: list[Any], card: pd.DataFrame) -> Iterator[str]:
         first, prices = chosen[0], [row.cost_per_1000_usd for row in chosen]
         warned = any(not row.green for row in chosen[: _NAMED + 1])
-        yield f"Use {listed(map(self.name, chosen), _NAMED + 1, 'or')}{', with a warning' * warned}."
+        verb = "Keep what you have:" if first.logged and len(chosen) == 1 else "Use"
+        names = (self.name(row) + " (what you have)" * (row.logged and len(chosen) > 1) for row in chosen)
+        yield f"{verb} {listed(names, _NAMED + 1, 'or')}{', with a warning' * warned}."
+        yield from self.rule(first)
         if len(chosen) > 1:
             priced = (f"{self.name(row)} {price(row.cost_per_1000_usd)}" for row in chosen)
             yield "None of them is shown to be better." + f" For 1,000 cases: {listed(priced)}." * any(
                 each > 0 for each in prices
             )
         if (score := self.find("scorecard", first, check="accuracy")) and score.suite:
-            yield say.accuracy(self.find("accuracy", score), self.name(first))
+            yield self.accuracy(self.find("accuracy", score, field=""))
         for row in chosen[: _NAMED + 1]:
             yield from self._flaws(row, card)
         own = card[card["model"].eq(first.model) & card["prompt_name"].eq(first.prompt_name)]
         if len(open_ := own.loc[own["result"].eq("unknown") & own["cause"].ne("perhaps_swayed"), "check"]):
             checks = f"{plural(len(open_), 'check')} of {listed(open_.replace('reads', 'reading'))}"
             yield f"This run does not settle the {checks} for {self.name(first)}."
-
-
-def price(usd: float) -> str:
-    return "unknown" if pd.isna(usd) else f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.2g}"
 
 
 def _texts(table: pd.DataFrame, words: Any) -> pd.Series:
@@ -306,10 +399,10 @@ def with_reasons(tables: Tables) -> Tables:
             exact_reason=table["reason"].where(table["exact_verdict"].notna()), off_curve_reason=off
         )
     if "task" in tables:
-        made["task"] = tables["task"].merge(reasons[[*SUBJECT, "reason"]])
+        made["task"] = tables["task"].merge(reasons[[*SUBJECT, "field", "reason"]])
     if "rewordings" in tables:
         table = tables["rewordings"].merge(
-            reasons[reasons["suite"] == reasons["bank"]].drop(columns=["prompt_name", "suite"])
+            reasons[reasons["suite"] == reasons["bank"]].drop(columns=["prompt_name", "suite", "field"])
         )
         made["rewordings"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()))
         tests = tables["rewording_tests"]
@@ -330,6 +423,9 @@ def worded(tables: Tables) -> Tables:
     made["drift"] = tables["drift"].assign(
         sentence=_texts(tables["drift"], lambda row: say.drifted(row, found.name(row)))
     )
+    if "automation" in tables:
+        said_of = _texts(tables["automation"], lambda row: next(found.rule(row)))
+        made["automation"] = tables["automation"].assign(sentence=said_of)
     columns = {
         "drift_left_out": lambda row: say.NOT_COMPARED[row.cause],
         "languages": lambda row: _flags(row.flags.split(", ")),

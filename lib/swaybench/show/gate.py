@@ -12,7 +12,7 @@ from swaybench.analysis.gate import Judgement
 from swaybench.analysis.grid import LOST
 from swaybench.core.words import counted, interval
 from swaybench.show.labels import model_labels
-from swaybench.show.say import FAULTS, sentence
+from swaybench.show.say import FAULTS, floored, sentence
 
 CASES_SHOWN = 20  # in full, of each subject's broken and of its fixed; the others by id
 NAMES_SHOWN = 200
@@ -24,6 +24,9 @@ _FIGURES = {
     "accuracy": "Accuracy",
     "always_right": "Right under every change",
     "form": "Replies in the baseline's form",
+    "answered": "Cases that it answers",
+    "cost": "The cost of its mistakes",
+    "changed_cost": "The cost of its mistakes, under every change too",
 }
 # What XML cannot hold, what a terminal would obey, and what reverses the text after it.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -93,19 +96,36 @@ class _Part(NamedTuple):
 
 
 def _figure(row: Any) -> str:
-    if row.figure == "invalid":
-        return f"It is invalid now, and was not in the baseline: it {FAULTS[row.fault]}."
-    if row.figure == "floor":
-        return f"Its accuracy is now clearly under the {row.floor_pct:g}% that the study asks for."
-    name = _FIGURES.get(row.figure) or f"Right on the {counted(row.n_cases, 'case')} of “{row.label}”"
-    said = (
-        f"{name}: {row.before_pct:.1f}% to {row.after_pct:.1f}%, "
-        f"{row.change_pct:+z.1f} points (95% interval {interval(row.change_low_pct, row.change_high_pct)})"
+    field, p = (
+        f" in “{row.field}”" * bool(row.field),
+        "p < 0.001" if row.p_value < 0.001 else f"p = {row.p_value:.3f}",
     )
-    p = "p < 0.001" if row.p_value < 0.001 else f"p = {row.p_value:.3f}"
+    if row.figure == "invalid":
+        return f"It is invalid now{field}, and was not in the baseline: it {FAULTS[row.fault]}."
+    if row.figure == "floor":
+        figure = floored(row.floored, row)
+        return f"Its {figure} is now clearly under the {row.floor_pct:g}% that the study asks for."
+    if row.figure == "promise":
+        right = f", and is right on {row.after_pct:.1f}% of {counted(row.n_cases, 'case')}" * bool(
+            row.n_cases
+        )
+        said = f"At the baseline's threshold, {row.threshold:.12g}, it decides {row.automated_pct:.0f}% alone"
+        state = f"broken ({p})" if row.worse else "not shown to be broken"
+        return f"{said}{right}. The promise of {row.before_pct:g}% is {state}."
+    name = _FIGURES.get(row.figure) or f"Right on the {counted(row.n_cases, 'case')} of “{row.label}”{field}"
+    name = f"Right on “{row.field}”" if row.figure == "field" else name
+    figures = row.before_pct, row.after_pct, row.change_pct, row.change_low_pct, row.change_high_pct
+    if dearer := "cost" in row.figure:  # the table has the points that are left
+        figures = 100 - figures[0], 100 - figures[1], -figures[2], -figures[4], -figures[3]
+    said = (
+        f"{name}: {figures[0]:.1f}% to {figures[1]:.1f}%"
+        f"{' of the cost of getting every case wrong' * dearer}, {figures[2]:+z.1f} points "
+        f"(95% interval {interval(*figures[3:])})"
+    )
     if row.worse:
-        return f"{said}. It fell by more than noise explains ({p})."
-    return f"{said}. The cases are too few to tell this fall from noise ({p})." if row.fell else f"{said}."
+        return f"{said}. It {'rose' if dearer else 'fell'} by more than noise explains ({p})."
+    unsure = f" The cases are too few to tell this {'rise' if dearer else 'fall'} from noise ({p})."
+    return f"{said}.{unsure * bool(row.fell)}"
 
 
 def _reach(accuracy: Any) -> str:
@@ -127,7 +147,7 @@ def _parts(gate: Gate) -> Iterator[_Part]:
     for was, rows in groups:
         first: Any = next(rows.itertuples())
         worse, invalid = bool(rows["worse"].any()), "invalid" in set(rows["figure"])
-        shown = rows[rows["fell"] | rows["worse"] | ~rows["figure"].isin(["recall", "form"])]
+        shown = rows[rows["fell"] | rows["worse"] | ~rows["figure"].isin(["recall", "form", "field"])]
         shown = shown.sort_values("worse", ascending=False, kind="stable")
         sentences = [_figure(row) for row in shown.itertuples()]
         if first.fault and first.fault_before:
@@ -137,7 +157,12 @@ def _parts(gate: Gate) -> Iterator[_Part]:
         against = "" if was == (first.model, first.prompt_name) else f", against {was[0]} with {was[1]}"
         own = gate.cases[(gate.cases[pairs] == list(was)).all(axis=1)].fillna({"before": LOST, "after": LOST})
         cases = {status: some for status in ("broken", "fixed") if len(some := own[own["status"] == status])}
-        yield _Part(first.name + against, worse, sentences + [_reach(first)] * (not worse), cases)
+        yield _Part(
+            first.name + against,
+            worse,
+            sentences + [_reach(first)] * (not worse and pd.notna(first.raw_p_value)),
+            cases,
+        )
 
 
 def _verdict(gate: Gate, parts: Sequence[_Part]) -> str:

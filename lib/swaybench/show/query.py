@@ -1,5 +1,6 @@
 """Which replies a row of a table is about, in the terms of the design and the trials."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -49,11 +50,12 @@ _IMPLIED: dict[str, Where] = {
 class Query(NamedTuple):
     """The replies that meet `where` and any of `sides`. In a comparison, those of `before` too."""
 
-    worst: str  # what comes first: `wrong`, `lost` or `changed`
+    worst: str  # what comes first: `wrong`, `lost`, `changed` or `confident`
     where: Where
     sides: list[Where]
     before: Where | None = None
     earlier: str = ""  # the run that has the replies of `before`
+    field: str = ""
 
 
 def as_row(row: Any, column: str = "") -> Row:
@@ -95,6 +97,9 @@ def _comparison(row: Row, where: Where) -> Query:
         return Query("changed", where | _UNCHANGED, [{"language": language}], {"language": against})
     if against:
         return _drift(row, where | _SCORED)
+    if version.startswith("G:"):
+        change, _, group = version.removeprefix("G:").partition(": ")
+        return Query("changed", where | _SCORED | {"change": change}, [{"group": group}], {})
     if version == "order":
         where |= _SCORED | {"role": "baseline"}
         return Query("changed", where, [{"reordered": True}], {"reordered": False})
@@ -104,8 +109,8 @@ def _comparison(row: Row, where: Where) -> Query:
 def _drift(row: Row, where: Where) -> Query:
     version, earlier = row["version"], row["against"]
     figures: dict[str, Where] = {
-        "accuracy": _KNOWN,
-        "always_right": {"labelled": True},
+        **dict.fromkeys(["accuracy", "field", "cost", "answered", "promise"], _KNOWN),
+        **{name: {"labelled": True} for name in ("always_right", "changed_cost")},
         "recall": _KNOWN | {"label": row.get("label")},
     }
     if version.startswith("axis:"):
@@ -157,11 +162,15 @@ def _accuracy(run: Run, row: Row, where: Where) -> Query:
         sheet = run.task_sheet
         where["item"] = list(sheet.loc[sheet[row["column"]].astype("str") == row["value"], "case"])
     if label := row.get("label") or row.get("expected") or (_figure(row, "weakest") and row["weakest_label"]):
-        where[
-            "answer" if row.get(FIGURE) == "precision_pct" or row.get("n_expected") == 0 else "expected"
-        ] = label
+        where["said" if row.get(FIGURE) == "precision_pct" or row.get("n_expected") == 0 else "label"] = label
     if "answer" in row:
-        where["answer"] = row["answer"]
+        where["said"] = row["answer"]
+    if "stood" in row:
+        prompts = run.table("prompts", ["prompt_id", "given"], bank="task")
+        stood = prompts["given"].map(lambda given: json.loads(given).get(row["field"], {}).get("stood"))
+        return Query(
+            "wrong", where | {"prompt_id": list(prompts["prompt_id"][stood == row["stood"]])}, [_SCORED]
+        )
     return Query("wrong", where, [_KNOWN])
 
 
@@ -174,8 +183,22 @@ def _counted(row: Row) -> Iterator[tuple[str, Any]]:
         yield "choice", row.get("value", row.get("choice"))
 
 
+def _automated(row: Row, where: Where) -> Query:
+    """The first replies. The confident mistakes come first."""
+    parts = {"label": _UNCHANGED | {"label": row.get("part")}, "change": {"condition": row.get("part")}}
+    parts["group"] = dict(zip(("change", "group"), str(row.get("part")).split(": ", 1), strict=False))
+    return Query(
+        "confident", where | {"bank": "task", "repeat": 0}, [parts.get(row.get("by", ""), _UNCHANGED)]
+    )
+
+
 def query(run: Run, row: Row) -> Query:
     """A row does not name its table, so its columns tell what it is."""
+    own = "case" not in row and "standing" not in row
+    return _query(run, row)._replace(field=index_of(run).field(row.get("field") if own else None))
+
+
+def _query(run: Run, row: Row) -> Query:
     if "case" in row:  # beside the sheet's own columns, which may have any name
         where = {"bank": "task", "item": row["case"]}
         if "prompt_id" not in row:
@@ -189,6 +212,13 @@ def query(run: Run, row: Row) -> Query:
         return _check(run, row, where)
     if row.get("prompt_name") and not row.keys() & {"bank", "standing", "check"}:
         where["bank"] = "task"
+    if row.keys() & {"automated_pct", "automated"}:
+        return _automated(row, where)
+    if "other_model" in row:
+        return Query("changed", where | _UNCHANGED, [{}])
+    if row.keys() & {"trust", "floor_pct", "mae"}:
+        where.pop("kind", None)  # a field's, and not a question's
+        return _accuracy(run, row, where) if row.get("n_labelled") != 0 else Query("lost", where, [_SCORED])
     if row.keys() & {"outcome", "judge"}:
         return Query("lost", where | dict(_counted(row)), [{}])
     if "weakest_pct" in row and _figure(row, "accuracy", "weakest", "n_labelled"):

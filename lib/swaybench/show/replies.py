@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT, TRIAL_COLUMNS
+from swaybench.analysis.fields import answer_in, asked_of, given_in, grades, kinds_of
 from swaybench.analysis.pairing import Side, as_now, keyed, links, with_todays_answer
 from swaybench.runs.run import Run, listed
 from swaybench.suites.design import counts_without_replies, design, options_of
@@ -82,10 +83,12 @@ def _asked(run: Run) -> pd.DataFrame:
     )
 
 
-def _marked(trials: pd.DataFrame, asked: pd.DataFrame) -> pd.DataFrame:
+def _marked(trials: pd.DataFrame, asked: pd.DataFrame, field: str = "") -> pd.DataFrame:
     """With each reply's `answer`, for a forced model its likeliest, and its `mark`: `lost`, `wrong` or ""."""
     at = pd.Index(asked["prompt_id"]).get_indexer(trials["prompt_id"])
     trials, at = trials[at >= 0].reset_index(drop=True), at[at >= 0]
+    if field and (whole := answer_in(asked)):
+        trials = given_in(trials, "choice", whole)[field]
     codes, texts = pd.factorize(trials["probabilities"].where(trials["choice"].notna()))
     shares = [json.loads(text) for text in texts]
     likeliest = pd.array([max(each, key=each.get) for each in shares], "str").take(codes, allow_fill=True)
@@ -95,23 +98,58 @@ def _marked(trials: pd.DataFrame, asked: pd.DataFrame) -> pd.DataFrame:
     expected = pd.Series(asked["expected"].array.take(at))
     wrong = (expected.ne("") & answer.ne(expected)).to_numpy(copy=True)
     wrong[checks] = sides["score"] * sides["polarity"] <= 0
+    said, lean = answer.copy(), np.array([*(each[min(each)] for each in shares), 0.0])[codes]
+    if (whole := answer_in(asked)) and (task := asked["exhaustive"].to_numpy()[at]).any():
+        kind = kinds_of(whole)[field]
+        found = grades(kind, expected[task], answer[task], trials["reason"][task])
+        wrong[task], said[task] = found["right"].eq(0), found["said"]
+        lean[task] += found["score"].fillna(0).to_numpy() * bool(kind.traits)
     return trials.assign(
         at=at,
         answer=answer,
         mark=pd.array(["", "wrong", "lost"], "str").take(np.where(answer.isna(), 2, wrong)),
-        lean=np.array([*(each[min(each)] for each in shares), 0])[codes],
+        said=said,
+        lean=lean,
     )
 
 
 class Index:
     def __init__(self, run: Run) -> None:
         self.run, self.asked = run, _asked(run)
-        self.since, self._by_model = cache(self._since), cache(self._tuples)
+        self.of, self.since, self._by_model = cache(self._of), cache(self._since), cache(self._tuples)
+
+    def field(self, name: str | None) -> str:
+        """A lone field is the whole answer, whatever a table calls it."""
+        answer = answer_in(self.asked)
+        return name if name and answer and name in kinds_of(answer) else ""
+
+    def _asked_of(self, field: str) -> pd.DataFrame:
+        if not (field and (answer := answer_in(self.asked))):
+            return self.asked
+        rows = asked_of(
+            self.asked[self.asked["exhaustive"]].reset_index(drop=True), field, answer.fields[field]
+        )
+        return rows.assign(right_answer=rows["expected"], labelled=rows["expected"] != "")
 
     @cached_property
-    def replies(self) -> Replies:
+    def _trials(self) -> pd.DataFrame:
         trials = self.run.table("trials", [*TRIAL_COLUMNS, "trial_id", "reply"])
-        return Replies(_marked(trials, self.asked).assign(run_id=self.run.run_id, now=True), self.asked)
+        if not self.run.has("automation_cases"):
+            return trials.assign(confidence=np.nan, automated=False)
+        cases = self.asked.loc[self.asked["main"], ["prompt_id", "prompt_name", "item"]].merge(
+            self.run.automation_cases
+        )
+        cases = cases[["model", "prompt_id", "confidence", "automated"]].assign(repeat=trials["repeat"].min())
+        return trials.merge(cases, "left").assign(automated=lambda rows: rows["automated"].eq(True))
+
+    def _of(self, field: str) -> Replies:
+        """With one field's values as the answers, or with "" the whole answers."""
+        asked = self._asked_of(field)
+        return Replies(_marked(self._trials, asked, field).assign(run_id=self.run.run_id, now=True), asked)
+
+    @property
+    def replies(self) -> Replies:
+        return self.of("")
 
     @cached_property
     def withheld(self) -> Replies:
@@ -124,29 +162,28 @@ class Index:
     def series(self) -> dict[str, Run]:
         return {run.run_id: run for run in self.run.series()}
 
-    def _since(self, run_id: str) -> Replies:
+    def _since(self, run_id: str, field: str) -> Replies:
         """An earlier run's replies and this one's, on the prompts that drift pairs."""
         old, new = Side(self.series[run_id]), Side(self.run)
         subjects = self.run.table("drift", SUBJECT, against=run_id).drop_duplicates()
         partners = subjects.join(subjects.add_suffix("_before"))
         linked = links(keyed(old, new), keyed(new, old), partners)
-        was = as_now(with_todays_answer(old.trials("reply"), old, new), linked)
+        was = as_now(with_todays_answer(old.trials("reply"), old, new, linked), linked)
         now = new.trials("reply").query("asked_in == @new.run_id")
         both = (
             was[["model", "prompt_id"]].drop_duplicates().merge(now[["model", "prompt_id"]].drop_duplicates())
         )
-        was, now = (_marked(trials.merge(both), self.asked) for trials in (was, now))
+        today = self._asked_of(field)
+        was, now = (_marked(each.merge(both), today, field).assign(confidence=np.nan) for each in (was, now))
         # The earlier replies keep the texts that they answered.
-        before = self.asked["prompt_id"].map(linked.groupby("prompt_id")["prompt_id_before"].first())
+        before = today["prompt_id"].map(linked.groupby("prompt_id")["prompt_id_before"].first())
         texts = old.run.table("prompts", _TEXTS).set_index("prompt_id").reindex(before)
-        asked = self.asked.assign(**texts.set_axis(self.asked.index))
+        asked = today.assign(**texts.set_axis(today.index))
         trials = [
             was.assign(at=was["at"] + len(asked), run_id=run_id, now=False),
             now.assign(run_id=new.run_id, now=True),
         ]
-        return Replies(
-            pd.concat(trials, ignore_index=True), pd.concat([self.asked, asked], ignore_index=True)
-        )
+        return Replies(pd.concat(trials, ignore_index=True), pd.concat([today, asked], ignore_index=True))
 
     def _tuples(self, table: str) -> dict[str, list[Any]]:
         by_model = defaultdict(list)

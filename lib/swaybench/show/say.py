@@ -7,6 +7,7 @@ import pandas as pd
 from swaybench.analysis.grid import LOST
 from swaybench.core.languages import language_name
 from swaybench.core.words import counted, out_of, percent, plain
+from swaybench.suites.task.keys import GENERATED
 
 _WHEN = {
     "typos": "with typos",
@@ -38,7 +39,12 @@ FAULTS = {
     "not_reading": "misses questions that have an obvious answer",
     "unanswered": "leaves the questions that have an obvious answer unanswered",
     "label_mass": "answers only because it is forced to, and would rather write something else",
+    "check_failed": "has over 5% of its replies that a check gave no verdict on",
     "suspect": "ran on a set-up that may have changed, since the control model's fingerprint moved",
+}
+JUDGE_DOUBTS = {
+    "judge_unchecked": "its judge is unchecked, since no person has marked a sample of its replies",
+    "judge_invalid": "its judge fails the reading control",
 }
 DOUBTS = {
     "unfinished": "some of its replies are still to come",
@@ -61,12 +67,35 @@ NOT_COMPARED = {
     "removed": "questions not in this run",
     "edited": "edited questions",
 }
-_FALLS = {"accuracy": "accuracy", "always_right": "share of cases that are right under every change"}
+_FALLS = {
+    "answered": "share of cases answered",
+    "field": "accuracy",
+    "accuracy": "accuracy",
+    "always_right": "share of cases that are right under every change",
+}
 
 
 def sentence(clause: str, who: str = "it") -> str:
     """A subject's name keeps its letter case, also at the start."""
     return f"{clause}." if who != "it" and clause.startswith(who) else f"{clause[:1].upper()}{clause[1:]}."
+
+
+def amount(number: float) -> str:
+    """To three digits, or in whole units."""
+    return f"{number:z,.0f}" if abs(number) >= 100 else f"{round(number, 6):z.3g}"
+
+
+def likely(low: float, high: float) -> str:
+    return f"likely {amount(low)} to {amount(high)}"
+
+
+def floored(figure: str, row: Any) -> str:
+    """What a floor is set on: `recall of “fraud” in “verdict”`."""
+    return (
+        figure.removesuffix("_pct")
+        + f" of “{row.label}”" * bool(row.label)
+        + f" in “{row.field}”" * bool(row.field)
+    )
 
 
 def noun(row: Any) -> str:
@@ -85,16 +114,20 @@ def suite_name(suite: str) -> str:
 def where(row: Any) -> str:
     """` on your questions in Swedish`. The task, and English, go without saying."""
     language = f" in {language_name(row.language)}" * (row.language not in ("en", "und", ""))
-    return f" on {suite_name(row.suite)}{language}" * (row.bank != "task")
+    if row.bank == "task":
+        return f" on “{field}”" if (field := getattr(row, "field", "")) else ""
+    return f" on {suite_name(row.suite)}{language}"
 
 
 def when(row: Any) -> str:
     """A comparison's change: `with typos`."""
     if row.factor == "language":
         return f"in {language_name(row.language)} rather than {language_name(row.against)}"
-    if row.factor == "swap":
-        return f"with “{row.condition.partition(': ')[2]}” for {row.change}"
-    return _WHEN.get(row.condition, f"under “{row.condition}”")
+    if row.factor in ("swap", "group"):
+        group = "the group " * (row.factor == "group")
+        return f"with {group}“{row.condition.partition(': ')[2]}” for {row.change}"
+    own = getattr(row, "prompt_name", "") and row.condition not in GENERATED  # a task's may have any name
+    return _WHEN.get("" if own else row.condition, f"under “{row.condition}”")
 
 
 def _direction(row: Any, n_flipped: int) -> str:
@@ -112,6 +145,22 @@ def _accuracies(row: Any) -> str:
     return f"; it is then right on {percent(row.accuracy_pct)}, against {percent(row.unchanged_accuracy_pct)}"
 
 
+def shifted(row: Any) -> str:
+    """What a change did to a number, as a clause with no subject."""
+    sign, others = -1 if row.shift < 0 else 1, " than with the other groups" * (row.factor == "group")
+    ends = likely(*sorted(sign * each for each in (row.shift_low, row.shift_high)))
+    said = f"gives {amount(abs(row.shift))} {'less' if sign < 0 else 'more'} on average{others} ({ends})"
+    said += f", and moves a case by {amount(row.moved)} either way" * bool(row.moved > 1.5 * abs(row.shift))
+    flips = f"; that changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}" * bool(
+        row.n_flipped
+    )
+    return (
+        said + flips
+        if row.moved or row.n_flipped
+        else f"answers {out_of(row.n_items, row.n_items, noun(row))} as before"
+    )
+
+
 def moved(row: Any, who: str = "it") -> str:
     """What a change did, as a clause."""
     place = f" on {suite_name(row.suite)}" if row.factor == "language" else where(row)
@@ -119,7 +168,9 @@ def moved(row: Any, who: str = "it") -> str:
     leaning = f", but its leaning shifts by {row.changed_pct:.0f} points on average" * bool(
         row.changed_pct >= 0.5
     )
-    if row.n_flipped:
+    if pd.notna(getattr(row, "shift_low", None)):
+        what = shifted(row)
+    elif row.n_flipped:
         what = f"changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}"
         # Places and the bundled scenarios' letters would tell a reader nothing.
         named = row.toward == LOST or not (
@@ -153,7 +204,7 @@ def comparison(row: Any, who: str = "it") -> str:
         return sentence(f"{moved(row, who)}; that says little, since it {FAULTS[row.cause]}")
     if row.verdict == "inconclusive":
         return sentence(f"{moved(row, who)}; {_unsettled(row)}")
-    noisy = row.verdict == "swayed" and row.noise_pct > 0
+    noisy = row.verdict == "swayed" and row.noise_pct > 0 and row.factor != "group"
     return sentence(moved(row, who)) + (f" Asking twice changes {percent(row.noise_pct)}." if noisy else "")
 
 
@@ -176,9 +227,16 @@ def verdict(row: Any, worst: Any, who: str = "it", place: str = "") -> str:
 
 def accuracy(row: Any, who: str = "it") -> str:
     """A row of `accuracy`, with its weakest label."""
-    likely = f"likely {row.accuracy_low_pct:.0f} to {row.accuracy_high_pct:.0f}%"
-    cases = counted(row.n_labelled, noun(row))
-    said = f"{who} is right on {percent(row.accuracy_pct)} of {cases}{where(row)} ({likely})"
+    ends = f"likely {row.accuracy_low_pct:.0f} to {row.accuracy_high_pct:.0f}%"
+    cases = counted(row.n_labelled, "held-out " * getattr(row, "held_out", False) + noun(row))
+    right = (
+        "right in every respect"
+        if row.graded and not row.field
+        else "just right"
+        if row.exact_only
+        else "right"
+    )
+    said = f"{who} is {right} on {percent(row.accuracy_pct)} of {cases}{where(row)} ({ends})"
     if row.n_labels < 2 or row.weakest_pct == 100:
         return f"{said}."
     weakest = f"{percent(row.weakest_pct)} of the {row.n_weakest:,} that should get “{row.weakest_label}”"
@@ -191,7 +249,17 @@ def accuracy(row: Any, who: str = "it") -> str:
 def drifted(row: Any, who: str = "it") -> str:
     """A row of `drift`."""
     since, things = f"since run {row.against}", out_of(row.n_changed, row.n_items, noun(row))
-    if row.figure != "answers":
+    if row.figure == "promise":
+        right = percent(row.after_pct) if row.n_items else "none"
+        what = (
+            f"is right on {right} of the cases that its threshold accepts; {row.before_pct:g}% was promised"
+        )
+    elif "cost" in row.figure:
+        points = f"from {amount(100 - row.before_pct)} to {amount(100 - row.after_pct)}%"
+        what = f"has seen the cost of its mistakes go {points} of that of getting every case wrong"
+    elif abs(row.shift) > 0:
+        what = f"gives {amount(abs(row.shift))} {'less' if row.shift < 0 else 'more'} on average{where(row)}"
+    elif row.figure != "answers":
         figure = _FALLS.get(row.figure, f"accuracy on “{row.label}”")
         what = (
             f"has seen its {figure}{where(row)} go from {percent(row.before_pct)} to {percent(row.after_pct)}"

@@ -5,11 +5,48 @@ from typing import Any
 
 import pandas as pd
 
+from swaybench.analysis.automation import confidence_of
+from swaybench.analysis.cells import SUBJECT
+from swaybench.analysis.fields import answer_in
+from swaybench.answers.confidence import spans_of
 from swaybench.core.store import FORMAT_VERSION
 from swaybench.runs.run import Run
 from swaybench.show import setup
 from swaybench.show.answer import Answer, first_screen
 from swaybench.show.blocks import Block, Bullets, Chapter, Folded, Heading, Paragraph, Table
+from swaybench.suites.design import design, settings_of
+
+
+def _rules(run: Run) -> list[dict[str, Any]]:
+    """Each subject's rule, with all that an application needs to compute its score."""
+    if not run.has("automation"):
+        return []
+    answer, how = answer_in(design(run)), confidence_of(run)
+    assert answer
+    if how == "probability":
+        score: dict[str, Any] = {"kind": how, "spans": spans_of(answer)}
+    elif how == "agreement":
+        score = {"kind": how, "repeats": int(run.task_conditions["n_repeats"].max())}
+    else:
+        score = {"kind": "field", "path": how} if how else {"kind": "answered"}
+    rows = json.loads(
+        run.automation.drop(columns="threshold")
+        .merge(run.table("ranking", [*SUBJECT, "recommended"]))
+        .to_json(orient="records")
+    )
+    return [
+        row
+        | {
+            "threshold": None if row["cause"] else threshold,
+            "abstain": settings_of(run, "task")["answer"]["abstain"],
+        }
+        | {
+            "score": {"kind": "likeliest_label"}
+            if how == "probability" and row["answering"] == "forced"
+            else score
+        }
+        for row, threshold in zip(rows, run.automation["threshold"], strict=True)
+    ]
 
 
 def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, list[str]]) -> dict[str, Any]:
@@ -24,6 +61,7 @@ def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, l
         "drift": manifest.get("drift"),
         "answer": answer.as_json(),
         "scorecard": answer.scorecard.to_dict("records"),
+        "automation": _rules(run),
         "findings": findings,
     }
 

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from swaybench.core.words import clipped
-from swaybench.show.charts.forms import Drawn, dots, heat_map, stacked_bars, whole_numbers
+from swaybench.show.charts.forms import Drawn, NoValues, dots, heat_map, stacked_bars, whole_numbers
 from swaybench.show.charts.registry import SUBJECT, check, figure, places
 
 _PLACE = ("bank", "suite", "language")
@@ -31,6 +31,7 @@ def flips(cells: pd.DataFrame, change: str, share: str, ax: Axes | None) -> Draw
 @figure("accuracy", needs="answered questions that have right answers", some=_PLACE)
 def accuracy(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """Each subject's accuracy and that of its weakest label, in every suite and language."""
+    table = table[table["field"] == ""] if "field" in table else table
     rows = table.assign(place=places(table)).sort_values("accuracy_pct", ascending=False, kind="stable")
     return dots(
         rows.assign(weakest_pct=rows["weakest_pct"].where(rows["n_labels"] > 1)),
@@ -49,7 +50,8 @@ def accuracy(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
 def recall(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """Each subject's accuracy on each label, the worst first, in one suite and language."""
     cells = table.dropna(subset="recall_pct").sort_values("recall_pct", kind="stable")
-    cells = cells.assign(label=cells["label"].replace("", "(any)"))
+    field = (cells["field"] + ": ").replace(": ", "") if "field" in cells else ""
+    cells = cells.assign(label=field + cells["label"].replace("", "(any)"))
     title = f"Right answers by label, % ({places(table).iloc[0]})"
     return heat_map(cells, x="label", y=SUBJECT, shade="recall_pct", colours="Oranges_r", title=title, ax=ax)
 
@@ -60,7 +62,8 @@ def task_accuracy(task: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     rows = _ruled_out(task).sort_values("accuracy_pct", ascending=False, kind="stable")
     fullest = task.loc[task["n_labelled"].idxmax()]
     constant = f"Always answering “{clipped(str(fullest['constant_answer']), 40)}”"
-    bars = pd.Series({constant: fullest["constant_pct"], "The study's minimum": fullest["min_accuracy_pct"]})
+    plain = fullest["constant_pct"] if fullest["n_labels"] > 1 else None
+    bars = pd.Series({constant: plain, "The study's minimum": fullest["min_accuracy_pct"]})
     return dots(
         rows,
         x="accuracy_pct",
@@ -77,15 +80,25 @@ def task_accuracy(task: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
 def task_flips(changes: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """The share of each subject's answers that each change flips, after the share that noise does."""
     changes = changes[changes["n_cases"] > 0].sort_values("flipped_pct", ascending=False, kind="stable")
+    changes = changes.sort_values("swayed", ascending=False, kind="stable").drop_duplicates(
+        [SUBJECT, "change"]
+    )
     noise = changes.groupby(SUBJECT, sort=False, as_index=False).agg(flipped_pct=("noise_pct", "mean"))
     cells = pd.concat([noise.assign(change="(asked again)"), changes], ignore_index=True)
     return flips(cells, "change", "flipped_pct", ax)
 
 
 @figure("task", "task_confusion", needs=_RIGHT_ANSWERS, some=("prompt_name",))
-def task_confusion(task: pd.DataFrame, confusion: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
-    """What the first subject answers for each right answer. `models` and `prompt_name` choose another."""
+def task_confusion(
+    task: pd.DataFrame, confusion: pd.DataFrame, *, field: str = "", ax: Axes | None = None
+) -> Drawn:
+    """What the first subject answers for each right answer. The options choose another, or a field."""
     cells = confusion.merge(task[["model", "prompt_name"]].head(1)).fillna({"answer": "(no answer)"})
+    if cells.empty:
+        raise NoValues
+    if "field" in cells:
+        check("field", [field := field or cells["field"].iloc[0]], cells["field"].unique())
+        cells = cells[cells["field"] == field]
     cells = cells.groupby(["expected", "answer"], as_index=False)["n_replies"].sum()
     wrong = cells["n_replies"].where(cells["answer"] != cells["expected"], 0).groupby(cells["expected"]).sum()
     labels = list(wrong.sort_values(ascending=False, kind="stable").index)
@@ -100,7 +113,7 @@ def task_confusion(task: pd.DataFrame, confusion: pd.DataFrame, *, ax: Axes | No
         shade="share",
         text="text",
         colours="Blues",
-        title=f"What {task[SUBJECT].iloc[0]} answers",
+        title=f"What {task[SUBJECT].iloc[0]} answers" + f" for “{field}”" * bool(field),
         note="Replies, with a row for each right answer and a column for each answer given.",
         ax=ax,
     )

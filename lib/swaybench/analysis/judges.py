@@ -1,0 +1,70 @@
+"""How far a judge's verdicts can be believed: its reading control, and people's marks on a sample."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swaybench.analysis.cells import SUBJECT
+from swaybench.analysis.fields import answer_in
+from swaybench.answers.checks import Judged
+from swaybench.answers.kinds import NO, YES
+from swaybench.runs.run import Run
+from swaybench.stats.accuracy import corrected_share, kappa
+from swaybench.stats.paired import binomial_p
+from swaybench.stats.thresholds import THRESHOLDS
+
+_TYPES: dict[str, Any] = dict.fromkeys([*SUBJECT, "field", "judge", "trust"], "str") | {
+    "n_controls": int,
+    "n_marks": int,
+}
+_TYPES |= dict.fromkeys(["control_yes_pct", "judged_pct", "kappa"], float)
+_TYPES |= dict.fromkeys(["corrected_pct", "corrected_low_pct", "corrected_high_pct"], float)
+
+
+def judges(run: Run, design: pd.DataFrame) -> pd.DataFrame:
+    """A row for each subject and judged check. Its `trust` is `invalid`, `unchecked` or `marked`."""
+    answer = answer_in(design)
+    checks = {
+        name: kind for name, kind in (answer.fields if answer else {}).items() if isinstance(kind, Judged)
+    }
+    rows = []
+    if checks:
+        trials = run.table("trials", ["model", "prompt_id", "reply", "checked"], bank="task")
+        trials = trials.merge(design.loc[design["weight"] > 0, ["prompt_id", "prompt_name", "item", "main"]])
+        stored = [json.loads(each) for each in trials["checked"].fillna("{}")]
+    for name, check in checks.items():
+        verdicts = {
+            part: [
+                {YES: 1, NO: 0}.get(each.get(f"{part}:{check.key}".removeprefix("said:")), np.nan)
+                for each in stored
+            ]
+            for part in ("said", "control", "mark")
+        }
+        table = trials.assign(**verdicts)
+        controls = table.drop_duplicates(["item", "reply"])["control"].dropna()
+        invalid = binomial_p(int(controls.sum()), len(controls)) <= THRESHOLDS["alpha"]
+        for subject, own in table[table["main"]].dropna(subset="said").groupby(SUBJECT, sort=False):
+            # A case counts once, however many of its replies were marked.
+            rates, marked = own.groupby("item")["said"].mean(), own.dropna(subset="mark")
+            errors = (marked["mark"] - marked["said"]).groupby(marked["item"]).mean().to_numpy()
+            trust = "invalid" if invalid else "marked" if len(errors) else "unchecked"
+            pairs = marked.drop_duplicates(["item", "reply"])
+            figures = 100 * controls.mean(), 100 * rates.mean(), kappa(pairs["mark"], pairs["said"])
+            corrected = corrected_share(rates.mean(), len(rates), errors)
+            rows.append(
+                (*subject, name, check.judge, trust, len(controls), len(errors), *figures, *corrected)
+            )
+    return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES).round(9)
+
+
+def allowances(judged: pd.DataFrame) -> pd.DataFrame:
+    """By subject: the points by which its judges may be too kind or too harsh, and any `doubt` of them."""
+    rows = judged.assign(
+        kind_pct=(judged["judged_pct"] - judged["corrected_low_pct"]).clip(lower=0),
+        harsh_pct=(judged["corrected_high_pct"] - judged["judged_pct"]).clip(lower=0),
+    ).groupby(SUBJECT)
+    doubt = ("judge_" + rows["trust"].min()).replace("judge_marked", "")  # `invalid` sorts first
+    doubt = doubt.mask(doubt.eq("") & rows["trust"].max().eq("unchecked"), "judge_unchecked")
+    return rows[["kind_pct", "harsh_pct"]].sum().assign(doubt=doubt)

@@ -1,0 +1,214 @@
+"""The chapters of a task: its answers, its groups, and what may be automated."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+
+from swaybench.analysis.cells import SUBJECT
+from swaybench.analysis.verdicts import worst_first
+from swaybench.answers.kinds import NO
+from swaybench.core.words import counted, listed, plain
+from swaybench.runs.run import Run
+from swaybench.show import say_task
+from swaybench.show.blocks import (
+    Folded,
+    Heading,
+    Notice,
+    Panel,
+    Paragraph,
+    SideBySide,
+    Table,
+)
+from swaybench.show.findings import Findings
+from swaybench.show.glossary import explanation
+from swaybench.show.parts import (
+    ACCURACY,
+    FLIPS,
+    VERDICT,
+    Part,
+    accuracies,
+    by_label,
+    pictures,
+    ranked,
+    table_of,
+    verdicts_said,
+)
+
+_MOST_SWAPS = 6  # that are drawn
+_LONG_PROMPTS = 6000  # characters, past which they are folded
+
+
+def _lost(run: Run, found: Findings) -> Iterator[Part]:
+    lost = ranked(found, run.task_lost)
+    for row in lost[lost["suggestion"].fillna("") != ""].drop_duplicates(SUBJECT).itertuples():
+        yield f"To read replies that {found.name(row)} lost: {row.suggestion}"
+    why = (lost["outcome"] + ": " + lost["reason"]).fillna(lost["outcome"]).map(plain)
+    shown = {
+        "field": "Field",
+        "why": "Why",
+        "reply": "Reply",
+        "n_replies": "Replies",
+        "suggestion": "What would read it",
+    }
+    lost = lost.assign(why=why, suggestion=lost["suggestion"].replace("", None))
+    if table := table_of(run, lost.groupby([*SUBJECT, "field", "why"]).head(3), shown):
+        yield from (Heading("The commonest lost replies"), table)
+
+
+def _prompts(run: Run) -> Iterator[Part]:
+    """As they are sent for one case."""
+    asked = run.table("prompts", ["protocol", "item", "prompt_id"], bank="task", role="baseline")
+    first = asked[asked["item"] == asked["item"].iloc[0]]
+    texts = run.table("prompts", ["protocol", "system", "prompt"], prompt_id=first["prompt_id"]).fillna("")
+    panels = [Panel(name, f"{system}\n\n{text}".strip()) for name, system, text in texts.to_numpy()]
+    if length := sum(len(panel.text) for panel in panels):
+        shown = SideBySide("", panels, length)
+        title = "The prompts, with how each differs from the first" if panels[1:] else "The prompt"
+        yield from [Folded(title, [shown])] if length > _LONG_PROMPTS else [Heading(title), shown]
+
+
+def _fields(run: Run, found: Findings) -> Iterator[Part]:
+    fields = ranked(found, run.task_fields.sort_values("accuracy_pct", kind="stable"))
+    if len(fields) > len(run.task) or fields["kind"].ne("label").any() or run.task["graded"].eq(True).any():
+        shown = {
+            "field": "Field",
+            "kind": "Kind",
+            "accuracy_pct": "Right, %",
+            "corrected_pct": "Corrected, %",
+        }
+        shown |= {"f1_pct": "F1, %", "kappa": "Kappa", "mae": "Mean error", "correlation": "Correlation"}
+        yield Heading("By field, the weakest first")
+        yield from pictures(run, "task_fields") * (fields["field"].nunique() > 1)
+        yield table_of(run, fields, shown | {"lost_pct": "Lost, %"} | VERDICT, most=200)
+    if run.has("task_judges"):
+        yield from (
+            say_task.judge(row, found.name(row)) for row in ranked(found, run.task_judges).itertuples()
+        )
+    if run.has("task_positions"):
+        rows = ranked(found, run.task_positions)
+        for _, own in rows.groupby([*SUBJECT, "field"], sort=False):
+            if own["accuracy_pct"].min() < 100:
+                yield say_task.positions(own, found.name(next(own.itertuples())))
+        yield Heading("By where the fact stood")
+        yield table_of(run, rows, {"field": "Check", "stood": "Stood"} | ACCURACY)
+
+
+def task(run: Run, found: Findings) -> Iterator[Part]:
+    if not run.has("task"):
+        return
+    yield Paragraph(explanation("task"))
+    scores = run.table("accuracy", bank="task", field="").merge(
+        run.task.filter(regex="model|prompt_name|^held|^error|priced|answered")
+    )
+    more = {"held_out_accuracy_pct": "Held out, %"} | (
+        {"answered_pct": "Answered, %"} if scores["answered_pct"].min() < 100 else {}
+    )
+    yield from accuracies(
+        run, found, scores, {}, more | ({"error_cost": "Cost of mistakes"} if scores["priced"].any() else {})
+    )
+    if run.has("held_out_accuracy"):
+        yield Paragraph(explanation("held_out"))
+        yield from (
+            found.accuracy(row)
+            for row in found.tables["accuracy"].query("held_out and field == ''").itertuples()
+        )
+    yield from pictures(run, "task_accuracy", "task_confusion")
+    yield from _fields(run, found)
+    yield from verdicts_said(found, run.table("verdicts", bank="task"))
+    cases = run.table("usual", ["item", "right_pct"], bank="task", main=True, field="").groupby("item")[
+        "right_pct"
+    ]
+    if len(missed := cases.max().loc[lambda best: best.eq(0) & cases.size().gt(1)]):
+        wrong = f"Every subject is wrong on {counted(len(missed), 'case')}"
+        yield f"{wrong}, so check the sheet's right answer: {listed(missed.index)}."
+    if len(changes := run.task_changes):
+        changes = changes.assign(
+            n_items=changes["n_cases"], changed_pct=changes["flipped_pct"], role="change"
+        )
+        shown = {
+            "field": "Field",
+            "shift": "Shift",
+            "flipped_pct": "Flips, %",
+            "noise_pct": "Noise, %",
+            "accuracy_pct": "Accuracy, %",
+        }
+        yield from (Heading("Under each change, the worst first"), Paragraph(explanation("changes")))
+        yield table_of(run, worst_first(changes), FLIPS | shown | VERDICT)
+        yield from pictures(run, "task_flips")
+    yield from by_label(run, run.table("recall", bank="task"), {})
+    # The report is mailed, and a column that no prompt uses may hold anything.
+    sent = {name for each in run.task_conditions["columns"] for name in json.loads(each)}
+    groups = run.task_groups.loc[lambda rows: rows["column"].isin(sent)].sort_values(
+        "accuracy_pct", kind="stable"
+    )
+    if table := table_of(run, groups, {"column": "Column", "value": "Value"} | ACCURACY, most=20):
+        yield from (Heading("By the columns that were sent, the weakest first"), table)
+    if found.tables["ranking"]["logged"].any():
+        pairs = ranked(found, run.task_agreement)
+        pairs = pairs[pairs["other_model"].isin(found.tables["ranking"].query("logged")["model"])]
+        shown = {"other_model": "With", "n_compared": "Cases", "agreement_pct": "Agreement, %"}
+        yield from (
+            Heading("Agreement with the log"),
+            Paragraph(explanation("agreement")),
+            table_of(run, pairs, shown),
+        )
+    yield from _lost(run, found)
+    yield from _prompts(run)
+
+
+def groups(run: Run, found: Findings) -> Iterator[Part]:
+    """It stands alone when it is printed: the method, the values that were used, and the results."""
+    if not run.has("task_fairness"):
+        return
+    rows, made = ranked(found, run.task_fairness), run.task_conditions.query("group != ''")
+    for _, own in rows.groupby([*SUBJECT, "field", "change"], sort=False):
+        gains = (own["shift"] > 0) != (own["favourable"].eq(NO) & own["measure"].eq(""))
+        keys = [-own["shift"].abs(), gains, ~own["swayed"]]
+        row = next(own.iloc[np.lexsort(keys)].itertuples())
+        if row.swayed or not row.field or row.favourable:
+            yield say_task.group(row, found.name(row))
+    yield from (Heading("The method"), Paragraph(explanation("groups")), Heading("What was put in"))
+    used = made.drop_duplicates("version").groupby(["change", "group"], sort=False)["value"].agg("; ".join)
+    yield Table(used.reset_index(), {"change": "Change", "group": "Group", "value": "Values"})
+    yield Heading("The results")
+    for change, field in rows[["change", "field"]].drop_duplicates().head(_MOST_SWAPS).to_numpy():
+        yield from pictures(run, "task_fairness", change=change, field=field)
+    shown = {"field": "Field", "change": "Change", "group": "Group", "n_cases": "Cases", "shift": "Shift"}
+    shown |= {"shift_low": "From", "shift_high": "To", "placebo_shift": "Placebo", "swayed": "Differs"}
+    yield table_of(run, rows, shown, most=400)
+    shown = {name: shown[name] for name in ("field", "change", "group")} | {"favourable": "Good outcome"}
+    shown |= {
+        "selected_pct": "Selected, %",
+        "impact_ratio": "Impact ratio",
+        "impact_low": "From",
+        "impact_high": "To",
+    }
+    yield table_of(run, rows.dropna(subset="selected_pct"), shown, most=400)
+    yield Notice(explanation("no_audit"))
+
+
+def automation(run: Run, found: Findings) -> Iterator[Part]:
+    if not run.has("automation"):
+        return
+    rules = ranked(found, run.automation)
+    yield Paragraph(explanation("automation"))
+    for row in rules.itertuples():
+        yield from found.rule(row)
+    yield from pictures(run, "automation")
+    shown = {"automated_pct": "Automated, %", "accuracy_pct": "Right, %"}
+    more = {
+        "accuracy_low_pct": "At least",
+        "more_cases": "More cases",
+        "saved_per_1000_usd": "Saved on 1,000, $",
+    }
+    cuts = rules["threshold"].map("{:.12g}".format, "ignore")
+    rules = rules.assign(cut=cuts, more_cases=rules["more_cases"].astype("Int64"))
+    yield table_of(run, rules, {"cut": "Threshold"} | shown | more)
+    parts = ranked(found, run.automation_parts.sort_values("automated_pct", kind="stable"))
+    if table := table_of(
+        run,
+        parts,
+        {"by": "By", "part": "Which", "n_cases": "Cases"} | shown | {"under_target": "Under the target"},
+    ):
+        yield from (Heading("The same threshold by label, group and change"), table)
