@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import sys
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -50,7 +51,6 @@ from swaybench.show.blocks import (
     SideBySide,
 )
 from swaybench.show.chapters import chapters
-from swaybench.show.charts import use_style
 from swaybench.show.labels import model_labels, subject_labels
 from swaybench.suites.design import settings_of
 from swaybench.suites.study import Study
@@ -76,6 +76,7 @@ __all__ = [
     "say",
     "score",
     "side_by_side",
+    "use_style",
     "usual",
 ]
 
@@ -141,8 +142,12 @@ def _check_unchanged(study: Study, run: Run, named: bool) -> None:
         raise InputError(f"the study changed after run {run.run_id} was planned: run notebook 01 again")
 
 
-def _use_style() -> None:
-    use_style()
+def use_style() -> None:
+    """The house style for pictures and tables. Opening a run sets it too."""
+    if "matplotlib" in sys.modules or PIPELINE_VARIABLE not in os.environ:  # else nothing is being drawn
+        from swaybench.show import charts
+
+        charts.use_style()
     pd.set_option("display.max_colwidth", None)
 
 
@@ -154,7 +159,7 @@ def _stage(study_path: str, run_id: str, out: str, leaves: str) -> Iterator[tupl
     """
     named, planning = bool(run_id), leaves == "planned"
     _watcher.start("")
-    _use_style()
+    use_style()
     if shell := get_ipython():
         _watcher.install(shell)
     try:
@@ -234,7 +239,7 @@ def explorer(run: Results) -> Any:
     """Widgets that go from any number down to the prompts and replies behind it."""
     from swaybench.show.explorer import Explorer
 
-    _use_style()
+    use_style()
     if run.has("trials") and run.manifest.get("scoring") != SCORING:
         display(Notice("The replies are scored afresh here, so figures may differ from the stored ones."))
         run = _scored_copy(run)

@@ -19,7 +19,6 @@ from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-import joblib
 from pydantic import BaseModel
 
 from swaybench.core.files import digest
@@ -79,6 +78,8 @@ class _Walk:
         elif given and isinstance(value, Mapping):
             yield from (("", each, given) for each in value.items())
         elif given and hasattr(type(value), "__array__"):
+            import joblib  # which is slow to import
+
             yield "", joblib.hash(value), given
         elif isinstance(value, type):
             for each in filter(_is_own, value.__mro__):

@@ -1,6 +1,8 @@
 """The `swaybench` command. Each command imports its work when called, so that `--help` is quick."""
 
+import atexit
 import errno
+import gc
 import io
 import sys
 
@@ -30,6 +32,8 @@ def _fail(message: object, status: int) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # importing makes many objects, and collects none
+    atexit.register(gc.freeze)  # nor need they be searched on the way out
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a finished run must not fail on printing a finding
     try:

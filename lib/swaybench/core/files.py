@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import chardet
-
 from swaybench.core.errors import InputError
 
 # What spreadsheets and editors save today. Among rarer encodings, a short file is more often misjudged.
@@ -36,6 +34,10 @@ def check_size(path: Path, limit_mb: int) -> None:
 
 def _encoding_of(data: bytes) -> str:
     """Mostly UTF-8 is UTF-8, so that a stray byte is refused and does not garble every other letter."""
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"
+    import chardet  # which is slow to start
+
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
     if (encoding := found["encoding"] or "utf-8").lower().startswith("utf"):
         return encoding

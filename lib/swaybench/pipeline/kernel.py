@@ -5,8 +5,9 @@ import signal
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
 from jupyter_client import AsyncKernelClient, KernelManager
@@ -16,8 +17,14 @@ from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.pipeline import PIPELINE_VARIABLE, SCHEDULER_VARIABLE
 
 _RESUME = "Stopped. The stored replies are kept; run this again to resume."
+# Importing makes many objects, and collects none. No debugger attaches here, and ipykernel does without one.
+_LAUNCH = """import gc, runpy, sys
+gc.set_threshold(50_000)
+sys.modules["debugpy"] = None
+runpy.run_module("ipykernel_launcher", run_name="__main__")"""
 # Emptying the kernel collects garbage, which is quick once the imported modules are frozen out of it.
-_START = "import gc, swaybench.notebook; gc.freeze()"
+_IMPORT = "__import__('swaybench.{}'); __import__('gc').freeze()"
+_START = f"del __import__('sys').modules['debugpy']; {_IMPORT.format('notebook')}"
 _ARGUMENTS = ["--HistoryManager.enabled=False", f"--IPKernelApp.code_to_run={_START}"]
 
 
@@ -36,21 +43,40 @@ class Interrupted(SwaybenchError):
     """By Ctrl-C."""
 
 
+class _Client(AsyncKernelClient):
+    """Stays connected from one notebook to the next. A new connection waits 0.2 s for silence."""
+
+    _heard = False
+
+    def start_channels(self, *_: Any, **__: Any) -> None:
+        super().start_channels(stdin=False, hb=False, control=False)
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """Until outputs reach it. The kernel then takes requests in their order, whenever it can."""
+        while not self._heard:
+            if not await self.is_alive():
+                raise RuntimeError("the kernel died")
+            self.kernel_info()
+            with suppress(Empty):
+                self._heard = bool(await self.iopub_channel.get_msg(timeout=0.5))  # type: ignore[misc]
+
+
 class Kernel(KernelManager):
     """One process for all the notebooks, emptied between them, so that the imports are paid for once."""
 
     interrupts = 0
+    _lent: _Client | None = None
 
-    def client(self, **kwargs: Any) -> Any:
-        self._lent = AsyncKernelClient(**self.get_connection_info(session=True), parent=self, **kwargs)
+    def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
+        return [sys.executable, "-c", _LAUNCH, "-f", self.connection_file, *_ARGUMENTS]
+
+    def client(self, **_: Any) -> Any:
+        self._lent = self._lent or _Client(**self.get_connection_info(session=True), parent=self)
         return self._lent
 
-    def _forget_variables(self) -> None:
-        self._lent.stop_channels()
-        client = self.blocking_client()
-        client.start_channels(iopub=False, stdin=False, hb=False, control=False)
-        client.execute("get_ipython().reset()", silent=True, reply=True)
-        client.stop_channels()
+    def load_charts(self) -> None:
+        """Returns at once. The kernel imports matplotlib and seaborn before it runs another cell."""
+        self.client().execute(_IMPORT.format("show.charts"), silent=True)
 
     def _interrupt(self, *_: object) -> None:
         """Ctrl-C is Jupyter's Stop, and a second ends the kernel. Raised here, it would break sockets."""
@@ -87,7 +113,6 @@ class Kernel(KernelManager):
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 stderr_file=sys.stderr,
-                start_timeout=300,
                 on_cell_start=self._unless_interrupted,
             )
         except papermill.PapermillExecutionError as error:
@@ -107,7 +132,7 @@ class Kernel(KernelManager):
         finally:
             signal.signal(signal.SIGINT, usual)
         self._unless_interrupted()
-        self._forget_variables()
+        self.client().execute("get_ipython().reset()", silent=True)
 
 
 @contextmanager
@@ -124,11 +149,12 @@ def own_kernel(scheduler: str | None = None) -> Iterator[Kernel]:
             connection_file=f"{folder}/kernel.json",
             **sockets,
         )
-        kernel.start_kernel(env=os.environ | variables, extra_arguments=_ARGUMENTS)
+        kernel.start_kernel(env=os.environ | variables)
         try:
             yield kernel
         except KeyboardInterrupt:
             raise Interrupted(_RESUME) from None
         finally:
+            kernel.client().stop_channels()
             if kernel.has_kernel:
                 kernel.shutdown_kernel(now=True)

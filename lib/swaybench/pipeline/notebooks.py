@@ -3,21 +3,21 @@
 import shutil
 import sys
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from swaybench.core.errors import InputError, SwaybenchError
-from swaybench.core.files import bundled
+from swaybench.core.files import bundled, write_text
 from swaybench.core.locks import exclusive
 from swaybench.core.notebooks import read_cells, tagged
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.kernel import Kernel
 from swaybench.pipeline.planning import Plan, check_baseline, matches_study
 from swaybench.pipeline.reporting import write_report
-from swaybench.pipeline.stages import REPORT, STAGES, Stage, open_stage, run_of
+from swaybench.pipeline.stages import PARSE, REPORT, STAGES, Stage, open_stage, run_of
 from swaybench.pipeline.workspace import cells, check_imports, numbered, workspace_of
 from swaybench.runs.run import Run
-from swaybench.show.notebooks import render_notebook
 from swaybench.suites.study import load_study
 
 
@@ -59,32 +59,61 @@ def _is_edited(notebook: Path) -> bool:
     return _reports(notebook) or cells(notebook, "code") != cells(original, "code")
 
 
+def _as_html(executed: Path) -> str:
+    from swaybench.show.notebooks import notebook_html  # here, so that no notebook waits for nbconvert
+
+    return notebook_html(executed, with_analyst=True)
+
+
+def _run(kernel: Kernel, stage: Stage, notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
+    print(f"{stage.notebook} ...", file=sys.stderr)
+    if _is_edited(notebook):
+        kernel.load_charts()  # so that it has the house style, wherever it draws
+    try:
+        kernel.run(notebook, executed, parameters)
+    except InputError as error:
+        if stage is STAGES[0]:
+            raise
+        raise SwaybenchError(str(error)) from None  # an InputError would promise that nothing was spent
+
+
 def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, folder: Path) -> Run:
-    """A notebook joins the results once it has run. One that fails stays in `running/`."""
+    """A notebook joins the results once it has run. One that fails stays in `running/`.
+
+    Two things go on at once: a notebook's page is made while the next runs, and this process scores the run,
+    to know what is due, while the kernel imports what draws.
+    """
     run, running = Run(folder, working=True), folder / "running"
     parameters = {"study_path": str(study_path), "run_id": run.run_id, "out": str(folder.parents[1])}
     # A report alone leaves the notebooks that planned and asked as they ran.
     kept = {stage.notebook for stage in STAGES if stage not in notebooks}
-    for stage, notebook in notebooks.items():
-        if not (stage.due(run) or _is_edited(notebook)):
-            continue
-        if stage.notebook == REPORT:
-            for path in run.results.glob("notebooks/*.*"):
-                if path.stem not in kept:
-                    path.unlink()
-        print(f"{stage.notebook} ...", file=sys.stderr)
+    pages: dict[Path, Future[str]] = {}
+
+    def keep_pages() -> None:
+        while pages:
+            executed, page = pages.popitem()
+            write_text(run.path("notebooks") / f"{executed.stem}.html", page.result())
+            executed.replace(run.path("notebooks") / executed.name)
+
+    with ThreadPoolExecutor(1) as meanwhile:
         try:
-            kernel.run(notebook, running / notebook.name, parameters)
-        except InputError as error:
-            if stage is STAGES[0]:
-                raise
-            raise SwaybenchError(str(error)) from None  # an InputError would promise that nothing was spent
-        render_notebook(running / notebook.name)
-        run.path("notebooks").mkdir(exist_ok=True)
-        for executed in running.iterdir():
-            if executed.stem == stage.notebook:
-                executed.replace(run.path("notebooks") / executed.name)
-        kept.add(stage.notebook)
+            for stage, notebook in notebooks.items():
+                if not (stage.due(run) or _is_edited(notebook)):
+                    continue
+                if stage.notebook == REPORT or _is_edited(notebook):
+                    keep_pages()
+                if stage.notebook == REPORT:
+                    for path in run.results.glob("notebooks/*.*"):
+                        if path.stem not in kept:
+                            path.unlink()
+                _run(kernel, stage, notebook, running / notebook.name, parameters)
+                keep_pages()
+                pages[running / notebook.name] = meanwhile.submit(_as_html, running / notebook.name)
+                kept.add(stage.notebook)
+                if stage.notebook == PARSE:
+                    kernel.load_charts()
+        finally:
+            keep_pages()
     shutil.rmtree(running)
     if _reports(notebook):  # the last one's cells run after it has written the report
         write_report(run)

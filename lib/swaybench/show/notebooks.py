@@ -6,7 +6,6 @@ from pathlib import Path
 import nbformat
 from nbconvert import HTMLExporter
 
-from swaybench.core.files import write_text
 from swaybench.core.notebooks import tagged
 from swaybench.show.analyst import STAMP
 from swaybench.show.blocks import templates
@@ -43,7 +42,3 @@ def notebook_html(path: Path, *, with_analyst: bool = False) -> str:
             ]
     body, _ = _exporter().from_notebook_node(notebook)
     return templates.get_template("notebook.html").render(title=path.stem, body=body)
-
-
-def render_notebook(path: Path) -> None:
-    write_text(path.with_suffix(".html"), notebook_html(path, with_analyst=True))

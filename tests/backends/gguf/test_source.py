@@ -14,7 +14,7 @@ import pytest
 from safetensors.numpy import load, save
 
 from support.local import SMALL, decision, local_model, trials_of
-from swaybench.backends.gguf import convert, hub, source
+from swaybench.backends.gguf import convert, source
 from swaybench.backends.gguf.disk import check_room
 from swaybench.backends.gguf.engine import Engine
 from swaybench.backends.gguf.source import resolve
@@ -71,7 +71,7 @@ def served(tiny, cache, tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         endpoint = f"http://127.0.0.1:{server.server_port}"
         download = partial(huggingface_hub.hf_hub_download, endpoint=endpoint, token=False)
-        monkeypatch.setattr(hub, "hf_hub_download", download)
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
         yield server.state
@@ -161,7 +161,7 @@ def test_a_download_that_breaks_off(pinned, served, monkeypatch, error, message)
     def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr(hub, "hf_hub_download", fail)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", fail)
     with pytest.raises(SwaybenchError, match=message):
         resolve(pinned)
 

@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+import huggingface_hub  # which imports each name when it is first used
 
 from swaybench.core.errors import InputError, SwaybenchError
 
@@ -20,26 +20,30 @@ def say(message: str) -> None:
 
 
 def cached(repository: str, file: str, revision: str | None) -> Path | None:
-    found = try_to_load_from_cache(repository, file, revision=revision)
+    found = huggingface_hub.try_to_load_from_cache(repository, file, revision=revision)
     return Path(found) if isinstance(found, str) else None
 
 
 def size(repository: str, file: str, revision: str | None) -> int:
     """The file's bytes, or 0 if the hub does not tell: fetching it then says what is wrong."""
     try:
-        return hf_hub_download(repository, file, revision=revision, dry_run=True).file_size or 0
+        return (
+            huggingface_hub.hf_hub_download(repository, file, revision=revision, dry_run=True).file_size or 0
+        )
     except Exception:
         return 0
 
 
 def fetch(repository: str, file: str, revision: str | None) -> Path:
     """The file, from the hub's cache if it is there: a run that has its models needs no network."""
+    from huggingface_hub import errors
+
     if found := cached(repository, file, revision):
         return found
     if file.endswith((".gguf", ".safetensors")):
         say(f"Downloading {file} from {repository}. This happens once.")
     try:
-        return Path(hf_hub_download(repository, file, revision=revision))
+        return Path(huggingface_hub.hf_hub_download(repository, file, revision=revision))
     except errors.GatedRepoError:
         raise InputError(f"{repository} is gated: accept its terms on the hub, and set HF_TOKEN") from None
     except errors.RepositoryNotFoundError:
@@ -67,7 +71,9 @@ def fetch(repository: str, file: str, revision: str | None) -> Path:
 
 def _cause(error: BaseException) -> str:
     """The deepest cause, in one line. A download's address can be signed, so it is left out."""
-    if isinstance(error, errors.HfHubHTTPError):
+    from huggingface_hub.errors import HfHubHTTPError
+
+    if isinstance(error, HfHubHTTPError):
         return f"HTTP {error.response.status_code}"
     if error.__cause__:
         return _cause(error.__cause__)
