@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -21,12 +22,15 @@ from IPython.display import display
 
 from swaybench.analysis import verdicts
 from swaybench.analysis.accuracy import accuracy, confusion, recall
+from swaybench.analysis.automation import confidence_of
 from swaybench.analysis.cells import usual
 from swaybench.analysis.compare import MARGIN_PCT
 from swaybench.analysis.reading import readings
+from swaybench.analysis.tables import automation
 from swaybench.banks.tables import SCORING
 from swaybench.core.errors import InputError, SwaybenchError, suggest
 from swaybench.core.files import write_json
+from swaybench.inputs.yamlfile import checked
 from swaybench.pipeline import PIPELINE_VARIABLE, stages
 from swaybench.pipeline.asking import run_trials
 from swaybench.pipeline.estimate import plan_blocks
@@ -36,7 +40,8 @@ from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.pipeline.workspace import numbered, report_link
 from swaybench.runs.folder import MANIFEST
-from swaybench.runs.run import NoTable, Run, study_runs
+from swaybench.runs.run import NoTable, Run, study_runs, with_conditions
+from swaybench.show import say_task
 from swaybench.show.analyst import FIGURE, STAMP, keep_saved, stamps
 from swaybench.show.answer import findings_of
 from swaybench.show.blocks import (
@@ -52,12 +57,14 @@ from swaybench.show.blocks import (
 )
 from swaybench.show.chapters import chapters
 from swaybench.show.labels import model_labels, subject_labels
-from swaybench.suites.design import settings_of
+from swaybench.suites.design import design, settings_of
 from swaybench.suites.study import Study
+from swaybench.suites.task.keys import AutomateKeys
 
 __all__ = [
     "accuracy",
     "ask",
+    "automate",
     "by_subject",
     "calibrate",
     "compare",
@@ -326,13 +333,30 @@ def compare(cells: pd.DataFrame, run: Results | None = None) -> pd.DataFrame:
     return verdicts.compare(cells, (settings_of(run, "task") if run else {}).get("margin_pct", MARGIN_PCT))
 
 
+def automate(run: Results, accuracy_pct: float, fallback: str | None = None) -> SimpleNamespace:
+    """The tables of `automate` for another target or fallback, as attributes. Nothing is asked or stored."""
+    task = settings_of(run, "task")
+    keys = checked({"accuracy_pct": accuracy_pct, "fallback": fallback}, AutomateKeys, "automate", Path())
+    if not run.has("task") or task.get("limit") or not (confidence_of(run) or task["answer"].get("abstain")):
+        raise InputError(f"run {run.run_id} needs a task with `answer.confidence`, and with no `limit`")
+    if fallback and fallback not in (models := list(run.task["model"])):
+        raise InputError(f"the task asks no model '{fallback}'; {suggest(fallback, models)}")
+    found = findings_of(run)
+    made = automation(run, design(run), found.tables, keys.model_dump())
+    sentences = [say_task.rule(row, found.name(row)) for row in made["automation"].itertuples()]
+    made["automation"]["sentence"] = sentences
+    return SimpleNamespace(**{name: with_conditions(table, run.models) for name, table in made.items()})
+
+
 def calibrate(measure: str, *arguments: Any, **options: Any) -> pd.DataFrame:
     """How often a measure's verdicts are right, on simulated subjects whose truth is known."""
-    from swaybench.analysis import calibration
+    from swaybench.analysis import calibration, calibration_scores
 
     kinds: dict[str, Any] = {
         "stability": calibration.stability,
         "task": calibration.task,
         "scorecard": calibration.scorecard,
+        "groups": calibration_scores.groups,
+        "automation": calibration_scores.automation,
     }
     return kinds[measure](*arguments, **options)

@@ -90,7 +90,8 @@ def _outcome(rows: pd.DataFrame, threshold: float) -> tuple[float, int, int]:
     return 100 * alone.mean(), int((~np.isnan(covered)).sum()), int((covered == 0).sum())
 
 
-def _curve(rows: pd.DataFrame, target: float, n_subjects: int) -> pd.DataFrame:
+def curve_of(rows: pd.DataFrame, target: float, n_subjects: int) -> pd.DataFrame:
+    """One subject's thresholds, lowest first, each `certified` or not."""
     cuts = thresholds(rows["confidence"].to_numpy())
     alpha = THRESHOLDS["alpha"] / max(1, len(cuts)) / n_subjects
     table = pd.DataFrame(
@@ -166,7 +167,7 @@ def certify(rows: pd.DataFrame, keys: Mapping[str, Any], doubts: pd.DataFrame) -
     for key, own in subjects:
         doubt, kind_pct, held_out = doubts.loc[key, ["doubt", "kind_pct", "held_out"]]
         who = dict(zip(SUBJECT, key, strict=True))
-        curve = _curve(own, min(target + kind_pct / 100, 1), subjects.ngroups)
+        curve = curve_of(own, min(target + kind_pct / 100, 1), subjects.ngroups)
         curves.append(curve.assign(**who))
         rules.append(who | _rule(curve, own, doubt) | {"held_out": held_out})
     types: dict[str, Any] = dict.fromkeys([*SUBJECT, "cause"], "str") | dict.fromkeys(_FIGURES, float)

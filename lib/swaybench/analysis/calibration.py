@@ -34,7 +34,7 @@ from swaybench.suites.task.keys import MAX_DROP
 Subjects = Mapping[str, Mapping[str, Any]]
 
 
-def _generator(seed: int, name: str) -> np.random.Generator:
+def generator(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng(int(digest(seed, name)[:16], 16))
 
 
@@ -81,7 +81,7 @@ def stability(
         usually = 1 if model.habit == "format_breaker" else model.lost_pct / 100
         lost = np.array([[1 if refuses(model, prompt) else usually] for prompt in prompts])
         chances = np.hstack([shares * (1 - lost), lost])
-        counts = _generator(seed, name).multinomial(repeats, chances, (runs, len(prompts)))
+        counts = generator(seed, name).multinomial(repeats, chances, (runs, len(prompts)))
         rates, found = _verdicts(_cells(counts, design))
         truth = 100 * np.sqrt(squared_shifts(chances[a], chances[b]).mean())
         covered = (found["low_pct"] <= truth + 1e-9) & (truth - 1e-9 <= found["high_pct"])
@@ -179,7 +179,7 @@ def task(subjects: Subjects = TASK_SUBJECTS, runs: int = 1000, seed: int = 1) ->
     """
     rows = []
     for name, keys in subjects.items():
-        subject, rng = Planted(**keys), _generator(seed, name)
+        subject, rng = Planted(**keys), generator(seed, name)
         case = np.arange(subject.cases)
         expected = (case < subject.rare).astype(int) if subject.rare else case % 2
         design, parts = _task_design(subject, expected), []
