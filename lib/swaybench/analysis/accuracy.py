@@ -9,10 +9,11 @@ from swaybench.analysis.fields import is_joint
 from swaybench.stats.accuracy import share_interval
 
 
-def labelled(cells: pd.DataFrame) -> pd.DataFrame:
-    """`usual`, for the questions that have a right answer."""
-    rows = questions(cells)
-    return usual(rows[rows["expected"].ne("") & rows["role"].ne("control")])
+def labelled(cells: pd.DataFrame, answers: pd.DataFrame | None = None) -> pd.DataFrame:
+    """`usual`, for the questions that have a right answer. `answers` saves making it again."""
+    rows = questions(cells if answers is None else answers)
+    rows = rows[rows["expected"].ne("") & rows["role"].ne("control")]
+    return usual(rows) if answers is None else rows
 
 
 def share_right(answers: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
@@ -41,12 +42,14 @@ def confusion(cells: pd.DataFrame) -> pd.DataFrame:
     ].sum()
 
 
-def recall(cells: pd.DataFrame) -> pd.DataFrame:
+def recall(cells: pd.DataFrame, answers: pd.DataFrame | None = None) -> pd.DataFrame:
     """For each label that is expected or given. Questions with options of their own share the label ""."""
     key = [*PLACE, "label"]
-    table = share_right(labelled(cells).query("main"), key)
+    table = share_right(labelled(cells, answers).query("main"), key)
     table.columns = table.columns.str.replace("accuracy", "recall").str.replace("labelled", "expected")
-    rows = questions(cells).query("main and label != '' and votes > 0 and right >= 0")
+    rows = questions(
+        cells[cells["main"] & cells["label"].ne("") & cells["votes"].gt(0) & cells["right"].notna()]
+    )
     share = rows["votes"] / rows.groupby([*PLACE, "item"], sort=False)["votes"].transform("sum")
     weight = share * rows["weight"]
     given = rows.assign(
@@ -75,13 +78,13 @@ def recall(cells: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**table.filter(like="f1").where(table["label"] != ""))
 
 
-def accuracy(cells: pd.DataFrame) -> pd.DataFrame:
+def accuracy(cells: pd.DataFrame, answers: pd.DataFrame | None = None) -> pd.DataFrame:
     """For each subject, suite and language with right answers: on the unchanged cases, and its weakest label.
 
     `mean_recall_pct` weighs the labels equally, and is as precise as a share of `n_balanced` cases.
     `chance_pct` is what a guesser gets of it, where the answers are few.
     """
-    answers = labelled(cells)
+    answers = labelled(cells, answers)
     unchanged = answers[answers["main"]]
     table = share_right(unchanged, PLACE)
     worst = answers.groupby([*PLACE, "item"], sort=False)["right_pct"].transform("min")

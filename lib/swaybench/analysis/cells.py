@@ -10,7 +10,7 @@ from swaybench.analysis.fields import TRAITS, answer_in, asked_of, given_in, gra
 from swaybench.answers.fields import Answer
 from swaybench.runs.run import Run
 from swaybench.stats.counts import TIE
-from swaybench.suites.design import counts_without_replies, options_of, part_of
+from swaybench.suites.design import counts_without_replies, has_counts, options_of, part_of
 
 SUBJECT = ["model", "prompt_name"]
 SUITE = [*SUBJECT, "bank", "suite"]
@@ -145,7 +145,7 @@ def _pending(counts: pd.DataFrame, design: pd.DataFrame, progress: pd.DataFrame)
 def counts_of(run: Run, design: pd.DataFrame, trials: pd.DataFrame | None = None) -> pd.DataFrame:
     """Of the run's trials or these, with what is pending and what it holds only as counts."""
     counts = count(run.table("trials", TRIAL_COLUMNS) if trials is None else trials)
-    if len(more := counts_without_replies(run)):
+    if has_counts(run) and len(more := counts_without_replies(run)):
         counts = pd.concat([counts, more[more.columns.intersection(counts.columns)]], ignore_index=True)
     if trials is None and (progress := run.progress)["pending"].any():
         counts = pd.concat([counts, _pending(counts, design, progress)], ignore_index=True)

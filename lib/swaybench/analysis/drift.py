@@ -206,8 +206,8 @@ def _alarms(rows: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[np.lexsort([*keys, ~table["bank"].isin(OWN_BANKS), table["since"] != "last", ~alarm])]
 
 
-def _found(run: Run, earlier: Sequence[Run]) -> Iterator[Tables]:
-    new, (wanted, missed) = Side(run), _baselines(run, earlier)
+def _found(run: Run, new: Side, earlier: Sequence[Run]) -> Iterator[Tables]:
+    wanted, missed = _baselines(run, earlier)
     for other in earlier:
         if len(own := wanted[wanted["against"] == other.run_id]):
             yield _against(Side(other), new, own)
@@ -215,10 +215,10 @@ def _found(run: Run, earlier: Sequence[Run]) -> Iterator[Tables]:
     yield {"drift_left_out": missed.merge(suites)}
 
 
-def drift(run: Run) -> Tables:
+def drift(run: Run, design: pd.DataFrame | None = None) -> Tables:
     """`drift`, a row for each comparison; `drift_items`; and `drift_left_out`, all that has none."""
     earlier = [other for other in run.series()[:-1] if other.finished]
-    tables = stacked(_found(run, earlier)) if earlier else {}
+    tables = stacked(_found(run, Side(run, design), earlier)) if earlier else {}
     if len(tables.get("drift", ())):
         tables["drift"] = _alarms(tables["drift"])
     if "drift_items" in tables:

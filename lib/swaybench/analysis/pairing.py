@@ -20,12 +20,12 @@ BEFORE = ["model_before", "prompt_name_before"]
 class Side:
     """A run as today's reader reads it, so that a better reader is not taken for a better model."""
 
-    def __init__(self, run: Run) -> None:
-        self.run, self.run_id = run.reread(), run.run_id
+    def __init__(self, run: Run, design: pd.DataFrame | None = None) -> None:
+        self.run, self.run_id, self._design = run.reread(), run.run_id, design
 
     @cached_property
     def design(self) -> pd.DataFrame:
-        return design(self.run)
+        return design(self.run) if self._design is None else self._design
 
     def trials(self, *more: str, **where: object) -> pd.DataFrame:
         """With `asked_in`: the run in which the model gave each reply. Later runs may hold copies."""

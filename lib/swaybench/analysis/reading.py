@@ -40,6 +40,8 @@ def _statements(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     A gap so wide that a one-sided t test at 1% does not confirm settles nothing.
     """
     by, rows = [*PLACE, "kind"], cells[cells["role"] == "check"]
+    if rows.empty:
+        return
     held = rows["probability"].fillna(rows["n"]).where(rows["value"].notna())
     sums = rows.assign(held=held, points=held * rows["score"]).groupby([*by, "topic", "polarity"])
     scores = (sums["points"].sum() / sums["held"].sum()).unstack("polarity").reindex(columns=[1, -1])
@@ -119,7 +121,8 @@ def _control(grid: Grid, here: Mask) -> Reading:
 
 
 def _controls(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    for grid in grids(cells[cells["suite"].isin(cells.loc[cells["role"] == "control", "suite"].unique())]):
+    suites = cells.loc[cells["role"] == "control", "suite"].unique()
+    for grid in grids(cells[cells["suite"].isin(suites)]) if len(suites) else ():
         for language in pd.unique(grid["language"][(grid["role"] == "control") & (grid["n"] > 0)]):
             yield *grid.who.values(), language, "control", *_control(grid, grid["language"] == language)
 
@@ -177,7 +180,7 @@ def readings(
     `scores` save making `usual(cells)` and `accuracy(cells)` again.
     """
     answers = questions(usual(cells) if answers is None else answers)
-    scores = accuracy(cells) if scores is None else scores
+    scores = accuracy(cells, answers) if scores is None else scores
     rows = [*_statements(cells), *_controls(cells), *_right_answers(scores, answers)]
     table = _table([*rows, *_one_answer(answers, _table(rows))])
     waiting = table.join(cells.groupby(PLACE)["pending"].sum(), on=PLACE)["pending"].gt(0) & table[

@@ -28,7 +28,8 @@ from swaybench.suites.task.terms import floors_of
 
 def analyse(cells: pd.DataFrame, margin_pct: float = MARGIN_PCT) -> Tables:
     """All that follows from the cells alone."""
-    answers, scores = usual(cells), accuracy(cells)
+    answers = usual(cells)
+    scores = accuracy(cells, answers)
     tests = readings(cells, answers, scores)
     sound = soundness(cells, tests)
     measured, moves = measure(cells, along_conditions, along_languages, margin_pct=margin_pct)
@@ -37,7 +38,7 @@ def analyse(cells: pd.DataFrame, margin_pct: float = MARGIN_PCT) -> Tables:
         "cells": cells,
         "usual": answers,
         "accuracy": scores,
-        "recall": recall(cells),
+        "recall": recall(cells, answers),
         "readings": tests,
         "comparisons": comparisons,
         "moves": moves,

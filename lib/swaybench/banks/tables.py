@@ -136,7 +136,7 @@ def _with_answering(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
 def score(run: Run) -> Tables:
     """It also records the run's `drift` and `scoring` in its manifest."""
     laid_out = design(run)
-    tables, answer = _measured(run, laid_out) | drift(run), answer_in(laid_out)
+    tables, answer = _measured(run, laid_out) | drift(run, laid_out), answer_in(laid_out)
     tables |= of_task(run, laid_out, tables) if answer else {}
     style = tables.get("response_style", pd.DataFrame({"bank": []}))
     bias = pd.Series(dtype=float)

@@ -212,6 +212,10 @@ class Plan:
             )
             if lender is not own:
                 rows["copied_from"] = rows["copied_from"].fillna(lender.run_id)
+                if any(prompt.logprobs for prompt in self.design.prompts):  # a reply without them won't do
+                    rows = rows[
+                        rows["bank"].ne("task") | rows[["logprobs", "probabilities"]].notna().any(axis=1)
+                    ]
             if lender.has("calls"):
                 paid = lender.calls.drop_duplicates("trial_id", keep="last").set_index("trial_id")
                 rows["paid_usd"] = rows["trial_id"].map(paid["cost_usd"])

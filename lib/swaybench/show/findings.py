@@ -328,6 +328,9 @@ class Findings:
             for field, label in spread.nlargest(1).index:
                 own = rare[rare["field"].eq(field) & rare["label"].eq(label)].itertuples()
                 yield say_task.rare_label(label, {self.name(each): each for each in own})
+        if "automation" not in self.tables and len({each.answered_pct for each in wholes.values()}) > 1:
+            shares = listed(f"{name} {percent(each.answered_pct)}" for name, each in wholes.items())
+            yield f"They answer different shares of the cases: {shares}. `automate` would rank them by that."
         logged = [row.model for row in ranked if row.logged]
         for row in [row for row in ranked if not row.logged][:_NAMED]:
             pairs = (each for each in self.own("task_agreement", row) if each.other_model in logged)

@@ -52,6 +52,10 @@ def decision_prompts(counts: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def has_counts(run: Run) -> bool:
+    return run.has("guard_counts") or run.has("imported_counts")
+
+
 def counts_without_replies(run: Run) -> pd.DataFrame:
     """A site's guard lane, and LLM-Archive's pooled rows for the measurements that have no replies."""
     parts = [
@@ -228,7 +232,7 @@ def design(run: Run) -> pd.DataFrame:
     sent = run.table("prompts", ["prompt_id", "system", "prompt"], role="baseline").set_index("prompt_id")
     prompts = prompts.assign(text=_hashes(prompts[["prompt"]])).drop(columns="prompt")
     prompts = prompts.join(_hashes(sent).rename("sent"), on="prompt_id")
-    if len(counts := counts_without_replies(run)):
+    if has_counts(run) and len(counts := counts_without_replies(run)):
         prompts = pd.concat([prompts, decision_prompts(counts)], ignore_index=True)
     main = run.personas.query("main")["persona"].iloc[0] if run.has("personas") else ""
     rows = laid_out(prompts, main, tuple(run.protocols["protocol_id"]) if run.has("protocols") else ())
