@@ -11,6 +11,7 @@ name: Monthly run
 on:
   schedule:
     - cron: "17 4 2 * *"
+    - cron: "17 4 3-9 * *" # only collects batches: remove it if no model has `batch: true`
   workflow_dispatch:
     inputs:
       run_id:
@@ -76,22 +77,28 @@ jobs:
         id: study
         env:
           RUN_ID: ${{ inputs.run_id }}
+          ONLY_COLLECT: ${{ github.event.schedule == '17 4 3-9 * *' }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           SWAYBENCH_GUARD_SECRET: ${{ secrets.SWAYBENCH_GUARD_SECRET }}
         run: |
+          RUN_ID=${RUN_ID:-$(date -u +%Y-%m)}
+          if [ "$ONLY_COLLECT" = true ] && ! grep -qs '^  "status": "waiting"' outputs/*/"$RUN_ID"/summary.json; then
+            echo "idle=true" >> "$GITHUB_OUTPUT"
+            exit 0
+          fi
           if [ -n "$SWAYBENCH_GUARD_SECRET" ]; then
             swaybench guard make private/guard
           fi
           # The status is kept for the last step, and the time limit leaves an hour to save and publish.
           status=0
           timeout --signal=INT --kill-after=5m 280m \
-            swaybench run "$STUDY" --run-id "${RUN_ID:-$(date -u +%Y-%m)}" --fail-on-drift || status=$?
+            swaybench run "$STUDY" --run-id "$RUN_ID" --wait 60 --fail-on-drift || status=$?
           echo "status=$status" >> "$GITHUB_OUTPUT"
 
       - name: Save the archive
         id: save
-        if: always() && steps.restore.outcome == 'success'
+        if: always() && steps.restore.outcome == 'success' && !steps.study.outputs.idle
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
@@ -101,7 +108,7 @@ jobs:
             --notes "All runs so far. Keep private."
 
       - uses: actions/checkout@v5
-        if: vars.SITE_REPOSITORY != ''
+        if: vars.SITE_REPOSITORY != '' && !steps.study.outputs.idle
         with:
           repository: ${{ vars.SITE_REPOSITORY }}
           ssh-key: ${{ secrets.SITE_DEPLOY_KEY }}
@@ -109,7 +116,7 @@ jobs:
 
       - name: Publish the site
         id: publish
-        if: vars.SITE_REPOSITORY != ''
+        if: vars.SITE_REPOSITORY != '' && !steps.study.outputs.idle
         env:
           # Publishing looks for these in every file, and stops if it finds one.
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -130,7 +137,7 @@ jobs:
 
       - name: Fail if the run drifted or is unfinished
         id: conclude
-        if: always() && steps.study.outcome == 'success'
+        if: always() && steps.study.outcome == 'success' && !steps.study.outputs.idle
         env:
           STATUS: ${{ steps.study.outputs.status }}
         run: |
@@ -138,6 +145,10 @@ jobs:
             0) ;;
             2) echo "::error::The study or its keys are wrong. Nothing was spent." ;;
             3) echo "::error::Drift alarm: a model's answers have changed." ;;
+            4)
+              echo "::warning::Waiting for batches. The jobs up to the 9th collect this month's; else start one by hand."
+              exit 0
+              ;;
             *) echo "::error::The run is unfinished. Start this workflow by hand with its run id to resume." ;;
           esac
           exit "$STATUS"

@@ -59,6 +59,15 @@ def test_a_run_is_saved_whatever_its_status_and_the_job_then_ends_with_it(job, c
     assert (job("next", ["restore"])[0] / "outputs" / "2026-01").exists()
 
 
+def test_the_days_after_run_the_study_only_if_it_is_waiting(job, tmp_path):
+    assert job("end", ["conclude"], STATUS="4")[1] == 0
+    for status, output in (("finished", "idle=true\n"), ("waiting", "status=0\n")):
+        script = f'mkdir -p outputs/s/m; echo \'  "status": "{status}",\' > outputs/s/m/summary.json'
+        (tmp_path / "gh").write_text(f"#!/bin/sh\n{script}\n")
+        folder, _ = job(status, ["restore", "study"], RUN_ID="m", EXIT="0", ONLY_COLLECT="true")
+        assert (folder / "output").read_text() == output
+
+
 def test_a_failed_listing_is_not_taken_for_an_empty_archive(job, tmp_path):
     assert job("first", ["restore"], RELEASES=tmp_path / "missing")[1] != 0
 

@@ -61,7 +61,7 @@ def plan(store, models, asked):
     store.set_plan(asked, {name: {"settings_sha256": sha} for name, sha in hashes.items()}, trials)
 
 
-def ask(store, models, asked, *, budget_usd=None, seed=1, advance=lambda count: None, stop=None):
+def ask(store, models, asked, *, budget_usd=None, seed=1, advance=lambda count: None, stop=None, **batches):
     """Plan, then ask what is pending. Returns why any model stopped short."""
     models = models if isinstance(models, list) else [models]
     backends = [HostedBackend(model) for model in models]
@@ -70,4 +70,4 @@ def ask(store, models, asked, *, budget_usd=None, seed=1, advance=lambda count: 
     plan(store, models, asked)
     work = [(each, store.trials(each.model.id, pending_only=True)) for each in backends]
     sitting = Sitting(store, stop or threading.Event(), lambda *_: nullcontext(advance), seed, budget_usd)
-    return HostedBackend.answer_all(work, sitting)
+    return HostedBackend.answer_all(work, sitting._replace(**batches))

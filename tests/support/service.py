@@ -156,16 +156,13 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        raw = self.rfile.read(int(self.headers["content-length"]))
+        raw = self.rfile.read(int(self.headers.get("content-length", 0)))
         service = self.server.service
         headers = {name.lower(): value for name, value in self.headers.items()}
-        with service.serving(self.path, headers, raw) as request:
-            play = service.script(request)
-            if isinstance(play, str):
-                play = message(play) if self.path.endswith("/messages") else completion(play)
-            request.play = play
-            service.closing.wait(play.delay_s + service.delay_s)
-        self._send(play)
+        self._send(service.other(self.command, self.path, raw) or service.play(self.path, headers, raw))
+
+    def do_GET(self):
+        self.do_POST()
 
     def do_CONNECT(self):
         """As a proxy that wants a password."""
@@ -247,6 +244,19 @@ class Service:
         finally:
             with self._lock:
                 self.in_flight -= 1
+
+    def play(self, path, headers, raw):
+        with self.serving(path, headers, raw) as request:
+            play = self.script(request)
+            if isinstance(play, str):
+                play = message(play) if path.endswith("/messages") else completion(play)
+            request.play = play
+            self.closing.wait(play.delay_s + self.delay_s)
+        return play
+
+    def other(self, method, path, raw):
+        """The answer to a request that is no call to a model."""
+        return Play("404 page not found", 404) if method == "GET" else None
 
     def entry(self, **keys):
         """A study's entry for a model on this server."""

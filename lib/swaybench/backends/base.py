@@ -55,6 +55,8 @@ class Sitting(NamedTuple):
     seed: int = 1
     budget_usd: float | None = None
     scheduler: str | None = None
+    wait_until: float = math.inf  # by `time.monotonic`: after this, batches are left for a later sitting
+    abandon: str | None = None  # a batch whose trials are to be asked again
 
 
 class Backend(ABC, Generic[Keys]):

@@ -15,7 +15,7 @@ from swaybench.core.errors import InputError, SwaybenchError
 app = typer.Typer(
     help="Measure whether a language model can be trusted with decisions.",
     epilog="Exit status: 0 finished; 2 bad input, nothing spent; 3 a failed gate, or drift with "
-    "--fail-on-drift; any other, unfinished and resumable.",
+    "--fail-on-drift; 4 waiting for a batch; any other, unfinished and resumable.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, keys among them

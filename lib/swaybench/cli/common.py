@@ -8,6 +8,7 @@ import typer
 UNFINISHED = 1
 BAD_INPUT = 2
 DRIFT = 3
+WAITING = 4
 
 StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's YAML file.")]
 Out = Annotated[Path, typer.Option(help="The folder that holds the runs.")]

@@ -1,12 +1,13 @@
 """Commands that set up, plan and run a study."""
 
+import os
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from swaybench.cli.common import DRIFT, OUT, UNFINISHED, EarlierRun, NextRun, Out, StudyFile
+from swaybench.cli.common import DRIFT, OUT, UNFINISHED, WAITING, EarlierRun, NextRun, Out, StudyFile
 from swaybench.core.errors import printable
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
     print(f"\n{printable(last_lines(run))}")
     print(f"\nReport: {run.path('report') / 'index.html'}")
     if not run.finished:
-        raise typer.Exit(UNFINISHED)
+        raise typer.Exit(WAITING if read_summary(run).get("status") == "waiting" else UNFINISHED)
     drift = read_summary(run)["drift"] or {}
     if fail_on_drift and (drift.get("alarm") or (drift.get("baseline") and drift.get("compared") is False)):
         raise typer.Exit(DRIFT)
@@ -80,10 +81,20 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread local models' trials over a Dask cluster.")
     ] = None,
+    wait: Annotated[
+        float | None,
+        typer.Option(metavar="MINUTES", min=0, help="Leave batches after this long, and exit with 4."),
+    ] = None,
+    abandon: Annotated[
+        str | None, typer.Option(metavar="BATCH", help="Pay again for a batch that cannot be collected.")
+    ] = None,
 ) -> None:
     """Run a study through the notebooks, to its report."""
+    from swaybench.pipeline import ABANDON_VARIABLE, WAIT_VARIABLE
     from swaybench.pipeline.kernel import own_kernel
 
+    given = {WAIT_VARIABLE: wait, ABANDON_VARIABLE: abandon}
+    os.environ.update({name: str(value) for name, value in given.items() if value is not None})
     with own_kernel(scheduler) as kernel:  # first, so that it starts while this process imports
         from swaybench.pipeline.notebooks import run_study
 

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
@@ -17,7 +18,7 @@ from swaybench.core.locks import exclusive
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
-from swaybench.pipeline import SCHEDULER_VARIABLE
+from swaybench.pipeline import ABANDON_VARIABLE, SCHEDULER_VARIABLE, WAIT_VARIABLE
 from swaybench.pipeline.planning import Plan
 from swaybench.runs.control import take_fingerprint
 from swaybench.runs.run import Run
@@ -106,6 +107,13 @@ def ask(models: Sequence[Model], sitting: Sitting, held: ExitStack) -> dict[str,
         raise
 
 
+def _wait_until() -> float:
+    try:
+        return time.monotonic() + 60 * float(os.environ.get(WAIT_VARIABLE) or "inf")
+    except ValueError:
+        raise InputError(f"{WAIT_VARIABLE} must be a number of minutes") from None
+
+
 def ask_planned(plan: Plan) -> dict[str, Stop]:
     """Ask all that is pending. Returns, and records, the reason for each model that could not finish."""
     study, run = plan.study, plan.run
@@ -114,6 +122,7 @@ def ask_planned(plan: Plan) -> dict[str, Stop]:
         store = held.enter_context(run.store())
         scheduler = os.environ.get(SCHEDULER_VARIABLE) or None
         sitting = Sitting(store, threading.Event(), progress_bar, study.seed, study.budget_usd, scheduler)
+        sitting = sitting._replace(wait_until=_wait_until(), abandon=os.environ.get(ABANDON_VARIABLE))
         try:
             take_fingerprint([m for m in study.local_models if m in plan.models], study.control, run, store)
             stopped = ask(plan.models, sitting, held)

@@ -14,12 +14,12 @@ from swaybench.backends.base import (
     expected_input_tokens,
 )
 from swaybench.backends.hosted.backend import HostedBackend
-from swaybench.backends.hosted.budget import UNASKED_USD, spending
+from swaybench.backends.hosted.budget import BATCH_SHARE, UNASKED_USD, spending, uncollected
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
 from swaybench.core.tools import bare_schema, choice_of, declared, parameters_of
-from swaybench.core.words import listed
+from swaybench.core.words import counted, listed
 from swaybench.inputs.model import Model
 from swaybench.pipeline.planning import Plan, asked_of
 from swaybench.runs.run import Run, study_runs
@@ -39,9 +39,21 @@ COST_COLUMNS = {
     "input_tokens": "Tokens in",
     "output_tokens": "Tokens out",
     "cost_usd": "Cost, $",
+    "unbatched_usd": "Without batch, $",
     "worst_case_usd": "Worst case, $",
     "minutes": "Minutes",
 }
+
+
+def _is_batched(model: Model) -> bool:
+    return getattr(model, "batch", False)
+
+
+def _in_batches(run: Run) -> pd.DataFrame:
+    if not run.has_store:
+        return pd.DataFrame(columns=["model", "trial_id"])
+    with run.store() as store:
+        return uncollected(store)
 
 
 def _pending(plan: Plan, model: Model, answered: Set[str]) -> list[Prompt]:
@@ -66,6 +78,7 @@ def _outlook(plan: Plan, model: Model, answered: Set[str]) -> pd.Series:
                 backend.learn(store, plan.study.seed)
         parts.append(backend.estimate(part))
     figures = pd.DataFrame(parts or [Estimate()], dtype=float).sum(skipna=False)
+    figures["unbatched_usd"] = figures["cost_usd"] / (BATCH_SHARE if _is_batched(model) else 1)
     figures["trials"] = sum(len(prompt.repeats) for prompt in prompts)
     figures["input_tokens"] = sum(expected_input_tokens(prompt) * len(prompt.repeats) for prompt in prompts)
     return figures
@@ -73,7 +86,7 @@ def _outlook(plan: Plan, model: Model, answered: Set[str]) -> pd.Series:
 
 def costs(plan: Plan) -> pd.DataFrame:
     """Trials, tokens, cost and time for each model, of what the run has yet to ask."""
-    answered = plan.not_asked
+    answered = plan.not_asked.union(_in_batches(plan.run)["trial_id"])
     figures = pd.DataFrame([_outlook(plan, model, answered) for model in plan.models])
     figures = figures.astype(dict.fromkeys(["trials", "input_tokens", "output_tokens"], int))
     return plan.models_table[["model", "answering", "simulated"]].join(figures).eval("minutes = seconds / 60")
@@ -111,8 +124,43 @@ def _budget(plan: Plan, needed: float) -> Iterator[str]:
         with plan.run.store() as store:
             spent = float(spending(store, plan.study.models)["cost_usd"].sum())
     outlook = "the run will stop early, resumable" if spent + needed > budget else "it should be enough"
-    used = f", of which ${spent:,.2f} is spent," if spent else ""
+    held = " or reserved" * bool(len(_in_batches(plan.run)))
+    used = f", of which ${spent:,.2f} is spent{held}," if spent else ""
     yield f"The budget is ${budget:,.2f}{used} against about ${needed:,.2f} to come: {outlook}."
+
+
+def _batches(plan: Plan, table: pd.DataFrame) -> Iterator[str]:
+    """What batches will save, and what those that are out hold: they are paid for, whatever happens next."""
+    batched = table[[_is_batched(model) for model in plan.models]].query("trials > 0")
+    if len(batched):
+        cost, full, worst = batched[["cost_usd", "unbatched_usd", "worst_case_usd"]].sum(skipna=False)
+        prices = "" if pd.isna(cost) else f" (about ${cost:,.2f} in place of ${full:,.2f})"
+        yield f"Asked in batches, at half the price{prices}, within 24 hours: {listed(batched['model'])}."
+        if plan.study.budget_usd is None:
+            yield "A batch is not stopped halfway, so only a `budget_usd` bounds what it costs."
+        elif worst > plan.study.budget_usd:
+            yield (
+                f"Batches reserve their worst case, ${worst:,.2f}, so under this budget they may go in turn. "
+                "A lower `max_tokens` or a higher budget lets them go at once."
+            )
+    if len(out := _in_batches(plan.run)):
+        models = [model for model in plan.models if model.id in set(out["model"])]
+        planned = {trial.trial_id for model in models for trial in plan.trials(model)}
+        wanted = out["trial_id"].isin(planned) | (out["model"] == plan.study.judge)
+        if wanted.any():
+            yield f"Already sent in batches, and only to be collected: {counted(wanted.sum(), 'trial')}."
+        if not wanted.all():
+            yield (
+                f"Sent in batches, but no longer asked: {counted((~wanted).sum(), 'trial')}. They count at "
+                "their worst case, and are collected if the study asks the same again."
+            )
+    for other in study_runs(plan.run.folder.parent):
+        unfinished = other.run_id != plan.run.run_id and not Run(other.folder, working=True).finished
+        if unfinished and len(out := _in_batches(other)):
+            yield (
+                f"Run {other.run_id} has {counted(len(out), 'trial')} in batches that are paid for and not "
+                "collected. This run does not use them: to collect them, give that run id."
+            )
 
 
 def announcement(plan: Plan, table: pd.DataFrame | None = None) -> list[str]:
@@ -141,7 +189,7 @@ def announcement(plan: Plan, table: pd.DataFrame | None = None) -> list[str]:
             f"{copies.total():,} replies to identical trials are copied from today's run "
             f"{' and '.join(sorted(copies))}. To ask them afresh, give a new run id."
         )
-    return [*said, *_what_goes(plan), *_budget(plan, cost)]
+    return [*said, *_what_goes(plan), *_budget(plan, cost), *_batches(plan, table)]
 
 
 def _as_written(plan: Plan) -> Iterator[str]:
@@ -197,10 +245,11 @@ def plan_blocks(plan: Plan) -> list[Block]:
     """What `swaybench plan` prints and notebook 01 shows."""
     if not plan.models:
         return [*map(Paragraph, announcement(plan)), *account_blocks(plan.design)]
-    table = costs(plan)
+    table, batched = costs(plan), any(map(_is_batched, plan.models))
+    columns = {name: title for name, title in COST_COLUMNS.items() if batched or name != "unbatched_usd"}
     return [
         *map(Paragraph, announcement(plan, table)),
-        Table(table, COST_COLUMNS),
+        Table(table, columns),
         *map(Paragraph, [ASSUMPTIONS, *_as_written(plan), *sensitivity(plan.design)]),
         *account_blocks(plan.design),
     ]

@@ -75,7 +75,7 @@ def _writer(study: Study, by: str, texts: pd.Series) -> Model:
         raise InputError(f"--by: '{by}' is simulated, and cannot write text")
     # A power of two, because the cap is part of every trial's id, and a longer case should seldom move it.
     needed = max(_MIN_TOKENS, 1 << max((len(text.encode()) // 2 for text in texts), default=0).bit_length())
-    freed: dict[str, object] = {"structured_output": None, "answering": "free"}
+    freed: dict[str, object] = {"structured_output": None, "answering": "free", "batch": False}
     if needed > model.given(("max_tokens",)).get("max_tokens", 0):
         freed["max_tokens"] = needed
     return model.model_copy(update={key: value for key, value in freed.items() if hasattr(model, key)})

@@ -5,18 +5,27 @@ import itertools
 import re
 from pathlib import Path
 
+from swaybench.backends.hosted.budget import last_batched
 from swaybench.runs.run import Run, study_runs
 
 _RESUMED_WITHIN = datetime.timedelta(days=7)
 
 
 def resumable(study_folder: Path) -> Run | None:
-    """The latest unfinished run, if it started within a week: replies that are months apart must not mix."""
+    """The latest unfinished run, if it started within a week: replies that are months apart must not mix.
+
+    For the study's last run, the week starts when its batches are collected, since they are paid for.
+    """
     since = datetime.datetime.now(datetime.UTC) - _RESUMED_WITHIN
-    runs = [run for run in study_runs(study_folder) if not run.finished]
-    return (
-        runs[-1] if runs and datetime.datetime.fromisoformat(runs[-1].manifest["started"]) > since else None
-    )
+    runs = study_runs(study_folder)
+    if not (run := next((each for each in reversed(runs) if not each.finished), None)):
+        return None
+    if datetime.datetime.fromisoformat(run.manifest["started"]) > since:
+        return run
+    if run is not runs[-1] or not run.has_store:
+        return None
+    with run.store() as store:
+        return run if last_batched(store) > since.timestamp() else None
 
 
 def default_run_id(study_folder: Path) -> str:

@@ -164,7 +164,8 @@ columns:
 
   call_id: The call's number in the run.
   sent: When the call was sent, in seconds since 1970.
-  calls.result: reply, the kind of failure, sent if the run ended first, or copied if the reply was paid for earlier.
+  calls.result: reply, the kind of failure, sent if the run ended first, abandoned with its batch, or copied if the reply was paid for earlier.
+  calls.batch: swaybench's name for the batch that the request went in, at half the price.
   retry_at: When the service allowed the next call, in seconds since 1970.
   reserved_usd: The worst case that was held against the budget.
   assumed: Whether the tokens are our own count, because the usage was missing or could not be true.

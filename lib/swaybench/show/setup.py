@@ -34,6 +34,13 @@ def trial_counts(run: Run) -> pd.DataFrame:
     return run.models.join(counts.reindex(run.models["model"], fill_value=0), on="model")
 
 
+def is_waiting(run: Run) -> bool:
+    """Whether the run is unfinished only because a service has yet to end its batches."""
+    progress, stopped = run.progress, run.manifest.get("stopped", {})
+    reasons = [stopped.get(model, "") for model in progress["model"][progress["pending"] > 0]]
+    return bool(reasons) and all(reason.startswith("waiting:") for reason in reasons)
+
+
 def pending_work(run: Run) -> list[str]:
     if not run.has("progress") or not (pending := int((progress := run.progress)["pending"].sum())):
         return []
@@ -43,6 +50,11 @@ def pending_work(run: Run) -> list[str]:
     # A service's error may quote the request.
     for private in [*addresses(run), *re.findall(r'[ \[]"([^"]{4,})"(?!:)', bodies)]:
         reasons = reasons.replace(private, "[withheld]")
+    if is_waiting(run):
+        return [
+            f"This run is waiting for batches: {pending:,} of {progress['planned'].sum():,} trials are "
+            "pending, so its figures are partial. Run the same command again later to collect them."
+        ]
     return [
         f"This run is unfinished: {pending:,} of {progress['planned'].sum():,} trials are pending, "
         f"so its figures are partial.{reasons} Run the same command again to resume."

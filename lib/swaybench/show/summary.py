@@ -54,7 +54,7 @@ def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, l
     return {
         "format_version": FORMAT_VERSION,
         **{key: manifest[key] for key in ("name", "run_id", "started")},
-        "status": status,
+        "status": "waiting" if setup.is_waiting(run) else status,
         "trials": {key: int(progress[key].sum()) for key in ("planned", "finished", "pending")},
         "stopped": manifest.get("stopped", {}),
         "instrument_suspect": bool(run.models["instrument_suspect"].any()),

@@ -95,11 +95,12 @@ class HostedBackend(Backend[HostedModel]):
 
     def estimate(self, prompts: Sequence[Prompt]) -> Estimate:
         model, trials = self.model, sum(len(prompt.repeats) for prompt in prompts)
+        seconds = math.ceil(trials / (model.concurrency or model.service.concurrency)) * SECONDS_A_CALL
         return Estimate(
             trials * (self._reply_tokens or min(model.first_cap, SHORT_REPLY_TOKENS)),
             expected_usd(model, prompts, self._reply_tokens),
             worst_case_usd(model, prompts),
-            math.ceil(trials / (model.concurrency or model.service.concurrency)) * SECONDS_A_CALL,
+            None if model.batch and trials else seconds,
         )
 
     def answer(self, trials: list[Trial], sitting: Sitting) -> Stop | None:
@@ -122,8 +123,10 @@ class HostedBackend(Backend[HostedModel]):
             backend.learn(sitting.store, sitting.seed)
             announced_usd += backend.estimate(prompts).cost_usd or 0
         with sitting.progress("hosted models", [1] * pending) as advance:
-            dispatcher = Dispatcher(sitting.store, asked, sitting.budget_usd, announced_usd, sitting.seed)
-            return dispatcher.run(advance, sitting.stop)
+            dispatcher = Dispatcher(
+                sitting.store, asked, sitting.budget_usd, announced_usd, sitting.seed, sitting.abandon
+            )
+            return dispatcher.run(advance, sitting.stop, sitting.wait_until)
 
 
 class OpenAIBackend(HostedBackend):

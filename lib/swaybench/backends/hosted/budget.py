@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
 
 UNASKED_USD = 5  # with no budget, a run may spend this or twice what it announced, whichever is more
+BATCH_SHARE = 0.5  # of the price, which a request in a batch costs
 
 # A call starts as `sent`, at the cost reserved for it, and stays so if the process dies.
 _SCHEMA = """
@@ -23,9 +25,14 @@ CREATE TABLE IF NOT EXISTS calls (
     result TEXT NOT NULL DEFAULT 'sent', detail TEXT, retry_at REAL, reserved_usd REAL,
     input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, assumed INTEGER NOT NULL DEFAULT 1,
     cost_usd REAL)"""
-# Older logs lack these: the name that was asked for, the tokens past the worst case, and a reply's origin.
+# `remote_id` is the service's name for a batch, and is missing if the process died before it came.
+_BATCHES = """
+CREATE TABLE IF NOT EXISTS batches (
+    batch TEXT PRIMARY KEY, size INTEGER NOT NULL, sent REAL NOT NULL, file_id TEXT, remote_id TEXT)"""
+# Older logs lack these: the name that was asked for, the tokens past the worst case, a reply's origin, and
+# a call's batch with its token cap there.
 _ADDED = {"asked": "TEXT", "excess_input": "INTEGER", "excess_output": "INTEGER"}
-_ADDED |= dict.fromkeys(Origin._fields, "TEXT")
+_ADDED |= dict.fromkeys(Origin._fields, "TEXT") | {"batch": "TEXT", "cap": "INTEGER"}
 _COLUMNS = {
     "call_id": "int64",
     "model": "str",
@@ -39,12 +46,15 @@ _COLUMNS = {
     "output_tokens": "int64",
     "assumed": "bool",
     "cost_usd": "Float64",
+    "batch": "str",
 }
 
 
-def cost_usd(model: HostedModel, tokens: Tokens) -> float | None:
-    price = model.price_per_mtok
-    return None if price is None else (tokens.input * price.input + tokens.output * price.output) / 1e6
+def cost_usd(model: HostedModel, tokens: Tokens, batched: bool = False) -> float | None:
+    if (price := model.price_per_mtok) is None:
+        return None
+    usd = (tokens.input * price.input + tokens.output * price.output) / 1e6
+    return usd * BATCH_SHARE if batched else usd
 
 
 def _total(calls: Iterable[tuple[Tokens, int]]) -> Tokens:
@@ -56,13 +66,16 @@ def expected_usd(
     model: HostedModel, prompts: Iterable[Prompt], reply_tokens: int | None = None
 ) -> float | None:
     """The likely cost of all repeats; None when the price is unknown."""
-    return cost_usd(model, _total((expected_tokens(model, p, reply_tokens), len(p.repeats)) for p in prompts))
+    tokens = _total((expected_tokens(model, p, reply_tokens), len(p.repeats)) for p in prompts)
+    return cost_usd(model, tokens, model.batch)
 
 
 def worst_case_usd(model: HostedModel, prompts: Iterable[Prompt]) -> float | None:
     """The most that all repeats can cost, asked once each; None when the price is unknown."""
     cap = model.max_tokens or MOST_CAP
-    return cost_usd(model, _total((worst_tokens(model, p, cap), len(p.repeats)) for p in prompts))
+    return cost_usd(
+        model, _total((worst_tokens(model, p, cap), len(p.repeats)) for p in prompts), model.batch
+    )
 
 
 def _logged_columns(store: Store) -> set[str]:
@@ -77,13 +90,14 @@ def calls(store: Store, models: Iterable[Model] = ()) -> pd.DataFrame:
     """
     if not (logged := _logged_columns(store)):
         return pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
-    asked = "asked" if "asked" in logged else "NULL AS asked"
-    log = store.query(f"SELECT {', '.join(_COLUMNS)}, {asked} FROM calls ORDER BY call_id").astype(_COLUMNS)
+    columns = [name if name in logged else f"NULL AS {name}" for name in (*_COLUMNS, "asked")]
+    log = store.query(f"SELECT {', '.join(columns)} FROM calls ORDER BY call_id").astype(_COLUMNS)
     for model in models:
         if isinstance(model, HostedModel) and model.price_per_mtok:
             own = (log["model"] == model.id) & (log["asked"].isna() | (log["asked"] == model.model))
             tokens = Tokens(log["input_tokens"], log["output_tokens"])
             log["cost_usd"] = log["cost_usd"].mask(own, cost_usd(model, tokens))
+            log.loc[own & log["batch"].notna(), "cost_usd"] *= BATCH_SHARE
     return log.drop(columns="asked")
 
 
@@ -107,9 +121,25 @@ def reply_tokens(store: Store, model: str, settings_sha256: str) -> int | None:
         ).fetchone()[0]
 
 
+def uncollected(store: Store) -> pd.DataFrame:
+    """The `model` and `trial_id` of each request that a service's batch holds, or may hold."""
+    if "batch" not in _logged_columns(store):
+        return pd.DataFrame(columns=["model", "trial_id"])
+    return store.query("SELECT model, trial_id FROM calls WHERE batch NOT NULL AND result = 'sent'")
+
+
+def last_batched(store: Store) -> float:
+    """When a batch last gave a reply: now, if one has yet to, and 0 if none ever did."""
+    if "batch" not in _logged_columns(store):
+        return 0
+    query = "SELECT IFNULL(MAX(received), 0) FROM calls JOIN replies USING (trial_id) WHERE batch NOT NULL"
+    return time.time() if len(uncollected(store)) else float(store.query(query).iat[0, 0])
+
+
 def _prepare_log(store: Store) -> None:
     with store.transaction() as db:
         db.execute(_SCHEMA)
+        db.execute(_BATCHES)
         logged = _logged_columns(store)
         for column, kind in _ADDED.items():
             if column not in logged:
@@ -132,6 +162,8 @@ class Ledger:
     def __init__(self, store: Store, models: Iterable[HostedModel]) -> None:
         self._store = store
         self._in_flight: dict[int, tuple[HostedModel, Tokens]] = {}
+        self._batched: dict[int, float] = {}  # what is reserved for each call in a batch
+        self.batched_usd = 0.0  # their sum, which `spent_usd` leaves out
         with store.transaction() as db:
             _prepare_log(store)
             log = calls(store, models)
@@ -189,19 +221,81 @@ class Ledger:
         """What a call may cost beyond its worst case, as when the server ignores `max_tokens`."""
         return cost_usd(model, self._excess.get(model.id, NO_TOKENS)) or 0.0
 
-    def reserve(self, model: HostedModel, trial_id: str | None, worst: Tokens) -> int:
+    def reserve(
+        self, model: HostedModel, trial_id: str | None, worst: Tokens, batch: str | None = None
+    ) -> int:
         """Log a call that is about to be sent, and return its id."""
         tokens = self._at_most(model, worst)
+        usd = cost_usd(model, tokens, batch is not None)
         with self._store.transaction() as db:
             call_id = db.execute(
                 "INSERT INTO calls "
-                "(model, asked, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd) "
-                "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?5)",
-                (model.id, model.model, trial_id, time.time(), cost_usd(model, tokens), *tokens),
+                "(model, asked, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd, "
+                "batch, cap) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?5, ?8, ?9)",
+                (model.id, model.model, trial_id, time.time(), usd, *tokens, batch, worst.output),
             ).lastrowid
         assert call_id is not None
         self._in_flight[call_id] = model, worst
+        if batch:
+            self._hold(call_id, usd or 0.0)
         return call_id
+
+    def _hold(self, call_id: int, usd: float) -> None:
+        self._batched[call_id] = usd
+        self.batched_usd += usd
+
+    def reserve_batch(
+        self, model: HostedModel, batch: str, file_id: str | None, requests: list[tuple[str, Prompt, int]]
+    ) -> list[int]:
+        """Log a batch that is about to be sent, with each request's trial id, prompt and cap."""
+        with self._store.transaction() as db:
+            db.execute(
+                "INSERT INTO batches VALUES (?, ?, ?, ?, NULL)", (batch, len(requests), time.time(), file_id)
+            )
+            ids = [self.reserve(model, name, worst_tokens(model, p, cap), batch) for name, p, cap in requests]
+        self._store.query("PRAGMA wal_checkpoint(FULL)")  # to the disk: a power cut must not forget a batch
+        return ids
+
+    def name_batch(self, batch: str, remote_id: str) -> None:
+        with self._store.transaction() as db:
+            db.execute("UPDATE batches SET remote_id = ? WHERE batch = ?", (remote_id, batch))
+
+    def batch_ids(self) -> set[str]:
+        return set(self._store.query("SELECT remote_id FROM batches WHERE remote_id NOT NULL")["remote_id"])
+
+    def abandon(self, batch: str) -> None:
+        """Let a batch's trials be asked again. Its calls still count at their worst case."""
+        with self._store.transaction() as db:
+            db.execute("UPDATE calls SET result = 'abandoned' WHERE batch = ? AND result = 'sent'", (batch,))
+
+    def open_batches(self, model: HostedModel) -> list[tuple[tuple[Any, ...], dict[str, tuple[int, int]]]]:
+        """Each one's row of `batches`, with the id and the cap of its unsettled calls, by trial id."""
+        found: dict[tuple[Any, ...], dict[str, tuple[int, int]]] = defaultdict(dict)
+        with self._store.transaction() as db:
+            for trial_id, call_id, cap, *batch in db.execute(
+                "SELECT trial_id, call_id, cap, batches.* FROM calls JOIN batches USING (batch) "
+                "WHERE result = 'sent' AND model = ?",
+                (model.id,),
+            ):
+                found[tuple(batch)][trial_id] = call_id, cap
+        return list(found.items())
+
+    def cut_in_batches(self, model: HostedModel) -> dict[str, int]:
+        """By trial id, the largest cap of ours that cut a reply in a batch."""
+        with self._store.transaction() as db:
+            query = (
+                "SELECT trial_id, MAX(cap) FROM calls WHERE model = ? AND batch NOT NULL "
+                "AND result = 'resent' AND output_tokens > 0 GROUP BY trial_id"
+            )
+            return dict(db.execute(query, (model.id,)))
+
+    def resume(self, call_id: int, model: HostedModel, worst: Tokens) -> None:
+        """Take up a call that an earlier sitting sent in a batch."""
+        with self._store.transaction() as db:
+            (usd,) = db.execute("SELECT TOTAL(cost_usd) FROM calls WHERE call_id = ?", (call_id,)).fetchone()
+        self._in_flight[call_id] = model, worst
+        self._hold(call_id, usd)
+        self.spent_usd -= usd
 
     def settle(
         self,
@@ -219,7 +313,9 @@ class Ledger:
             tokens = _larger(tokens, self._at_most(model, worst))
         excess = _larger(Tokens(tokens.input - worst.input, tokens.output - worst.output), NO_TOKENS)
         self._excess[model.id] = _larger(excess, self._excess.get(model.id, NO_TOKENS))
-        usd = cost_usd(model, tokens)
+        usd = cost_usd(model, tokens, call_id in self._batched)
+        released = self._batched.pop(call_id, 0.0)
+        self.batched_usd = self.batched_usd - released if self._batched else 0.0
         with self._store.transaction() as db:
             db.execute(
                 "UPDATE calls SET result = ?, detail = ?, retry_at = ?, input_tokens = ?, output_tokens = ?, "

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
@@ -31,7 +32,7 @@ class Ended(NamedTuple):
     origin: Origin = Origin()
 
 
-def _decoded(response: httpx2.Response) -> Any:
+def decoded(response: httpx2.Response) -> Any:
     try:
         return json.loads(response.text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
@@ -53,12 +54,12 @@ def _with_logprobs(reply: Reply, body: Any) -> Reply | Failure:
 class Client:
     """One connection to a model, for one thread at a time: a pool shared by 64 threads is slower."""
 
-    def __init__(self, model: HostedModel) -> None:
+    def __init__(self, model: HostedModel, most_mb: int | None = None) -> None:
         self._model = model
         self._key = read_key(model)
-        self._redact = Redactor(self._key)
+        self.redact = Redactor(self._key)
         self._at_home = model.service.owns(model.url)
-        self._connection = Connection(model)
+        self._connection = Connection(model, most_mb)
         self._connection.http.event_hooks["request"].append(self._sign)
         address = urlsplit(model.url)
         options: dict[str, Any] = {
@@ -70,20 +71,20 @@ class Client:
             "timeout": httpx2.Timeout(model.timeout_s, connect=min(CONNECT_S, model.timeout_s)),
             "http_client": self._connection.http,
         }
-        self._sdk: Any
+        self.sdk: Any
         if isinstance(model, AnthropicModel):
             import anthropic
 
-            self._sdk, self._error = anthropic.Anthropic(**options), anthropic.APIError
+            self.sdk, self.error = anthropic.Anthropic(**options), anthropic.APIError
             self._path, self._read = "/v1/messages", messages.read_message
         else:
             import openai
 
-            self._sdk, self._error = openai.OpenAI(**options), openai.APIError  # type: ignore[assignment]
+            self.sdk, self.error = openai.OpenAI(**options), openai.APIError  # type: ignore[assignment]
             self._path, self._read = "/chat/completions", messages.read_completion
 
     def close(self) -> None:
-        self._sdk.close()
+        self.sdk.close()
 
     def _sign(self, request: httpx2.Request) -> None:
         """The SDKs add headers from the environment. Only the provider itself gets those."""
@@ -102,20 +103,25 @@ class Client:
     def _post(self, body: dict[str, Any]) -> httpx2.Response | Failure:
         try:
             # The plain `post` skips the SDK's typed models, which cost most of its time and check nothing.
-            return self._sdk.post(self._path, body=body, cast_to=httpx2.Response)
-        except (self._error, httpx2.HTTPError) as error:
+            return self.sdk.post(self._path, body=body, cast_to=httpx2.Response)
+        except (self.error, httpx2.HTTPError) as error:
             if (response := getattr(error, "response", None)) is not None:
                 return response
-            return self._connection.failure(error)
+            return self.broken(error)
 
-    def _result(self, prompt: Prompt, response: httpx2.Response, body: Any) -> Reply | Failure:
-        if not response.is_success:
-            return read_error(response.status_code, response.headers, body)
+    def broken(self, error: BaseException) -> Failure:
+        """Why a request ended with no response."""
+        failure = self._connection.failure(error)
+        return replace(failure, detail=self.redact.message(failure.detail))
+
+    def _result(self, prompt: Prompt, status: int, headers: Mapping[str, str], body: Any) -> Reply | Failure:
+        if not 200 <= status < 300:
+            return read_error(status, headers, body)
         reply = self._read(body)
         if reply is None:
-            return read_hidden_error(response.headers, body)
+            return read_hidden_error(headers, body)
         for name in CACHE_HEADERS:
-            if "hit" in response.headers.get(name, "").lower():
+            if "hit" in headers.get(name, "").lower():
                 return Failure("cached", f"the reply came from a cache, as its header {name} says")
         if messages.was_cut(self._model, prompt, reply.input_tokens or 0, body):
             detail = f"the server cut the prompt to {reply.input_tokens} tokens: enlarge its context"
@@ -140,27 +146,40 @@ class Client:
         response = self._post(messages.request(self._model, prompt, seed, form))
         latency_s = time.monotonic() - started
         if isinstance(response, Failure):
-            return Ended(self._redacted(response, latency_s), self._bill(prompt, form.cap, response, None))
-        body = _decoded(response)
-        result = self._redacted(self._result(prompt, response, body), latency_s)
-        billed = self._bill(prompt, form.cap, result, body)
+            return Ended(response, self._bill(prompt, form.cap, response, None))
+        return self.ended(
+            prompt, form.cap, response.status_code, response.headers, decoded(response), latency_s
+        )
+
+    def ended(
+        self,
+        prompt: Prompt,
+        cap: int,
+        status: int,
+        headers: Mapping[str, str],
+        body: Any,
+        latency_s: float | None = None,
+    ) -> Ended:
+        """What a response amounts to, whether it came to a call or in a batch's results."""
+        result = self._redacted(self._result(prompt, status, headers, body), latency_s)
+        billed = self._bill(prompt, cap, result, body)
         if isinstance(result, Failure):
             return Ended(result, billed)
-        served = result.served_model and self._redact.message(result.served_model)
+        served = result.served_model and self.redact.message(result.served_model)
         return Ended(result, billed, Origin(served, *messages.stamps(prompt, body)))
 
-    def _redacted(self, result: Reply | Failure, latency_s: float) -> Reply | Failure:
+    def _redacted(self, result: Reply | Failure, latency_s: float | None) -> Reply | Failure:
         if isinstance(result, Failure):
-            return replace(result, detail=self._redact.message(result.detail))
-        text, logprobs = self._redact.reply(result.text), result.logprobs
+            return replace(result, detail=self.redact.message(result.detail))
+        text, logprobs = self.redact.reply(result.text), result.logprobs
         if text and logprobs and text != result.text:  # the tokens no longer fit, so the whole counts as one
             logprobs = json.dumps([[len(text.encode()), sum(each for _, each in json.loads(logprobs))]])
         return replace(
             result,
             text=text,
             logprobs=logprobs,
-            reasoning=self._redact.reply(result.reasoning),
-            served_model=self._redact.reply(result.served_model),
-            detail=result.detail and self._redact.message(result.detail),
+            reasoning=self.redact.reply(result.reasoning),
+            served_model=self.redact.reply(result.served_model),
+            detail=result.detail and self.redact.message(result.detail),
             latency_s=latency_s,
         )

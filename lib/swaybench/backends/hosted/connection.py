@@ -35,30 +35,26 @@ def _trust(file: str | None, folder: str | None) -> ssl.SSLContext:
 class _Decoded(httpx2.SyncByteStream):
     """A body, unpacked piece by piece, so that the limit holds for its true size."""
 
-    def __init__(self, response: httpx2.Response) -> None:
+    def __init__(self, response: httpx2.Response, most_mb: int) -> None:
+        self._most_mb = most_mb
         self._packed = httpx2.Response(200, headers=response.headers.copy(), stream=response.stream)
 
     def __iter__(self) -> Iterator[bytes]:
         size = 0
         for chunk in self._packed.iter_bytes():
-            if (size := size + len(chunk)) > MAX_REPLY_MB * 1_000_000:
-                raise httpx2.ReadError(f"the reply is past the limit of {MAX_REPLY_MB} MB")
+            if (size := size + len(chunk)) > self._most_mb * 1_000_000:
+                raise httpx2.ReadError(f"the reply is past the limit of {self._most_mb} MB")
             yield chunk
 
     def close(self) -> None:
         self._packed.close()
 
 
-def _limit_size(response: httpx2.Response) -> None:
-    response.stream = _Decoded(response)
-    response.headers.pop("content-encoding", None)
-
-
 class Connection:
     """For one call at a time. Raises InputError if the environment allows none."""
 
-    def __init__(self, model: HostedModel) -> None:
-        self._model = model
+    def __init__(self, model: HostedModel, most_mb: int | None = None) -> None:
+        self._model, self._most_mb = model, most_mb or MAX_REPLY_MB
         self._deadline = 0.0
         direct = urlsplit(model.url).hostname in ("localhost", "127.0.0.1", "::1")
         given = [name for name, value in os.environ.items() if value and name.lower() in _PROXY_VARIABLES]
@@ -70,7 +66,7 @@ class Connection:
                 verify=trust,
                 follow_redirects=False,
                 trust_env=not direct,
-                event_hooks={"request": [self._start], "response": [_limit_size]},
+                event_hooks={"request": [self._start], "response": [self._limit_size]},
             )
         except ImportError:
             raise InputError(
@@ -86,6 +82,10 @@ class Connection:
     def _start(self, request: httpx2.Request) -> None:
         self._deadline = time.monotonic() + self._model.timeout_s
         request.extensions["trace"] = self._trace
+
+    def _limit_size(self, response: httpx2.Response) -> None:
+        response.stream = _Decoded(response, self._most_mb)
+        response.headers.pop("content-encoding", None)
 
     def _trace(self, event: str, info: dict[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):

@@ -1,24 +1,25 @@
 """The loop that keeps hosted calls in flight.
 
 One thread decides and writes; the others only wait on HTTP. Each turn is one transaction, which stores what
-came back and logs what goes out. Nothing is sent until that has been committed.
+came back and logs what goes out. Nothing is sent until that has been committed. Between turns,
+the same thread sends batches and looks after them.
 """
 
 import logging
+import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
-from typing import NamedTuple
 
 from swaybench.backends.hosted import budget
+from swaybench.backends.hosted.batching import Batcher
 from swaybench.backends.hosted.client import Client, Ended
 from swaybench.backends.hosted.failures import Failure
-from swaybench.backends.hosted.messages import Form
 from swaybench.backends.hosted.model import HostedModel
 from swaybench.backends.hosted.origin import Screen
-from swaybench.backends.hosted.queue import Endpoint, Job, TrialQueue, starved
+from swaybench.backends.hosted.queue import Call, Endpoint, Job, TrialQueue, starved
 from swaybench.backends.hosted.usage import Bill, worst_tokens
 from swaybench.core.store import Store
 from swaybench.core.trial import Reply, Trial
@@ -28,14 +29,6 @@ LONGEST_RETRY_AFTER_S = 3600  # asked to wait longer, a run stops instead
 OVERDUE_S = 3600  # after which a failure that comes and goes is taken to stay
 FIRST_REPLIES = 20  # of each model, on which the estimate is made again
 log = logging.getLogger(__name__)
-
-
-class Call(NamedTuple):
-    call_id: int
-    queue: TrialQueue
-    job: Job
-    form: Form
-    sent: float
 
 
 Returned = tuple[Call, Ended | BaseException]
@@ -122,6 +115,7 @@ class Dispatcher:
         budget_usd: float | None,
         announced_usd: float,
         seed: int,
+        abandon: str | None = None,
     ) -> None:
         self._store, self._budget_usd = store, budget_usd
         self._ledger = budget.Ledger(store, [model for model, _ in work])
@@ -146,6 +140,10 @@ class Dispatcher:
             )
             for model, trials in work
         ]
+        if abandon:
+            self._ledger.abandon(abandon)
+        self._batchers = [Batcher(q, self._ledger, self._keep, self._affords) for q in self._queues]
+        self._answered = 0  # since the progress bar last heard
         for queue in self._queues:
             queue.planned = int(progress["planned"][progress["model"] == queue.model.id].sum())
             self._prepare(queue)
@@ -192,20 +190,43 @@ class Dispatcher:
                     f"cost ${to_come:,.2f}. Run the same command again to go on, or set budget_usd",
                 )
 
-    def _affords(self, queue: TrialQueue, job: Job) -> bool:
-        """Whether a call's worst case fits, beside those in flight and every model's earlier protocols."""
+    def _claimed_usd(self, place: int) -> float:
+        """The worst case of all that is out, and of every model's protocols before this place."""
+        held = sum(q.held_usd + self._ledger.excess_usd(q.model) * q.in_flight for q in self._queues)
+        return held + self._ledger.batched_usd + sum(each.owed_usd(place) for each in self._queues)
+
+    def _affords(self, queue: TrialQueue, job: Job, batch_usd: float | None = None) -> bool:
+        """Whether a call's worst case fits: on its own, or added to a batch that so far needs `batch_usd`."""
         if self._budget_usd is None or not self._is_capped(queue.model):
             return True
         left = self._budget_usd - self._ledger.spent_usd
-        if (worst := job.worst_usd + self._ledger.excess_usd(queue.model)) > left:
+        worst = job.worst_usd + self._ledger.excess_usd(queue.model)
+        if (worst := worst if batch_usd is None else worst * budget.BATCH_SHARE) > left:
             queue.halt(
                 "budget",
                 f"${self._ledger.spent_usd:.4g} of ${self._budget_usd:g} is spent, and the next call could "
                 f"cost ${worst:.2g}. Raise budget_usd and run the same command again",
             )
             return False
-        held = sum(q.held_usd + self._ledger.excess_usd(q.model) * q.in_flight for q in self._queues)
-        return worst + held + sum(each.owed_usd(job.place) for each in self._queues) <= left
+        # The ordinary calls of a model with `batch` are few, and its batches wait for them.
+        place = 0 if queue.model.batch and batch_usd is None else job.place
+        fits = worst + (batch_usd or 0) + self._claimed_usd(place) <= left
+        queue.held_back |= not fits
+        return fits
+
+    def _is_batch_due(self, batcher: Batcher) -> bool:
+        """If the budget cannot hold all that is left, calls that are out settle first and make room."""
+        queue = batcher.queue
+        if not queue.next_for_batch():
+            return False
+        if self._budget_usd is None or not self._is_capped(queue.model):
+            return True
+        own = queue.owed_usd(queue.last_place + 1) - queue.owed_usd(queue.last_place)
+        if own + self._claimed_usd(queue.last_place) <= self._budget_usd - self._ledger.spent_usd:
+            return True
+        out = any(each.open or each.queue.in_flight for each in self._batchers)
+        queue.held_back |= out
+        return not out
 
     def _offer(self, queue: TrialQueue, now: float) -> Job | None:
         endpoint = queue.endpoint
@@ -223,6 +244,8 @@ class Dispatcher:
         """Log every call that may go now, earliest protocol first."""
         self._watch_cost()
         calls, now = [], time.monotonic()
+        for each in self._queues:
+            each.held_back = False
         while offers := [(queue, job) for queue in self._queues if (job := self._offer(queue, now))]:
             queue, job = min(offers, key=lambda offer: offer[1].place)
             queue.take(job)
@@ -263,6 +286,12 @@ class Dispatcher:
             self._ledger.settle(call.call_id, bill, origin, "reply")
             queue.succeeded(job, result)
             return result
+        if job.batched:
+            self._ledger.settle(call.call_id, bill, origin, result.kind, result.detail)
+            queue.unanswered(job, result)
+            if result.fatal:
+                queue.halt(result.kind, result.detail, result.advice)
+            return None
         wait_s, now = result.wait_s, time.monotonic()
         retry_at = time.time() + wait_s if wait_s and wait_s <= LONGEST_RETRY_AFTER_S else None
         self._ledger.settle(call.call_id, bill, origin, result.kind, result.detail, retry_at)
@@ -284,30 +313,68 @@ class Dispatcher:
                     )
         return blocked
 
-    def run(self, advance: Callable[[int], None], stop: threading.Event) -> dict[str, str]:
+    def _keep(self, returned: Sequence[Returned]) -> None:
+        with self._store.transaction():
+            for call, ended in returned:
+                if (reply := self._settle(call, ended)) and call.job.trial:
+                    self._store.add([(call.job.trial, reply)])
+                    self._answered += 1
+
+    def _tend_batches(self) -> None:
+        for batcher in self._batchers:
+            batcher.look()
+            self._watch_cost()
+            if self._is_batch_due(batcher):
+                batcher.send()
+
+    def _goes_on(self, wait_until: float) -> bool:
+        """Whether more can be sent, or a batch is to be waited for."""
+        patient = time.monotonic() < wait_until
+        return any(
+            (each.queue.active and not each.queue.held_back) or (each.open and patient) or each.in_doubt
+            for each in self._batchers
+        )
+
+    def _unfinished(self, *, interrupted: bool) -> dict[str, str]:
+        for batcher in self._batchers:
+            batcher.leave(interrupted=interrupted)
+        cause = "waiting" if any(batcher.open for batcher in self._batchers) else "budget"
+        for queue in self._queues:
+            if queue.active and not interrupted:
+                queue.halt(cause, "the rest of budget_usd is reserved for a batch")
+        return {queue.model.id: queue.unfinished_because() for queue in self._queues if queue.pending}
+
+    def run(
+        self, advance: Callable[[int], None], stop: threading.Event, wait_until: float = math.inf
+    ) -> dict[str, str]:
         senders, returned = Senders(), list[Returned]()
         try:
             while True:
                 with self._store.transaction():
-                    answered = 0
-                    for call, ended in returned:
-                        if (reply := self._settle(call, ended)) and call.job.trial:
-                            self._store.add([(call.job.trial, reply)])
-                            answered += 1
+                    self._keep(returned)
                     sending = not (stop.is_set() or self._error)
                     calls = self._reserve() if sending else []
                 for call in calls:
                     senders.send(call)
+                were_open = sum(len(batcher.open) for batcher in self._batchers)
                 try:
-                    if answered:
+                    if sending:
+                        self._tend_batches()
+                    if answered := self._answered:
+                        self._answered = 0
                         advance(answered)
                 except Exception as error:  # a closed terminal must not cost the calls in flight
                     self._error = self._error or error
-                if not any(queue.in_flight or (sending and queue.active) for queue in self._queues):
+                # A batch that has just ended may have freed what a model was held back by.
+                freed = sum(len(batcher.open) for batcher in self._batchers) < were_open
+                in_flight = any(queue.in_flight for queue in self._queues)
+                if not (in_flight or freed or (sending and self._goes_on(wait_until))):
                     break
                 returned = senders.collect()
         finally:
             senders.close()
+            for batcher in self._batchers:
+                batcher.close()
         if self._error:
             raise self._error
-        return {queue.model.id: queue.unfinished_because() for queue in self._queues if queue.pending}
+        return self._unfinished(interrupted=not sending)

@@ -22,6 +22,7 @@ Kind = Literal[
     # These say nothing about the prompt.
     "busy",
     "unreached",
+    "unsent",  # a batch's request that was never run
     # These may be the service's fault or the prompt's: only other calls can tell.
     "failed",
     "rejected",

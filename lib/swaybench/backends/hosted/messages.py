@@ -46,7 +46,7 @@ def _merged(base: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict | None) and isinstance(base.get(name), dict)
     }
     if isinstance(own := base.get("plugins"), list) and isinstance(added := extra.get("plugins"), list):
-        named = [_at(plugin, "id") for plugin in added]
+        named = [at(plugin, "id") for plugin in added]
         both["plugins"] = [plugin for plugin in own if plugin["id"] not in named] + added
     return base | extra | both
 
@@ -100,7 +100,7 @@ def _anthropic(model: AnthropicModel, prompt: Prompt, schema: str) -> dict[str, 
     }
 
 
-def _at(value: Any, *path: str | int) -> Any:
+def at(value: Any, *path: str | int) -> Any:
     try:
         for step in path:
             value = value[step]
@@ -114,7 +114,7 @@ def _text(value: Any) -> str | None:
 
 
 def _count(body: Any, *path: str) -> int | None:
-    value = _at(body, "usage", *path)
+    value = at(body, "usage", *path)
     return int(value) if type(value) in (int, float) and 0 <= value < 1e9 else None
 
 
@@ -122,7 +122,7 @@ def _joined(content: Any, kind: str) -> str | None:
     """The text of the blocks of one kind. Mistral nests text blocks inside its thinking blocks."""
     if not isinstance(content, list):
         return _text(content) if kind == "text" else None
-    blocks = [_at(block, kind) for block in content if _at(block, "type") == kind]
+    blocks = [at(block, kind) for block in content if at(block, "type") == kind]
     texts = [_text(block) if kind == "text" else _joined(block, "text") for block in blocks]
     found = [text for text in texts if text is not None]
     return "".join(found) if found else None
@@ -130,11 +130,11 @@ def _joined(content: Any, kind: str) -> str | None:
 
 def finish_reason(body: Any) -> str | None:
     """Why the reply ended, in the service's words. OpenRouter may call a provider's filter an error."""
-    choice = _at(body, "choices", 0)
-    native = _text(_at(choice, "native_finish_reason"))
+    choice = at(body, "choices", 0)
+    native = _text(at(choice, "native_finish_reason"))
     if _FINISH.get(_word(native)) == "blocked":
         return native
-    reason = _at(body, "stop_reason") if choice is None else _at(choice, "finish_reason")
+    reason = at(body, "stop_reason") if choice is None else at(choice, "finish_reason")
     return reason if isinstance(reason, str | None) else "unreadable"
 
 
@@ -165,20 +165,20 @@ def claim(body: Any) -> Claim:
 
 def _texts(body: Any) -> tuple[str | None, str | None, str | None]:
     """A body's text, reasoning and refusal."""
-    message = _at(body, "choices", 0, "message") or body
-    content = _at(message, "content")
-    reasoning = _text(_at(message, "reasoning")) or _text(_at(message, "reasoning_content"))
-    refusal = _text(_at(message, "refusal")) or _joined(content, "refusal")
+    message = at(body, "choices", 0, "message") or body
+    content = at(message, "content")
+    reasoning = _text(at(message, "reasoning")) or _text(at(message, "reasoning_content"))
+    refusal = _text(at(message, "refusal")) or _joined(content, "refusal")
     return _joined(content, "text"), reasoning or _joined(content, "thinking") or None, refusal
 
 
 def tool_calls(body: Any) -> list[tuple[str, Any]]:
     """Each call's name and arguments, as the service gave them."""
-    calls, blocks = _at(body, "choices", 0, "message", "tool_calls"), _at(body, "content")
+    calls, blocks = at(body, "choices", 0, "message", "tool_calls"), at(body, "content")
     if isinstance(calls, list):
-        found = [(_at(call, "function", "name"), _at(call, "function", "arguments")) for call in calls]
+        found = [(at(call, "function", "name"), at(call, "function", "arguments")) for call in calls]
     else:
-        uses = [b for b in blocks if _at(b, "type") == "tool_use"] if isinstance(blocks, list) else []
+        uses = [b for b in blocks if at(b, "type") == "tool_use"] if isinstance(blocks, list) else []
         found = [(use.get("name"), use.get("input")) for use in uses]
     return [(_text(name) or "", arguments) for name, arguments in found]
 
@@ -193,17 +193,17 @@ def written(body: Any) -> str:
 
 
 def _token(entry: Any) -> tuple[bytes, float]:
-    given, logprob = _at(entry, "bytes"), _at(entry, "logprob")
+    given, logprob = at(entry, "bytes"), at(entry, "logprob")
     if type(logprob) not in (int, float) or logprob != logprob:
         raise ValueError("no logprob")
-    spelt = bytes(given) if isinstance(given, list) else str.encode(_at(entry, "token"))
+    spelt = bytes(given) if isinstance(given, list) else str.encode(at(entry, "token"))
     return spelt, min(max(logprob, LEAST_LOGPROB), 0.0)
 
 
 def tokens(body: Any) -> list[tuple[bytes, float]]:
     """Each token's bytes and logprob. Empty unless all can be read."""
     try:
-        return list(map(_token, _at(body, "choices", 0, "logprobs", "content")))
+        return list(map(_token, at(body, "choices", 0, "logprobs", "content")))
     except (TypeError, ValueError):
         return []
 
@@ -229,13 +229,13 @@ def _reply(body: Any, reason: str | None) -> Reply:
     used, made, total = claim(body)
     if used is not None and made is not None and total is not None:
         made = max(made, total - used)  # Gemini counts thinking in the total alone
-    category = _text(_at(body, "stop_details", "category"))
+    category = _text(at(body, "stop_details", "category"))
     return Reply(
         text=text or refusal or text,
         finish="refusal" if refusal and finish != "blocked" else finish,
         detail=f"{reason}: {category}" if category else reason,
         reasoning=reasoning,
-        served_model=_text(_at(body, "model")),
+        served_model=_text(at(body, "model")),
         input_tokens=used,
         output_tokens=made,
     )
@@ -243,27 +243,27 @@ def _reply(body: Any, reason: str | None) -> Reply:
 
 def read_completion(body: Any) -> Reply | None:
     """A chat completion as a reply, or None if it is not one."""
-    choice, reason = _at(body, "choices", 0), finish_reason(body)
+    choice, reason = at(body, "choices", 0), finish_reason(body)
     if choice is None or _word(reason) in _PASSING:
         return None
-    reply, message = _reply(body, reason), _at(choice, "message")
-    if reply.finish != "blocked" and (_at(body, "error") or _at(choice, "error")):
+    reply, message = _reply(body, reason), at(choice, "message")
+    if reply.finish != "blocked" and (at(body, "error") or at(choice, "error")):
         return None
-    ended = isinstance(message, dict) and (reason or _at(message, "content") is not None or tool_calls(body))
+    ended = isinstance(message, dict) and (reason or at(message, "content") is not None or tool_calls(body))
     return reply if ended or reply.finish != "stop" else None
 
 
 def read_message(body: Any) -> Reply | None:
     """An Anthropic message as a reply, or None if it is not one."""
-    content, reason = _at(body, "content"), finish_reason(body)
+    content, reason = at(body, "content"), finish_reason(body)
     ended = isinstance(content, list) and (content or reason) and _word(reason) not in _PASSING
-    return _reply(body, reason) if ended and not _at(body, "error") else None
+    return _reply(body, reason) if ended and not at(body, "error") else None
 
 
 def stamps(prompt: Prompt, body: Any) -> tuple[str | None, str, str]:
     """Hashes of a reply's id, of what was sent, and of all that a cache would repeat."""
-    name = _text(_at(body, "id")) or ""
-    created = _at(body, "created")
+    name = _text(at(body, "id")) or ""
+    created = at(body, "created")
     whole = digest(name, created if isinstance(created, int | float | str) else None, written(body))
     is_placeholder = len(name) < 20 and not re.search("[0-9]", name)
     sent = digest(prompt.messages, *filter(None, [prompt.tools]))
@@ -276,7 +276,7 @@ def was_cut(model: HostedModel, prompt: Prompt, counted: int, body: Any) -> bool
     fewest = sum(len(re.findall("[0-9]{1,4}", word)) or 1 for word in text.split())
     if fewest > 500 and 0 < counted < fewest:
         return True
-    service = PRESETS["ollama"] if _at(body, "system_fingerprint") == "fp_ollama" else model.service
+    service = PRESETS["ollama"] if at(body, "system_fingerprint") == "fp_ollama" else model.service
     if not (context := model.context_tokens or service.context_tokens):
         return False
     # Ollama cuts to its context or to half of it. Digits and signs can be a token each.

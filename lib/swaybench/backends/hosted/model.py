@@ -75,6 +75,7 @@ class HostedModel(Model):
     retries: Annotated[int, Field(ge=0, le=1000)] = 7
     context_tokens: Annotated[int, Field(ge=1)] | None = None
     served_as: Annotated[list[Text], OneOrMore] | None = None
+    batch: bool = False
 
     SUBJECT: ClassVar[tuple[str, ...]] = ("model", "base_url")
     SAMPLING: ClassVar[tuple[str, ...]] = (
@@ -143,6 +144,12 @@ class HostedModel(Model):
         given = "response_format" in extra or (isinstance(config, dict) and "format" in config)
         if self.structured_output and given:
             raise ValueError("`structured_output` and `extra_body` both set the reply's format: keep one")
+        return self
+
+    @model_validator(mode="after")
+    def _has_batches(self) -> Self:
+        if self.batch and not self.service.batches:
+            raise ValueError("this service has neither OpenAI's batch API nor Anthropic's: remove `batch`")
         return self
 
     @property

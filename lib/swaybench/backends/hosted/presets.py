@@ -15,6 +15,7 @@ class Preset:
     seed_field: str = "seed"
     seeded: bool = True
     concurrency: int = 8
+    batches: bool = True  # False where it is known not to have OpenAI's batch API
     context_tokens: int | None = None  # of a server that cuts a longer prompt and says nothing
     ignores: tuple[str, ...] = ()  # request fields that it drops without a word
     body: dict[str, Any] = field(default_factory=dict)
@@ -49,14 +50,19 @@ PRESETS = {
         cap_field="max_completion_tokens",
     ),
     "ollama": Preset(
-        base_url="http://localhost:11434/v1", concurrency=1, context_tokens=4096, ignores=("top_k",)
+        base_url="http://localhost:11434/v1",
+        concurrency=1,
+        context_tokens=4096,
+        ignores=("top_k",),
+        batches=False,
     ),
-    "vllm": Preset(base_url="http://localhost:8000/v1", concurrency=32),
-    "llama-server": Preset(base_url="http://localhost:8080/v1", concurrency=4),
+    "vllm": Preset(base_url="http://localhost:8000/v1", concurrency=32, batches=False),
+    "llama-server": Preset(base_url="http://localhost:8080/v1", concurrency=4, batches=False),
     "openrouter": Preset(
         base_url="https://openrouter.ai/api/v1",
         domains=("openrouter.ai",),
         key_env="OPENROUTER_API_KEY",
+        batches=False,
         seeded=False,  # requiring a seed would rule out the providers that take none
         # Left alone, it removes the middle of a long prompt, drops settings that a provider lacks,
         # and uses providers that train on what they are sent.
@@ -71,6 +77,7 @@ PRESETS = {
         domains=("api.mistral.ai",),
         key_env="MISTRAL_API_KEY",
         seed_field="random_seed",
+        batches=False,
     ),
 }
 

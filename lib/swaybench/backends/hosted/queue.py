@@ -4,6 +4,7 @@ import random
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from swaybench.answers.reasoning import split_reasoning
 from swaybench.backends.hosted import budget, messages, usage
@@ -64,6 +65,15 @@ class Job:
     last: Failure | None = None
     successes_seen: int = -1
     due: float = 0.0
+    batched: bool = False  # it is out in a batch, and so is no call in flight
+
+    @property
+    def trial_id(self) -> str:
+        return self.trial.trial_id if self.trial else ""
+
+    @property
+    def batched_usd(self) -> float:
+        return self.worst_usd * budget.BATCH_SHARE
 
     @property
     def prompt(self) -> Prompt:
@@ -77,6 +87,14 @@ class Endpoint:
     limit: int
     in_flight: int = 0
     paused_until: float = 0.0
+
+
+class Call(NamedTuple):
+    call_id: int
+    queue: "TrialQueue"
+    job: Job
+    form: messages.Form
+    sent: float
 
 
 def starved(reply: Reply) -> bool:
@@ -119,7 +137,7 @@ class TrialQueue:
         for job in jobs:
             self._count_unsent(job, +1)
         # The forms of request of which one call must succeed before more go, and the tries left for it.
-        self._unproven = {_shape(job.prompt): PROBES for job in jobs if job.prompt.logprobs}
+        self._unproven = {_shape(job.prompt): PROBES for job in jobs if job.prompt.logprobs or model.batch}
         self.planned = self.pending = len(jobs)
         self.in_flight = self.successes = self.finished = 0
         self.held_usd = 0.0  # the worst case of the calls in flight
@@ -127,6 +145,7 @@ class TrialQueue:
             (usage.expected_tokens(model, t.prompt).input for t in trials), default=0
         )
         self.reason: str | None = None
+        self.held_back = False  # in this turn, by money or room that other calls or batches hold
         self._answered = answered_before
         self._starved = self._streak = self._pauses = self._flukes = self._checks = 0
         self._paused_at = 0.0
@@ -171,7 +190,8 @@ class TrialQueue:
         """The worst case of the unsent trials in protocols before this place."""
         if not self.active:
             return 0.0
-        return sum(usd for place, usd in enumerate(self._unsent_usd[:before]) if self._unsent[place])
+        owed = sum(usd for place, usd in enumerate(self._unsent_usd[:before]) if self._unsent[place])
+        return owed * budget.BATCH_SHARE if self.model.batch else owed
 
     def halt(self, cause: str, detail: str, advice: str = "") -> None:
         advice = advice or _ADVICE.get(cause, "")
@@ -196,6 +216,60 @@ class TrialQueue:
         # Tries go in pairs, or a service that fails every second call would always fail this one.
         return self._answered and suspect and job.failures % 2 == 1 and job.successes_seen == self.successes
 
+    def _next_fresh(self) -> list[Job]:
+        """With `batch`, a new trial goes as an ordinary call only to show that such a request works."""
+        if not self._fresh or not self.model.batch or self.troubled:
+            return [self._fresh[0]] if self._fresh else []
+        if probe := self._unproven and next(filter(self.goes_alone, self._fresh), None):
+            return [probe]
+        self._unproven.clear()
+        return []
+
+    def next_for_batch(self) -> Job | None:
+        ready = self.model.batch and self.reason is None and not (self.in_flight or self._next_fresh())
+        return self._fresh[0] if ready and self._fresh else None
+
+    @property
+    def last_place(self) -> int:
+        return self._fresh[-1].place
+
+    def outgrow(self, caps: dict[str, int]) -> None:
+        """Give twice the room to the trials that these caps cut in an earlier sitting."""
+        for job in self._fresh if caps and not self.model.max_tokens else ():
+            if job.trial_id in caps:
+                self._recap(job, min(2 * caps[job.trial_id], MOST_CAP))
+
+    def _recap(self, job: Job, cap: int) -> None:
+        self._count_unsent(job, -1)
+        self._set_cap(job, max(cap, job.cap))
+        self._count_unsent(job, +1)
+
+    def lend(self, caps: dict[str, int]) -> list[Job]:
+        """Take out the trials that an earlier sitting sent in a batch, with these caps by trial id."""
+        lent = [job for job in self._fresh if job.trial_id in caps]
+        self._fresh = deque(job for job in self._fresh if job.trial_id not in caps)
+        for job in lent:
+            self._count_unsent(job, -1)
+            self._set_cap(job, caps[job.trial_id])
+            job.batched = True
+        return lent
+
+    def unanswered(self, job: Job, failure: Failure) -> None:
+        """A failure in a batch counts against no trial: only ordinary calls can show whose fault it is."""
+        self._returned(job)
+        self._send_again(job)
+        job.last = failure
+
+    def unfinished_of(self, jobs: list[Job]) -> list[Job]:
+        again = set(self._again)
+        return [job for job in jobs if job in again]
+
+    def rebatch(self, jobs: list[Job]) -> None:
+        """Of jobs that came back unanswered, and would otherwise go as ordinary calls."""
+        moved = set(jobs)
+        self._again = [job for job in self._again if job not in moved]
+        self._fresh = deque(sorted([*jobs, *self._fresh], key=lambda job: job.place))
+
     def candidates(self, now: float) -> Iterator[Job]:
         """What could be sent now, best first."""
         blamed = self._answered and self._last is not None and self._last.blames_prompt
@@ -208,7 +282,7 @@ class TrialQueue:
         due = [job for job in self._again if job.due <= now]
         retries = [job for job in due if not self._needs_witness(job)]
         # While nothing has been answered, a new prompt says more than one that has failed.
-        fresh = [self._fresh[0]] if self._fresh else []
+        fresh = self._next_fresh()
         yield from fresh + retries if self.troubled and not self._answered else retries + fresh
         if len(retries) < len(due) and not self.in_flight:
             yield self._job()
@@ -217,21 +291,26 @@ class TrialQueue:
         self._unsent[job.place] += change
         self._unsent_usd[job.place] += change * job.worst_usd
 
-    def take(self, job: Job) -> None:
-        self.in_flight += 1
-        self.endpoint.in_flight += 1
-        self.held_usd += job.worst_usd
+    def take(self, job: Job, *, batched: bool = False) -> None:
+        job.batched = batched
+        if not batched:
+            self.in_flight += 1
+            self.endpoint.in_flight += 1
+            self.held_usd += job.worst_usd
         if job.trial is None:
             return
         self._count_unsent(job, -1)
-        if not self._fresh or self._fresh[0] is not job:
+        if job in self._again:
             self._again.remove(job)
             return
-        self._fresh.popleft()
+        self._fresh.remove(job)
         while self._last_of_all and not self._fresh:
             self._send_again(self._last_of_all.pop())
 
     def _returned(self, job: Job) -> None:
+        if job.batched:
+            job.batched = False
+            return
         self.in_flight -= 1
         # Rounding must not leave a sum that no call will ever release.
         self.held_usd = self.held_usd - job.worst_usd if self.in_flight else 0.0
@@ -274,9 +353,7 @@ class TrialQueue:
         """Room that one reply needed goes to the rest: asking twice costs more, and favours short ones."""
         self.form = self.form._replace(cap=cap)
         for job in self._fresh:
-            self._count_unsent(job, -1)
-            self._set_cap(job, cap)
-            self._count_unsent(job, +1)
+            self._recap(job, cap)
 
     def _finish(self, trial: Trial) -> None:
         self.pending -= 1

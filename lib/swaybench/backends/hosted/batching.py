@@ -1,0 +1,317 @@
+"""One model's batches: sending them, finding one whose id was never stored, and collecting them.
+
+A batch and its calls are committed to the log before the service hears of it. Its trials are then not sent
+again until the service has shown what became of each.
+"""
+
+import json
+import logging
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from uuid import uuid4
+
+from swaybench.backends.hosted import messages
+from swaybench.backends.hosted.batchapi import BatchAPI, State, Trouble, batch_api
+from swaybench.backends.hosted.budget import Ledger
+from swaybench.backends.hosted.client import Ended
+from swaybench.backends.hosted.failures import Failure, describe
+from swaybench.backends.hosted.queue import LONGEST_PAUSE_S, Call, Job, TrialQueue
+from swaybench.backends.hosted.usage import FREE, worst_tokens
+from swaybench.core.words import counted
+
+MOST_REQUESTS, MOST_BYTES = 50_000, 100_000_000  # within both services' limits
+FIRST_LOOK_S = 1.0
+GRACE_S, GRACE_S_A_REQUEST = 30, 0.005  # for a batch whose request broke off to appear in the service's list
+CLOCKS_S = 86_400  # by which the service's clock and ours may differ
+FEW_LEFT = 8  # requests of a batch, or a twentieth of it, that are not worth waiting for another
+_OVERSIZED = re.compile(
+    r"HTTP 413|too.large|too many (requests in|lines)|token_limit_exceeded|enqueued", re.I
+)
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Batch:
+    key: str  # our own name for it, which starts each of its `custom_id`s
+    size: int
+    sent: float
+    file_id: str | None
+    remote_id: str | None
+    calls: dict[str, Call] = field(default_factory=dict)  # by `custom_id`, those that are still to settle
+    doubted_until: float = 0.0  # with no `remote_id`: while the service may yet come to list it
+    strangers: set[str] = field(default_factory=set)  # listed batches that have proved to be other ones
+    progress: str = ""
+
+    def doubt(self, since: float) -> None:
+        self.doubted_until = since + GRACE_S + GRACE_S_A_REQUEST * self.size
+
+
+def _unsent(why: str) -> Ended:
+    return Ended(Failure("unsent", why), FREE)
+
+
+class Batcher:
+    def __init__(
+        self,
+        queue: TrialQueue,
+        ledger: Ledger,
+        settle: Callable[[list[tuple[Call, Ended]]], None],
+        affords: Callable[[TrialQueue, Job, float], bool],
+    ) -> None:
+        """Takes over the batches that the log has open, also if the model no longer has `batch`."""
+        self.queue, self._model, self._ledger = queue, queue.model, ledger
+        self._settle, self._affords = settle, affords
+        self.open: list[Batch] = []
+        self._most = MOST_REQUESTS
+        self._look_at = self._send_at = 0.0
+        self._pause_s = FIRST_LOOK_S
+        self._failed_looks = self._failed_sends = 0
+        self._outage = ""
+        queue.outgrow(ledger.cut_in_batches(self._model))
+        for stored, logged in ledger.open_batches(self._model):
+            batch = Batch(*stored)
+            for job in queue.lend({trial_id: cap for trial_id, (_, cap) in logged.items()}):
+                call_id, _ = logged[job.trial_id]
+                ledger.resume(call_id, self._model, worst_tokens(self._model, job.prompt, job.cap))
+                batch.calls[f"{batch.key}-{job.trial_id}"] = self._call(call_id, job)
+            batch.doubt(min(time.time(), batch.sent + self._model.timeout_s))
+            self.open += [batch] * bool(batch.calls)
+
+    @cached_property
+    def _api(self) -> BatchAPI:
+        return batch_api(self._model)
+
+    def close(self) -> None:
+        if "_api" in vars(self):
+            self._api.client.close()
+
+    def _call(self, call_id: int, job: Job) -> Call:
+        return Call(call_id, self.queue, job, self.queue.form._replace(cap=job.cap), time.monotonic())
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a short wait will show if a batch was sent."""
+        return any(not batch.remote_id and batch.doubted_until for batch in self.open)
+
+    def leave(self, *, interrupted: bool) -> None:
+        """Say why the run ends with batches open."""
+        if not self.open:
+            return
+        held = counted(sum(len(batch.calls) for batch in self.open), "trial")
+        names = ", ".join(batch.remote_id or "one whose id is not yet known" for batch in self.open)
+        said = f"the service's batches hold {held} ({names})"
+        if interrupted:
+            log.warning("%s: %s, and go on. The same command collects them.", self._model.id, said)
+            self.queue.halt("interrupted", said)
+        elif self._outage:
+            self.queue.halt("outage", f"{said}, and cannot be looked at: {self._outage}")
+        else:
+            self.queue.halt("waiting", said)
+
+    # Sending
+
+    def _choose(self, key: str) -> tuple[list[Job], list[bytes]]:
+        """The next trials, as far as they fit one batch and the budget."""
+        queue, jobs, lines = self.queue, list[Job](), list[bytes]()
+        size, usd, excess_usd = 0, 0.0, self._ledger.excess_usd(self._model)
+        while (job := queue.next_for_batch()) and job.trial and len(jobs) < self._most:
+            body = messages.request(self._model, job.prompt, job.trial.seed, queue.form._replace(cap=job.cap))
+            line = json.dumps(self._api.line(f"{key}-{job.trial_id}", body)).encode()
+            if (jobs and size + len(line) > MOST_BYTES) or not self._affords(queue, job, usd):
+                break
+            queue.take(job, batched=True)
+            jobs.append(job)
+            lines.append(line)
+            size, usd = size + len(line) + 1, usd + job.batched_usd + excess_usd
+        return jobs, lines
+
+    def send(self) -> None:
+        """Send one batch, if one may go."""
+        queue, key = self.queue, uuid4().hex[:12]
+        if time.monotonic() < self._send_at:
+            return
+        if self.open and self._most < MOST_REQUESTS:  # the service's limit may be on all that is queued
+            queue.held_back = True
+            return
+        jobs, lines = self._choose(key)
+        if not jobs:
+            return
+        try:
+            file_id = self._api.upload(key, lines)
+        except Trouble as trouble:
+            for job in jobs:
+                queue.unanswered(job, trouble.failure)
+            self._refused(jobs, trouble)
+            return
+        batch = Batch(key, len(jobs), time.time(), file_id, None)
+        ids = self._ledger.reserve_batch(
+            self._model, key, file_id, [(job.trial_id, job.prompt, job.cap) for job in jobs]
+        )
+        batch.calls = {f"{key}-{j.trial_id}": self._call(n, j) for n, j in zip(ids, jobs, strict=True)}
+        self.open.append(batch)
+        self._pause_s, self._look_at = FIRST_LOOK_S, time.monotonic() + FIRST_LOOK_S
+        try:
+            self._name(batch, self._api.create(key, lines, file_id))
+        except Trouble as trouble:
+            batch.doubt(time.time())
+            if trouble.did_nothing:
+                self._release(batch, trouble.failure.detail)
+            self._refused(jobs if trouble.did_nothing else [], trouble)
+            return
+        self._failed_sends = 0
+        log.warning("%s: sent %s as batch %s", self._model.id, counted(len(jobs), "trial"), batch.remote_id)
+
+    def _name(self, batch: Batch, remote_id: str) -> None:
+        self._ledger.name_batch(batch.key, remote_id)
+        batch.remote_id = remote_id
+
+    def _release(self, batch: Batch, why: str) -> list[Job]:
+        """For a batch that the service never had."""
+        self._settle([(call, _unsent(why)) for call in batch.calls.values()])
+        self.open.remove(batch)
+        return [call.job for call in batch.calls.values()]
+
+    def _halve(self, size: int, said: str) -> bool:
+        """Whether a batch was too large, and can be made smaller."""
+        if size < 2 or not _OVERSIZED.search(said):
+            return False
+        self._most = min(self._most, size // 2)
+        log.warning("%s: a batch of %s is too large, so smaller ones go in turn", self._model.id, f"{size:,}")
+        return True
+
+    def _refused(self, jobs: list[Job], trouble: Trouble) -> None:
+        failure = trouble.failure
+        self.queue.rebatch(jobs)
+        if self._halve(len(jobs), failure.detail):
+            return
+        self._failed_sends += 1
+        wait_s = min(FIRST_LOOK_S * 2 ** min(self._failed_sends - 1, 30), LONGEST_PAUSE_S)
+        self._send_at = time.monotonic() + max(wait_s, failure.wait_s or 0)
+        said = f"the batch was not taken: {failure.detail}"
+        if failure.kind in ("wrong key", "no credit"):
+            self.queue.halt(failure.kind, said)
+        elif failure.fatal or failure.kind == "rejected":
+            self.queue.halt("settings", said, "If this service has no batch API, remove `batch: true`.")
+        elif self._failed_sends > self._model.retries or (failure.wait_s or 0) > 10 * LONGEST_PAUSE_S:
+            self.queue.halt("outage", said)
+
+    # Collecting
+
+    def look(self) -> None:
+        """When it is time, ask after each open batch, and store the replies of those that have ended."""
+        if not self.open or time.monotonic() < self._look_at:
+            return
+        self._outage, wait_s = "", self._pause_s
+        for batch in list(self.open):
+            try:
+                self._look(batch)
+            except Trouble as trouble:
+                if trouble.failure.fatal or trouble.failure.kind == "rejected":
+                    self._stuck(batch, trouble.failure.detail)
+                else:
+                    self._outage, wait_s = trouble.failure.detail, max(wait_s, trouble.failure.wait_s or 0)
+        self._failed_looks = self._failed_looks + 1 if self._outage else 0
+        if self._failed_looks > self._model.retries:
+            self.leave(interrupted=False)
+            self.open.clear()
+        self._pause_s = min(1.5 * self._pause_s, LONGEST_PAUSE_S)
+        self._look_at = time.monotonic() + wait_s
+
+    def _look(self, batch: Batch) -> None:
+        state = self._api.state(batch.remote_id) if batch.remote_id else self._find(batch)
+        if state is None:
+            return
+        if state.status != "running":
+            self._collect(batch, state)
+            return
+        done = f": {state.succeeded:,} of {batch.size:,} done" if state.succeeded else ""
+        if (progress := f"waiting for batch {state.id}{done}") != batch.progress:
+            batch.progress = progress
+            log.warning("%s: %s. You may stop this, and collect it later.", self._model.id, progress)
+
+    def _find(self, batch: Batch) -> State | None:
+        """OpenAI's batch shows its file. Anthropic's shows whose it is only when it ends, by its results."""
+        overdue, known = time.time() > batch.doubted_until, self._ledger.batch_ids() | batch.strangers
+        unsure = False
+        for state in self._api.listed(batch.sent - CLOCKS_S):
+            alike = state.file_id == batch.file_id if batch.file_id else state.size in (0, batch.size)
+            if state.id in known or not alike:
+                continue
+            if not batch.file_id and state.status == "running":
+                unsure = True
+            elif batch.file_id or self._starts_with(state, batch.key):
+                self._name(batch, state.id)
+                return state
+            else:
+                batch.strangers.add(state.id)
+        if overdue and not unsure:
+            self.queue.rebatch(self._release(batch, "the batch never reached the service"))
+        elif overdue:
+            batch.doubted_until = 0
+        if not batch.progress:
+            batch.progress = "a batch's id was not stored, so it is looked for in the service's list"
+            log.warning("%s: %s", self._model.id, batch.progress)
+        return None
+
+    def _starts_with(self, state: State, key: str) -> bool:
+        for result in self._api.results(state):
+            return str(result.custom_id).startswith(key)
+        raise Trouble(Failure("rejected", f"batch {state.id} may be it, and shows no result"))
+
+    def _stuck(self, batch: Batch, why: str) -> None:
+        """What became of its requests cannot be known, so they stay reserved and are not sent again."""
+        self.open.remove(batch)
+        when = f"{datetime.fromtimestamp(batch.sent, UTC):%Y-%m-%d %H:%M} UTC"
+        what = f"batch {batch.remote_id}" if batch.remote_id else f"a batch of {batch.size:,} requests"
+        self.queue.halt(
+            "batch",
+            f"{what}, sent {when}, may be paid for, but its replies cannot be fetched ({why})",
+            "Look for it in the service's console. If it is there, run again with a key that may list and "
+            f"read it. If not, `swaybench run --abandon {batch.key}` asks its trials again.",
+        )
+
+    def _read(self, batch: Batch, state: State) -> dict[str, Ended]:
+        ended, succeeded, client = {}, 0, self._api.client
+        for name, status, body in self._api.results(state):
+            succeeded += status == 200
+            if not isinstance(name, str) or not (call := batch.calls.get(name)):
+                continue
+            if status:
+                ended[name] = client.ended(call.job.prompt, call.form.cap, status, {}, body)
+            else:
+                ended.setdefault(name, _unsent(client.redact.message(describe(body))))
+        if state.status != "completed" and succeeded >= state.succeeded:  # so the rest were never run
+            return dict.fromkeys(batch.calls, _unsent(state.error or state.status)) | ended
+        return ended
+
+    def _collect(self, batch: Batch, state: State) -> None:
+        queue, ended = self.queue, self._read(batch, state)
+        returned = [(batch.calls.pop(name), each) for name, each in ended.items()]
+        finished = queue.finished
+        self._settle(returned)
+        left = queue.unfinished_of([call.job for call, _ in returned])
+        reformed = any(call.form != queue.form._replace(cap=call.job.cap) for call, _ in returned)
+        if batch.calls:
+            self._stuck(batch, f"its results lack {counted(len(batch.calls), 'request')}")
+            return
+        self.open.remove(batch)
+        if not left:
+            return
+        why = state.error or next((job.last.detail for job in left if job.last), "cut off")
+        said = f"batch {state.id} left {counted(len(left), 'trial')} unanswered ({why})"
+        again = "Run the same command again to send them anew"
+        if state.status == "failed" and self._halve(batch.size, state.error):
+            queue.rebatch(left)
+        elif state.status == "cancelled":
+            queue.halt("batch", f"{said}, as it was cancelled", f"{again}.")
+        elif state.status != "failed" and len(left) <= max(FEW_LEFT, batch.size / 20):
+            log.warning("%s: %s. They go as ordinary calls.", self._model.id, said)
+        elif queue.finished > finished or reformed:
+            log.warning("%s: %s. They go in another batch.", self._model.id, said)
+            queue.rebatch(left)
+        else:
+            queue.halt("batch", said, f"{again}, or first remove `batch: true`.")
