@@ -330,9 +330,9 @@ class Dispatcher:
     def _goes_on(self, wait_until: float) -> bool:
         """Whether more can be sent, or a batch is to be waited for."""
         patient = time.monotonic() < wait_until
-        return any(
-            (each.queue.active and not each.queue.held_back) or (each.open and patient) or each.in_doubt
-            for each in self._batchers
+        reserved = self._ledger.batched_usd > 0 or any(each.open for each in self._batchers)
+        return any(queue.active and not (reserved and queue.held_back) for queue in self._queues) or any(
+            (each.open and patient) or each.in_doubt for each in self._batchers
         )
 
     def _unfinished(self, *, interrupted: bool) -> dict[str, str]:

@@ -15,7 +15,7 @@ def _is_strict(schema: Any) -> bool:
     """Whether every object requires all of its properties and allows no other, as OpenAI's `strict` needs."""
     if not isinstance(schema, dict) or _NEVER_STRICT & set(schema):
         return False
-    kinds = schema.get("type") if isinstance(schema.get("type"), list) else [schema.get("type")]
+    kinds = kind if isinstance(kind := schema.get("type"), list) else [kind]
     if "object" in kinds or "properties" in schema:
         optional = set(schema.get("properties", ())) - set(schema.get("required", ()))
         if optional or schema.get("additionalProperties") is not False:

@@ -220,7 +220,7 @@ class TrialQueue:
         """With `batch`, a new trial goes as an ordinary call only to show that such a request works."""
         if not self._fresh or not self.model.batch or self.troubled:
             return [self._fresh[0]] if self._fresh else []
-        if probe := self._unproven and next(filter(self.goes_alone, self._fresh), None):
+        if self._unproven and (probe := next(filter(self.goes_alone, self._fresh), None)):
             return [probe]
         self._unproven.clear()
         return []
