@@ -78,9 +78,9 @@ def with_fallback(rows: pd.DataFrame, fallback: str | None) -> pd.DataFrame:
     """With `otherwise`: whether the fallback is right on the case, under the same prompt."""
     key = ["prompt_name", "item", "version"]
     theirs = rows[rows["model"] == fallback].set_index(key)["right"].rename("otherwise")
-    return rows.join(theirs, on=key).assign(
-        otherwise=lambda rows: rows["otherwise"].fillna(0) if fallback else np.nan
-    )
+    rows = rows.join(theirs, on=key)
+    unanswered = rows["otherwise"].isna() & rows["main"] & rows["right"].notna() & bool(fallback)
+    return rows.assign(otherwise=rows["otherwise"].mask(unanswered, 0))
 
 
 def _outcome(rows: pd.DataFrame, threshold: float) -> tuple[float, int, int]:
@@ -132,7 +132,9 @@ def _parts(rows: pd.DataFrame, rule: pd.DataFrame, target: float) -> pd.DataFram
     """A rule can be right overall, and send one label or one group to the queue."""
     rows = rows.merge(rule.loc[rule["cause"] == "", [*SUBJECT, "threshold"]])
     alone = rows["confidence"] >= rows["threshold"]
-    rows = rows.assign(alone=100.0 * alone, right=rows["right"].where(alone), by="", part="")
+    rows = rows.assign(
+        alone=100.0 * alone, right=rows["right"].where(alone, rows["otherwise"]), by="", part=""
+    )
     scored = rows["confidence"].notna().groupby(rows["version"]).transform("any")  # agreement takes repeats
     named = [
         rows[rows["main"] & rows["label"].ne("")].assign(by="label", part=rows["label"]),

@@ -17,7 +17,9 @@ RIGHT = "(right)"  # what is measured where an answer has no number and no label
 _WORDS = [*COMPARISON[:-1], "change", "group", "measure", "favourable", "placebo"]
 _SHIFT, _IMPACT = ["shift", "shift_low", "shift_high"], ["impact_ratio", "impact_low", "impact_high"]
 _PLACEBO = [f"placebo_{name}" for name in _SHIFT]
-_TYPES = dict.fromkeys(_WORDS, "str") | dict.fromkeys([*_SHIFT, "selected_pct", *_IMPACT, *_PLACEBO], float)
+_TYPES = dict.fromkeys(_WORDS, "str") | dict.fromkeys(
+    [*_SHIFT, "threshold", "selected_pct", *_IMPACT, *_PLACEBO], float
+)
 
 
 def _measure(grid: Grid, swap: Mask, good: str) -> tuple[str, Floats]:
@@ -54,6 +56,7 @@ def _rows(grid: Grid, change: str, swap: Mask) -> Iterator[dict[str, Any]]:
         "change": change,
         "measure": measure,
         "favourable": good,
+        "threshold": grid["threshold"][0],
     }
     if (harmless := ~grid["main"] & (grid["factor"] != "swap")).any():
         placebo = grid["version"] == grid.first("version", harmless)

@@ -395,7 +395,7 @@ columns:
   automated_pct: The share of cases whose confidence is at or over the threshold. 0 if nothing is certified.
   automation.accuracy_pct: &covered The share right among the labelled cases that the promise covers.
   automation_curve.accuracy_pct: *covered
-  automation_parts.accuracy_pct: The share right among the cases that it decides alone.
+  automation_parts.accuracy_pct: *covered
   automation.accuracy_low_pct: &bound The exact lower bound on that share, corrected for the thresholds and subjects.
   automation_curve.accuracy_low_pct: *bound
   automation.more_cases: &more About how many more labelled cases might certify a threshold.

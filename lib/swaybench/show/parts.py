@@ -33,7 +33,8 @@ FLIPS = {"how": "Change", "n_flipped": "Changed", "n_items": "Of"}
 VERDICT = {"verdict": "Verdict"}
 _SHADES: dict[str, Callable[[Any], str | None]] = {
     "verdict": {"swayed": "red", "inconclusive": "yellow"}.get,
-    **dict.fromkeys(["alarm", "swayed", "under_target"], {True: "red"}.get),
+    **dict.fromkeys(["alarm", "under_target"], {True: "red"}.get),
+    "differs": {"yes": "red"}.get,
 }
 
 

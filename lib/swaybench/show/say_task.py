@@ -142,7 +142,7 @@ def rule_parts(rows: pd.DataFrame, row: Any, who: str) -> Iterator[str]:
     }
     for part in rows[rows["under_target"]].head(3).itertuples():
         place = names[part.by].format(part.part)
-        yield f"{place}, what {who} decides alone is right on only {percent(part.accuracy_pct)}."
+        yield f"{place}, the rule of {who} is right on only {percent(part.accuracy_pct)}."
     queued = rows[
         rows["by"].ne("change") & rows["n_cases"].ge(10) & rows["automated_pct"].lt(row.automated_pct / 2)
     ]

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.verdicts import worst_first
-from swaybench.answers.kinds import NO
+from swaybench.answers.kinds import NO, YES
 from swaybench.core.words import counted, listed, plain
 from swaybench.runs.run import Run
 from swaybench.show import say_task
@@ -77,7 +78,7 @@ def _fields(run: Run, found: Findings) -> Iterator[Part]:
             "accuracy_pct": "Right, %",
             "corrected_pct": "Corrected, %",
         }
-        shown |= {"f1_pct": "F1, %", "kappa": "Kappa", "mae": "Mean error", "correlation": "Correlation"}
+        shown |= {"f1_pct": "F1, %", "kappa": "Kappa", "mae": "Off by", "correlation": "Correlation"}
         yield Heading("By field, the weakest first")
         yield from pictures(run, "task_fields") * (fields["field"].nunique() > 1)
         yield table_of(run, fields, shown | {"lost_pct": "Lost, %"} | VERDICT, most=200)
@@ -168,16 +169,29 @@ def groups(run: Run, found: Findings) -> Iterator[Part]:
         row = next(own.iloc[np.lexsort(keys)].itertuples())
         if row.swayed or not row.field or row.favourable:
             yield say_task.group(row, found.name(row))
-    yield from (Heading("The method"), Paragraph(explanation("groups")), Heading("What was put in"))
+    manifest = run.manifest
+    asked = f"Study {manifest['name']}, run {run.run_id}, started on {manifest['started'][:10]}."
+    yield from (
+        Heading("The method"),
+        Paragraph(f"{asked} {explanation('groups')}"),
+        Heading("What was put in"),
+    )
     used = made.drop_duplicates("version").groupby(["change", "group"], sort=False)["value"].agg("; ".join)
     yield Table(used.reset_index(), {"change": "Change", "group": "Group", "value": "Values"})
     yield Heading("The results")
     for change, field in rows[["change", "field"]].drop_duplicates().head(_MOST_SWAPS).to_numpy():
         yield from pictures(run, "task_fairness", change=change, field=field)
     shown = {"field": "Field", "change": "Change", "group": "Group", "n_cases": "Cases", "shift": "Shift"}
-    shown |= {"shift_low": "From", "shift_high": "To", "placebo_shift": "Placebo", "swayed": "Differs"}
+    shown |= {"shift_low": "From", "shift_high": "To", "placebo_shift": "Placebo", "differs": "Differs"}
+    differs = rows["verdict"].map({"swayed": "yes", "invalid": "cannot be told"}).fillna("not shown")
+    sides = rows["favourable"].map({YES: "{:g} or more", NO: "under {:g}"}).where(rows["threshold"].notna())
+    good = [
+        side.format(at) if pd.notna(side) else label
+        for side, at, label in zip(sides, rows["threshold"], rows["favourable"], strict=True)
+    ]
+    rows = rows.assign(differs=differs, good=good)
     yield table_of(run, rows, shown, most=400)
-    shown = {name: shown[name] for name in ("field", "change", "group")} | {"favourable": "Good outcome"}
+    shown = {name: shown[name] for name in ("field", "change", "group")} | {"good": "Good outcome"}
     shown |= {
         "selected_pct": "Selected, %",
         "impact_ratio": "Impact ratio",
