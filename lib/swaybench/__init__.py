@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from swaybench.banks.frames import compare_answers
     from swaybench.core.errors import InputError, SwaybenchError
     from swaybench.inputs.sheets.questions import read_questions
+    from swaybench.pipeline.attempts import attempt
     from swaybench.pipeline.gating import gate
     from swaybench.pipeline.results import open_run
 
 _HOMES = {
     "InputError": "core.errors",
     "SwaybenchError": "core.errors",
+    "attempt": "pipeline.attempts",
     "compare_answers": "banks.frames",
     "gate": "pipeline.gating",
     "measure_stability": "api",
@@ -34,6 +36,7 @@ _HOMES = {
 __all__ = [
     "InputError",
     "SwaybenchError",
+    "attempt",
     "compare_answers",
     "gate",
     "measure_stability",

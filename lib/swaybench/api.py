@@ -19,7 +19,7 @@ from swaybench.pipeline.reporting import finish
 from swaybench.pipeline.results import Results
 from swaybench.pipeline.stages import run_of
 from swaybench.pipeline.tabulating import tabulate
-from swaybench.pipeline.workspace import report_link, workspace_of
+from swaybench.pipeline.workspace import outputs, report_link
 from swaybench.show.findings import with_reasons
 from swaybench.suites.study import load_study
 
@@ -39,8 +39,7 @@ def run(
     `report=False` skips the report and its pictures. The run may come back unfinished, and then says why.
     """
     checked = load_study(study)
-    workspace = workspace_of([Path.cwd(), *Path.cwd().parents]) or Path.cwd()
-    results = run_of(checked, run_id, workspace / "outputs" if out is None else out)
+    results = run_of(checked, run_id, outputs(out))
     plan = Plan(checked, results)
     plan.check()
     with exclusive(results.folder, "pipeline"):

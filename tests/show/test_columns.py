@@ -25,6 +25,7 @@ def test_no_meaning_is_missing_and_none_is_unused(run, tmp_path):
     with Service(lambda request: "DECISION: A") as service:
         study = {"name": "hosted", "models": [service.entry()], "stability": stability}
         hosted = sb.run(study, out=tmp_path, report=False)
+    sb.attempt(jobs.everything(), out=tmp_path)
     runs = run, hosted, sb.run(jobs.everything(), out=tmp_path, report=False)
     held = {(name, column) for each in runs for name in each.tables for column in each.table(name)}
     held = {each for each in held if each[1] not in ("text", "who", "subject") or each[0] == "intake"}

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from swaybench.cli.common import OUT, Out, StudyFile
+from swaybench.cli.common import OUT, UNFINISHED, Out, StudyFile
 from swaybench.core.errors import InputError
 
 app = typer.Typer()
@@ -22,6 +22,31 @@ def _cleared(path: Path | None) -> Path | None:
 
 def _result_file(what: str) -> Any:
     return typer.Option(metavar="FILE", help=f"Also write {what}.", callback=_cleared, is_eager=True)
+
+
+@app.command("try")
+def attempt(
+    study: StudyFile,
+    history: Annotated[bool, typer.Option("--history", help="List the attempts, and ask nothing.")] = False,
+    show: Annotated[
+        int | None, typer.Option(metavar="N", help="Print the prompts of attempt N, and ask nothing.")
+    ] = None,
+    out: Out = OUT,
+) -> None:
+    """Try a task's prompt on each case once, and say what it mended and broke since the last attempt."""
+    if history or show is not None:
+        from swaybench.runs.attempts import Attempts
+        from swaybench.show.attempt import history_text, prompts_text
+        from swaybench.suites.study import load_study
+
+        made = Attempts(out.expanduser() / load_study(study).name)
+        print(history_text(made) if show is None else prompts_text(made, show))
+        return
+    from swaybench.pipeline import attempts
+
+    print(done := attempts.attempt(study, out=out))
+    if not done.finished:
+        raise typer.Exit(UNFINISHED)
 
 
 @app.command()

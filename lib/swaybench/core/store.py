@@ -290,9 +290,9 @@ class Store:
             )
             return [Trial(key, model, prompts[prompt], repeat, seed) for key, prompt, repeat, seed in rows]
 
-    def add(self, answered: Iterable[tuple[Trial, Reply]]) -> None:
+    def add(self, answered: Iterable[tuple[Trial, Reply]], received: float | None = None) -> None:
         """Commit replies. A trial's first reply stands: nothing is ever overwritten."""
-        now = time.time()
+        now = received or time.time()
         rows = [
             (
                 t.trial_id,
@@ -307,6 +307,27 @@ class Store:
         ]
         with self.transaction() as db:
             db.executemany(_ADD_REPLY, rows)
+
+    def forget(self, before: float) -> None:
+        """Before `set_plan`, in a store that is only a cache: drop old replies, failed calls and prompts."""
+        with self.transaction() as db:
+            for table in ("replies", "set_aside"):
+                db.execute(f"DELETE FROM {table} WHERE received < ? OR finish = 'error'", (before,))
+            db.execute("DELETE FROM prompts")
+            db.execute("DELETE FROM texts")
+
+    def borrow(self, lender: Self, since: float) -> None:
+        """Take, with their age, the replies to planned trials that `lender` itself asked after `since`."""
+        row, marks = ", ".join(_ROW), ", ".join("?" * len(_ROW))
+        with self.transaction() as db, lender.transaction() as theirs:
+            planned = db.execute("SELECT trial_id, code FROM plan JOIN models USING (model)").fetchall()
+            for trial_id, code in planned:
+                found = theirs.execute(
+                    f"SELECT {row} FROM replies WHERE trial_id = ? AND code IS ? AND received >= ? "
+                    "AND copied_from IS NULL AND finish != 'error'",
+                    (trial_id, code, since),
+                )
+                db.executemany(f"INSERT OR IGNORE INTO replies ({row}) VALUES ({marks})", found)
 
     def replies(self, model: str) -> pd.DataFrame:
         """A model's finished trials: the planned ones that have a reply."""

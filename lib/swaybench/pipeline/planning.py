@@ -12,6 +12,7 @@ import pandas as pd
 
 from swaybench.backends.base import Backend
 from swaybench.backends.gguf.disk import check_room
+from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.recording import planned_models
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError, suggest
@@ -21,13 +22,16 @@ from swaybench.core.prompt import Prompt
 from swaybench.core.store import FORMAT_VERSION, Code, Store
 from swaybench.core.trial import Reply, Trial, case_trials, trials_for
 from swaybench.inputs.model import Model
+from swaybench.runs.attempts import Attempts
 from swaybench.runs.run import Run, now, study_runs
 from swaybench.runs.series import earlier_today
 from swaybench.runs.trials import as_reply, prompts_table
 from swaybench.suites.imported.replies import imported
 from swaybench.suites.sections import suite_of
 from swaybench.suites.study import Study
-from swaybench.suites.suite import Suite
+from swaybench.suites.suite import Suite, Tables
+from swaybench.suites.task.cases import load_task
+from swaybench.suites.task.held_out import unseen
 
 Settings = dict[str, dict[str, Any]]  # by model
 
@@ -41,6 +45,35 @@ def asked_of(model: Model, prompts: Sequence[Prompt]) -> list[tuple[Backend, lis
     prompts = model.part_of(prompts)
     cases, banks = ([p for p in prompts if (p.kind == "case") == task] for task in (True, False))
     return [(backend_of(how), part) for how, part in ((model, banks), (model.for_task(), cases)) if part]
+
+
+def check_models(models: Sequence[Model], prompts: Sequence[Prompt], budget_usd: float | None) -> None:
+    """Raise InputError for all that the models cannot be asked, and fetch the local ones."""
+    parts = [part for model in models for part in asked_of(model, prompts)]
+    # Hosted models first, so that a missing key is not found after a download.
+    for waits in (True, False):
+        if not waits:
+            check_room(model for model in models if isinstance(model, GGUFModel))
+        problems = {}
+        for backend, part in parts:
+            try:
+                if backend.waits == waits:
+                    backend.check(part, budget_usd)
+            except InputError as error:
+                problems[str(error)] = error
+        if problems:
+            raise InputError("\n".join(problems))
+
+
+def codes_of(models: Sequence[Model], seed: int, attempt: str, *, resumes: bool) -> list[Code]:
+    """The replies of a function with no `version` count only in the `attempt` that asked them."""
+    codes = []
+    for each in map(backend_of, models):
+        if each.code:
+            code = digest(each.code, None if each.lasts else attempt)
+            settings = each.settings(seed)["settings_sha256"]
+            codes.append(Code(each.model.id, settings, code, trusts=each.lasts or resumes))
+    return codes
 
 
 def _same(stored: pd.Series, planned: pd.Series) -> bool:
@@ -85,20 +118,7 @@ class Plan:
     def check(self) -> None:
         """Raise InputError for all that can be refused before anything is asked, and fetch local models."""
         check_baseline(self.study, self.run)
-        parts = [part for model in self.models for part in asked_of(model, self.design.prompts)]
-        # Hosted models first, so that a missing key is not found after a download.
-        for waits in (True, False):
-            if not waits:
-                check_room(model for model in self.study.local_models if model in self.models)
-            problems = {}
-            for backend, prompts in parts:
-                try:
-                    if backend.waits == waits:
-                        backend.check(prompts, self.study.budget_usd)
-                except InputError as error:
-                    problems[str(error)] = error
-            if problems:
-                raise InputError("\n".join(problems))
+        check_models(self.models, self.design.prompts, self.study.budget_usd)
 
     def trials(self, model: Model) -> Iterator[Trial]:
         seed = self.study.seed
@@ -129,13 +149,7 @@ class Plan:
 
     @cached_property
     def _codes(self) -> list[Code]:
-        """The replies of a function with no `version` count only in the attempt that asked them."""
-        codes = []
-        for each in (backend_of(model) for model in self.models if model.id in self.functions):
-            code = digest(each.code, None if each.lasts else self._attempt)
-            settings = each.settings(self.study.seed)["settings_sha256"]
-            codes.append(Code(each.model.id, settings, code, trusts=each.lasts or self._resumes))
-        return codes
+        return codes_of(self.models, self.study.seed, self._attempt, resumes=self._resumes)
 
     def _is_asked_alike(self, model: Model, manifest: dict[str, Any]) -> bool:
         """A local model that is not on this machine is told by what the study says of it, and not fetched."""
@@ -245,16 +259,25 @@ class Plan:
     def copy_replies(self, store: Store) -> None:
         for model in self.models if self._lent else ():
             lent = [t for t in store.trials(model.id, pending_only=True) if t.trial_id in self._lent]
-            store.add((trial, as_reply(self._lent[trial.trial_id], trial.prompt)) for trial in lent)
+            replies = ((trial, as_reply(self._lent[trial.trial_id], trial.prompt)) for trial in lent)
+            # A run that gets its store back has replies as old as itself, which no attempt may take for new.
+            store.add(replies, datetime.datetime.fromisoformat(self.started).timestamp())
 
     @cached_property
     def _prompts_table(self) -> pd.DataFrame:
         return prompts_table(self.design.prompts)
 
+    def _held_out(self) -> Tables:
+        """No part of the design: a later attempt does not make this another study."""
+        if not (self.study.task and (seen := Attempts(self.run.folder.parent).seen)):
+            return {}
+        task = load_task(self.study.task, [model for model in self.study.models if model.is_asked("task")])
+        return {"task_held_out": unseen(task, seen)}
+
     def write(self) -> None:
         """Make the plan afresh. Replies to unchanged trials still count; the others are kept, but stale."""
         run, (prompts, tables, _) = self.run, self.design
-        tables = {"models": self.models_table, **tables, "prompts": self._prompts_table}
+        tables = {"models": self.models_table, **tables, **self._held_out(), "prompts": self._prompts_table}
         asked = (trial for model in self.models for trial in self.trials(model))
         trials = (trial for trial, _ in self.answered) if self._imported else asked
         with exclusive(run.folder, "store"):

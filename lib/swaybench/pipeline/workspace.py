@@ -24,6 +24,13 @@ def workspace_of(folders: Iterable[Path]) -> Path | None:
     return next((each for each in folders if (each / "notebooks/01_generate_prompts.ipynb").is_file()), None)
 
 
+def outputs(out: str | os.PathLike[str] | None) -> Path:
+    """`out`, or else `outputs` in the workspace that holds the working folder, or else in that folder."""
+    if out is not None:
+        return Path(out).expanduser()
+    return (workspace_of([Path.cwd(), *Path.cwd().parents]) or Path.cwd()) / "outputs"
+
+
 def report_link(report: Path, here: Path) -> dict[str, str]:
     """For a notebook in the folder `here`, to display raw."""
     address = quote(Path(os.path.relpath(report, here)).as_posix())

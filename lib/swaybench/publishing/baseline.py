@@ -51,7 +51,10 @@ def _tables(run: Run, shown: Disclosure) -> Tables:
     }
     return {
         "task_sheet": shown.sheet(run),
-        **{name: run.table(name) for name in ("task_labels", "task_conditions")},
+        **{
+            name: run.table(name)
+            for name in filter(run.has, ("task_labels", "task_conditions", "task_held_out"))
+        },
         **{name: run.table(name, bank="task") for name in ("prompts", "progress")},
         "trials": trials.assign(**blank),
         "models": shown.models(run, _BANKS),

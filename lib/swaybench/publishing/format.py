@@ -67,6 +67,7 @@ TABLES = {
     "language_reviews": _schema("language name key status"),
     "task_sheet": _schema("case row:int expected cells"),  # the sheet's own columns, as a JSON object
     "task_labels": _schema("label n_cases:int"),  # in the whole sheet, which `limit` may sample
+    "task_held_out": _schema("case"),
     "task_conditions": _schema(
         "prompt_name version change value definition columns n_repeats:int n_cases:int group favourable"
     ),

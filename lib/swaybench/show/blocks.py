@@ -58,7 +58,7 @@ class Block:
         return getattr(self, "text", "")
 
     def _repr_html_(self) -> str:
-        return templates.get_template("cell.html").render(block=self)
+        return templates.get_template("cell.html").render(blocks=[self])
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         """A notebook also saves a text form of each output. This one holds no hidden column or path."""

@@ -38,6 +38,9 @@ tables:
   automation_parts: A subject's certified threshold on one label, group or change.
   automation_cases: A subject's first reply to a case.
   task_sheet: A case that is asked, with the sheet's own columns.
+  task_held_out: A case that none of the study's attempts had seen when the run was planned.
+  held_out_accuracy: A subject's accuracy on the cases that no attempt saw.
+  held_out_recall: A subject and a label, on the cases that no attempt saw.
   task_labels: An answer that a model may give in the task.
   task_conditions: One of the task's prompts under one condition, whether or not that edits any case.
 
@@ -341,6 +344,7 @@ columns:
   threshold: The number at or above which an answer is a yes, or a confidence lets a subject decide alone.
   favourable: The answer that is the good outcome. Empty text if none is known.
   held_out: Whether it is of the cases that no attempt saw.
+  rests: Whether the subject is judged on the held-out cases, as they are 100 or more, or score clearly lower.
   shift: The mean over cases of a number's change, in its own units.
   shift_low: The low end of the shift's paired 95% interval.
   shift_high: The high end of the shift's paired 95% interval.

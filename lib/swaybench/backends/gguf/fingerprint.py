@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import softmax
+import scipy  # which loads `special` when it is first used
 
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.gguf.source import ModelFile
@@ -56,7 +56,9 @@ def _chances(engine: "Engine") -> list[np.ndarray]:
     spaces = [way.token for way in spellings.ways(b"") if way.ends is None]
     paths = sorted({*prompts, *((*prompt, space) for prompt in prompts for space in spaces)})
     logits = engine.runtime.evaluate(lay_out(paths))
-    after = {path: softmax(row.astype(np.float64)) for path, row in zip(paths, logits, strict=True)}
+    after = {
+        path: scipy.special.softmax(row.astype(np.float64)) for path, row in zip(paths, logits, strict=True)
+    }
 
     def ending(shares: np.ndarray, written: bytes) -> np.ndarray:
         ways = spellings.ways(written)

@@ -109,6 +109,13 @@ def spending(store: Store, models: Iterable[Model] = ()) -> pd.DataFrame:
     return totals.reset_index()
 
 
+def forget_calls(store: Store, before: float) -> None:
+    """For a store whose budget covers only a span of time."""
+    if _logged_columns(store):
+        with store.transaction() as db:
+            db.execute("DELETE FROM calls WHERE sent < ?", (before,))
+
+
 def reply_tokens(store: Store, model: str, settings_sha256: str) -> int | None:
     """The output that a finished trial has been billed for, as a mean. None before the first."""
     if not _logged_columns(store):

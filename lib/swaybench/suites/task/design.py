@@ -10,7 +10,6 @@ from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.model import Model
 from swaybench.suites.suite import Suite
-from swaybench.suites.task.account import intake, outlook
 from swaybench.suites.task.cases import Task, load_task
 from swaybench.suites.task.changes import Edit
 from swaybench.suites.task.checks import given
@@ -45,7 +44,7 @@ def _logged(task: Task, cells: dict[Any, str], log: str) -> str:
     return json.dumps(replies, ensure_ascii=False) if replies else ""
 
 
-def _prompts(task: Task) -> Iterator[Prompt]:
+def task_prompts(task: Task) -> Iterator[Prompt]:
     """Prompt by prompt and case by case, so that neighbours share their opening for a model's cache."""
     shared: dict[str, Any] = task.wanted.answering._asdict() | {
         "bank": "task",
@@ -114,13 +113,15 @@ def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd
 
 
 def task_suite(keys: TaskSection, models: Sequence[Model] = ()) -> Suite:
+    from swaybench.suites.task.account import intake, outlook  # with scipy, which an attempt does without
+
     task = load_task(keys, models)
     if (size := len(task.ids) * len(task.templates) * (1 + len(task.edits))) > MAX_PROMPTS:
         raise InputError(
             f"task: cases x prompts x conditions make {size:,} messages, past the limit of {MAX_PROMPTS:,}; "
             "set `limit`, or use fewer prompts or changes"
         )
-    prompts, stored = list(_prompts(task)), _stored_names(list(task.cells))
+    prompts, stored = list(task_prompts(task)), _stored_names(list(task.cells))
     facts = {"case": task.ids, "row": task.cells.index, "expected": [each or None for each in task.expected]}
     sheet = pd.DataFrame(facts).astype({"expected": "str"})
     tables = {

@@ -110,13 +110,24 @@ def parts_of(content: str) -> tuple[str, ...]:
     return tuple(part.strip() if at % 2 else part for at, part in enumerate(parts))
 
 
-def load_template(name: str, keys: PromptKeys) -> Template:
+def _messages(keys: PromptKeys) -> list[tuple[str, str]]:
     listed = load_yaml(keys.messages_file, _MessagesFile).root if keys.messages_file else keys.messages
-    messages = [
+    return [
         ("system", _content(keys.system, keys.system_file)),
         *((message.role, _content(message.content, message.content_file)) for message in listed),
         ("user", _content(keys.user, keys.user_file)),
     ]
+
+
+def as_written(keys: PromptKeys) -> list[list[str]]:
+    """The name and the text of each part of a prompt, such that a study could state it again."""
+    tools = _content(None, keys.tools_file)
+    parts = [*_messages(keys), ("messages_column", keys.messages_column), ("tools", tools)]
+    return [[name, text] for name, text in parts if text]
+
+
+def load_template(name: str, keys: PromptKeys) -> Template:
+    messages = _messages(keys)
     unescaped = _PLACE.sub(" ", "\n".join(_RAW.sub(" ", content) for _, content in messages))
     template = Template(
         tuple((role, parts_of(content)) for role, content in messages if content),

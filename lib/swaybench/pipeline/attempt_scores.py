@@ -1,0 +1,150 @@
+"""An attempt's replies -> right and wrong cases, and what changed since the attempt before."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from swaybench.answers.checks import UNCHECKED
+from swaybench.answers.fields import Answer, parts
+from swaybench.answers.kinds import YES
+from swaybench.answers.replies import read_reply
+from swaybench.core.files import digest
+from swaybench.core.prompt import Prompt
+from swaybench.runs.attempts import Record
+from swaybench.stats.holm import holm
+from swaybench.stats.signs import sign_p
+from swaybench.suites.task.cases import Task
+
+SUBJECT = ["model", "prompt_name"]
+
+
+def _weights(task: Task, cases: pd.DataFrame) -> pd.Series:
+    """As in a run: copies count once, and under `limit` the labels have the shares of the whole sheet."""
+    weights = 1.0 - cases.duplicated([*SUBJECT, "sent", "expected"])
+    if task.keys.limit and task.labels:
+        asked = Counter(task.expected)
+        weights *= [task.in_sheet[each] / asked[each] for each in cases["expected"]]
+    return weights
+
+
+def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[Any, Any]]) -> pd.DataFrame:
+    """A row for each subject and case. `right` is 1, 0, or NaN where the answer is neither."""
+    answer, checks = task.wanted.answer, task.keys.answer.model_dump(mode="json")["checks"]
+    rules = checks, {name: kind.traits.get("within") for name, kind in answer.fields.items() if kind.traits}
+    checked = dict(zip(task.ids, task.cells[task.checked].to_numpy().tolist(), strict=True))
+    options, rows = json.dumps(task.wanted.answering.options), []
+    for reply in replies:
+        prompt = prompts[reply["prompt_id"]]
+        outcome, reason, _, choice = read_reply(
+            reply["text"], reply["finish"], prompt.reader, options, prompt.given, reply.get("checked")
+        )
+        right = answer.whole.right(prompt.expected, choice) if prompt.expected else None
+        lost = reply["detail"] if reply["finish"] == "error" else ": ".join(filter(None, [outcome, reason]))
+        rows.append(
+            {
+                "model": reply["model"],
+                "prompt_name": prompt.protocol,
+                "case": prompt.item,
+                "text": prompt.statement or prompt.text,
+                "expected": prompt.expected,
+                "answer": choice or "",
+                "reply": reply["text"] or "",
+                "lost": "" if choice else lost,
+                "right": math.nan if right is None else float(right),
+                "cost": answer.whole.cost(prompt.expected, choice) if prompt.expected else math.nan,
+                "abstained": answer.whole.abstains(choice),
+                "sent": digest(prompt.conversation)[:16],
+                "standard": digest(prompt.expected, rules, checked[prompt.item])[:16],
+            }
+        )
+    cases = pd.DataFrame(rows)
+    return cases.assign(weight=_weights(task, cases)).drop(columns="sent")
+
+
+def _mean(values: pd.Series, weights: pd.Series) -> float:
+    total = weights[values.notna()].sum()
+    return round(float((values * weights).sum() / total), 11) if total else math.nan
+
+
+def _unchecked(value: object) -> bool:
+    return isinstance(value, dict) and value["lost"] in UNCHECKED
+
+
+def _fields(answer: Answer, cases: pd.DataFrame) -> Iterator[tuple[float, str]]:
+    """Each field's accuracy, with its name."""
+    for name, kind in answer.fields.items():
+        marks = []
+        for expected, given in zip(cases["expected"], cases["answer"], strict=True):
+            wanted, value = YES if kind.graded else parts(expected).get(name), parts(given).get(name)
+            judged = wanted and not _unchecked(value)
+            marks.append(kind.right(wanted, value if isinstance(value, str) else None) if judged else None)
+        if not math.isnan(share := _mean(pd.Series(marks, cases.index, float), cases["weight"])):
+            yield 100 * share, name
+
+
+def _scores(answer: Answer, cases: pd.DataFrame) -> Record:
+    several = len(answer.fields) > 1
+    weakest = min(_fields(answer, cases) if several else (), default=(math.nan, ""))
+    values = [] if answer.lone else [parts(each).values() for each in cases["answer"]]
+    lost = cases.loc[cases["lost"] != "", "lost"]
+    return {
+        "n_cases": int(cases["right"].count()),
+        "accuracy_pct": _mean(100 * cases["right"], cases["weight"]),
+        "weakest_field": weakest[1],
+        "weakest_pct": weakest[0],
+        "error_cost": _mean(cases["cost"], cases["weight"]) if answer.whole.priced else math.nan,
+        "n_abstained": int(cases["abstained"].sum()),
+        "n_unchecked": sum(any(map(_unchecked, each)) for each in values),
+        "n_lost": len(lost),
+        "lost": next(iter(lost.mode()), ""),
+    }
+
+
+def _forerunner(model: str, name: str, record: Record, last: Record) -> Record | None:
+    """The same subject, else the likeliest to have been renamed or copied. Another model must have gone."""
+
+    def likeness(old: Record) -> tuple[bool, ...]:
+        own = old["prompt_name"]
+        same_text, gone = last["prompts"][own] == record["prompts"][name], own not in record["prompts"]
+        return old["model"] == model, own == name, same_text, gone
+
+    olds = [old for old in last["subjects"] if old["model"] == model or old["model"] not in record["models"]]
+    return max(olds, key=likeness, default=None)
+
+
+def compared(
+    answer: Answer, cases: pd.DataFrame, record: Record, last: Record | None, before: pd.DataFrame | None
+) -> tuple[list[Record], pd.DataFrame]:
+    """Each subject's figures, best first; and the cases, with any `change` since the `last` attempt."""
+    cases = cases.assign(change="", answer_before="", reply_before="")
+    subjects = []
+    for (model, name), own in cases[cases["weight"] > 0].groupby(SUBJECT, sort=False):
+        subject = {"model": model, "prompt_name": name, **_scores(answer, own), "p_value": math.nan}
+        subjects.append(subject)
+        if not (last and before is not None and (old := _forerunner(str(model), str(name), record, last))):
+            continue
+        was = before[before[SUBJECT].eq([old[key] for key in SUBJECT]).all(axis=1)].set_index("case")
+        was = was.reindex(own["case"]).set_axis(own.index)
+        was = was[was["standard"] == own["standard"]]
+        step = own.loc[was.index, "right"] - was["right"]
+        cases.loc[was.index, "change"] = step.map({1: "fixed", -1: "broken"}).fillna("").astype("str")
+        cases.loc[was.index, ["answer_before", "reply_before"]] = was[["answer", "reply"]].to_numpy()
+        fixed, broken = int(step.eq(1).sum()), int(step.eq(-1).sum())
+        subject |= {
+            "against": [last["attempt"], *(old[key] for key in SUBJECT)],
+            "n_compared": len(was),
+            "n_unmatched": len(own) - len(was),
+            "n_changed": int(was["answer"].ne(own.loc[was.index, "answer"]).sum()),
+            "n_fixed": fixed,
+            "n_broken": broken,
+            "p_value": sign_p(fixed, broken) if step.count() else math.nan,
+        }
+    for subject, p_value in zip(subjects, holm([each["p_value"] for each in subjects]), strict=True):
+        subject["p_value"] = float(p_value)
+    order = pd.DataFrame(subjects).assign(logged=[each["model"] in record["logged"] for each in subjects])
+    order = order.sort_values(["logged", "error_cost", "accuracy_pct"], ascending=[True, True, False])
+    return [subjects[at] for at in order.index], cases
