@@ -1,4 +1,4 @@
-"""SciPy's OpenBLAS for llama.cpp's matrix products, through the module that `make` builds beside it."""
+"""SciPy's OpenBLAS for llama.cpp's matrix products, through requirements/ggml-scipy.cpp."""
 
 import ctypes
 from collections.abc import Iterator
@@ -24,14 +24,14 @@ def module() -> ctypes.CDLL | None:
         return None
     loaded = ctypes.CDLL(str(path))
     ctypes.c_void_p.in_dll(loaded, "scipy_sgemm").value = address_of(sgemm, signature)
-    loaded.ggml_backend_blas_reg.restype = ctypes.c_void_p
+    loaded.scipy_backend.restype = ctypes.c_void_p
     return loaded
 
 
 @contextmanager
 def offered(loaded: ctypes.CDLL) -> Iterator[None]:
     """A context that is opened meanwhile uses it for good, and no other does."""
-    backend = ctypes.c_void_p(loaded.ggml_backend_blas_reg())
+    backend = ctypes.c_void_p(loaded.scipy_backend())
     _GGML.ggml_backend_register(backend)
     try:
         yield

@@ -25,7 +25,8 @@ def usable(features: Sequence[str], types: Collection[str]) -> list[str]:
 
 def gains_by_blas(features: Sequence[str], types: Collection[str]) -> bool:
     """Only where that was measured: AVX-512 has other kernels, and quantised weights have faster ones."""
-    return _FLOATS.issuperset(types) and "AVX2" in features and "AVX512" not in features
+    is_bf16 = "bf16" in types and _FLOATS.issuperset(types)
+    return is_bf16 and "AVX2" in features and "AVX512" not in features
 
 
 def worker_name(
