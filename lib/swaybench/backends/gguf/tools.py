@@ -21,7 +21,7 @@ def listed(tools: str) -> list[dict[str, Any]]:
 def _function(call: dict[str, Any]) -> dict[str, Any]:
     """A log holds arguments as text, and templates take an object."""
     function = call.get("function", call)
-    arguments = function.get("arguments") or {}
+    arguments: Any = function.get("arguments") or {}
     try:
         return {"name": function.get("name"), "arguments": json.loads(arguments)}
     except (TypeError, ValueError):
