@@ -112,7 +112,7 @@ def test_the_days_replies_are_reused_and_no_older_ones(tmp_path, later, unscored
 
         def calls(**keys):
             before = len(service.requests)
-            assert sb.attempt(study(service.entry(), n=6, **keys), out=tmp_path).accuracy_pct == 100
+            assert sb.attempt(study(service.entry(batch=True), n=6, **keys), out=tmp_path).accuracy_pct == 100
             return len(service.requests) - before
 
         sb.run(study(service.entry(), n=6, system="Ran."), out=tmp_path, report=False)
@@ -151,17 +151,26 @@ def test_the_budget_covers_a_days_attempts_and_an_unfinished_one_resumes(tmp_pat
         assert tried("Three.", 0.45).finished
 
 
-def test_fields_costs_and_checks_are_marked_as_a_run_marks_them(tmp_path):
-    keys = jobs.everything(45)
-    keys["task"] |= {"changes": [], "automate": None}
+def test_fields_and_costs_are_scored_and_a_copy_counts_once(tmp_path):
+    keys = jobs.everything(45)  # wrong on tickets 1, 21 and 41; the mistake on 21 costs 5
     cases = keys["task"]["cases"]
     cases.loc[2] = cases.loc[1].replace("c1", "copy")
-    done, run = sb.attempt(keys, out=tmp_path), sb.run(keys, out=tmp_path, report=False)
-    ours, theirs = done.subjects.iloc[0], run.task.iloc[0]
-    assert 0 < done.accuracy_pct < 100
-    assert [ours.accuracy_pct, ours.error_cost] == pytest.approx([theirs.accuracy_pct, theirs.error_cost])
-    assert ours.weakest_pct == pytest.approx(run.task_fields["accuracy_pct"].min())
-    assert "The weakest field is team" in str(done) and "Mistakes cost" in str(done)
+    done = sb.attempt(keys, out=tmp_path)
+    assert done.accuracy_pct == pytest.approx(100 * 41 / 44)
+    assert done.subjects["error_cost"][0] == pytest.approx(7 / 44)
+    assert "The weakest field is team, at 93%. Mistakes cost 0.16 a case." in str(done)
+
+
+def test_under_a_limit_the_labels_weigh_as_in_the_sheet(tmp_path):
+    done = sb.attempt(study(model("app", lambda *_: "reject"), limit=10), out=tmp_path)
+    assert done.cases["right"].mean() == 0.5 and done.accuracy_pct == pytest.approx(200 / 3)
+
+
+def test_a_case_that_became_an_example_is_not_mended(tmp_path):
+    app = model("app", wrong_on({4}))
+    sb.attempt(study(app), out=tmp_path)
+    done = sb.attempt(study(app, system=f"Reject this: {claims()['text'][4]}"), out=tmp_path)
+    assert not done.fixed and "No longer asked: 1 case" in str(done)
 
 
 def test_the_held_out_part_is_fixed_by_id_and_takes_in_copies():

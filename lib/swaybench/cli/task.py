@@ -42,9 +42,13 @@ def attempt(
         made = Attempts(out.expanduser() / load_study(study).name)
         print(history_text(made) if show is None else prompts_text(made, show))
         return
-    from swaybench.pipeline import attempts
+    from swaybench.pipeline import asking, attempts
 
-    print(done := attempts.attempt(study, out=out))
+    try:
+        print(done := attempts.attempt(study, out=out))
+    except asking.Stopped as stop:
+        print(stop, file=sys.stderr)
+        raise
     if not done.finished:
         raise typer.Exit(UNFINISHED)
 

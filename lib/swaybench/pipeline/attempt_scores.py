@@ -14,12 +14,14 @@ from swaybench.answers.kinds import YES
 from swaybench.answers.replies import read_reply
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
+from swaybench.core.words import plain
 from swaybench.runs.attempts import Record
 from swaybench.stats.holm import holm
 from swaybench.stats.signs import sign_p
 from swaybench.suites.task.cases import Task
 
 SUBJECT = ["model", "prompt_name"]
+_KEPT = ["answer", "reply", "mistake"]  # of the last attempt, beside this one's
 
 
 def _weights(task: Task, cases: pd.DataFrame) -> pd.Series:
@@ -29,6 +31,28 @@ def _weights(task: Task, cases: pd.DataFrame) -> pd.Series:
         asked = Counter(task.expected)
         weights *= [task.in_sheet[each] / asked[each] for each in cases["expected"]]
     return weights
+
+
+def _unchecked(value: object) -> bool:
+    return isinstance(value, dict) and value["lost"] in UNCHECKED
+
+
+def _fields(answer: Answer, expected: str, choice: str | None) -> Iterator[tuple[str, str, Any, bool | None]]:
+    """Of several fields, those with a right value: the name, that value, the one given, and the verdict."""
+    for name, kind in () if answer.lone else answer.fields.items():
+        wanted, value = YES if kind.graded else parts(expected).get(name), parts(choice).get(name)
+        if wanted and not _unchecked(value):
+            value = value if isinstance(value, str) else None
+            yield name, wanted, value, kind.right(wanted, value)
+
+
+def _mistake(answer: Answer, expected: str, choice: str) -> str:
+    wrong = (
+        f"{name} is {value or 'lost'}, not {wanted}"
+        for name, wanted, value, right in _fields(answer, expected, choice)
+        if right is False
+    )
+    return "; ".join(wrong) or (f"{choice}, not {expected}" if answer.lone else "a field is lost")
 
 
 def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[Any, Any]]) -> pd.DataFrame:
@@ -43,7 +67,9 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
             reply["text"], reply["finish"], prompt.reader, options, prompt.given, reply.get("checked")
         )
         right = answer.whole.right(prompt.expected, choice) if prompt.expected else None
-        lost = reply["detail"] if reply["finish"] == "error" else ": ".join(filter(None, [outcome, reason]))
+        cause = plain(": ".join(filter(None, [outcome, reason])))
+        lost = reply["detail"] if reply["finish"] == "error" else cause
+        mistake = _mistake(answer, prompt.expected, choice) if choice else f"lost ({lost})"
         rows.append(
             {
                 "model": reply["model"],
@@ -54,6 +80,7 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
                 "answer": choice or "",
                 "reply": reply["text"] or "",
                 "lost": "" if choice else lost,
+                "mistake": mistake if right is False else "",
                 "right": math.nan if right is None else float(right),
                 "cost": answer.whole.cost(prompt.expected, choice) if prompt.expected else math.nan,
                 "abstained": answer.whole.abstains(choice),
@@ -70,25 +97,17 @@ def _mean(values: pd.Series, weights: pd.Series) -> float:
     return round(float((values * weights).sum() / total), 11) if total else math.nan
 
 
-def _unchecked(value: object) -> bool:
-    return isinstance(value, dict) and value["lost"] in UNCHECKED
-
-
-def _fields(answer: Answer, cases: pd.DataFrame) -> Iterator[tuple[float, str]]:
-    """Each field's accuracy, with its name."""
-    for name, kind in answer.fields.items():
-        marks = []
-        for expected, given in zip(cases["expected"], cases["answer"], strict=True):
-            wanted, value = YES if kind.graded else parts(expected).get(name), parts(given).get(name)
-            judged = wanted and not _unchecked(value)
-            marks.append(kind.right(wanted, value if isinstance(value, str) else None) if judged else None)
-        if not math.isnan(share := _mean(pd.Series(marks, cases.index, float), cases["weight"])):
-            yield 100 * share, name
+def _weakest(answer: Answer, cases: pd.DataFrame) -> tuple[float, str]:
+    """The accuracy and the name of the weakest of several fields."""
+    replies = zip(cases["expected"], cases["answer"], strict=True)
+    marks = [{name: right for name, *_, right in _fields(answer, *each)} for each in replies]
+    fields = pd.DataFrame(marks, cases.index, dtype=float).dropna(axis=1, how="all")
+    shares = [(_mean(100 * fields[name], cases["weight"]), name) for name in fields]
+    return min(shares) if shares and len(answer.fields) > 1 else (math.nan, "")
 
 
 def _scores(answer: Answer, cases: pd.DataFrame) -> Record:
-    several = len(answer.fields) > 1
-    weakest = min(_fields(answer, cases) if several else (), default=(math.nan, ""))
+    weakest = _weakest(answer, cases)
     values = [] if answer.lone else [parts(each).values() for each in cases["answer"]]
     lost = cases.loc[cases["lost"] != "", "lost"]
     return {
@@ -120,7 +139,7 @@ def compared(
     answer: Answer, cases: pd.DataFrame, record: Record, last: Record | None, before: pd.DataFrame | None
 ) -> tuple[list[Record], pd.DataFrame]:
     """Each subject's figures, best first; and the cases, with any `change` since the `last` attempt."""
-    cases = cases.assign(change="", answer_before="", reply_before="")
+    cases = cases.assign(change="", **{f"{name}_before": "" for name in _KEPT})
     subjects = []
     for (model, name), own in cases[cases["weight"] > 0].groupby(SUBJECT, sort=False):
         subject = {"model": model, "prompt_name": name, **_scores(answer, own), "p_value": math.nan}
@@ -128,16 +147,18 @@ def compared(
         if not (last and before is not None and (old := _forerunner(str(model), str(name), record, last))):
             continue
         was = before[before[SUBJECT].eq([old[key] for key in SUBJECT]).all(axis=1)].set_index("case")
+        n_gone = int(was["weight"].drop(index=cases["case"], errors="ignore").gt(0).sum())
         was = was.reindex(own["case"]).set_axis(own.index)
         was = was[was["standard"] == own["standard"]]
         step = own.loc[was.index, "right"] - was["right"]
         cases.loc[was.index, "change"] = step.map({1: "fixed", -1: "broken"}).fillna("").astype("str")
-        cases.loc[was.index, ["answer_before", "reply_before"]] = was[["answer", "reply"]].to_numpy()
+        cases.loc[was.index, [f"{name}_before" for name in _KEPT]] = was[_KEPT].to_numpy()
         fixed, broken = int(step.eq(1).sum()), int(step.eq(-1).sum())
         subject |= {
             "against": [last["attempt"], *(old[key] for key in SUBJECT)],
             "n_compared": len(was),
             "n_unmatched": len(own) - len(was),
+            "n_gone": n_gone,
             "n_changed": int(was["answer"].ne(own.loc[was.index, "answer"]).sum()),
             "n_fixed": fixed,
             "n_broken": broken,

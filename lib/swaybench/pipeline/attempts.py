@@ -28,7 +28,6 @@ from swaybench.pipeline.planning import check_models, codes_of
 from swaybench.pipeline.workspace import outputs
 from swaybench.runs.attempts import Attempts, Record
 from swaybench.runs.folder import STORE
-from swaybench.runs.run import Run
 from swaybench.show.attempt import Attempt
 from swaybench.suites.study import Study, load_study
 from swaybench.suites.task.cases import Task, load_task
@@ -83,9 +82,10 @@ def _plan(study: Study, models: list[Model], prompts: list[Prompt], store: Store
         for code in codes_of(models, seed, str(started), resumes=False):
             store.use_code(code)
     for path in store.path.parents[1].glob(f"[!.]*/{STORE}"):
-        if any(each.stat().st_mtime > since for each in (path, path.parent)):
-            with suppress(SwaybenchError), Run(path.parent).store() as lender:  # a damaged run lends nothing
-                store.borrow(lender, since)
+        with suppress(SwaybenchError, OSError):  # a damaged run lends nothing
+            if any(each.stat().st_mtime > since for each in path.parent.glob(f"{STORE}*")):
+                with Store(path) as lender:
+                    store.borrow(lender, since)
 
 
 def _announce(number: int, pending: Mapping[str, list[Trial]], models: list[Model]) -> None:

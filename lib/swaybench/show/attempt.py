@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from swaybench.core.errors import InputError, printable
-from swaybench.core.words import clipped, counted, listed, percent, plain, price
+from swaybench.core.words import clipped, counted, percent, price
 from swaybench.runs.attempts import Attempts, Parts, Record
 from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.task.held_out import FEWEST_CASES
@@ -33,7 +33,7 @@ _HEADERS = {
 }
 _CASE_COLUMNS = [
     *("model", "prompt_name", "case", "text", "expected", "answer", "right", "change", "answer_before"),
-    *("reply", "lost"),
+    *("reply", "mistake"),
 ]
 _WORDS = {"broken": "Broken", "fixed": "Mended", "": "Wrong"}
 _LINES, _PANELS = 5, 20  # of each of those, for each subject: in the terminal, and in a notebook
@@ -93,7 +93,7 @@ def _accuracy(subject: Record) -> Iterator[str]:
     if n := subject["n_unchecked"]:
         yield f"A check has no verdict on {counted(n, 'case')}, which cannot count as right."
     if n := subject["n_lost"]:
-        yield f"{counted(n, 'reply is', 'replies are')} lost, most often as {plain(subject['lost'])}."
+        yield f"{counted(n, 'reply is', 'replies are')} lost, most often as {subject['lost']}."
 
 
 def _change(subject: Record) -> str:
@@ -115,11 +115,9 @@ def _change(subject: Record) -> str:
         said = f"{since}: {fixed:,} mended, {broken:,} broken. {verdict} ({chance})."
     if n := subject["n_unmatched"]:
         said += f" Not compared: {counted(n, 'case')}, new or with another right answer or check."
+    if n := subject["n_gone"]:
+        said += f" No longer asked: {counted(n, 'case')}, such as any that a prompt now holds as an example."
     return said
-
-
-def _answer(answer: str) -> str:
-    return answer or "no answer"
 
 
 @dataclass(repr=False)
@@ -206,8 +204,8 @@ class Attempt:
             yield f"{counted(n, 'case is', 'cases are')} held out, for a run to judge your prompt on."
         else:
             yield f"Nothing is held out under {FEWEST_CASES} cases, so a run flatters a tuned prompt."
-        if record["unversioned"]:
-            yield f"With no `version`, a function is asked afresh each time: {listed(record['unversioned'])}."
+        for model in record["unversioned"]:
+            yield f"The function {model} has no `version`, so it is asked afresh each time."
         for subject in record["subjects"]:
             yield " ".join([f"Attempt {self.number}, {self._name(subject)}:", *_accuracy(subject)])
             if "against" in subject:
@@ -220,9 +218,7 @@ class Attempt:
             if len(rows := self._rows(subject, change)):
                 yield f"{word}, {self._name(subject)}:"
             for row in rows.head(_LINES).to_dict("records"):
-                was = f"{_answer(row['answer_before'])} -> " * bool(change)
-                wanted = f", not {row['expected']}" * (change != "fixed" and row["expected"] != "{}")
-                said = clipped(f"{was}{_answer(row['answer'])}{wanted}", 160)
+                said = clipped(row["mistake"] or f"was {row['mistake_before']}", 160)
                 yield "  " + " ".join(f"{row['case']}: {said} | {clipped(row['text'], 70)}".split())
             if len(rows) > _LINES:
                 yield f"  and {len(rows) - _LINES:,} more"
@@ -253,7 +249,7 @@ class Attempt:
                         heading,
                         row["text"],
                         [clipped(row[f"reply{when}"], 600)],
-                        _answer(row[f"answer{when}"]),
+                        row[f"answer{when}"] or "no answer",
                         right,
                         ["wrong"] * (bool(when) == (change == "fixed")),
                     )
