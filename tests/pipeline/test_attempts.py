@@ -267,7 +267,7 @@ def test_a_study_with_no_task_is_refused(tmp_path):
         sb.attempt({"name": "banks", "models": [model("app")], "stability": {}}, out=tmp_path)
 
 
-def test_the_command_exits_with_1_until_it_is_finished_and_loads_nothing_slow(tmp_path):
+def test_the_command_exits_with_1_until_it_is_finished_and_loads_nothing_slow(tmp_path, monkeypatch):
     def swaybench():
         command = [sys.executable, "-X", "importtime", "-m", "swaybench", "try", path]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
@@ -279,5 +279,6 @@ def test_the_command_exits_with_1_until_it_is_finished_and_loads_nothing_slow(tm
         assert (done := swaybench()).returncode == 0 and "right on 100% of 6 cases" in done.stdout
     slow = r"matplotlib|seaborn|sklearn|IPython|jinja2|scipy\.(special|stats)|swaybench\.(analysis|banks)"
     assert not re.search(rf"\| +({slow})\b", done.stderr)
+    monkeypatch.setattr("gc.set_threshold", lambda _: None)
     listing = CliRunner().invoke(cli.app, ["try", str(path), "--history", "--out", str(tmp_path / "outputs")])
     assert re.search(r"1 .* hosted +current +6 +100\.0", listing.stdout)

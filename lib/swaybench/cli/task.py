@@ -1,5 +1,6 @@
 """Commands for the analyst's own task."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -34,6 +35,7 @@ def attempt(
     out: Out = OUT,
 ) -> None:
     """Try a task's prompt on each case once, and say what it mended and broke since the last attempt."""
+    gc.set_threshold(1_000_000)  # more than all of its imports make
     if history or show is not None:
         from swaybench.runs.attempts import Attempts
         from swaybench.show.attempt import history_text, prompts_text
