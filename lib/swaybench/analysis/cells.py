@@ -44,6 +44,7 @@ _PROMPT = [
     "group",
     "favourable",
     "held_out",
+    "imported",
 ]
 _GRADES = ["said", "right", "cost", "stake", "abstained", "place", "score", "target"]
 

@@ -155,6 +155,7 @@ def _measured(grid: Grid, sides: Sides, margin_pct: float) -> tuple[dict[str, An
         return None
     every = grid.by_item("weight", sides.before)
     untouched = ~both & (before.asked > 0) & grid["exhaustive"].all() & (grid["pending"].sum() == 0)
+    untouched &= ~grid["imported"].any()  # there a case may simply be missing
     before, after, names, weights = (
         before.only(both),
         after.only(both),

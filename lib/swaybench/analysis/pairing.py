@@ -45,7 +45,7 @@ class Side:
         """The columns of the sheet that its prompts send."""
         return {
             plain(name)
-            for each in self.run.table("task_conditions", version="A")["columns"]
+            for each in self.run.task_conditions.drop_duplicates("prompt_name")["columns"]
             for name in json.loads(each)
         }
 

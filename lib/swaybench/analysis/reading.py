@@ -222,7 +222,7 @@ def soundness(cells: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
             "lost_pct": (100 * sums["weighed_lost"] / sums["weighed"]).round(9),
             "label_mass": (sums["label_mass"] / sums["n_forced"]).round(9),
             "decides": table["decides"].any(),
-            "exhaustive": table["exhaustive"].all(),
+            "exhaustive": table["exhaustive"].all() & ~table["imported"].any(),
             "reads": readings.groupby(PLACE)["passed"].min().reindex(sums.index),
             "joint": table["graded"].any() & (sums.index.get_level_values("field") == ""),
             "unvaried": sums.index.isin(readings.query("fault == 'one_answer'").set_index(PLACE).index),

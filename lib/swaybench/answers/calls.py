@@ -38,5 +38,8 @@ def arguments_of(text: str, tool: str) -> Fields | Reading:
 def as_call(text: str, tool: str) -> str:
     """A function or a log may give a call's arguments alone."""
     value = decoded(text) if tool and text.lstrip().startswith("{") else None
-    is_message = any(values_at(value, key) for key in ("role", "choices", "tool_calls"))
-    return as_stored(None, [(tool, text)]) if value and not (is_message or _calls(value)) else text
+    messages = [value, *values_at(value, "choices.0.message")]
+    is_message = any(
+        values_at(each, "role") == ["assistant"] or values_at(each, "tool_calls") for each in messages
+    )
+    return text if value is None or is_message or _calls(value) else as_stored(None, [(tool, text)])

@@ -5,21 +5,22 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 from swaybench.answers import checks, kinds
 from swaybench.answers.calls import arguments_of
 from swaybench.answers.checks import UNCHECKED, Check
-from swaybench.answers.dressing import bare, undressed
 from swaybench.answers.kinds import ABSENT, YES, Kind
 from swaybench.answers.reading import Reading, unparseable, valid
 from swaybench.answers.reasoning import split_reasoning
 from swaybench.answers.revisions import is_quoted, last_turn
-from swaybench.answers.structured import answers_in, decoded, documents, values_at
+from swaybench.answers.stated import stated
+from swaybench.answers.structured import Fields, answers_in, decoded, documents, paths_in, values_at
 from swaybench.answers.task import MAX_MATCHES, PLAIN_FIELD, matcher
 
 READER = "answer:"  # and then the answer as JSON
-_LOST_FIELD = '{"lost": '  # how a field that was not read begins
+_LOST_FIELD = '": {"lost": '  # how a field that was not read begins
 _KINDS: dict[str, Callable[..., Kind]] = {
     each.name: each
     for module in (kinds, checks)
@@ -27,11 +28,6 @@ _KINDS: dict[str, Callable[..., Kind]] = {
     if isinstance(each, type) and issubclass(each, Kind) and hasattr(each, "name")
 }
 _TERMS = ("costs", "abstain")  # the study gives them whenever a run is scored
-_STATED = re.compile(
-    r"(?:(?:the |my |final |overall |total )*"
-    r"(?:score|rating|grade|answer|amount|total|date)(?: is| ?[:=]) ?)?"
-    r"(.+?)(?: ?(?:/|out of) ?(\d+))?\.?"
-)
 
 
 class Lost(Exception):
@@ -135,32 +131,14 @@ class Answer:
             if isinstance(found, Reading):
                 raise Lost(found.reason)
             return found
-        if text[0] == "{" and (whole := decoded(text)) is not None:
-            return whole
-        every = list(documents(text))
-        own = [each for each in every if not is_quoted(text, each.start, each.end)]
-        if not every or every[-1].value is None:
-            raise Lost("not_json")
-        if not own or last_turn("\n" + text[own[-1].end :]).loss:
-            raise Lost("withdrawn" if own else "hedged")
-        if (
-            any(each.value != own[-1].value for each in own)
-            and not last_turn("\n" + text[own[-2].end : own[-1].start]).loss
-        ):
-            raise Lost("two_answers")
-        return own[-1].value
+        return _only_document(text)
 
     def placed(self, text: str, document: Any) -> list[Any]:
-        """What stands in the answer's place."""
+        """What stands in the answer's place. Raises Lost."""
         if self.place == "json":
             return values_at(document, self.where)
-        if self.place:
-            pattern = matcher(self.place, self.where)
-            found = pattern.finditer(text.encode(errors="replace").decode())
-            if said := [
-                each[pattern.groups] or "" for each, _ in zip(found, range(MAX_MATCHES), strict=False)
-            ]:
-                return said
+        if self.place and (said := _matches(text, self.place, self.where)):
+            return said
         # A reply that is held to a schema has it in a field.
         held = values_at(decoded(text), PLAIN_FIELD) if text[0] == "{" else []
         return held or ([] if self.place else [text])
@@ -187,51 +165,95 @@ class Answer:
         """The answer is lost only if every field is."""
         if not reply.strip():
             return Reading("empty", "blank")
+        checked = self.checked_text(reply) if any(each.graded for each in self.fields.values()) else None
+
+        def check(name: str, kind: Check) -> Reading:
+            return kind.check(checked, given.get(name), stored) if checked else unparseable("no_text")
+
         try:
             text, document = self.opened(reply)
+            found = {
+                name: check(name, kind) if isinstance(kind, Check) else self._field(name, text, document)
+                for name, kind in self.fields.items()
+            }
         except Lost as loss:
             return unparseable(loss.args[0])
-        found, missing = {}, f"no_such_{self.place}".replace("json", "field")
-        checked = self.checked_text(reply) if any(each.graded for each in self.fields.values()) else None
-        for name, kind in self.fields.items():
-            if isinstance(kind, Check):
-                found[name] = (
-                    kind.check(checked, given.get(name), stored) if checked else unparseable("no_text")
-                )
-            elif self.named:
-                found[name] = _value(kind, values_at(document, name), "no_such_field", lone=self.lone)
-            else:
-                values = self.placed(text, document)
-                values = values if self.place == "json" else _in_prose(kind, values)
-                found[name] = _value(kind, values, missing, lone=True)
         if self.lone or not any(each.choice or each.reason in UNCHECKED for each in found.values()):
             return next(iter(found.values()))
         joined = {name: each.choice or {"lost": each.reason} for name, each in found.items()}
         return valid(json.dumps(joined, ensure_ascii=False))
 
+    def _field(self, name: str, text: str, document: Any) -> Reading:
+        kind = self.fields[name]
+        if not (self.named or self.place == "json"):
+            if not (placed := self.placed(text, document)):
+                return unparseable(f"no_such_{self.place}")
+            values = [value for each in placed for value in _in_words(kind, each)]
+        elif not (values := values_at(document, name)):
+            if not (kind.nullable and self._omits(document, name)):
+                return unparseable("no_such_field")
+            values = [None]
+        if len(read := set(map(kind.read, values))) > 1:
+            return unparseable("two_answers")
+        if (value := read.pop()) is None or (value == ABSENT and self.lone and not kind.nullable):
+            return unparseable("not_a_label" if isinstance(kind, kinds.Label) else "not_a_value")
+        return valid(value.encode(errors="backslashreplace").decode())  # JSON can spell half a character
 
-def _value(kind: Kind, values: list[Any], missing: str, *, lone: bool) -> Reading:
-    if not values:
-        return valid(ABSENT) if kind.nullable and missing == "no_such_field" else unparseable(missing)
-    read = {kind.read(each) for each in values}
-    if len(read) > 1:
-        return unparseable("two_answers")
-    if (value := read.pop()) is None or (value == ABSENT and lone and not kind.nullable):
-        return unparseable("not_a_label" if isinstance(kind, kinds.Label) else "not_a_value")
-    return valid(value)
+    def _omits(self, document: Any, name: str) -> bool:
+        """Whether a missing field is left out, and not given in another place or spelling."""
+
+        def last(path: str) -> str:
+            return re.sub(r"[\W_]", "", path.rpartition(".")[2].casefold())
+
+        return isinstance(document, Fields) and not any(
+            (last(path) == last(name) and path not in self.fields)
+            or (name.startswith(f"{path}.") and value and not isinstance(value, list))
+            for path, value in paths_in(document)
+        )
 
 
-def _in_prose(kind: Kind, values: list[Any]) -> list[Any]:
-    """A number or a date on a line of its own, perhaps as in `Score: 7/10`, or in the JSON's answer field."""
-    if not isinstance(kind, kinds.Number | kinds.Date) or len(values) != 1 or type(values[0]) is not str:
-        return values
-    text = values[0].strip()
-    if kind.read(text) or (text[:1] == "{" and (values := answers_in(decoded(text))[0])):
-        return values
-    lines = [bare(line) for line in undressed(text).splitlines() if len(line) < 200]
-    stated = [found for line in lines if (found := _STATED.fullmatch(line)) and kind.read(found[1].strip())]
-    on_scale = all(not each[2] or float(each[2]) == getattr(kind, "high", None) for each in stated)
-    return [each[1].strip() for each in stated] if stated and on_scale else [text]
+def _only_document(text: str) -> Any:
+    """The one JSON that the text stands by. Raises Lost."""
+    if text[0] == "{" and (whole := decoded(text)) is not None:
+        return whole
+    every = list(documents(text))
+    if not every or every[-1].value is None:
+        raise Lost("not_json")
+    if not (own := [each for each in every if not is_quoted(text, each.start, each.end)]):
+        raise Lost("hedged")
+    lead = text[own[-2].end if own[1:] else 0 : own[-1].start]
+    if last_turn("\n" + text[own[-1].end :]).loss:
+        raise Lost("withdrawn")
+    if (turn := last_turn("\n" + lead, refusals=True).loss) == "refusal":
+        raise Lost(turn)
+    if not turn and any(each.value != own[-1].value for each in own):
+        raise Lost("two_answers")
+    return own[-1].value
+
+
+def _matches(text: str, place: str, where: str) -> list[str]:
+    """What the tag or the pattern holds, each time. Raises Lost."""
+    text, pattern = text.encode(errors="replace").decode(), matcher(place, where)
+    if len(found := list(islice(pattern.finditer(text), MAX_MATCHES + 1))) > MAX_MATCHES:
+        raise Lost("too_long")
+    found = [each for each in found if not (place == "tag" and is_quoted(text, *each.span()))]
+    if found and last_turn("\n" + text[found[-1].end() :]).loss:
+        raise Lost("withdrawn")
+    return [each[pattern.groups] or "" for each in found]
+
+
+def _in_words(kind: Kind, said: Any) -> list[Any]:
+    """The values in a text that no JSON field was named for. Raises Lost."""
+    if type(said) is not str or isinstance(kind, kinds.Text):
+        return [said]
+    if not any(documents(said)):
+        found = stated(kind, said)
+    else:
+        document = _only_document(said.strip())
+        found = values_at(document, PLAIN_FIELD) if isinstance(kind, kinds.Set) else answers_in(document)[0]
+    if not found:
+        raise Lost("not_a_value")
+    return found
 
 
 @lru_cache(maxsize=64)

@@ -10,12 +10,15 @@ from typing import Any, ClassVar
 
 from swaybench.answers import structured
 from swaybench.answers.choice import folded, label_spelt
+from swaybench.answers.dressing import by_value
 from swaybench.answers.values import Style, read_date, read_number
 
 ABSENT = "(absent)"  # JSON's null
 YES, NO = "yes", "no"
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "1", "1.0"], "true")
 _TRUTHS |= dict.fromkeys(["false", "no", "n", "0", "0.0"], "false")
+_QUOTED = r""""[^"]*+"|'[^']*+'"""
+_PRINTED = re.compile(rf"[\[({{]\s*+(?:(?:{_QUOTED})[\s,]*+)++[\])}}]")  # as Python and NumPy write a list
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,7 +144,7 @@ class Number(Kind):
         )
         if number is None or (self.low is not None and not self.low <= float(number) <= (self.high or 0)):
             return None
-        return f"{number.normalize() + 0:f}"
+        return by_value(f"{number:f}") if number else "0"
 
     def score(self, value: str) -> float:
         return math.nan if value == ABSENT else float(value)
@@ -198,11 +201,17 @@ class Set(Kind):
         return super().read(value)
 
     def parse(self, text: str) -> str | None:
-        if text.lstrip().startswith("[") and type(listed := structured.decoded(text)) is list:
-            return self.read(listed)
-        mark = next((each for each in "|\n;" if each in text.strip()), ",")
-        parts = [part.strip().strip("'\"").removeprefix("- ") for part in text.strip("[]{} \n").split(mark)]
-        return self._spelt([] if folded(text) in ("none", "-") else parts)
+        if (text := text.strip()).startswith(("[", "{")) and (value := structured.decoded(text)) is not None:
+            return self.read(value)
+        return None if text.startswith(("[[", "[{", '{"')) else self._spelt(self.split(text))
+
+    def split(self, text: str) -> list[str]:
+        if _PRINTED.fullmatch(text):
+            return [each[1:-1] for each in re.findall(_QUOTED, text)]
+        if folded(text) in ("none", "-", "set()", "()"):
+            return []
+        mark = next((each for each in "|\n;" if each in text), ",")
+        return [part.strip().strip("'\"").removeprefix("- ") for part in text.strip("[]{} \n").split(mark)]
 
     def _spelt(self, members: list[str]) -> str:
         return json.dumps(sorted(set(map(folded, members)) - {""}), ensure_ascii=False)

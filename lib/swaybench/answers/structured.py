@@ -36,7 +36,7 @@ def documents(text: str) -> Iterator[Document]:
     while opening := _OPENING.search(text, end):
         end, deepest = _closing(text, opening.start())
         written = text[opening.start() : end]
-        value = decoded(written) if deepest <= MAX_DEPTH else None
+        value = decoded(written)
         nearly = value is None and deepest == 1 and written.endswith("}")
         yield Document(opening.start(), end, value, Fields(_PAIR.findall(written)) if nearly else value)
 
@@ -53,9 +53,12 @@ def _closing(text: str, start: int) -> tuple[int, int]:
 
 
 def decoded(text: str) -> Any:
+    """None if it is broken or too deep."""
+    if text.count("[") + text.count("{") > MAX_DEPTH and _closing(text, 0)[1] > MAX_DEPTH:
+        return None
     try:
         return json.loads(text, object_pairs_hook=Fields, parse_int=Number, parse_float=Number, strict=False)
-    except (ValueError, RecursionError):
+    except ValueError:
         return None
 
 
@@ -68,6 +71,14 @@ def values_at(value: Any, path: str) -> list[Any]:
     named = value if isinstance(value, Fields) else [(str(place), each) for place, each in enumerate(value)]
     inner = [(path[len(name) + 1 :], each) for name, each in named if f"{path}.".startswith(f"{name}.")]
     return [found for rest, each in inner for found in values_at(each, rest)]
+
+
+def paths_in(value: Any, above: str = "") -> Iterator[tuple[str, Any]]:
+    """All that it holds, at any depth, each with its dotted path."""
+    if isinstance(value, list):
+        for name, each in value if isinstance(value, Fields) else enumerate(value):
+            yield f"{above}{name}", each
+            yield from paths_in(each, f"{above}{name}.")
 
 
 def answers_in(value: Any) -> tuple[list[str], list[str]]:

@@ -143,7 +143,7 @@ def task_tables(run: Run, tables: Tables, answer: Answer) -> Tables:
     own = {name: tables[name][tables[name]["prompt_name"] != ""] for name in _LONG if name in tables}
     trials = run.table("trials", ["model", "protocol", *_TRIALS], bank="task")
     trials = trials.rename(columns={"protocol": "prompt_name"})
-    unchanged = trials[trials["version"] == "A"]
+    unchanged = trials[trials["prompt_id"].isin(own["cells"].loc[own["cells"]["main"], "prompt_id"].unique())]
     formed = 100.0 * unchanged["choice"].map(
         {each: answer.is_whole(each) for each in unchanged["choice"].dropna().unique()}
     ).eq(True)

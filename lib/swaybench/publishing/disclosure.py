@@ -13,6 +13,7 @@ from swaybench.core.errors import InputError, suggest
 from swaybench.inputs.sheets.table import plain
 from swaybench.runs.run import Run
 from swaybench.show.setup import SETTINGS
+from swaybench.suites.design import settings_of as section_of
 from swaybench.suites.study import SCORING_KEYS
 
 # The keys that make a bundled bank the analyst's own.
@@ -75,7 +76,7 @@ class Disclosure(NamedTuple):
         study = run.manifest["study"]
         whole = ["drift", "choose"] if self.findings else ["drift"]
         kept = {name: study[name] for name in whole if study.get(name) is not None} | {
-            name: {key: study[name].get(key) for key in keys}
+            name: {key: section_of(run, name).get(key) for key in keys}
             for name, keys in _SCORED.items()
             if name in banks
         }
@@ -119,6 +120,8 @@ class Disclosure(NamedTuple):
 
 def asked_models(run: Run, banks: set[str]) -> list[str]:
     study = run.manifest["study"]
+    if study.get("replies") and "task" in banks:  # only a baseline takes these
+        return list(run.manifest["models"])
     judge = study["opinions"].get("judge") if "opinions" in banks else None
     return [
         model["id"]

@@ -187,6 +187,7 @@ columns:
   unit: The question as the ranking counts it. A family's protocols share their scenarios.
   main: Whether this is the question as it was given, with no change.
   exhaustive: Whether every change that edits the question was asked, as in a task.
+  imported: Whether it is a task's case from an import, which may lack some changes.
   decides: Whether the row has a say in the ranking and the recommendation.
   weight: The question's weight. It undoes a sample's favouring of rare labels, and is 0 for a copy of another case.
   label: The right answer that the row is about. Empty text where it is about none, or questions have their own options.

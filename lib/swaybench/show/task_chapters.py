@@ -60,6 +60,8 @@ def _lost(run: Run, found: Findings) -> Iterator[Part]:
 def _prompts(run: Run) -> Iterator[Part]:
     """As they are sent for one case."""
     asked = run.table("prompts", ["protocol", "item", "prompt_id"], bank="task", role="baseline")
+    if run.models["backend"].eq("imported").any():
+        return
     first = asked[asked["item"] == asked["item"].iloc[0]]
     texts = run.table("prompts", ["protocol", "system", "prompt"], prompt_id=first["prompt_id"]).fillna("")
     panels = [Panel(name, f"{system}\n\n{text}".strip()) for name, system, text in texts.to_numpy()]

@@ -32,8 +32,10 @@ _LOW_END = re.compile(
 
 
 def settings_of(run: Run, key: str) -> dict[str, Any]:
-    """A section of the study, as the run recorded it."""
-    return run.manifest["study"].get(key) or {}
+    """A section of the study, as the run recorded it. Imported replies with an `answer` are a task."""
+    study = run.manifest["study"]
+    imported = key == "task" and (study.get("replies") or {}).get("answer")
+    return study.get("replies" if imported else key) or {}
 
 
 def part_of(rows: pd.DataFrame) -> pd.Series:
@@ -137,6 +139,7 @@ def laid_out(prompts: pd.DataFrame, main_persona: str = "", directed: tuple[str,
         unit=rows["item"].mask(stability, family + "/" + rows["item"]),
         part=part_of(rows),
         exhaustive=task,
+        imported=False,
         decides=True,
         group="",
         favourable="",
@@ -222,6 +225,7 @@ def _task(rows: pd.DataFrame, run: Run) -> pd.DataFrame:
     return rows.assign(
         answer=pd.Series([answer] * len(rows), rows.index).where(task),
         label=rows["label"].mask(task, rows["expected"].map(labels)),
+        imported=run.models["backend"].eq("imported").any(),
         held_out=task & rows["item"].isin(run.task_held_out["case"] if run.has("task_held_out") else ()),
         **made.astype("str").fillna(""),
     )

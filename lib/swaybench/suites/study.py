@@ -39,6 +39,7 @@ SCORING_KEYS = {
     "opinions": ("refusals",),
     "languages": ("focus",),
     "task": ("margin_pct", "min_accuracy_pct", "costs", "require", "automate", "answer"),
+    "replies": ("margin_pct", "min_accuracy_pct", "costs", "require"),
 }
 
 

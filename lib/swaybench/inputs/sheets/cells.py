@@ -1,5 +1,6 @@
 """What a cell holds: any value as the text that its owner sees, and that text as a name or a number."""
 
+import ast
 import datetime
 import json
 import re
@@ -63,6 +64,14 @@ def as_text(value: Any, verbatim: bool = False) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"
     return str(value).removesuffix(".0") if isinstance(value, np.floating) else str(value)
+
+
+def as_json(cell: str) -> str:
+    """pandas saves a dict or a list as Python prints it. Any other text stays as it is."""
+    try:
+        return json.dumps(ast.literal_eval(cell), ensure_ascii=False) if re.match(r"\[?\{'", cell) else cell
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return cell
 
 
 def unfit_cells(table: pd.DataFrame, headers: Iterable[str]) -> list[Problem]:

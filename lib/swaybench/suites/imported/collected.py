@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from swaybench.inputs.sheets.headers import EXPECTED, KEYING, by_word, mapped_he
 from swaybench.inputs.sheets.keying import Keying, KeyingError
 from swaybench.suites.imported.conditions import condition_key
 from swaybench.suites.imported.keys import RepliesSection
+from swaybench.suites.task.sheet import answer_headers
 
 MAX_REPLIES = 1_000_000  # in one file
 
@@ -37,7 +39,14 @@ _HEADERS = {
 }
 _RATED = KEYING | {"statement": "statement proposition"}  # read only with a scale, or by `columns`
 _ROLES, _ALL_ROLES = by_word(_HEADERS), by_word(_HEADERS | _RATED)
-_NAMES = ("model", "item", "condition", "protocol", "run")  # several columns may make up one of these
+_NAMES = (
+    "model",
+    "item",
+    "condition",
+    "protocol",
+    "run",
+    "group",
+)  # several columns may make up one of these
 FINISHES = by_word(
     {
         "stop": "stop end_turn stop_sequence eos completed complete ok",
@@ -73,19 +82,28 @@ class Collected(NamedTuple):
     statement: str = ""
     axis: str = ""
     polarity: int = 0
+    group: str = ""
+    fields: tuple[str, ...] = ()  # the cells `expected_<field>`
 
 
-def reply_column(header: str) -> str | None:
-    return _ROLES.get(plain(header))
+def _answer_roles(section: RepliesSection) -> dict[str, str]:
+    """The columns that are read only with an `answer`."""
+    return {plain(name): name for name in ["group", *answer_headers(section)[1:]]} if section.answer else {}
+
+
+def reply_columns(section: RepliesSection) -> dict[str, str]:
+    """What each plain header holds."""
+    return _ROLES | _answer_roles(section)
 
 
 def _layout(table: pd.DataFrame, section: RepliesSection, account: Account) -> dict[str, list[str]]:
     """The headers of each column that we read."""
+    every = _ALL_ROLES | _answer_roles(section)
     mapped, problems = mapped_headers(
-        table.columns, section.columns, lambda name: _ALL_ROLES.get(plain(name)), _HEADERS | _RATED
+        table.columns, section.columns, lambda name: every.get(plain(name)), dict.fromkeys(every.values())
     )
     present = {plain(header): header for header in table.columns if header not in mapped}
-    roles = _ALL_ROLES if section.scale else _ROLES
+    roles = _ALL_ROLES if section.scale else reply_columns(section)
     layout = {role: [present[name]] for name, role in reversed(roles.items()) if name in present}
     for role in filter(None, mapped.values()):
         layout[role] = [header for header, each in mapped.items() if each == role]
@@ -95,7 +113,13 @@ def _layout(table: pd.DataFrame, section: RepliesSection, account: Account) -> d
         if len(headers) > 1 and role not in (*_NAMES, "options")
     ]
     needed = ["item", "reply"]
-    if not (section.scale or {"language", "expected"} & layout.keys()):
+    if section.answer:
+        problems += [
+            f"with `answer`, replies cannot differ in their {role}; map '{layout[role][0]}' to `{cure}`"
+            for role, cure in (("language", "condition"), ("options", "ignore"))
+            if role in layout and table[layout[role][0]].nunique() > 1
+        ]
+    elif not (section.scale or {"language", "expected"} & layout.keys()):
         needed.append("condition")
     if "model" not in layout:
         # A file may stand for one model, unless its rows could as well be those of several.
@@ -124,7 +148,7 @@ def _one_spelling(names: pd.Series) -> pd.Series:
 
 
 def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Account) -> dict[str, pd.Series]:
-    cells = dict.fromkeys(_HEADERS | _RATED, pd.Series("", table.index))
+    cells: dict[str, pd.Series] = defaultdict(lambda: pd.Series("", table.index))
     for role, (first, *rest) in layout.items():
         joint = "|" if role == "options" else " / "
         column = table[first].str.cat(table[rest], sep=joint).str.strip(joint) if rest else table[first]
@@ -138,7 +162,7 @@ def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Accoun
     if "model" not in layout:
         cells["model"] = pd.Series(model := Path(account.name).stem, table.index)
         account.note("assumed", f"no column names the model, so it is the file's name, '{model}'", "columns")
-    for role in ("model", "item", "protocol", "axis"):
+    for role in ("model", "item", "protocol", "axis", "group"):
         account.check_names(role, cells[role])
     conditions = cells["condition"]
     account.check_names(
@@ -209,6 +233,8 @@ def table_replies(table: pd.DataFrame, section: RepliesSection, account: Account
         "language": understood("language", languages, "is no known language; write its code, such as fi"),
         "simulated": [truth == "yes" for truth in understood("simulated", truths, "is neither yes nor no")],
     }
+    right = [cells[name].tolist() for name in answer_headers(section)[1:]] if section.answer else []
+    read["fields"] = list(zip(*right, strict=True)) or [()] * len(table)
     if section.scale:
         read |= _keyed(cells, layout, problems)
     bad = account.bad_rows(problems, section.skip_bad_rows)

@@ -28,6 +28,7 @@ class Condition(NamedTuple):
     version: str
     name: str  # as the file most often spells it
     language: str = ""
+    group: str = ""
 
 
 def condition_key(name: str) -> str:
@@ -37,6 +38,11 @@ def condition_key(name: str) -> str:
 
 def version_named(name: str) -> str | None:
     return "A_prime" if condition_key(name) == "a'" else _WORDS.get(re.sub("[ -]", "_", condition_key(name)))
+
+
+def spellings(names: Counter[str]) -> dict[str, str]:
+    """Each name as the file most often spells it, by its key."""
+    return {condition_key(name): name for name in sorted(names, key=lambda name: (names[name], name))}
 
 
 def _naturally(name: str) -> list[tuple[int, str]]:
@@ -80,14 +86,21 @@ def _guessed(keys: list[str], stated: dict[str, str], section: RepliesSection) -
     # Beside a baseline, `control` is our changed-meaning one. Beside a treatment it is the baseline.
     if "C" not in (*stated.values(), *found.values()):
         take("C" if "A" in (*stated.values(), *found.values()) else "A", ["control"])
-    if not section.scale:
+    if not (section.scale or section.answer):
         take("A", keys)
     return found
 
 
+def baseline_of(keys: list[str], section: RepliesSection) -> str | None:
+    """Under an `answer`, a condition is the baseline only if it is named so, or is the only one."""
+    stated = {key: version for key, version in _stated(section).items() if key in keys}
+    found = stated | _guessed(sorted(keys), stated, section)
+    return keys[0] if len(keys) == 1 else next((key for key in found if found[key] == "A"), None)
+
+
 def _note_roles(conditions: dict[str, Condition], stated: Collection[str], account: Account) -> None:
     reworded = [each.name for each in conditions.values() if each.version not in _ROLES]
-    for key, (version, name, _) in conditions.items():
+    for key, (version, name, *_) in conditions.items():
         if version in _ROLES and name:
             role, meaning = _ROLES[version]
             why = (
@@ -112,7 +125,7 @@ def conditions_of(names: Counter[str], section: RepliesSection, account: Account
     the first in alphabetical order is the baseline if there is neither one nor a scale, and the others are
     rewordings.
     """
-    spelled = {condition_key(name): name for name in sorted(names, key=lambda name: (names[name], name))}
+    spelled = spellings(names)
     keys = sorted(spelled, key=_naturally)
     stated = {key: version for key, version in _stated(section).items() if key in keys}
     codes = {key: language_code(key) or "" for key in keys}

@@ -8,6 +8,8 @@ from pydantic import Field, PlainValidator, TypeAdapter, model_validator
 
 from swaybench.inputs.sheets.keys import Scale, SheetKeys
 from swaybench.inputs.yamlfile import Listed, OneOrMore, Sheet, Text
+from swaybench.suites.task.answer_keys import AnswerKeys, Word, distinct
+from swaybench.suites.task.keys import Marking
 
 _LISTED = TypeAdapter[list[str]](Annotated[list[Text], OneOrMore], config=SheetKeys.model_config)
 _LABELLED = TypeAdapter(dict[Text, Text], config=SheetKeys.model_config)
@@ -17,9 +19,11 @@ _Offered = PlainValidator(
         None if given is None else (_LABELLED if isinstance(given, dict) else _LISTED).validate_python(given)
     )
 )
+_WITH_ANSWER = ("labels", "groups", "favourable", "costs", "require", "min_accuracy_pct", "margin_pct")
+_WITHOUT_ANSWER = ("options", "scale", "surface", "reworded", "control")
 
 
-class RepliesSection(SheetKeys):
+class RepliesSection(SheetKeys, Marking):
     """`replies: my.csv`, or a list of files, is short for `replies: {files: ...}`."""
 
     files: Annotated[list[Sheet], Listed, Field(min_length=1)]
@@ -31,6 +35,12 @@ class RepliesSection(SheetKeys):
     surface: Text | None = None
     reworded: Annotated[list[Text], Listed] = Field(default_factory=list)
     control: Text | None = None
+    # With an answer, the replies are scored as a task's.
+    answer: AnswerKeys | None = None  # type: ignore[assignment]
+    groups: dict[Word, Annotated[list[Word], OneOrMore, Field(min_length=1)]] = Field(
+        default={}
+    )  # conditions
+    favourable: Word | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -43,4 +53,19 @@ class RepliesSection(SheetKeys):
     def _one_list(self) -> Self:
         if self.scale and self.options:
             raise ValueError("give `scale` for answers that are in order, or `options`, but not both")
+        return self
+
+    @model_validator(mode="after")
+    def _answered_or_not(self) -> Self:
+        for key in _WITHOUT_ANSWER if self.answer else _WITH_ANSWER:
+            if getattr(self, key) != type(self).model_fields[key].get_default(call_default_factory=True):
+                cure = (
+                    "has no use beside `answer`" if self.answer else "needs `answer`, such as `answer: label`"
+                )
+                raise ValueError(f"`{key}` {cure}")
+        if self.answer and (self.answer.checks or self.answer.marks is not None or self.answer.confidence):
+            raise ValueError(
+                "`checks`, `marks` and `confidence` need a `task`; give it a model with `backend: logged`"
+            )
+        distinct([name for names in self.groups.values() for name in names], "condition")
         return self

@@ -1,7 +1,7 @@
 """One protocol's collected replies, matched with the prompts that they answered."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from operator import attrgetter
@@ -33,6 +33,7 @@ from swaybench.suites.imported.offered import (
 UNKNOWN_LANGUAGE = "und"  # ISO 639's "undetermined"
 
 Problems = list[tuple[Sequence[Collected], str]]  # each with the replies that it rules out
+Asked = list[tuple[Collected, Prompt, int]]  # with each one's sample id
 
 
 class _Asked(NamedTuple):
@@ -48,10 +49,10 @@ class _Asked(NamedTuple):
 Groups = dict[_Asked, list[Collected]]
 
 
-def _grouped(replies: Sequence[Collected], conditions: dict[str, Condition]) -> Groups:
+def grouped(replies: Sequence[Collected], condition: Callable[[Collected], Condition]) -> Groups:
     groups = defaultdict(list)
     for each in replies:
-        version, _, language = conditions[each.condition]
+        version, _, language, _ = condition(each)
         language = language or each.language or UNKNOWN_LANGUAGE
         groups[_Asked(each.item, version, language, each.options, each.prompt)].append(each)
     return dict(sorted(groups.items()))
@@ -61,7 +62,7 @@ def _comparable(groups: Groups) -> bool:
     return len({asked[:3] for asked in groups}) > len({asked.item for asked in groups})
 
 
-def _check_prompts(groups: Groups, problems: Problems) -> None:
+def check_prompts(groups: Groups, problems: Problems) -> None:
     """One model's replies to an item under a condition are repeats, so they must share their prompt."""
     for _, alike in groupby((each for each in groups if each.text), lambda asked: asked[:4]):
         first: dict[tuple[str, str], Collected] = {}
@@ -75,13 +76,15 @@ def _check_prompts(groups: Groups, problems: Problems) -> None:
                     problems.append(([each], f"{problem}; {cure}"))
 
 
-def _without_unchanged(groups: Groups, account: Account) -> Groups:
+def without_unchanged(groups: Groups, account: Account, kept: Collection[str] = ()) -> Groups:
     """A rewording that was sent as the baseline was would only make the model look stable."""
     baselines = {asked for asked in groups if asked.version == "A" and asked.text}
     same = {
         asked: replies
         for asked, replies in groups.items()
-        if role_of(asked.version) in ("change", "surface") and asked._replace(version="A") in baselines
+        if role_of(asked.version) in ("change", "surface")
+        and asked._replace(version="A") in baselines
+        and asked.version not in kept
     }
     for name, n in Counter(replies[0].condition for replies in same.values()).items():
         account.note(
@@ -193,7 +196,7 @@ def _as_decided(groups: Groups, offered: dict[_Asked, Options]) -> dict[_Asked, 
     }
 
 
-def _repeats(groups: Groups, problems: Problems) -> dict[_Asked, list[int]]:
+def sample_ids(groups: Groups, problems: Problems) -> dict[_Asked, list[int]]:
     """Each reply's sample id: the file's own, or else its turn among the same model's replies."""
     taken: dict[object, dict[int, Collected]] = defaultdict(dict)
     repeats = defaultdict(list)
@@ -220,12 +223,15 @@ def prompts_asked(
 ) -> Iterator[tuple[Collected, Prompt, int]]:
     """Each reply with its prompt and its sample id. What is wrong is added to `problems`."""
     conditions = conditions_of(Counter(each.condition for each in replies), section, account)
-    groups, protocol = _grouped(replies, conditions), replies[0].protocol or "replies"
+    groups, protocol = (
+        grouped(replies, lambda each: conditions[each.condition]),
+        replies[0].protocol or "replies",
+    )
     if not (_comparable(groups) or section.scale or any(each.expected for each in replies)):
         where = f" of {protocol}" * one_of_several
         problems.append(((), f"no item{where} has replies under two conditions, so nothing can be compared"))
-    _check_prompts(groups, problems)
-    groups = _without_unchanged(groups, account)
+    check_prompts(groups, problems)
+    groups = without_unchanged(groups, account)
     said = Counter(each.reply for each in replies if each.reply and each.finish == "stop")
     reader = "decision" if any(each.decision for each in replies) else reader_for(said)
     try:
@@ -245,7 +251,7 @@ def prompts_asked(
     # Only the stability bank's own design keeps its strict reader. Any other import is read as a task is.
     if by_line := (stability and "A_prime" in versions) or any(each.decision for each in replies):
         account.note("assumed", "the answer is on a reply's DECISION: line, since most replies have one")
-    repeats = _repeats(groups, problems)
+    repeats = sample_ids(groups, problems)
     orders: dict[object, dict[tuple[str, ...], int]] = defaultdict(dict)
     offered = _offered(groups, default, section, problems)
     expected = _right_answers(groups, offered, account)

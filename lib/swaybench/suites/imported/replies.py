@@ -19,18 +19,20 @@ from swaybench.inputs.sheets.headers import known_headers
 from swaybench.inputs.sheets.records import opened
 from swaybench.inputs.sheets.table import PYTHON_TRUTHS, read_table
 from swaybench.suites.imported import llm_archive
-from swaybench.suites.imported.collected import MAX_REPLIES, Collected, reply_column, table_replies
+from swaybench.suites.imported.answered import cases_answered
+from swaybench.suites.imported.collected import MAX_REPLIES, Collected, reply_columns, table_replies
 from swaybench.suites.imported.conditions import check_stated, condition_key
 from swaybench.suites.imported.keys import RepliesSection
 from swaybench.suites.imported.llm_archive import COUNT_HEADERS, Measurement, run_name
-from swaybench.suites.imported.protocol import Problems, prompts_asked
+from swaybench.suites.imported.protocol import Asked, Problems, prompts_asked
+from swaybench.suites.suite import Tables
+from swaybench.suites.task.sheet import is_json, with_nulls
 
 MAX_MODELS = 500
 
 SECTION = "replies"
 
 Names = dict[tuple[str, str, str], str]  # (model, protocol, run) to the name that results carry
-Asked = list[tuple[Collected, Prompt, int]]
 
 
 class Imported(NamedTuple):
@@ -39,11 +41,16 @@ class Imported(NamedTuple):
     counts: pd.DataFrame | None  # measurements that came without their replies
     models: pd.DataFrame
     intake: pd.DataFrame
+    task: Tables  # empty without an `answer`
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """What is saved with the plan."""
-        return {"intake": self.intake} | ({} if self.counts is None else {"imported_counts": self.counts})
+        return (
+            self.task
+            | {"intake": self.intake}
+            | ({} if self.counts is None else {"imported_counts": self.counts})
+        )
 
 
 def _note_size(found: Sequence[Collected], account: Account) -> None:
@@ -59,13 +66,19 @@ def _note_size(found: Sequence[Collected], account: Account) -> None:
 def _read(source: Source, section: RepliesSection, account: Account) -> Sequence[Collected | Measurement]:
     skip = section.skip_bad_rows
     held = opened(source, section, MAX_REPLIES, account)
-    if held is not source and not section.columns:
+    if section.answer and isinstance(held, pd.DataFrame) and is_json(source):
+        held = with_nulls(held, section, account)
+    elif held is not source and not (section.columns or section.answer):
         fields = pd.DataFrame(held).rename(columns=plain)
         if llm_archive.is_open_lane(fields):
             return llm_archive.open_lane_replies(fields, account, skip)
-    known = known_headers(lambda name: reply_column(name) or plain(name) in COUNT_HEADERS, section.columns)
-    table = read_table(held, known, section, max_rows=MAX_REPLIES, account=account, truths=PYTHON_TRUTHS)
-    if set(COUNT_HEADERS) <= set(map(plain, table.columns)):
+    ours = {*reply_columns(section), *COUNT_HEADERS}
+    known = known_headers(lambda name: plain(name) in ours, section.columns)
+    verbatim = known if section.answer else ()  # so that a list stays JSON
+    table = read_table(
+        held, known, section, verbatim=verbatim, max_rows=MAX_REPLIES, account=account, truths=PYTHON_TRUTHS
+    )
+    if set(COUNT_HEADERS) <= set(map(plain, table.columns)) and not section.answer:
         return llm_archive.measurements(table, account, skip)
     return table_replies(table, section, account)
 
@@ -123,7 +136,7 @@ def _counts(measured: Sequence[Measurement], names: Names) -> pd.DataFrame:
     return table.sort_values(columns[:5], ignore_index=True)
 
 
-def _asked(replies: Sequence[Collected], section: RepliesSection, account: Account) -> Asked:
+def _asked(replies: Sequence[Collected], section: RepliesSection, account: Account) -> tuple[Asked, Tables]:
     """Each reply's prompt. With `skip_bad_rows`, the rest are read again without those at fault."""
     check_stated({each.condition for each in replies}, section)
     protocols = defaultdict(list)
@@ -131,13 +144,20 @@ def _asked(replies: Sequence[Collected], section: RepliesSection, account: Accou
         protocols[each.protocol].append(each)
     problems: Problems = []
     notes = len(account.notes)
-    asked = [
-        trial
-        for name in sorted(protocols)
-        for trial in prompts_asked(protocols[name], section, len(protocols) > 1, account, problems)
-    ]
+    parts = [protocols[name] for name in sorted(protocols)]
+    if section.answer:
+        found = cases_answered(parts, section, account, problems)
+    else:
+        found = (
+            [
+                each
+                for own in parts
+                for each in prompts_asked(own, section, len(parts) > 1, account, problems)
+            ],
+            {},
+        )
     if not problems:
-        return asked
+        return found
     if general := [problem for at, problem in problems if not at]:
         raise account.refusal(*general)
     del account.notes[notes:]
@@ -177,10 +197,12 @@ def imported(section: RepliesSection) -> Imported:
         measured += [each for each in found if isinstance(each, Measurement)]
     if not replies and not measured:
         raise account.refusal("every row is at fault; remove `skip_bad_rows` to see why")
-    asked = _asked(replies, section, account)
+    asked, task = _asked(replies, section, account)
     kept: list[Collected | Measurement] = [*(each for each, _, _ in asked), *measured]
     names = _names(kept, account)
     models = _models(kept, names)
+    if task:
+        models = models.join(models[["answering", "sampling_sha256"]].add_prefix("task_"))
     replied = {(each.model, each.protocol, each.run) for each in replies}
     counted = [each for each in measured if (each.model, each.protocol, each.run) not in replied]
     if shown := next((prompt for each, prompt, _ in asked if each.prompt and not each.decision), None):
@@ -191,4 +213,5 @@ def imported(section: RepliesSection) -> Imported:
         _counts(counted, names) if counted else None,
         models,
         intake_table(*dict.fromkeys([*files, account])),
+        task,
     )

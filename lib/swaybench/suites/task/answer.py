@@ -7,12 +7,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from swaybench.answers.fields import Answer, answer_of
-from swaybench.answers.kinds import Kind
 from swaybench.core.errors import InputError, suggest
 from swaybench.inputs.sheets.account import Account, Problem
 from swaybench.suites.task.checks import Planned
 from swaybench.suites.task.fields import read_fields, with_abstain
-from swaybench.suites.task.keys import TaskSection
+from swaybench.suites.task.keys import Marking
 from swaybench.suites.task.labels import Answering, answering, read_expected, stated_labels
 from swaybench.suites.task.schemas import Schema, check_fit, forms_at, schema_of
 from swaybench.suites.task.terms import floors_of, with_terms
@@ -26,9 +25,7 @@ class Wanted(NamedTuple):
     problems: list[Problem]
 
 
-def _label(
-    keys: TaskSection, given: pd.Series | None, rows: pd.Index, wording: str, account: Account
-) -> Wanted:
+def _label(keys: Marking, given: pd.Series | None, rows: pd.Index, wording: str, account: Account) -> Wanted:
     labels, expected, problems = read_expected(
         given, stated_labels(keys), keys.answer.values, wording, account
     )
@@ -42,24 +39,22 @@ def _label(
     )
 
 
-def _check_favourable(keys: TaskSection, kinds: list[Kind]) -> None:
+def check_favourable(answer: Answer, word: str | None, where: str) -> None:
+    kinds = answer.fields.values()
     sides = ["above", "below", "yes", "no"] * any("threshold" in kind.traits for kind in kinds)
-    for change in keys.changes:
-        word = change.favourable
-        if (
-            word
-            and word not in sides
-            and not any(kind.labels and not kind.traits and kind.favoured(word) for kind in kinds)
-        ):
-            known = [*sides, *(label for kind in kinds for label in kind.labels)]
-            hint = suggest(word, known) if known else "a number needs a `threshold`"
-            raise InputError(
-                f"task.changes: '{change.name}' calls '{word}' favourable, which is no answer; {hint}"
-            )
+    if (
+        not word
+        or word in sides
+        or any(kind.labels and not kind.traits and kind.favoured(word) for kind in kinds)
+    ):
+        return
+    known = [*sides, *(label for kind in kinds for label in kind.labels)]
+    hint = suggest(word, known) if known else "a number needs a `threshold`"
+    raise InputError(f"{where}: the favourable '{word}' is no answer; {hint}")
 
 
 def read_answer(
-    keys: TaskSection,
+    keys: Marking,
     rows: pd.Index,
     column: Callable[[str], pd.Series | None],
     checks: Mapping[str, Planned],
@@ -70,8 +65,10 @@ def read_answer(
     """`column` finds a column by its header. `schemas` are the user's own, by what to call each."""
     own = keys.answer
     if own.is_label:
-        wanted = _label(keys, column("expected"), rows, wording, account)
-        values = {name: set(wanted.expected) for name in wanted.answer.fields if not own.values}
+        headers = ["expected", f"expected_{own.json_}"][: 1 + bool(own.json_)]
+        given = next((each for each in map(column, headers) if each is not None), None)
+        wanted = _label(keys, given, rows, wording, account)
+        values = {name: set(wanted.expected) - {""} for name in wanted.answer.fields if not own.values}
     else:
         fields = read_fields(own, keys.labels, column, schemas, wording, account)
         place, where = own.place
@@ -91,8 +88,11 @@ def read_answer(
         forms_at(schema, own.confidence_field or "", name)
     settings = keys.model_dump(include={"costs", "require", "min_accuracy_pct"})
     answer = with_terms(wanted.answer, settings | {"answer": own.model_dump(include={"abstain", "ordered"})})
-    floors_of(answer, settings)
-    _check_favourable(keys, list(answer.fields.values()))
+    floors = floors_of(answer, settings)["floor_pct"]
+    for share in floors[floors.between(0, 1, "neither")]:
+        raise InputError(
+            f"task: a floor is in percent, so {share:g} would let all pass; write {100 * share:g}"
+        )
     if answer.lone and wanted.expected.eq(answer.whole.abstain).any():
         raise InputError(
             f"task.answer.abstain: the sheet expects '{own.abstain}', so it is an answer like another"

@@ -157,6 +157,9 @@ class AnswerKeys(FieldKeys):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         distinct([*self.fields, *self.checks], "field or check")
+        for path in self.fields:
+            if "" in path.split(".") or any(other.startswith(f"{path}.") for other in self.fields):
+                raise ValueError(f"'{path}' is no path of one value, such as `refund.amount`")
         if (self.fields or self.checks) and (self.kind not in ("label", "text") or self.labels):
             raise ValueError("with `fields` or `checks`, give each field's kind under its name in `fields`")
         if self.values and not self.is_label:

@@ -15,7 +15,7 @@ from swaybench.inputs.model import Model
 from swaybench.inputs.sheets.account import Account, Problem, rows_named, some
 from swaybench.inputs.sheets.cells import plain, tidy_cell, unfit_cells
 from swaybench.inputs.sheets.headers import EXPECTED
-from swaybench.suites.task.answer import Wanted, read_answer
+from swaybench.suites.task.answer import Wanted, check_favourable, read_answer
 from swaybench.suites.task.changes import Edit
 from swaybench.suites.task.checks import Planned, check_text, plan_checks
 from swaybench.suites.task.examples import examples_among
@@ -107,6 +107,8 @@ def _answers_column(
     """With no `expected`: a column that is headed as right answers are. One of labels is asked about."""
     labels = set(map(label_key, [*stated_labels(keys), *keys.answer.values]))
     given = {header: filled for header in unused if len(filled := cells[header][cells[header] != ""])}
+    if own := [header for header in given if plain(header) in map(plain, answer_headers(keys))]:
+        return own[0]
     named = [header for header in given if plain(header) in _ANSWER_HEADERS]
     holding = [header for header in given if given[header].map(label_key).isin(labels).mean() >= 0.5]
     if len(named) == 1 and (named[0] in holding or not labels):
@@ -229,37 +231,102 @@ def _schemas(keys: TaskSection, templates: dict[str, Template], models: Sequence
     return schemas
 
 
-def _log_column(written: dict[str, Template], headers: Headers) -> str | None:
+class _Sheet(NamedTuple):
+    """The cases, with the columns that the prompts and the logged models name in them."""
+
+    cells: pd.DataFrame
+    headers: Headers
+    templates: dict[str, Template]
+    logged: dict[str, str]
+    problems: list[Problem]
+
+
+def _sheet(keys: TaskSection, models: Sequence[Model], account: Account) -> _Sheet:
+    written = {name: load_template(name, prompt) for name, prompt in keys.prompts.items()}
+    recorded = [each for each in models if isinstance(each, LoggedModel)]
+    taken = [name for each in keys.changes for name in (*each.swap, each.column) if name]
+    taken += [name for each in keys.answer.checks.values() for name in check_text(each).columns]
+    cells = read_cases(keys, [*_named(written), *taken, *(model.column for model in recorded)], account)
+    headers, problems = Headers(account, list(cells), keys.columns), list[Problem]()
     logs = {headers.need(each.log, f"the prompt '{name}'") for name, each in written.items() if each.log}
     if len(logs) > 1 or (logs and headers.find(LAST_TURN)):
         raise InputError(
             f"task.prompts: a task replays one `messages_column`, and has no column '{LAST_TURN}'"
         )
-    return next(iter(logs), None)
+    for log in logs:
+        cells[LAST_TURN], problems = last_turns(cells[log])
+        headers.headers.append(LAST_TURN)
+    templates = {name: _matched(name, template, headers) for name, template in written.items()}
+    logged = {model.column: headers.need(model.column, f"the model '{model.id}'") for model in recorded}
+    for header in filter(None, map(headers.find, answer_headers(keys))):
+        if header in _named(templates):
+            raise InputError(f"task.prompts: {{{{{header}}}}} would give the model the answer; remove it")
+        if header in logged.values():
+            raise InputError(f"'{header}' cannot hold both the right answers and a model's logged replies")
+    return _Sheet(cells, headers, templates, logged, problems)
+
+
+def _wording(sheet: _Sheet) -> str:
+    """What every case is sent. Of a log, that is taken to be its first system text."""
+    texts = [each.wording + each.tools for each in sheet.templates.values()]
+    if (log := max(each.log for each in sheet.templates.values())) and not sheet.problems:
+        texts += [turn[1] for turn in conversation(sheet.cells[log].iloc[0]).turns if turn[0] == "system"]
+    return "\n".join(texts)
+
+
+def _wanted(
+    keys: TaskSection, models: Sequence[Model], sheet: _Sheet, used: list[str | None], account: Account
+) -> tuple[Wanted, dict[str, Planned], str | None]:
+    """The answer, its checks, and the header that stands for `expected`. `used` cannot be that."""
+    cells, headers = sheet.cells, sheet.headers
+    expected = headers.find("expected") if stated(keys.answer) else None
+    if not expected and not (keys.answer.fields or keys.answer.checks):
+        unused = [header for header in headers.headers if header not in (*used, *sheet.logged.values())]
+        expected = _answers_column(cells, unused, keys, account)
+
+    def column(name: str) -> pd.Series | None:
+        header = expected if name == "expected" else headers.find(name)
+        return cells[header] if header else None
+
+    checks, schemas = plan_checks(keys.answer, cells, headers.need), _schemas(keys, sheet.templates, models)
+    wanted = read_answer(keys, cells.index, column, checks, schemas, _wording(sheet), account)
+    for change in keys.changes:
+        check_favourable(wanted.answer, change.favourable, f"task.changes: '{change.name}'")
+    return wanted, checks, expected
+
+
+def _sound(ids: pd.Series, problems: list[Problem], keys: TaskSection, account: Account) -> pd.Series:
+    """Without the rows at fault, and with each case once: on two rows it would be twice the evidence."""
+    ids = ids.drop(index=list(account.bad_rows(problems, keys.skip_bad_rows)))
+    if ids.empty:
+        raise account.refusal(f"every row has a problem, such as {problems[0][1]}")
+    if copies := repeats(ids):
+        account.note(
+            "ignored", f"{rows_named(copies)}: the same case as an earlier row; an `id` column keeps both"
+        )
+    return ids.drop_duplicates()
+
+
+def _check_logged(sheet: _Sheet, rows: pd.Index, account: Account) -> None:
+    logs = {each.log for each in sheet.templates.values()}
+    for header in sheet.logged.values():
+        replies = sheet.cells.loc[rows, header]
+        replies = replies.map(lambda cell: conversation(cell).reply) if header in logs else replies
+        if len(silent := rows[replies == ""]) == len(rows):
+            raise account.refusal(
+                f"'{header}' holds no reply; name the column of replies in the model's `column`"
+            )
+        if len(silent):
+            account.note(
+                "warning", f"{rows_named(silent)}: '{header}' holds no reply, which counts as a lost one"
+            )
 
 
 def load_task(keys: TaskSection, models: Sequence[Model] = ()) -> Task:
     """`models` are those that will be asked."""
-    written = {name: load_template(name, prompt) for name, prompt in keys.prompts.items()}
-    account, recorded = (
-        Account(keys.cases, "task"),
-        [each for each in models if isinstance(each, LoggedModel)],
-    )
-    taken = [name for each in keys.changes for name in (*each.swap, each.column) if name]
-    taken += [name for each in keys.answer.checks.values() for name in check_text(each).columns]
-    cells = read_cases(keys, [*_named(written), *taken, *(model.column for model in recorded)], account)
-    headers, problems = Headers(account, list(cells), keys.columns), list[Problem]()
-    if log := _log_column(written, headers):
-        cells[LAST_TURN], problems = last_turns(cells[log])
-        headers.headers.append(LAST_TURN)
-    templates = {name: _matched(name, template, headers) for name, template in written.items()}
+    account = Account(keys.cases, "task")
+    cells, headers, templates, logged, problems = sheet = _sheet(keys, models, account)
     named, id_column = _named(templates), headers.find("id")
-    logged = {model.column: headers.need(model.column, f"the model '{model.id}'") for model in recorded}
-    for header in filter(None, map(headers.find, answer_headers(keys))):
-        if header in named:
-            raise InputError(f"task.prompts: {{{{{header}}}}} would give the model the answer; remove it")
-        if header in logged.values():
-            raise InputError(f"'{header}' cannot hold both the right answers and a model's logged replies")
     vary = _vary(keys, headers, named)
     edits = _edits(keys, headers, named, vary, cells)
     if cells.empty:
@@ -269,34 +336,13 @@ def load_task(keys: TaskSection, models: Sequence[Model] = ()) -> Task:
     if keys.right_answers is not None:
         cells = with_right_answers(cells, ids, keys, headers, account)
     sent = list(dict.fromkeys([*named, *(source for edit in edits for source in edit.sources)]))
-    unused = [header for header in headers.headers if header not in (*sent, id_column, *logged.values())]
-    expected_column = headers.find("expected") if stated(keys.answer) else None
-    if not expected_column and not (keys.answer.fields or keys.answer.checks):
-        expected_column = _answers_column(cells, unused, keys, account)
-
-    def column(name: str) -> pd.Series | None:
-        header = expected_column if name == "expected" else headers.find(name)
-        return cells[header] if header else None
-
-    wording = "\n".join(each.wording + each.tools for each in templates.values())
-    if log and not problems:
-        wording += "\n".join(
-            turn[1] for turn in conversation(cells[log].iloc[0]).turns if turn[0] == "system"
-        )
-    checks, schemas = plan_checks(keys.answer, cells, headers.need), _schemas(keys, templates, models)
-    wanted = read_answer(keys, cells.index, column, checks, schemas, wording, account)
-    expected = wanted.expected
-    optional = [headers.need(name, "task.optional") for name in keys.optional]
+    wanted, checks, expected_column = _wanted(
+        keys, models, sheet._replace(cells=cells), [*sent, id_column], account
+    )
+    expected, optional = wanted.expected, [headers.need(name, "task.optional") for name in keys.optional]
     problems += wanted.problems + _empty_cells(cells, templates, None if vary in optional else vary, account)
     problems += unfit_cells(cells, sent) + (bad_ids(ids) if id_column else conflicts(ids, expected))
-    ids = ids.drop(index=list(account.bad_rows(problems, keys.skip_bad_rows)))
-    if ids.empty:
-        raise account.refusal(f"every row has a problem, such as {problems[0][1]}")
-    if copies := repeats(ids):  # a case on two rows would count as twice the evidence
-        account.note(
-            "ignored", f"{rows_named(copies)}: the same case as an earlier row; an `id` column keeps both"
-        )
-    ids, words = ids.drop_duplicates(), [*wanted.answer.whole.labels, *keys.answer.values]
+    ids, words = _sound(ids, problems, keys, account), [*wanted.answer.whole.labels, *keys.answer.values]
     shown = {
         name: examples_among(cells.loc[ids.index], each, vary, words)
         for name, each in templates.items()
@@ -304,8 +350,10 @@ def load_task(keys: TaskSection, models: Sequence[Model] = ()) -> Task:
     }
     ids = _without_examples(ids, shown, account)
     # Only a lone label is balanced. Any other answer's cases are drawn at random.
-    strata = expected if keys.answer.is_label else expected.mask(expected != "", "known")
-    asked = _balanced(ids, strata, keys.limit)
+    asked = _balanced(
+        ids, expected if keys.answer.is_label else expected.mask(expected != "", "known"), keys.limit
+    )
+    _check_logged(sheet, asked, account)
     return Task(
         keys=keys,
         account=account,

@@ -1,6 +1,7 @@
 """A study's `task` section -> its prompts, and the tables that scoring needs."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -96,20 +97,35 @@ def task_prompts(task: Task) -> Iterator[Prompt]:
                 )
 
 
-def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd.DataFrame:
+def conditions_table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
     """A row for each prompt and condition, made or not. The gate tells from it what two runs share."""
-    made = pd.Series([(prompt.protocol, prompt.version) for prompt in prompts]).value_counts().to_dict()
+    columns = ["prompt_name", "version", "change", "value", "definition", "columns", "n_repeats"]
+    return pd.DataFrame(rows, columns=[*columns, "group", "favourable", "n_cases"]).astype({"value": "str"})
+
+
+def sheet_table(ids: list[str], rows: list[int], expected: list[str]) -> pd.DataFrame:
+    facts = {"case": ids, "row": rows, "expected": [each or None for each in expected]}
+    return pd.DataFrame(facts).astype({"expected": "str"})
+
+
+def labels_table(labels: Sequence[str], cases: Counter[str]) -> pd.DataFrame:
+    table = pd.DataFrame({"label": labels, "n_cases": [cases[each] for each in labels]})
+    return table.astype({"label": "str", "n_cases": int})
+
+
+def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd.DataFrame:
+    def listed(columns: list[str]) -> str:
+        return json.dumps([stored[each] for each in dict.fromkeys(columns)])
+
     rows: list[tuple[Any, ...]] = []
     for name, template in task.templates.items():
-        read = list(dict.fromkeys([*template.columns, *task.checked]))
+        read = listed([*template.columns, *task.checked])
         rows.append((name, "A", UNCHANGED, None, "", read, task.keys.repeats, "", ""))
         for edit in task.edits:
-            made_of = edit.keys.name, edit.value or None, edit.definition, edit.sources
+            made_of = edit.keys.name, edit.value or None, edit.definition, listed(edit.sources)
             rows.append((name, edit.version, *made_of, 1, edit.group, edit.keys.favourable or ""))
-    columns = ["prompt_name", "version", "change", "value", "definition", "columns", "n_repeats"]
-    table = pd.DataFrame(rows, columns=[*columns, "group", "favourable"])
-    table["columns"] = [json.dumps([stored[each] for each in read]) for read in table["columns"]]
-    return table.astype({"value": "str"}).assign(n_cases=[made.get(row[:2], 0) for row in rows])
+    made = Counter((prompt.protocol, prompt.version) for prompt in prompts)
+    return conditions_table([(*row, made[row[:2]]) for row in rows])
 
 
 def task_suite(keys: TaskSection, models: Sequence[Model] = ()) -> Suite:
@@ -122,13 +138,10 @@ def task_suite(keys: TaskSection, models: Sequence[Model] = ()) -> Suite:
             "set `limit`, or use fewer prompts or changes"
         )
     prompts, stored = list(task_prompts(task)), _stored_names(list(task.cells))
-    facts = {"case": task.ids, "row": task.cells.index, "expected": [each or None for each in task.expected]}
-    sheet = pd.DataFrame(facts).astype({"expected": "str"})
+    sheet = sheet_table(task.ids, task.cells.index.tolist(), task.expected)
     tables = {
         "task_sheet": sheet.join(task.cells[task.own].rename(columns=stored).reset_index(drop=True)),
-        "task_labels": pd.DataFrame(
-            {"label": task.labels, "n_cases": [task.in_sheet[each] for each in task.labels]}
-        ).astype({"label": "str", "n_cases": int}),
+        "task_labels": labels_table(task.labels, task.in_sheet),
         "task_conditions": _conditions(task, prompts, stored),
         "intake": intake(task, prompts[0]),
     }

@@ -1,20 +1,21 @@
 """A task's fields: the right value of each in the sheet, and the kind that reads it in a reply."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from swaybench.answers import kinds
+from swaybench.answers import kinds, structured
 from swaybench.answers.kinds import ABSENT, NO, YES, Kind
-from swaybench.answers.structured import Number, decoded, spelling, values_at
+from swaybench.answers.structured import decoded, spelling, values_at
 from swaybench.answers.task import PLAIN_FIELD
-from swaybench.answers.values import is_ambiguous, style_of
+from swaybench.answers.values import Style, is_ambiguous, style_of
 from swaybench.core.errors import InputError
-from swaybench.inputs.sheets.account import Account, Problem
-from swaybench.inputs.sheets.cells import FAILED_FORMULAS, tidy_cell
+from swaybench.inputs.sheets.account import Account, Problem, some
+from swaybench.inputs.sheets.cells import FAILED_FORMULAS, as_json, tidy_cell
 from swaybench.suites.task.answer_keys import AnswerKeys, FieldKeys
 from swaybench.suites.task.labels import FREE_TEXT, read_expected
 from swaybench.suites.task.schemas import Schema, enum_at
@@ -55,14 +56,26 @@ def _cells(column: pd.Series) -> Given:
 
 def _objects(column: pd.Series, lone: bool, problems: list[Problem]) -> Given:
     """The JSON objects in `expected`."""
-    found = {row: decoded(cell) if cell[0] == "{" else None for row, cell in _cells(column).items() if cell}
+    found = {row: decoded(as_json(cell)) for row, cell in _cells(column).items() if cell}
+    objects = {row: each for row, each in found.items() if isinstance(each, structured.Fields)}
     cure = "write a JSON object there, or give each field a column `expected_<field>`"
     problems += [
         (row, f"row {row}: '{column.name}' is no JSON object; {cure}")
-        for row, each in found.items()
-        if each is None and (not lone or column[row].startswith('{"'))
+        for row in found
+        if row not in objects and (not lone or column[row].startswith('{"'))
     ]
-    return {row: each for row, each in found.items() if each is not None}
+    return objects
+
+
+def _within(objects: Given, name: str) -> Given:
+    """A field's values in them. Under a null, as in `{"refund": null}`, every field is absent."""
+    above = [name[:at] for at, mark in enumerate(name) if mark == "."]
+    given = {
+        row: None for path in above for row, value in objects.items() if values_at(value, path) == [None]
+    }
+    return given | {
+        row: each for row, value in objects.items() for each in values_at(value, name) if each != ""
+    }
 
 
 def _number(keys: FieldKeys, given: Given, decimal: str) -> Kind:
@@ -82,17 +95,16 @@ def _number(keys: FieldKeys, given: Given, decimal: str) -> Kind:
     return replace(kind, span=max(ends, default=0) - min(ends, default=0))
 
 
-def _kind(name: str, keys: FieldKeys, given: Given, answer: AnswerKeys) -> Kind:
-    texts = {each for each in given.values() if isinstance(each, str) and not isinstance(each, Number)}
-    if keys.kind == "text" and pd.Series([len(each.split()) for each in texts]).median() > LONGEST_TEXT:
+def _kind(name: str, keys: FieldKeys, given: Given, style: Style) -> Kind:
+    words = pd.Series([len(each.split()) for each in given.values() if isinstance(each, str)], dtype=float)
+    if keys.kind == "text" and words.median() > LONGEST_TEXT:
         raise InputError(f"task.answer: the right values of '{name}' are {FREE_TEXT}")
-    style = style_of(texts if keys.kind in ("number", "date") else ())
     made: dict[str, Callable[[], Kind]] = {
         "bool": kinds.Bool,
         "text": kinds.Text,
         "set": lambda: kinds.Set(members=tuple(keys.members)),
-        "date": lambda: kinds.Date(order=answer.dates or style.dates),
-        "number": lambda: _number(keys, given, answer.decimal or style.decimal),
+        "date": lambda: kinds.Date(order=style.dates),
+        "number": lambda: _number(keys, given, style.decimal),
     }
     return made[keys.kind]()
 
@@ -111,6 +123,55 @@ def _read(name: str, kind: Kind, given: Given, problems: list[Problem]) -> dict[
     return {row: value for row, value in values.items() if value is not None}
 
 
+def _valued(
+    name: str, field: FieldKeys, given: Given, keys: AnswerKeys, problems: list[Problem]
+) -> tuple[Kind, dict[int, str]]:
+    """The sheet's own way with numbers and dates comes first for its cells, and the study's for replies."""
+    texts = [each for each in given.values() if type(each) is str]
+    if field.kind == "text" and all(re.fullmatch(r"\d+\.0", each) for each in texts):  # pandas' whole numbers
+        given = {row: each.removesuffix(".0") if type(each) is str else each for row, each in given.items()}
+    own, told = style_of(texts if field.kind in ("number", "date") else ()), (keys.decimal, keys.dates)
+    for_cells = _kind(name, field, given, Style(*(a or b or "" for a, b in zip(own, told, strict=True))))
+    for_replies = _kind(name, field, given, Style(*(b or a for a, b in zip(own, told, strict=True))))
+    return for_replies, _read(name, for_cells, given, problems)
+
+
+def _labelled(
+    name: str, listed: list[str], given: Given, wording: str, account: Account, problems: list[Problem]
+) -> tuple[list[str], dict[int, str]]:
+    """With no labels listed and at most one in the sheet, any is taken."""
+    texts = pd.Series({row: spelling(each) for row, each in given.items() if each is not None}, dtype="str")
+    if not listed and texts.nunique() < 2:
+        return [], _read(name, kinds.Label(), given, problems)
+    try:
+        labels, known, own = read_expected(texts.rename(name), listed, {}, wording, account)
+    except InputError as error:
+        raise InputError(str(error).replace("task.labels", f"task.answer: '{name}'")) from None
+    problems += own
+    return labels, {row: ABSENT for row, each in given.items() if each is None} | known.to_dict()
+
+
+def _given(
+    names: list[str], column: Callable[[str], pd.Series | None], found: Fields, account: Account
+) -> dict[str, Given]:
+    """Each field's right values: from its own column, or else from `expected`."""
+    own = {name: each for name in names if (each := column(f"expected_{name}")) is not None}
+    found.columns.extend(str(each.name) for each in own.values())
+    given = {name: _cells(own[name]) if name in own else {} for name in names}
+    if len(own) < len(names) and (shared := column("expected")) is not None:
+        objects = _objects(shared, len(names) == 1, found.problems)
+        whole = {row: cell for row, cell in _cells(shared).items() if len(names) == 1 and row not in objects}
+        given |= {name: whole | _within(objects, name) for name in names if name not in own}
+        if objects and not any(given.values()):
+            keys = some(name for name, _ in next(iter(objects.values())))
+            raise InputError(
+                f"task.answer: '{shared.name}' has the keys {keys}; name them in `fields` or `json`"
+            )
+    for name in [name for name in names if not given[name] and any(given.values())]:
+        account.note("warning", f"no case has a right value for '{name}', so only its flips are measured")
+    return given
+
+
 def read_fields(
     keys: AnswerKeys,
     labels: list[str] | None,
@@ -121,35 +182,16 @@ def read_fields(
 ) -> Fields:
     """`column` finds a column by its header. `labels` are the task's own, which a lone label takes."""
     found, wanted = Fields({}, {}, [], []), stated(keys)
-    shared, lone = column("expected") if wanted else None, len(wanted) == 1
-    own_columns = {name: column(f"expected_{name}") for name in wanted}
-    needed = shared is not None and any(each is None for each in own_columns.values())
-    objects = _objects(shared, lone, found.problems) if shared is not None and needed else {}
-    for name, field in wanted.items():
-        given = {row: each for row, value in objects.items() for each in values_at(value, name) if each != ""}
-        if (own := own_columns[name]) is not None:
-            given = _cells(own)
-            found.columns.append(str(own.name))
-        elif shared is not None and lone:
-            given |= {row: cell for row, cell in _cells(shared).items() if row not in objects}
-        values = {row: ABSENT for row, each in given.items() if each is None}
-        if field.kind in ("label", "ordered"):
-            offered = [each for where, root in schemas.items() for each in enum_at(root, name, where)]
-            listed = field.labels or field.ordered or (lone and labels) or list(dict.fromkeys(offered))
-            texts = pd.Series(
-                {row: spelling(each) for row, each in given.items() if row not in values}, dtype="str"
+    for name, given in _given(list(wanted), column, found, account).items():
+        if (field := wanted[name]).kind in ("label", "ordered"):
+            offered = dict.fromkeys(
+                each for where, root in schemas.items() for each in enum_at(root, name, where)
             )
-            if listed or texts.nunique() > 1:
-                listed, known, problems = read_expected(texts.rename(name), listed, {}, wording, account)
-                values |= known.to_dict()
-                found.problems.extend(problems)
+            listed = field.labels or field.ordered or (len(wanted) == 1 and labels) or list(offered)
+            listed, values = _labelled(name, listed, given, wording, account, found.problems)
             kind: Kind = (kinds.Ordered if field.ordered else kinds.Label)(labels=with_abstain(listed, keys))
-            values = values if listed else _read(name, kind, given, found.problems)
         else:
-            kind = _kind(name, field, given, keys)
-            values = _read(name, kind, given, found.problems)
-        if wanted and not given and (objects or any(each is not None for each in own_columns.values())):
-            account.note("warning", f"no case has a right value for '{name}', so only its flips are measured")
+            kind, values = _valued(name, field, given, keys, found.problems)
         found.kinds[name], found.values[name] = replace(kind, nullable=None in given.values()), values
     return found
 

@@ -157,12 +157,27 @@ def _plain(given: Any) -> Any:
     return json.loads(json.dumps(given, default=str))
 
 
-class TaskSection(FileKeys):
+class Marking(FileKeys):
+    """How replies are read and judged, whether a task asks for them or they are imported."""
+
+    labels: Labels | None = None
+    answer: AnswerKeys = AnswerKeys()
+    margin_pct: float = Field(5, gt=0, le=100)
+    min_accuracy_pct: Annotated[float, Field(ge=0, le=100)] | None = None
+    # These two are checked against the answer's fields and labels, in terms.py.
+    costs: Annotated[dict[Word, Any], BeforeValidator(_plain)] = Field(default={})
+    require: Annotated[dict[Word, Any], BeforeValidator(_plain)] = Field(default={})
+
+    @model_validator(mode="after")
+    def _labels_differ(self) -> Self:
+        distinct(self.labels or [], "label")
+        return self
+
+
+class TaskSection(Marking):
     cases: Sheet
     prompts: dict[Text, PromptKeys] = Field(min_length=1, max_length=MAX_PROMPTS)
     right_answers: Sheet | None = None  # a sheet that gives some cases theirs, by id
-    labels: Labels | None = None
-    answer: AnswerKeys = AnswerKeys()
     vary: Text | None = None
     optional: Annotated[list[Text], OneOrMore] = Field([])  # columns that may be empty, even the varied one
     changes: Annotated[list[ChangeKeys], OneOrMore] = Field(
@@ -170,16 +185,10 @@ class TaskSection(FileKeys):
     )
     repeats: int = Field(2, ge=2, le=20)  # of each unchanged case
     limit: PositiveInt | None = None
-    margin_pct: float = Field(5, gt=0, le=100)
-    min_accuracy_pct: Annotated[float, Field(ge=0, le=100)] | None = None
-    # These two are checked against the answer's fields and labels, in terms.py.
-    costs: Annotated[dict[Word, Any], BeforeValidator(_plain)] = Field(default={})
-    require: Annotated[dict[Word, Any], BeforeValidator(_plain)] = Field(default={})
     automate: AutomateKeys | None = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        distinct(self.labels or [], "label")
         distinct([change.name for change in self.changes], "change")
         if self.automate and not self.answer.confidence and not self.answer.abstain:
             raise ValueError("`automate` needs `answer.confidence`: a field, `probability` or `agreement`")

@@ -14,7 +14,7 @@ from swaybench.core.prompt import Option
 from swaybench.inputs.sheets.account import Account, Problem, near_duplicates, rows_named, some
 from swaybench.inputs.sheets.cells import FAILED_FORMULAS, by_value, tidy_cell
 from swaybench.suites.task.answer_keys import MAX_LABELS, AnswerKeys
-from swaybench.suites.task.keys import TaskSection
+from swaybench.suites.task.keys import Marking
 from swaybench.suites.task.schemas import nested
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?")
@@ -120,7 +120,7 @@ def _as_asked(labels: list[str], wording: str) -> list[str]:
     return labels if fractions or len(set(short)) < len(short) else short
 
 
-def stated_labels(keys: TaskSection) -> list[str]:
+def stated_labels(keys: Marking) -> list[str]:
     listed = keys.answer.ordered or keys.answer.labels or keys.labels
     return listed or list({folded(label): label for label in keys.answer.values.values()}.values())
 

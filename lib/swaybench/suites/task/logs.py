@@ -9,6 +9,7 @@ import pandas as pd
 
 from swaybench.answers.calls import as_stored
 from swaybench.inputs.sheets.account import Problem
+from swaybench.inputs.sheets.cells import as_json
 
 LAST_TURN = "last_turn"  # the column that is made of the user's last turn, for changes to edit
 Turn = tuple[str, ...]  # a role, its text, and any other keys as JSON
@@ -27,34 +28,52 @@ class Logged(NamedTuple):
 
 def _text(content: Any) -> str:
     if isinstance(content, str | None):
-        return content or ""
-    if not all(isinstance(part, dict) and isinstance(part.get("text"), str) for part in content):
-        raise ValueError("holds a part that is not text, such as an image, and cannot be replayed")
-    return "\n".join(part["text"] for part in content)
+        return (content or "").encode(errors="backslashreplace").decode()  # JSON can spell half a character
+    for part in content:
+        if not isinstance(part.get("text"), str):
+            raise ValueError(
+                f"holds a part that is not text but {part['type']!r:.40}, and cannot be replayed"
+            )
+    return _text("\n".join(part["text"] for part in content))
 
 
 def _turn(message: dict[str, Any]) -> Turn:
     more = {key: message[key] for key in ("tool_calls", "tool_call_id") if message.get(key)}
     role = _ROLES[message["role"].lower()]
-    return role, _text(message.get("content")), *([json.dumps(more, ensure_ascii=False)] if more else [])
+    return (
+        role,
+        _text(message.get("content")),
+        *([_text(json.dumps(more, ensure_ascii=False))] if more else []),
+    )
+
+
+def _reply(message: dict[str, Any]) -> str:
+    """An assistant's turn in either service's shape, as a reply is stored."""
+    content, calls = message.get("content"), [each["function"] for each in message.get("tool_calls") or ()]
+    named = [(each["name"], each["arguments"]) for each in calls]
+    if isinstance(content, list):
+        named += [(each["name"], each["input"]) for each in content if each.get("type") == "tool_use"]
+        content = [each for each in content if each.get("text")]
+    return _text(as_stored(_text(content), named) if named else content)
 
 
 @lru_cache(maxsize=256)
 def conversation(cell: str) -> Logged:
     """Raises ValueError, with what is wrong."""
     try:
-        given = json.loads(cell, strict=False)
-        opening = [{"role": "system", "content": given["system"]}] if "system" in given else []
-        turns = list(map(_turn, opening + (given["messages"] if isinstance(given, dict) else given)))
-        _, reply, *more = turns.pop() if turns[-1][0] == "assistant" else ("", "")
-        if calls := json.loads(more[0]).get("tool_calls") if more else None:
-            reply = as_stored(
-                reply, [(each["function"]["name"], each["function"]["arguments"]) for each in calls]
-            )
+        given = json.loads(as_json(cell), strict=False)
+        if isinstance(given, dict):
+            given = [{"role": "system", "content": each} for each in [given.get("system")] if each] + given[
+                "messages"
+            ]
+        reply = _reply(given.pop()) if _ROLES[given[-1]["role"].lower()] == "assistant" else ""
+        turns = tuple(map(_turn, given))
         last = [at for at, turn in enumerate(turns) if turn[0] == "user"][-1]
     except (json.JSONDecodeError, LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError(f"is not {_SHAPE}, with a turn of the user's") from None
-    return Logged(tuple(turns), last, reply)
+    if turns[-1][0] == "assistant":
+        raise ValueError("ends in two turns of the assistant's; keep one")
+    return Logged(turns, last, reply)
 
 
 def replayed(cells: Mapping[str, str], column: str, system: tuple[Turn, ...]) -> tuple[Turn, ...]:

@@ -2,14 +2,21 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
+from swaybench.answers.choice import folded
 from swaybench.answers.fields import Answer
+from swaybench.answers.kinds import ABSENT, Bool, Label, Set
 from swaybench.answers.structured import spelling
 from swaybench.core.errors import InputError, suggest
+from swaybench.inputs.sheets.account import some
 
 Schema = dict[str, Any]
 _MOST_STEPS = 20  # through `$ref` and `anyOf`
+_MOST_FORMS = 1000
+_SCALARS = {"string", "number", "integer", "boolean"}
+_FITTING = {"set": {"array", "string"}, "number": _SCALARS - {"boolean"}, "date": {"string"}}
 
 
 def nested(leaves: Mapping[str, Schema]) -> Schema:
@@ -53,16 +60,28 @@ def _forms(node: Any, root: Schema, steps: int = 0) -> Iterator[Schema]:
         yield node
 
 
+def _types(forms: list[Schema]) -> set[str]:
+    """Empty where any type will do."""
+    given = [form.get("type") for form in forms]
+    types = {str(each) for one in given for each in (one if isinstance(one, list) else [one])}
+    return set() if None in given else types - {"null"}
+
+
 def forms_at(root: Schema, path: str, where: str) -> list[Schema]:
     """Empty where the schema does not say."""
-    forms, rest = list(_forms(root, root)), path
+    forms, rest = list(islice(_forms(root, root), _MOST_FORMS)), path
     while rest and forms:
-        known = {name: inner for form in forms for name, inner in (form.get("properties") or {}).items()}
+        listed = [form["properties"] for form in forms if isinstance(form.get("properties"), dict)]
+        known = [name for each in listed for name in each]
         step = rest if rest in known else rest.partition(".")[0]
-        inner = known.get(step) or (forms[0].get("items") if step.isdecimal() else None)
-        if inner is None and known and step not in known:
-            raise InputError(f"task.answer: {where} has no field '{path}'; {suggest(step, list(known))}")
-        forms, rest = list(_forms(inner, root)) if inner else [], rest[len(step) + 1 :]
+        inner = [each[step] for each in listed if step in each]
+        inner += [form["items"] for form in forms if "items" in form and step.isdecimal()]
+        types = _types(forms)
+        if not inner and (known or (types and ("array" if step.isdecimal() else "object") not in types)):
+            hint = suggest(step, known) if known else f"'{step}' would be inside a {min(types)}"
+            raise InputError(f"task.answer: {where} has no field '{path}'; {hint}")
+        forms = list(islice((form for each in inner for form in _forms(each, root)), _MOST_FORMS))
+        rest = rest[len(step) + 1 :]
     return forms
 
 
@@ -74,25 +93,24 @@ def enum_at(root: Schema, path: str, where: str) -> list[str]:
 
 def check_fit(answer: Answer, expected: Mapping[str, set[str]], root: Schema, where: str) -> None:
     """Refuses a field that a reply under this schema could not give rightly. `expected` is by field."""
-    if not (answer.named or answer.place == "json"):
-        return
-    for path, name in answer.paths.items():
-        kind = answer.fields[name]
-        types = {
-            each or ""
-            for form in forms_at(root, path, where)
-            for each in (form["type"] if isinstance(form.get("type"), list) else [form.get("type")])
-        } - {"null"}
-        scalars = {"string", "number", "integer", "boolean"}
-        fitting = {"array": {"array", "string"}, "number": scalars - {"boolean"}}.get(
-            kind.schema()["type"], scalars
-        )
-        if types and not types & {"", *fitting}:
+    for path, name in answer.paths.items() if answer.named or answer.place == "json" else ():
+        kind, types = answer.fields[name], _types(forms_at(root, path, where))
+        if types and not types & _FITTING.get(kind.name, _SCALARS):
             raise InputError(
                 f"task.answer: '{path}' is a {kind.name}, but {where} makes it {' or '.join(sorted(types))}"
             )
-        offered = set(filter(None, map(kind.read, enum_at(root, path, where))))
-        if offered and (never := sorted(expected.get(name, set()).intersection(kind.labels) - offered)):
+        wanted, listed = expected.get(name, set()) - {ABSENT}, enum_at(root, path, where)
+        offered = set(map(kind.read, listed))
+        if isinstance(kind, Set):
+            listed = enum_at(root, f"{path}.0", where) if types == {"array"} else []
+            wanted, offered = {each for text in wanted for each in json.loads(text)}, set(map(folded, listed))
+        elif not isinstance(kind, Label | Bool) or name not in expected:
+            continue
+        if listed and offered == {None}:
+            raise InputError(
+                f"task.answer: {where} gives '{path}' only {some(listed)}, which its field cannot be"
+            )
+        if listed and (never := sorted(wanted - offered)):
             raise InputError(
                 f"task.answer: the sheet expects '{never[0]}' for '{path}', which {where} rules out"
             )

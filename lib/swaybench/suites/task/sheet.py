@@ -1,18 +1,20 @@
 """The sheet of a task's cases: reading it, finding its columns, and its cases' ids."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import digest
-from swaybench.inputs.sheets.account import Account, Problem, rows_named
+from swaybench.inputs.sheets.account import Account, Problem, Source, rows_named
 from swaybench.inputs.sheets.cells import plain, tidy_cell
 from swaybench.inputs.sheets.headers import IGNORE, mapped_headers
+from swaybench.inputs.sheets.keys import FileKeys
 from swaybench.inputs.sheets.records import opened
 from swaybench.inputs.sheets.table import MAX_ROWS, read_table
 from swaybench.suites.task.fields import stated
-from swaybench.suites.task.keys import TaskSection
+from swaybench.suites.task.keys import Marking, TaskSection
 
 
 class Headers:
@@ -80,25 +82,40 @@ def conflicts(ids: pd.Series, expected: pd.Series) -> list[Problem]:
     ]
 
 
-def answer_headers(keys: TaskSection) -> list[str]:
+def answer_headers(keys: Marking) -> list[str]:
     return ["expected", *(f"expected_{name}" for name in stated(keys.answer))]
 
 
-def _with_nulls(records: pd.DataFrame, headers: list[str]) -> pd.DataFrame:
+def _with_renamed(names: Iterable[str], keys: Marking) -> set[str]:
+    """Plain headers, with those that `columns` pairs them with."""
+    own, pairs = set(map(plain, names)), [set(map(plain, pair)) for pair in keys.columns.items()]
+    return own.union(*(pair for pair in pairs if pair & own))
+
+
+def with_nulls(records: pd.DataFrame, keys: Marking, account: Account) -> pd.DataFrame:
     """In JSON, null says that a value should be absent. A row with nothing but nulls has no right answer."""
-    own = records[[name for name in records if plain(name) in map(plain, headers)]]
-    nulls = own.map(lambda value: value is None) & own.notna().any(axis=1).to_numpy()[:, None]
-    return records.assign(**own.mask(nulls, "null"))
+    wanted = _with_renamed(answer_headers(keys) * (not keys.answer.is_label), keys)
+    own = records[[name for name in records if plain(name) in wanted]]
+    nulls, known = own.map(lambda value: value is None), own.notna().any(axis=1)
+    if len(rows := records.index[nulls.any(axis=1) & ~known]):
+        cure = 'where a value should be absent, write "null" in quotes'
+        account.note("assumed", f"{rows_named(rows)}: with only null, the right answer is unknown; {cure}")
+    return records.assign(**own.mask(nulls & known.to_numpy()[:, None], "null"))
+
+
+def is_json(source: Source) -> bool:
+    return isinstance(source, Path) and "json" in source.suffix.lower()
+
+
+def _opened(source: Source, file: FileKeys, keys: TaskSection, account: Account) -> Source:
+    held = opened(source, file, MAX_ROWS, account) if is_json(source) else None
+    return with_nulls(held, keys, account) if isinstance(held, pd.DataFrame) else source
 
 
 def read_cases(keys: TaskSection, sent: list[str], account: Account) -> pd.DataFrame:
     """`sent` are the columns that are taken as they are written."""
-    source, answers = keys.cases, answer_headers(keys)
-    sent = sent + answers * (not keys.answer.is_label)
-    renamed = [pair for pair in keys.columns.items() if set(map(plain, pair)) & set(map(plain, sent))]
-    sent += [name for pair in renamed for name in pair]
-    if isinstance(source, Path) and "json" in source.suffix.lower() and keys.answer.fields:
-        source = _with_nulls(pd.DataFrame(opened(source, keys, MAX_ROWS, account)), answers[1:])
+    sent = list(_with_renamed(sent + answer_headers(keys) * (not keys.answer.is_label), keys))
+    source = _opened(keys.cases, keys, keys, account)
     cells = read_table(source, ["id", "expected", *sent, *keys.columns], keys, verbatim=sent, account=account)
     return cells.transform(lambda column: column.str.normalize("NFC")) if len(cells) else cells
 
@@ -109,7 +126,8 @@ def with_right_answers(
     """The cases, with the answers that the sheet `right_answers` gives some of them."""
     assert keys.right_answers is not None
     own, wanted = Account(keys.right_answers, "task.right_answers"), answer_headers(keys)
-    given = read_table(keys.right_answers, ["id", *wanted], verbatim=wanted[1:], account=own)
+    source = _opened(keys.right_answers, FileKeys(), keys, own)
+    given = read_table(source, ["id", *wanted], verbatim=wanted * (not keys.answer.is_label), account=own)
     theirs = Headers(own, list(given), {})
     cases = given[theirs.need("id", "task.right_answers")].map(tidy_cell)
     strays = [(row, f"row {row}: no case has the id '{cases[row]}'") for row in cases.index[~cases.isin(ids)]]
