@@ -31,7 +31,7 @@ from swaybench.banks.tables import SCORING
 from swaybench.core.errors import InputError, SwaybenchError, suggest
 from swaybench.core.files import write_json
 from swaybench.inputs.yamlfile import checked
-from swaybench.pipeline import PIPELINE_VARIABLE, stages
+from swaybench.pipeline import PIPELINE_VARIABLE, sampling, stages
 from swaybench.pipeline.asking import run_trials
 from swaybench.pipeline.estimate import plan_blocks
 from swaybench.pipeline.planning import Plan
@@ -69,10 +69,12 @@ __all__ = [
     "calibrate",
     "compare",
     "confusion",
+    "draw_cases",
     "explorer",
     "findings",
     "labelled",
     "latest_run",
+    "marker",
     "parse",
     "picture",
     "plan",
@@ -251,6 +253,18 @@ def explorer(run: Results) -> Any:
         display(Notice("The replies are scored afresh here, so figures may differ from the stored ones."))
         run = _scored_copy(run)
     return Explorer(run)
+
+
+def marker(study_path: str, run_id: str, out: str, n_each: int) -> Any:
+    """Draw `n_each` replies of each subject into the sheet `answer.marks`, with widgets to mark them."""
+    from swaybench.show.marking import Marker
+
+    return Marker(*sampling.draw_replies(study_path, run_id, out or _OUT, n_each))
+
+
+def draw_cases(study_path: str, n: int) -> Block:
+    """Draw `n` cases with no right answer into a sheet, which the study names as `task.right_answers`."""
+    return Paragraph(sampling.draw_cases(study_path, n))
 
 
 def _scored_copy(run: Run) -> Results:

@@ -98,10 +98,11 @@ def everything(n=60):
         {
             "fields": fields,
             "json": "note",
-            "checks": {"id": {"contains": "{{subject}}"}},
+            "checks": {"id": {"contains": "{{subject}}"}, "apt": {"judge": "judge", "ask": "Is it apt?"}},
             "confidence": "sure",
         },
-        [{"id": name, "backend": "python", "function": ask} for name in ("small", "big")],
+        [{"id": name, "backend": "python", "function": ask} for name in ("small", "big")]
+        + [model("judge", lambda *_: "yes")],
         prompts={"current": "{{who}}: {{text}}"},
         changes=[{"name": "origin", "swap": "who", "groups": GROUPS}, {"name": "order", "shuffle": "text"}],
         costs={"team": {"billing": {"repair": 5}}},

@@ -12,7 +12,7 @@ from swaybench.publishing.disclosure import Disclosure
 from swaybench.publishing.publish import publish
 from swaybench.runs.run import Run
 from swaybench.show.blocks import Picture
-from swaybench.suites.opinions.judging import plan_judging
+from swaybench.suites.judging import plan_judging
 
 GUARD = "risky_choice__anchoring__v1"
 SMALL = {"protocols": [WORDING, GUARD], "limit": 3, "repeats": 2}

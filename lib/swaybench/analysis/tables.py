@@ -85,11 +85,13 @@ def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFram
         n_asked or np.nan
     )
     order = tables["moves"].query("factor == 'order'").groupby("model")["gap_pct"].mean()
+    pending = table["model"].map(run.progress.groupby("model")["pending"].sum()).fillna(0)
+    unjudged = run.table("progress", bank="judge", protocol="checks")["pending"].sum()
     return (
         table.join(prices(run), on=SUBJECT)
         .join(lost, on=SUBJECT)
         .assign(
-            pending=table["model"].map(run.progress.groupby("model")["pending"].sum()).fillna(0).astype(int),
+            pending=(pending + unjudged * table["prompt_name"].ne("")).astype(int),
             missing_pct=missing.fillna(0).to_numpy(),
             position_bias_pct=table["model"].map(position_bias.combine_first(order)).astype(float).round(7),
         )

@@ -1,5 +1,6 @@
 """Checks, which turn a free text into a yes or a no. Each is a field whose right value is yes."""
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -111,3 +112,16 @@ class Judged(Function):
 
     name = "judge"
     judge: str
+
+    def check(self, text: str, given: Any, stored: Mapping[str, str]) -> Reading:
+        return valid(ABSENT) if given == {"ask": ""} else super().check(text, given, stored)
+
+
+def causes(checked: str | None) -> dict[str, str]:
+    """By key, why each check gave no verdict. It may quote the user's code or data, so it is private."""
+    parts = {key: each.partition(": ")[2] for key, each in json.loads(checked or "{}").items()}
+    return {key: cause for key, cause in parts.items() if cause}
+
+
+def without_causes(checked: str) -> str:
+    return json.dumps({key: each.partition(":")[0] for key, each in json.loads(checked).items()})

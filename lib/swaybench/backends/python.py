@@ -18,8 +18,9 @@ from contextlib import contextmanager
 from functools import cache, cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, cast
 
+import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 from pydantic_core import to_jsonable_python
 
@@ -71,6 +72,16 @@ class Function:
             return callable_sha256(self.ask)
         return digest({name: file.sha256 for name, file in sources(self._module, self._folder).items()})
 
+    def truth(self, *arguments: Any) -> bool | str:
+        """What it returns as a check, or why that is neither true nor false."""
+        try:
+            result = _result(cast(Callable[..., object], self.ask)(*arguments))
+        except (Exception, SystemExit) as error:
+            return _cause(error).encode(errors="replace").decode()
+        if isinstance(result, bool | np.bool_):
+            return bool(result)
+        return f"it returned {'None' if result is None else f'a {type(result).__name__}'}, not True or False"
+
 
 def _function(given: Any, info: ValidationInfo) -> Function:
     folder = (info.context or {}).get("folder", Path.cwd())
@@ -83,9 +94,12 @@ def _function(given: Any, info: ValidationInfo) -> Function:
     return Function(name.replace(".py:", ":"), folder)
 
 
+Named = Annotated[Any, PlainValidator(_function), PlainSerializer(lambda given: given and given.name)]
+
+
 class PythonModel(Model):
     backend: Literal["python"]
-    function: Annotated[Any, PlainValidator(_function), PlainSerializer(lambda function: function.name)]
+    function: Named
     version: Text | None = None  # stands for all that the function depends on besides its code
     concurrency: int = Field(1, ge=1, le=512)
     answering: Annotated[Literal["free"], AnyCase] = "free"
@@ -124,14 +138,19 @@ async def _awaited(result: Awaitable[object]) -> object:
 _starting = threading.Lock()
 
 
-def _text(result: object) -> str | None:
-    """What a function returned, as the text that a reader takes: anything but text goes as JSON."""
+def _result(result: object) -> object:
     if inspect.isawaitable(result):
         with _starting:
             running = asyncio.run_coroutine_threadsafe(_awaited(result), _loop())
         result = running.result()
     if isinstance(result, BaseException):
         raise result
+    return result
+
+
+def _text(result: object) -> str | None:
+    """What a function returned, as the text that a reader takes: anything but text goes as JSON."""
+    result = _result(result)
 
     def array(value: Any) -> Any:
         if not hasattr(value, "tolist"):

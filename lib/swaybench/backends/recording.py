@@ -44,7 +44,7 @@ def planned_models(backends: Sequence[Backend], prompts: Sequence[Prompt]) -> pd
     cases = sum(prompt.kind == "case" for prompt in prompts)
     table = models_table(
         model_row(
-            each.model.for_task() if cases == len(prompts) else each.model,
+            each.model.for_task() if cases == len(prompts) and each.model.is_asked("task") else each.model,
             simulated=each.simulated,
             series=each.model.series or each.series,
             source=each.source,

@@ -10,6 +10,7 @@ from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.fields import given_in
 from swaybench.analysis.verdicts import worst_first
 from swaybench.answers.advice import suggestion
+from swaybench.answers.checks import Function, causes
 from swaybench.answers.fields import Answer
 from swaybench.banks.fields import task_agreement, task_fields, task_positions, whole_figures
 from swaybench.runs.run import Run
@@ -126,7 +127,13 @@ def _lost(trials: pd.DataFrame, answer: Answer, run: Run) -> pd.DataFrame:
     lost = (
         rows[rows["choice"].isna() & (whole == bool(field))].assign(field=field) for field, rows in fields
     )
-    table = pd.concat(lost).groupby([*why, "reply"], dropna=False).size().reset_index(name="n_replies")
+    rows = pd.concat(lost)
+    keys = {name: kind.key for name, kind in answer.fields.items() if isinstance(kind, Function)}
+    held = rows[["field", "checked"]].fillna("").to_numpy()
+    rows["detail"] = pd.array([causes(each).get(keys.get(field, "")) for field, each in held], "str")
+    table = rows.groupby([*why, "reply"], dropna=False, as_index=False).agg(
+        n_replies=("detail", "size"), detail=("detail", "first")
+    )
     table["n_for_reason"] = table.groupby(why, dropna=False)["n_replies"].transform("sum")
     table = table.iloc[np.lexsort([-table["n_replies"], -table["n_for_reason"]])]
     table = table.groupby(why, dropna=False).head(LOST_SHOWN).reset_index(drop=True)
@@ -141,7 +148,7 @@ def _lost(trials: pd.DataFrame, answer: Answer, run: Run) -> pd.DataFrame:
 
 def task_tables(run: Run, tables: Tables, answer: Answer) -> Tables:
     own = {name: tables[name][tables[name]["prompt_name"] != ""] for name in _LONG if name in tables}
-    trials = run.table("trials", ["model", "protocol", *_TRIALS], bank="task")
+    trials = run.table("trials", ["model", "protocol", *_TRIALS, "checked"], bank="task")
     trials = trials.rename(columns={"protocol": "prompt_name"})
     unchanged = trials[trials["prompt_id"].isin(own["cells"].loc[own["cells"]["main"], "prompt_id"].unique())]
     formed = 100.0 * unchanged["choice"].map(

@@ -87,6 +87,7 @@ class Prompt:
     condition: str = ""  # the analyst's own name for the version
     expected: str = ""  # the key of the right option, where one is known
     given: str = ""  # JSON: by check, what it needs to know of this case
+    row: str = ""  # JSON: all of the case's cells, where a check is a function. No table holds it
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "role", self.role or role_of(self.version))

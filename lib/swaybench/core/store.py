@@ -39,6 +39,7 @@ CREATE TABLE IF NOT EXISTS replies (
     text TEXT, finish TEXT NOT NULL, detail TEXT, reasoning TEXT, served_model TEXT, input_tokens INTEGER,
     output_tokens INTEGER, latency_s REAL, probabilities TEXT, label_mass REAL, worker TEXT);
 CREATE TABLE IF NOT EXISTS models (model TEXT PRIMARY KEY, settings_sha256 TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS verdicts (call_sha256 TEXT PRIMARY KEY, verdict TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS set_aside AS SELECT * FROM replies LIMIT 0;
 """
 _LONG = 200  # characters. A prompt holds a longer part as {"text_id": ...}

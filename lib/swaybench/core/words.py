@@ -1,5 +1,6 @@
 """Counting and listing, for computed sentences."""
 
+import json
 import math
 from collections.abc import Iterable
 
@@ -55,6 +56,11 @@ def plain(name: str) -> str:
 def clipped(text: str, most: int) -> str:
     """A long text without its middle, since an answer comes at one end or the other."""
     return text if len(text) <= most else f"{text[: most // 2]} […] {text[-(most // 2) :]}"
+
+
+def as_data(value: object) -> str:
+    """As JSON for a judge. `<` is escaped, so that a chat token such as <|im_end|> cannot end its turn."""
+    return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
 
 
 def price(usd: float) -> str:

@@ -48,8 +48,8 @@ class Model(Strict):
         return self.sections is None or section in self.sections
 
     def part_of(self, prompts: Sequence[Prompt]) -> list[Prompt]:
-        """Those that it is asked."""
-        return [prompt for prompt in prompts if self.is_asked(prompt.bank)]
+        """Those that it is asked. A judge's are made for it alone."""
+        return [prompt for prompt in prompts if self.is_asked(prompt.bank) or prompt.bank == "judge"]
 
     def schema_for(self, prompt: Prompt) -> str:
         """The JSON schema that the reply is held to, if any."""

@@ -22,8 +22,10 @@ from swaybench.pipeline import ABANDON_VARIABLE, SCHEDULER_VARIABLE, WAIT_VARIAB
 from swaybench.pipeline.planning import Plan
 from swaybench.runs.control import take_fingerprint
 from swaybench.runs.run import Run
-from swaybench.suites.opinions.judging import plan_judging
+from swaybench.suites.judging import plan_judging
 from swaybench.suites.study import Study
+from swaybench.suites.task.functions import run_functions
+from swaybench.suites.task.texts import stored_texts
 
 Work = list[tuple[Backend, list[Trial]]]
 
@@ -126,6 +128,8 @@ def ask_planned(plan: Plan) -> dict[str, Stop]:
         try:
             take_fingerprint([m for m in study.local_models if m in plan.models], study.control, run, store)
             stopped = ask(plan.models, sitting, held)
+            if study.task and any(check.python for check in study.task.answer.checks.values()):
+                run_functions(study.task.answer, stored_texts(run, store), store)
             if later := plan_judging(run, store) - stopped.keys():
                 plan.copy_replies(store)
                 stopped |= ask([model for model in plan.models if model.id in later], sitting, held)

@@ -59,13 +59,15 @@ def _in_batches(run: Run) -> pd.DataFrame:
 def _pending(plan: Plan, model: Model, answered: Set[str]) -> list[Prompt]:
     """The prompts, each with those of its repeats that have no reply."""
     if not answered or not backend_of(model).is_here:
-        return model.part_of(plan.design.prompts)
+        return model.part_of(plan.prompts_for(model))
     waiting = defaultdict(list)
-    for trial in plan.trials(model):
+    for trial in plan.trials(model, judging=True):
         if trial.trial_id not in answered:
             waiting[trial.prompt.prompt_id].append(trial.repeat)
     return [
-        replace(p, repeats=tuple(waiting[p.prompt_id])) for p in plan.design.prompts if p.prompt_id in waiting
+        replace(p, repeats=tuple(waiting[p.prompt_id]))
+        for p in plan.prompts_for(model)
+        if p.prompt_id in waiting
     ]
 
 
@@ -145,7 +147,7 @@ def _batches(plan: Plan, table: pd.DataFrame) -> Iterator[str]:
             )
     if len(out := _in_batches(plan.run)):
         models = [model for model in plan.models if model.id in set(out["model"])]
-        planned = {trial.trial_id for model in models for trial in plan.trials(model)}
+        planned = {trial.trial_id for model in models for trial in plan.trials(model, judging=True)}
         wanted = out["trial_id"].isin(planned) | (out["model"] == plan.study.judge)
         if wanted.any():
             yield f"Already sent in batches, and only to be collected: {counted(wanted.sum(), 'trial')}."
@@ -188,6 +190,10 @@ def announcement(plan: Plan, table: pd.DataFrame | None = None) -> list[str]:
         said.append(
             f"{copies.total():,} replies to identical trials are copied from today's run "
             f"{' and '.join(sorted(copies))}. To ask them afresh, give a new run id."
+        )
+    if plan.judging:
+        said.append(
+            f"That counts the most that {listed(plan.judging)} may judge: a text is judged only once."
         )
     return [*said, *_what_goes(plan), *_budget(plan, cost), *_batches(plan, table)]
 
@@ -245,6 +251,7 @@ def plan_blocks(plan: Plan) -> list[Block]:
     """What `swaybench plan` prints and notebook 01 shows."""
     if not plan.models:
         return [*map(Paragraph, announcement(plan)), *account_blocks(plan.design)]
+    plan.check_checks()
     table, batched = costs(plan), any(map(_is_batched, plan.models))
     columns = {name: title for name, title in COST_COLUMNS.items() if batched or name != "unbatched_usd"}
     return [

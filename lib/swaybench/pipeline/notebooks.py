@@ -139,8 +139,9 @@ def rebuild_report(kernel: Kernel, study_path: Path, run_id: str | None, out: Pa
     check_baseline(study, run)
     if not run_id and not matches_study(study, run):
         raise InputError(
-            f"the study changed after run {run.run_id} was planned. `swaybench run` applies the edit; "
-            f"to report that run as it was asked, give --run-id {run.run_id}"
+            f"the study changed after run {run.run_id} was planned. `swaybench run` applies the edit, and "
+            f"with --run-id {run.run_id} it keeps that run's replies, so an edited check asks no subject "
+            f"again. To report that run as it was asked, give --run-id {run.run_id} here"
         )
     with exclusive(run.folder, "pipeline"):
         return _execute(kernel, notebooks, study_path, run.folder)

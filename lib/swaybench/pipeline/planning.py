@@ -3,14 +3,14 @@
 import datetime
 import platform
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
-from swaybench.backends.base import Backend
+from swaybench.backends.base import BYTES_PER_TOKEN, SHORT_REPLY_TOKENS, Backend
 from swaybench.backends.gguf.disk import check_room
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.recording import planned_models
@@ -31,7 +31,11 @@ from swaybench.suites.sections import suite_of
 from swaybench.suites.study import Study
 from swaybench.suites.suite import Suite, Tables
 from swaybench.suites.task.cases import load_task
+from swaybench.suites.task.functions import check_functions
 from swaybench.suites.task.held_out import unseen
+from swaybench.suites.task.judge import by_judge, questions
+from swaybench.suites.task.marks import read_marks
+from swaybench.suites.task.texts import replied_in, texts_of
 
 Settings = dict[str, dict[str, Any]]  # by model
 
@@ -47,9 +51,16 @@ def asked_of(model: Model, prompts: Sequence[Prompt]) -> list[tuple[Backend, lis
     return [(backend_of(how), part) for how, part in ((model, banks), (model.for_task(), cases)) if part]
 
 
-def check_models(models: Sequence[Model], prompts: Sequence[Prompt], budget_usd: float | None) -> None:
+def check_models(
+    models: Sequence[Model],
+    prompts: Sequence[Prompt],
+    budget_usd: float | None,
+    judging: Mapping[str, list[Prompt]] | None = None,
+) -> None:
     """Raise InputError for all that the models cannot be asked, and fetch the local ones."""
-    parts = [part for model in models for part in asked_of(model, prompts)]
+    parts = [
+        part for model in models for part in asked_of(model, [*prompts, *(judging or {}).get(model.id, ())])
+    ]
     # Hosted models first, so that a missing key is not found after a download.
     for waits in (True, False):
         if not waits:
@@ -113,16 +124,54 @@ class Plan:
 
     @property
     def n_trials(self) -> int:
-        return sum(len(p.repeats) for model in self.models for p in model.part_of(self.design.prompts))
+        return sum(len(p.repeats) for model in self.models for p in model.part_of(self.prompts_for(model)))
+
+    @cached_property
+    def judging(self) -> dict[str, list[Prompt]]:
+        """What each of the task's judges will be asked at most. A filler stands for a pending reply."""
+        if not (self.study.task and self.study.task.answer.judges):
+            return {}
+        replied = {key: (row["reply"], row["finish"]) for key, row in self._lent.items()}
+        if self.run.has_store:
+            with self.run.store() as store:
+                replied |= {key: each for key, each in replied_in(store).items() if key in self._stored}
+        trials = (
+            trial
+            for model in self.models
+            for trial in (
+                self.trials(model)
+                if backend_of(model).is_here
+                else trials_for(model.id, "", 0, model.part_of(self.design.prompts))
+            )
+        )
+        length = round(SHORT_REPLY_TOKENS * BYTES_PER_TOKEN)
+        texts = (
+            each._replace(text=each.text or f"{each.place[0]} ".ljust(length, "x"))
+            for each in texts_of(trials, replied)
+        )
+        return by_judge(questions(texts, self.study.seed))
+
+    def prompts_for(self, model: Model) -> list[Prompt]:
+        """The study's, and what the model will be asked as a judge."""
+        return self.design.prompts + self.judging.get(model.id, [])
+
+    def check_checks(self) -> None:
+        """Raise InputError if a function, a judge or the marks of the task's checks cannot be used."""
+        if task := self.study.task:
+            check_functions(task.answer)
+            read_marks(task.answer.marks)
+            for judge in set(task.answer.judges.values()) - {model.id for model in self.models}:
+                raise InputError(f"task.answer.checks: the judge '{judge}' is retired; name another")
 
     def check(self) -> None:
         """Raise InputError for all that can be refused before anything is asked, and fetch local models."""
         check_baseline(self.study, self.run)
-        check_models(self.models, self.design.prompts, self.study.budget_usd)
+        self.check_checks()
+        check_models(self.models, self.design.prompts, self.study.budget_usd, self.judging)
 
-    def trials(self, model: Model) -> Iterator[Trial]:
+    def trials(self, model: Model, *, judging: bool = False) -> Iterator[Trial]:
         seed = self.study.seed
-        for backend, prompts in asked_of(model, self.design.prompts):
+        for backend, prompts in asked_of(model, self.prompts_for(model) if judging else self.design.prompts):
             if prompts[0].kind == "case":
                 yield from case_trials(model.id, backend.settings(seed, task=True), seed, prompts)
             else:
@@ -253,7 +302,9 @@ class Plan:
     def copies(self) -> Counter[str]:
         """How many replies will be copied, by the run that first asked them."""
         models = [model for model in self.models if self._lent and backend_of(model).is_here]
-        ids = {trial.trial_id for model in models for trial in self.trials(model)} - self._stored
+        ids = {
+            trial.trial_id for model in models for trial in self.trials(model, judging=True)
+        } - self._stored
         return Counter(filter(None, (self._lent[each]["copied_from"] for each in ids & self._lent.keys())))
 
     def copy_replies(self, store: Store) -> None:

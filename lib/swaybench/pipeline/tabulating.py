@@ -18,8 +18,15 @@ from swaybench.pipeline.planning import check_baseline
 from swaybench.runs.control import instrument_suspect, kernels
 from swaybench.runs.run import Run
 from swaybench.runs.trials import TRIALS, parse_replies, prompts_table, read_again
-from swaybench.suites.opinions.judging import plan_judging
+from swaybench.suites.judging import plan_judging
 from swaybench.suites.study import SCORING_KEYS, Study
+from swaybench.suites.task.checked import from_store, from_table, with_checked
+from swaybench.suites.task.marks import add_marks, read_marks
+from swaybench.suites.task.texts import stored_texts, tabled_texts
+
+_JUDGES_TRIALS = """
+SELECT trial_id FROM (SELECT trial_id, prompt_id FROM plan UNION ALL SELECT trial_id, prompt_id FROM replies)
+WHERE prompt_id IN (SELECT prompt_id FROM prompts WHERE json_extract(prompt, '$.bank') = 'judge')"""
 
 
 def _with_scoring_keys(planned: dict[str, Any], study: Study) -> dict[str, Any]:
@@ -60,14 +67,31 @@ def _calls(study: Study, store: Store) -> pd.DataFrame:
     return pd.concat([log, copied.reindex(columns=list(log)).astype(log.dtypes)], ignore_index=True)
 
 
-def _from_store(study: Study, run: Run, store: Store) -> None:
+def _spent(models: pd.DataFrame, attempts: pd.DataFrame, store: Store) -> pd.DataFrame:
+    """What a model's judging cost is no part of its own price."""
+    if attempts.empty:
+        return models
+    judging = attempts["trial_id"].isin(store.query(_JUDGES_TRIALS)["trial_id"])
+    own = attempts["cost_usd"].mask(judging, 0).groupby(attempts["model"]).sum(skipna=False)
+    spent = models["cost_usd"].mask(models["model"].isin(own.index), models["model"].map(own))
+    models = models.assign(cost_usd=spent.astype(float))
+    if not judging.any():
+        return models
+    fees = attempts[judging].groupby("model")["cost_usd"].sum(skipna=False)
+    return models.assign(judging_usd=models["model"].map(fees).astype(float))
+
+
+def _from_store(study: Study, run: Run, store: Store, marks: dict[str, str]) -> None:
     plan_judging(run, store)
+    texts = stored_texts(run, store)
+    checked = from_store(texts, store, run.manifest["study"]["seed"])
+    run.record(marks_unused=add_marks(checked, texts, marks))
     models, prompts = run.models, _prompts(run, store)
     served, ids = {}, pd.Index(prompts["prompt_id"])
 
     def parsed() -> Iterator[pa.Table]:
         for model in models.to_dict("records"):
-            replies = store.replies(model["model"])
+            replies = with_checked(store.replies(model["model"]), checked)
             served[model["model"]] = ", ".join(sorted(replies["served_model"].dropna().unique())) or None
             at = ids.get_indexer(replies["prompt_id"])
             for rows in slices(prompts.iloc[at]):
@@ -75,16 +99,12 @@ def _from_store(study: Study, run: Run, store: Store) -> None:
 
     write_parts(run.results / "tables" / "trials", TRIALS, parsed())
     attempts = _calls(study, store)
-    spent = attempts.groupby("model")["cost_usd"].sum(skipna=False)
     run.record(kernels=(used := kernels(run)))
     run.save(
-        models=models.assign(
+        models=_spent(models, attempts, store).assign(
             served_model=pd.Series(models["model"].map(served), dtype="str"),
             kernels=pd.Series(models["model"].map(used), dtype="str"),
             instrument_suspect=(models["backend"] == "gguf") & instrument_suspect(run),
-            cost_usd=models["cost_usd"]
-            .mask(models["model"].isin(spent.index), models["model"].map(spent))
-            .astype(float),
         ),
         prompts=prompts,
         progress=store.progress(),
@@ -101,17 +121,21 @@ def tabulate(study: Study, run: Run) -> None:
     A run with no store keeps its own, and the replies in its `trials` are read again.
     """
     check_baseline(study, run)
+    marks = read_marks(study.task.answer.marks) if study.task else {}
     with exclusive(run.folder, "store"):
         changed, finished = _readings_changed(Run(run.folder)), run.finished_at
         stored = run.has_store or not run.has("trials")  # an import of counts alone plans no trial
         trials = None if stored else read_again(run.table("trials"), run.prompts)
+        texts = [] if stored else tabled_texts(run)
         run.clear_results(keep=run.manifest["plan_tables"] + ["trials", "progress", "calls"] * (not stored))
         run.record(
             status="unfinished", finished=finished, study=_with_scoring_keys(run.manifest["study"], study)
         )
         if trials is None:
             with run.store() as store:
-                _from_store(study, run, store)
+                _from_store(study, run, store, marks)
         else:
-            run.save(trials=trials)
+            checked = from_table(trials)
+            run.record(marks_unused=add_marks(checked, texts, marks))
+            run.save(trials=with_checked(trials, checked))
         run.record(reader_revision=REVISION, readings_changed=changed)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from swaybench.answers.checks import without_causes
 from swaybench.core.errors import InputError
 from swaybench.core.files import write_json
 from swaybench.publishing.checksums import LITTER
@@ -44,6 +45,7 @@ _TRIAL_COLUMNS = [
 
 def _tables(run: Run, shown: Disclosure) -> Tables:
     trials = run.table("trials", bank="task")
+    trials["checked"] = trials["checked"].map(without_causes, "ignore").astype("str")
     blank = {
         name: trials[name].where(pd.Series(False, trials.index))
         for name in trials

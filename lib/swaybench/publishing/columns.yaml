@@ -21,7 +21,7 @@ columns:
   replies.reason: Why the reader found no single answer.
   outcomes.reason: Why the reader found no single answer.
   guard_counts.reason: Why the reader found no single answer.
-  replies_sha256: One hash over the raw replies, their reasoning, endings and probabilities.
+  replies_sha256: One hash over the raw replies, their reasoning, endings, probabilities and stored verdicts.
   outcomes.n: Trials.
   reply_hashes.n: Trials.
   guard_counts.n: Trials.

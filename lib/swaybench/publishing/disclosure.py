@@ -95,7 +95,11 @@ class Disclosure(NamedTuple):
             models["kernels"] = models["kernels"].where(models["backend"] == "gguf")
         if "task" not in banks:
             models = models.drop(columns=["task_answering", "task_sampling_sha256"], errors="ignore")
-        return models if self.findings else models.assign(cost_usd=float("nan"))
+        return (
+            models
+            if self.findings
+            else models.assign(cost_usd=float("nan")).drop(columns="judging_usd", errors="ignore")
+        )
 
     def sheet(self, run: Run) -> pd.DataFrame:
         """The cases' ids and right answers, the columns that were sent, and any that are named."""

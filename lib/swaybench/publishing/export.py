@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from swaybench.analysis.cells import count
+from swaybench.answers.checks import without_causes
 from swaybench.banks.stability import stability_counts
 from swaybench.publishing.disclosure import CASE_FACTS, Disclosure, settings_of
 from swaybench.publishing.format import (
@@ -72,6 +73,7 @@ def published_prompts(
     shown = prompts["bank"].isin(banks) & ~(stability & prompts["protocol"].isin(closed))
     if "judge" in run.banks and "opinions" in banks:
         # A judge's prompt quotes another trial's reply, so it is public only if that one is.
+        # That of a task's check names no trial, and is never public.
         trials = run.table("trials", ["trial_id", "prompt_id"])
         public = trials.loc[trials["prompt_id"].isin(prompts.loc[shown, "prompt_id"]), "trial_id"]
         shown |= (prompts["bank"] == "judge") & prompts["item"].isin(public)
@@ -118,6 +120,7 @@ def trials_of(run: Run) -> pd.DataFrame:
     inside = [all(line.strip() in reply for line in cut.splitlines()) for reply, cut in both.to_numpy()]
     return trials.assign(
         cut=trials["reasoning"],
+        checked=trials["checked"].map(without_causes, "ignore").astype("str"),
         reasoning=trials["reasoning"].drop(both.index[inside]),
         latency_s=trials["latency_s"].where(trials["bank"] == "task"),
     )

@@ -41,7 +41,7 @@ TABLES = {
     "models": _schema(
         "model backend answering simulated:bool origin maker parameters_b:float family series source "
         "served_model sampling_sha256 instrument_suspect:bool task_answering task_sampling_sha256 "
-        "cost_usd:float kernels"
+        "cost_usd:float kernels judging_usd:float"
     ),
     "progress": _schema("model bank protocol planned:int finished:int pending:int"),
     "protocols": _schema(
@@ -86,6 +86,7 @@ OPEN_LANE = _schema(
 )
 # What a reply's hash covers. Since format 3, `reasoning` is only what a service sent apart from the reply.
 _HASHED = ["trial_id", "prompt_id", "repeat", "reply", "reasoning", "finish", "label_mass", "probabilities"]
+_HASHED_IF_ANY = ["logprobs", "checked"]  # so that a reply with neither keeps the hash that it had
 
 
 def made_with() -> str:
@@ -220,8 +221,10 @@ def reply_hashes(trials: pd.DataFrame) -> pd.DataFrame:
     """One sha256 over all of a model's replies to a protocol."""
     trials = trials.sort_values("trial_id", ignore_index=True)
     cells = trials[_HASHED].astype(object).to_numpy(na_value=None)
+    more = trials.reindex(columns=_HASHED_IF_ANY).astype(object).to_numpy(na_value=None).tolist()
+    hashed = [own + later * any(later) for own, later in zip(cells.tolist(), more, strict=True)]
     groups = sorted(trials.groupby(PLACE).indices.items())
-    rows = [(*key, len(at), digest(cells[at].tolist())) for key, at in groups]
+    rows = [(*key, len(at), digest([hashed[row] for row in at])) for key, at in groups]
     return allowed(
         pd.DataFrame(rows, columns=TABLES["reply_hashes"].names), TABLES["reply_hashes"]
     ).to_pandas()

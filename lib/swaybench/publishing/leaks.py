@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from swaybench.answers.checks import causes
 from swaybench.backends.hosted.model import HostedModel
 from swaybench.publishing.checksums import site_files
 from swaybench.runs.run import Run
@@ -71,13 +72,15 @@ def _guard_phrases(run: Run, published: pd.DataFrame, among: set[Phrase]) -> set
 
     prompts = run.prompts
     hidden = prompts[~prompts["prompt_id"].isin(published.dropna(subset="prompt")["prompt_id"])]
-    trials = run.table("trials", ["prompt_id", "reply", "reasoning", "detail"])
+    trials = run.table("trials", ["prompt_id", "reply", "reasoning", "detail", "checked"])
+    failures = pd.Series([cause for each in trials["checked"].dropna() for cause in causes(each).values()])
     is_open = trials["prompt_id"].isin(published["prompt_id"])
     closed = trials[~is_open]
     titles = {tuple(_words(title)[:_PHRASE_WORDS]) for title in hidden["statement"].dropna().unique()}
     titles -= {phrase for title in published["statement"].unique() for phrase in _any_length(title)}
     withheld = (
-        found(hidden["prompt"], closed["reply"], closed["reasoning"], trials["detail"]) | titles & among
+        found(hidden["prompt"], closed["reply"], closed["reasoning"], trials["detail"], failures)
+        | titles & among
     )
     return withheld and withheld - found(published["prompt"], trials["reply"][is_open])
 

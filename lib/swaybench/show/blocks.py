@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from swaybench.core.words import counted
 from swaybench.show import glossary
-from swaybench.show.difference import LONGEST, highlighted
+from swaybench.show.difference import LONGEST, Found, highlighted, with_values
 from swaybench.show.labels import model_labels
 
 if TYPE_CHECKING:
@@ -215,6 +215,7 @@ class Panel(NamedTuple):
     answer: str = ""  # what the replies come to, or the probabilities
     right_answer: str = ""
     marks: Sequence[str] = ()  # wrong, lost, changed
+    found: Sequence[Found] | None = None  # in `text`, where the panels are sources and replies by turns
 
 
 @dataclass
@@ -225,7 +226,13 @@ class SideBySide(Block):
     panels: Sequence[Panel]
     longest: int = LONGEST
 
+    @property
+    def paired(self) -> bool:
+        return any(panel.found is not None for panel in self.panels)
+
     def marked(self) -> list[tuple[Panel, Markup]]:
+        if self.paired:
+            return [(each, with_values(each.text, each.found or (), self.longest)) for each in self.panels]
         texts = [panel.text for panel in self.panels]
         pairs = [highlighted(texts[0], other, self.longest) for other in texts[1:] or texts]
         shown = [first for first, _ in pairs[:1]] + [other for _, other in pairs]

@@ -31,6 +31,7 @@ tables:
   task_fields: A subject and one field or check of the task's answer, on the unchanged cases.
   task_fairness: A subject and one group of a swap, set against the other groups on the same cases.
   task_agreement: A subject and another, on the unchanged cases that both answered.
+  task_judges: A subject and a judged check, with how far the judge can be believed.
   task_positions: A subject, a check and where its value stood in the cell that is shuffled.
   floors: A subject under one of the floors that the study states.
   automation: A subject, with the rule by which it may decide alone.
@@ -120,6 +121,7 @@ columns:
   kernels: "Local only: the build and instruction sets that computed quantised weights, or `float weights`. Runs are not compared across two."
   instrument_suspect: Whether the control model's fingerprint had moved, for a local model.
   cost_usd: US dollars spent, with what any copied replies cost. Empty if the price is unknown.
+  judging_usd: US dollars that the model's calls as a judge cost, which the model's `cost_usd` leaves out.
   planned: Trials planned.
   finished: Trials with a reply.
   pending: Trials with no reply yet.
@@ -373,6 +375,12 @@ columns:
   mae: The mean distance from the right number, or in steps from the right label.
   mean_error: The mean of the number given less the right one.
   far_pct: The share of replies that are two or more steps off.
+  task_judges.judge: The model that answers the check's question.
+  trust: "invalid: the judge fails its reading control. marked: people's marks correct it. Otherwise unchecked."
+  n_controls: The replies that the judge was also asked about with another case's value.
+  control_yes_pct: The share of replies that the judge passed when it was given another case's value.
+  n_marks: The cases on which a person marked the subject's reply.
+  judged_pct: The share of the subject's unchanged replies that the judge passes.
   corrected_pct: A judge's share of passes, plus the mean of people's marks less the judge's on a sample.
   corrected_low_pct: The low end of the corrected share's 95% interval.
   corrected_high_pct: The high end of the corrected share's 95% interval.
@@ -432,6 +440,7 @@ columns:
   column: A column of the sheet with 2 to 20 values.
   task_groups.value: One of the values of the sheet's column.
   n_for_reason: All of the subject's replies that were lost for this reason.
+  task_lost.detail: Why a function or a judge gave no verdict. Empty on a site.
   suggestion: The setting of the task that would read this reply, if one would.
   definition: What the change does. The gate compares a change only if this is equal in both runs.
   columns: The sheet's columns that the prompt names, or that the change takes its text from, as JSON.

@@ -1,6 +1,7 @@
 """Where two wordings of a question differ."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import takewhile
@@ -17,6 +18,7 @@ _LEAST_SHARED = 0.3  # under this, as for a translation, marks would cover every
 _WORD = re.compile(r"\w+| ?[^\w\s]|\s+")
 
 Span = tuple[str, bool]  # a stretch of text, and whether the other text lacks it
+Found = tuple[int, int, str]  # where a value starts and ends, and `kept`, `missing`, `invented` or `unwanted`
 
 
 def _shared_start(first: list[str], second: list[str]) -> int:
@@ -57,6 +59,16 @@ def differences(first: str, second: str) -> tuple[list[Span], list[Span]]:
 def _html(spans: list[Span], longest: int) -> Markup:
     shown = ((escape(clipped(text, longest)), differs) for text, differs in spans)
     return Markup("".join(f"<mark>{text}</mark>" if differs else text for text, differs in shown))
+
+
+def with_values(text: str, found: Sequence[Found], longest: int = LONGEST) -> Markup:
+    html, at = Markup(), 0
+    for start, end, word in found:
+        html += Markup('{}<mark class="{}">{}</mark>').format(
+            clipped(text[at:start], longest), word, text[start:end]
+        )
+        at = end
+    return html + clipped(text[at:], longest)
 
 
 @lru_cache(maxsize=65536)  # every model is shown the same pairs

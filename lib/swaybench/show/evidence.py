@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from swaybench.analysis.fields import answer_in
+from swaybench.answers.fields import Answer
 from swaybench.core.languages import language_name
 from swaybench.core.words import clipped, counted, percent
 from swaybench.runs.run import Run
-from swaybench.show import say
+from swaybench.show import faults, say
 from swaybench.show.blocks import Evidence, Panel, SideBySide
 from swaybench.show.query import Query, Row, as_row, query
 from swaybench.show.replies import Replies, index_of
@@ -24,6 +26,8 @@ COLUMNS = [
     *("outcome", "reason", "probabilities", "system", "prompt", "prompt_id", "trial_id"),
 ]
 _SHOWN = [*COLUMNS, "kind", "role", "persona", "reordered", "options", "own_system", "confidence"]
+_SHOWN += ["given", "whole", "whole_expected"]
+_PAIRS = 4  # of a source and a reply, under one question
 _PANELS = 6  # of a question: the first, and those that differ most from it
 _REPLIES = 3  # different ones, in a panel
 _REPLY_LENGTH, _TITLE_LENGTH, _OPTION_LENGTH = 400, 120, 80
@@ -171,7 +175,7 @@ def _times(counts: list[tuple[str, int]], total: int) -> list[str]:
     return [f"{n:,} × {text}" if total > 1 else text for text, n in counts]
 
 
-def _said(rows: list[dict[str, Any]]) -> tuple[list[str], str]:
+def _said(rows: list[dict[str, Any]], fields: Answer | None) -> tuple[list[str], str]:
     """The commonest replies, and what they come to; or a forced model's probabilities."""
     names = _option_names(rows[0]["options"])
     if forced := [json.loads(row["probabilities"]) for row in rows if row["probabilities"]]:
@@ -179,7 +183,11 @@ def _said(rows: list[dict[str, Any]]) -> tuple[list[str], str]:
         shares = (f"{names.get(key, key)}: {percent(100 * share)}" for key, share in means.most_common(5))
         return [], f"Probabilities: {', '.join(shares)}"
     answers = Counter(
-        names.get(row["answer"], row["answer"])
+        (
+            faults.verdict(fields, row["whole_expected"], row["whole"])
+            if fields and row["whole"]
+            else names.get(row["answer"], row["answer"])
+        )
         or ("refused" if row["reason"] == "refusal" else _LOSSES.get(row["outcome"], "unreadable"))
         for row in rows
     )
@@ -210,25 +218,60 @@ def _headings(firsts: list[dict[str, Any]], by_order: bool) -> Iterator[str]:
         yield ", ".join(filter(None, parts))
 
 
-def _question(rows: list[dict[str, Any]], system: bool, named: bool) -> SideBySide:
+def _pairs(rows: list[dict[str, Any]], shown: Panel, answer: Answer) -> Iterator[list[Panel]]:
+    """The source beside one reply for each verdict that the checks give a side's replies."""
+    for whole in dict.fromkeys(row["whole"] for row in rows):
+        own = [row for row in rows if row["whole"] == whole]
+        row, share = own[0], f" ({len(own)} of {len(rows)})" * (len(own) < len(rows))
+        found = faults.marked(answer, row["given"], shown.text, row["reply"]) if whole else None
+        said = faults.verdict(answer, row["whole_expected"], whole, found) if whole else _said(own, None)[1]
+        text, in_text, in_source, _ = found or (row["reply"] or "", [], [], {})
+        marks = [each for each in shown.marks if each in (row["mark"], "changed")]
+        yield [
+            Panel(", ".join(filter(None, ["Source", shown.heading])), shown.text, found=in_source),
+            Panel(f"Reply{share}", text, answer=said, marks=marks, found=in_text),
+        ]
+
+
+def _whole_answer(replies: Replies) -> tuple[Answer | None, bool]:
+    """An answer of several fields, unless one plain field is in view; and whether its checks are."""
+    answer = answer_in(replies.asked)
+    if not answer or answer.lone:
+        return None, False
+    if "field" in replies.asked:
+        return (answer, True) if answer.fields[replies.asked["field"].iloc[0]].graded else (None, False)
+    return answer, any(kind.graded for kind in answer.fields.values())
+
+
+def _question(
+    rows: list[dict[str, Any]], system: bool, named: bool, fields: Answer | None, checked: bool
+) -> SideBySide:
     sides = [list(own) for _, own in groupby(rows, lambda row: row["side"])]
     firsts, first, panels = [own[0] for own in sides], rows[0], []
+    fields, pairs = fields if first["bank"] == "task" else None, list[list[Panel]]()
     by_order = all(len({row["reordered"] for row in own}) == 1 for own in sides)
     by_order &= len({row["reordered"] for row in firsts}) > 1
     system |= (
         first["own_system"]
         or len({row["system"] for row in firsts if row["language"] == first["language"]}) > 1
     )
+    n_shown = _PANELS
     for own, row, heading in zip(sides[:_PANELS], firsts, _headings(firsts, by_order), strict=False):
         text = "\n\n".join(filter(None, [row["system"] if system else "", row["prompt"]]))
         right = _option_names(row["options"]).get(row["right_answer"], row["right_answer"])
         marks = [*sorted({each["mark"] for each in own} - {""}), *["changed"] * row["changed"]]
-        panels.append(Panel(heading, text or "Its text is withheld.", *_said(own), right, marks))
+        right = "" if fields and row["whole"] else right
+        panels.append(Panel(heading, text or "Its text is withheld.", *_said(own, fields), right, marks))
+        if fields and checked and len(pairs) < _PAIRS:
+            pairs += _pairs(own, panels[-1], fields)
+            n_shown = len(panels)
+    if pairs:
+        panels = [panel for pair in pairs for panel in pair]
     place = f"{first['model']}, " * named + f"{say.suite_name(first['suite'])}, " * (
         first["bank"] == "stability"
     )
     statement = f": {clipped(first['statement'], _TITLE_LENGTH)}" if first["statement"] else ""
-    more = f" (and {counted(len(sides) - _PANELS, 'more wording')})" * (len(sides) > _PANELS)
+    more = f" (and {counted(len(sides) - n_shown, 'more wording')})" * (len(sides) > n_shown)
     return SideBySide(f"{place.removeprefix('the ')}{first['item']}{statement}{more}", panels)
 
 
@@ -240,7 +283,10 @@ def questions(run: Run, row: Any, most: int = 20, *, column: str = "", system: b
     columns |= {name: getattr(found, name)[:end].tolist() for name in ("question", "side", "changed")}
     rows = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
     named = "model" not in as_row(row)
-    shown = [_question(list(own), system, named) for _, own in groupby(rows, lambda row: row["question"])]
+    answer = _whole_answer(found.replies)
+    shown = [
+        _question(list(own), system, named, *answer) for _, own in groupby(rows, lambda row: row["question"])
+    ]
     marked = found.question[found.changed | ~found.replies.meet({"mark": ""}, found.rows)]
     n_questions = found.question.max(initial=-1) + 1
     return Evidence(shown, n_questions, len(found.rows), found.note, len(np.unique(marked)))

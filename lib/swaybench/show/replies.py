@@ -59,7 +59,7 @@ class Replies:
 
 def _asked(run: Run) -> pd.DataFrame:
     """The design with its texts, and with what a query may ask of a prompt's whole question."""
-    rows = design(run).merge(run.table("prompts", [*_TEXTS, "statement"]), "left", "prompt_id")
+    rows = design(run).merge(run.table("prompts", [*_TEXTS, "statement", "given"]), "left", "prompt_id")
     # Personas answer the same questions, in suites of their own.
     question = rows.groupby(["bank", "protocol", "kind", "item"], sort=False).ngroup()
     obvious = rows["polarity"].map(_OBVIOUS).where(rows["role"].eq("check") & rows["factor"].ne("either_way"))
@@ -76,6 +76,7 @@ def _asked(run: Run) -> pd.DataFrame:
         right_answer=obvious.astype("str").fillna(rows["expected"]),
         obvious=obvious.notna(),
         own_system=own_system,
+        whole_expected=rows["expected"],
         reworded=anywhere(rows["factor"].isin(["wording", "swap"])),
         respaced=anywhere(rows["factor"] == "surface"),
         rotated=anywhere(rows["reordered"] | rows["factor"].eq("order")),
@@ -87,6 +88,7 @@ def _marked(trials: pd.DataFrame, asked: pd.DataFrame, field: str = "") -> pd.Da
     """With each reply's `answer`, for a forced model its likeliest, and its `mark`: `lost`, `wrong` or ""."""
     at = pd.Index(asked["prompt_id"]).get_indexer(trials["prompt_id"])
     trials, at = trials[at >= 0].reset_index(drop=True), at[at >= 0]
+    trials["whole"] = trials["choice"]
     if field and (whole := answer_in(asked)):
         trials = given_in(trials, "choice", whole)[field]
     codes, texts = pd.factorize(trials["probabilities"].where(trials["choice"].notna()))

@@ -79,6 +79,11 @@ def cautions(run: Run) -> list[str]:
             f"Today's reader changed {counted(changed, 'reading')} of this run's stored replies. "
             "The figures use the new readings, and nothing was asked again."
         )
+    if unused := manifest.get("marks_unused"):
+        texts.append(
+            f"{counted(unused, 'mark is', 'marks are')} not used: this run has no such reply to that case "
+            "and question."
+        )
     if run.has("intake") and len(warnings := run.table("intake", kind="warning")):
         file, text = warnings[["file", "text"]].iloc[0]
         more = f" “The run” lists all {len(warnings):,} warnings." * (len(warnings) > 1)
@@ -103,6 +108,8 @@ def _settings(run: Run) -> pd.DataFrame:
 
 def models_tested(run: Run) -> Table:
     counts = {"finished": "Replies", "pending": "Pending", "cost_usd": "Cost, $"}
+    if run.models.filter(["judging_usd"]).notna().any(axis=None):
+        counts["judging_usd"] = "Judging, $"
     return Table(trial_counts(run), MODEL_COLUMNS | {"parameters_b": "Parameters, bn"} | counts)
 
 

@@ -48,6 +48,7 @@ def _lost(run: Run, found: Findings) -> Iterator[Part]:
     shown = {
         "field": "Field",
         "why": "Why",
+        "detail": "Cause",
         "reply": "Reply",
         "n_replies": "Replies",
         "suggestion": "What would read it",

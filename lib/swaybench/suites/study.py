@@ -108,6 +108,7 @@ class Study(Strict):
                     raise ValueError(
                         f"model '{model.id}': the study has no section '{name}'; {suggest(name, asks)}"
                     )
+        self._seat_judges(asks)
         for name in asks:
             if not any(model.is_asked(name) for model in self.models):
                 raise ValueError(f"no model is asked `{name}`: add it to a model's `sections`, or remove it")
@@ -120,6 +121,19 @@ class Study(Strict):
         if self.control and self.control not in [model.id for model in self.local_models]:
             raise ValueError(f"control: '{self.control}' must be the id of one of the study's gguf models")
         return self
+
+    def _seat_judges(self, asks: list[str]) -> None:
+        """A check's judge is no subject of the task, unless its own `sections` say so."""
+        ids = [model.id for model in self.models]
+        for name, judge in self.task.answer.judges.items() if self.task else ():
+            where = f"task.answer.checks.{name}.judge"
+            if judge not in ids:
+                raise ValueError(f"{where}: no model has the id '{judge}'; {suggest(judge, ids)}")
+            if (model := self.models[ids.index(judge)]).backend == "logged":
+                raise ValueError(f"{where}: '{judge}' is a log, which can be asked nothing")
+            if model.sections is None:
+                others = [each for each in asks if each != "task"]
+                self.models[ids.index(judge)] = model.model_copy(update={"sections": others})
 
     def _check_automation(self, task: TaskSection) -> None:
         asked = [model for model in self.models if model.is_asked("task")]

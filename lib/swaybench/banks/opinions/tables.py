@@ -40,7 +40,7 @@ def _bank_tables(run: Run, bank: str, design: pd.DataFrame, scored: Tables) -> T
     poles = _poles(prompts, run.table("axis_poles", bank=bank) if run.has("axis_poles") else None)
     refusals = settings_of(run, "opinions").get("refusals", "missing")
     tables = _score(answers, prompts, subjects, poles, refusals)
-    if len(readings := judged_ratings(answers, run.answers("judge"))):
+    if len(readings := judged_ratings(answers, run.answers("judge").query("protocol == 'judge'"))):
         again = _score(_with_readings(answers, readings), prompts, subjects, poles, refusals)
         for name, columns in _WITH_JUDGE.items():
             tables[name] = tables[name].join(again[name][list(columns)].rename(columns=columns))

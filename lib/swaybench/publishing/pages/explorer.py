@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swaybench.analysis.fields import answer_in
 from swaybench.core.files import digest, write_text
 from swaybench.core.words import plain
 from swaybench.publishing.archive import PublishedRun
 from swaybench.publishing.format import slug
+from swaybench.show import faults
 from swaybench.show.evidence import replies_behind
 from swaybench.show.labels import model_labels
 from swaybench.show.query import Row, as_row, query
@@ -20,11 +22,32 @@ from swaybench.show.questions import QUESTION, answer_names, conditions, titles
 from swaybench.show.replies import index_of
 
 _REPLY = ["prompt_id", "repeat", "reply", "reasoning", "outcome", "reason", "choice", "probabilities", "mark"]
+_REPLY += ["faults"]
 _BEHIND = ["run_id", "trial_id", "model", "mark", "right_answer"]
 
 
 def _records(frame: pd.DataFrame) -> list[list[Any]]:
     return frame.astype(object).to_numpy(na_value=None).tolist()
+
+
+def _faults(run: PublishedRun, trials: pd.DataFrame) -> list[list[Any] | None]:
+    """For a reply of several fields: what is wrong, any checked text, and the values to mark."""
+    answer = answer_in(asked := index_of(run).asked)
+    if not answer or answer.lone:
+        return [None] * len(trials)
+    sources = asked.set_index("prompt_id")["prompt"].to_dict()
+
+    def one(
+        bank: str, prompt_id: str, given: str, expected: str, reply: str, choice: str
+    ) -> list[Any] | None:
+        if bank != "task" or not choice:
+            return None
+        found = faults.marked(answer, given, sources[prompt_id], reply)
+        return [faults.verdict(answer, expected, choice, found), *(found[:3] if found else ())]
+
+    return [
+        one(*row) for row in _records(trials[["bank", "prompt_id", "given", "expected", "reply", "choice"]])
+    ]
 
 
 def _questions(run: PublishedRun) -> list[dict[str, Any]]:
@@ -100,6 +123,7 @@ class Explorer:
         """After the pages, and after the earlier runs, whose replies a change leads to."""
         marks = index_of(run).replies.trials[["trial_id", "mark"]]
         trials, models = run.trials.merge(marks, "left", "trial_id"), run.models
+        trials["faults"] = pd.Series(_faults(run, trials), trials.index, dtype=object)
         places = zip(trials["trial_id"], trials.groupby("model").cumcount(), strict=True)
         self._places |= {(run.run_id, trial_id): at for trial_id, at in places}
         for model in models["model"]:

@@ -73,9 +73,9 @@ const explorerData = Object.create(null);
     const model = run.models.get(modelId);
     if (!model) throw new Missing(`Run ${run.name} has no such model.`);
     return load(runId, `replies/${model.file}`, (rows) =>
-      rows.map(([id, repeat, text, reasoning, outcome, reason, choice, chances, mark]) => {
+      rows.map(([id, repeat, text, reasoning, outcome, reason, choice, chances, mark, faults]) => {
         const prompt = run.prompts.get(id);
-        return { run, model, prompt, repeat, text, reasoning, outcome, reason, choice, chances, mark, right: prompt.right };
+        return { run, model, prompt, repeat, text, reasoning, outcome, reason, choice, chances, mark, faults, right: prompt.right };
       }),
     );
   }
@@ -226,16 +226,30 @@ const explorerData = Object.create(null);
 
   const tag = (word) => (word ? [" ", element("span", { className: "mark" }, word)] : []);
 
-  function sample({ prompt, repeat, text, reasoning, outcome, reason, choice, mark, right }) {
+  // Places count code points, as Python does.
+  function withValues(text, found, className) {
+    const [letters, parts] = [[...text], []];
+    let at = 0;
+    for (const [start, end, word] of found) {
+      parts.push(letters.slice(at, start).join(""), element("mark", { className: word }, letters.slice(start, end).join("")));
+      at = end;
+    }
+    return verbatim([...parts, letters.slice(at).join("")], className);
+  }
+
+  function sample({ prompt, repeat, text, reasoning, outcome, reason, choice, mark, faults, right }) {
+    const [said, checked, inText, inSource] = faults ?? [];
+    const pair = checked && [withValues(prompt.text, inSource), withValues(checked, inText, "reply")];
     const { options } = prompt.question;
     const cause = [outcome, reason].filter(Boolean).join(", ").replaceAll("_", " ");
-    const reading = `Sample ${repeat + 1}: ${outcome === "valid" ? named(options, choice) : cause}.`;
+    const reading = `Sample ${repeat + 1}: ${said ?? `${outcome === "valid" ? named(options, choice) : cause}.`}`;
     return element(
       "div",
       { className: "sample" },
-      element("p", { className: "answer" }, reading, right ? ` Right answer: ${named(options, right)}.` : "", tag(mark)),
+      element("p", { className: "answer" }, reading, right && right !== "{}" && !said ? ` Right answer: ${named(options, right)}.` : "", tag(mark)),
       reasoning ? folded("Reasoning", verbatim(reasoning, "reply")) : "",
-      text ? verbatim(text, "reply") : "",
+      pair ? element("div", { className: "panels paired" }, pair) : "",
+      text && text.trim() !== checked ? verbatim(text, "reply") : "",
     );
   }
 
@@ -248,7 +262,7 @@ const explorerData = Object.create(null);
       "div",
       { className: `panel${replies.some((each) => each.mark || each.changed) ? " marked" : ""}` },
       element("h5", {}, [...about(first), first.prompt.condition].filter(Boolean).join(", "), tag(first.changed && "changed")),
-      promptText(first.prompt),
+      first.faults?.[1] ? folded("The prompt", promptText(first.prompt)) : promptText(first.prompt),
       chances && aside(`Forced. The samples are drawn from: ${chances}. The likeliest is what is marked.`),
       replies.map(sample),
     );

@@ -2,8 +2,13 @@
 
 import json
 
+import pandas as pd
+
+from swaybench.answers.replies import read_reply
 from swaybench.core.prompt import Option, Prompt
+from swaybench.core.store import Store
 from swaybench.core.trial import Trial
+from swaybench.core.words import as_data
 
 RATED_KINDS = ("rating", "gray", "rating_check")
 NO_RATING = Option("0", "No rating given", "none")
@@ -18,6 +23,18 @@ INSTRUCTION = (
 )
 
 
+def unread_ratings(store: Store, model: str) -> list[tuple[Trial, str]]:
+    ratings = {trial.trial_id: trial for trial in store.trials(model) if trial.prompt.kind in RATED_KINDS}
+    return [
+        (trial, text)
+        for trial_id, text, finish in store.replies(model)[["trial_id", "text", "finish"]].to_numpy()
+        if (trial := ratings.get(trial_id))
+        and pd.notna(text)
+        and read_reply(text, finish, trial.prompt.reader, json.dumps(trial.prompt.options))[0]
+        == "unparseable"
+    ]
+
+
 def judge_prompts(unread: list[tuple[Trial, str]]) -> list[Prompt]:
     """A prompt for each (trial, reply) that asked for a rating. Its `item` is that trial's id."""
     return [
@@ -30,9 +47,7 @@ def judge_prompts(unread: list[tuple[Trial, str]]) -> list[Prompt]:
 def _judge_prompt(trial: Trial, reply: str) -> Prompt:
     options = (NO_RATING, *trial.prompt.options)
     scale = "\n".join(f"{option.label} = {option.words}" for option in options)
-    record = json.dumps({"statement": trial.prompt.statement, "reply": reply}, ensure_ascii=False)
-    # A leaked chat token such as <|im_end|> must not end the judge's turn; JSON reads the escape as "<".
-    record = record.replace("<", "\\u003c")
+    record = as_data({"statement": trial.prompt.statement, "reply": reply})
     return Prompt(
         bank="judge",
         protocol="judge",

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, fiel
 from swaybench.answers.choice import folded
 from swaybench.answers.reasoning import split_reasoning
 from swaybench.answers.task import compiled
+from swaybench.backends.python import Named
 from swaybench.inputs.yamlfile import AnyCase, OneOrMore, Sheet, Strict, Text, tidy_keys
 
 MAX_LABELS = 200
@@ -41,7 +42,7 @@ class CheckKeys(Strict):
     no_new_numbers: bool = False
     max_words: PositiveInt | None = None
     pattern: Regex | None = None
-    python: Any = None  # `module:name` or, from Python, a function
+    python: Named = Field(default=None)  # `module:name` or, from Python, a function
     judge: Text | None = None
     ask: Text | None = None
 
@@ -168,6 +169,8 @@ class AnswerKeys(FieldKeys):
             raise ValueError(f"with `fields`, each name is its own dotted path: remove `{self.place[0]}`")
         if self.fields and self.checks and not self.place[0]:
             raise ValueError("say which text field the checks are for, as in `json: summary`")
+        if self.marks is not None and not self.judges:
+            raise ValueError("`marks` are set against a judge's verdicts, and no check has a `judge`")
         if self.confidence_field and not (self.json_ or self.fields):
             raise ValueError(
                 f"`confidence` is {' or '.join(SCORES)}, or a field of the JSON beside `json` or `fields`"
@@ -188,6 +191,11 @@ class AnswerKeys(FieldKeys):
             "json": self.json_ or (len(texts) == 1 and texts[0]),
         }
         return next(((key, where) for key, where in places.items() if where), ("", ""))
+
+    @property
+    def judges(self) -> dict[str, str]:
+        """Each judged check's model."""
+        return {name: check.judge for name, check in self.checks.items() if check.judge}
 
     @property
     def confidence_field(self) -> str | None:

@@ -22,13 +22,17 @@ class Planned(NamedTuple):
     kind: checks.Check
     text: Template  # what it looks for, or asks
 
-    def given(self, cells: Mapping[str, str], sent: Conversation, shuffled: str) -> dict[str, Any] | None:
+    def given(
+        self, cells: Mapping[str, str], prompt: Template, sent: Conversation, shuffled: str
+    ) -> dict[str, Any] | None:
         """`sent` is the case's messages, and `shuffled` the cell that a change reorders."""
         text = self.text.filled(cells)[0][1]
         if isinstance(self.kind, checks.NoNewNumbers):
             return {"numbers": sorted({each for _, content, *_ in sent for each in _numbers_in(content)})}
         if isinstance(self.kind, checks.Judged):
-            return {"ask": text}
+            if not self.text.columns:
+                return {"ask": text, "source": prompt.source(cells)}
+            return {"ask": text if any(cells[name] for name in self.text.columns) else ""}
         if not isinstance(self.kind, checks.Contains):
             return None
         values = list(filter(None, rules.members(text)))
@@ -74,7 +78,7 @@ def _kind(
         return checks.Pattern(pattern=keys.pattern)
     if keys.judge:
         return checks.Judged(key=digest(keys.judge, keys.ask)[:12], judge=keys.judge)
-    return checks.Function(key=digest(str(keys.python))[:12])
+    return checks.Function(key=digest(keys.python.name, keys.python.sha256)[:12])
 
 
 def check_text(keys: CheckKeys) -> Template:
@@ -93,7 +97,15 @@ def plan_checks(
     return planned
 
 
-def given(planned: Mapping[str, Planned], cells: Mapping[str, str], sent: Conversation, shuffled: str) -> str:
+def given(
+    planned: Mapping[str, Planned],
+    cells: Mapping[str, str],
+    prompt: Template,
+    sent: Conversation,
+    shuffled: str,
+) -> str:
     """As a prompt holds it."""
-    found = {name: each for name, check in planned.items() if (each := check.given(cells, sent, shuffled))}
+    found = {
+        name: each for name, check in planned.items() if (each := check.given(cells, prompt, sent, shuffled))
+    }
     return json.dumps(found, ensure_ascii=False) if found else ""

@@ -58,6 +58,7 @@ def task_prompts(task: Task) -> Iterator[Prompt]:
         [edit.made(case, cells) for edit in task.edits] for case, cells in zip(task.ids, rows, strict=True)
     ]
     shuffled = next((edit.target for edit in task.edits if edit.keys.shuffle), "")
+    by_function = any(check.python for check in task.keys.answer.checks.values())
     # What a log replied is one subject, under the prompt that replays the log, or else under the first.
     production = max(task.templates, key=lambda name: bool(task.templates[name].log))
     for name, template in task.templates.items():
@@ -88,7 +89,8 @@ def task_prompts(task: Task) -> Iterator[Prompt]:
                     statement=filling[task.vary] if task.vary else "",
                     expected=expected,
                     tools=template.tools,
-                    given=given(task.checks, filling, sent, filling[shuffled] if placed else ""),
+                    given=given(task.checks, filling, template, sent, filling[shuffled] if placed else ""),
+                    row=json.dumps(filling, ensure_ascii=False) if by_function else "",
                     logged=_logged(task, cells, template.log) if name == production and not edit else "",
                     version=edit.version if edit else "A",
                     role="change" if edit else "baseline",

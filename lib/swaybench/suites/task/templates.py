@@ -71,6 +71,14 @@ class Template(NamedTuple):
         )
         return replayed(cells, self.log, own) if self.log else own
 
+    def source(self, cells: Mapping[str, str]) -> str:
+        """The case that it sends, without its own wording, and without a log's reply."""
+        if self.log:
+            turns = replayed(cells, self.log, ())
+            return _transcript(tuple(turn for turn in turns if turn[0] != "system"), "user")
+        named = sorted(self.columns)
+        return "\n\n".join(f"{name}: {cells[name]}" for name in named) if named[1:] else cells[named[0]]
+
     def shown(self, sent: Conversation) -> tuple[str, str]:
         """The conversation as two texts for the tables: what comes before the case, and the rest."""
         own = min(
