@@ -67,23 +67,22 @@ def _calls(study: Study, store: Store) -> pd.DataFrame:
     return pd.concat([log, copied.reindex(columns=list(log)).astype(log.dtypes)], ignore_index=True)
 
 
-def _spent(models: pd.DataFrame, attempts: pd.DataFrame, store: Store) -> pd.DataFrame:
+def _spent(models: pd.DataFrame, attempts: pd.DataFrame, store: Store, judges: set[str]) -> pd.DataFrame:
     """What a model's judging cost is no part of its own price."""
-    if attempts.empty:
+    if attempts.empty and not judges:
         return models
     judging = attempts["trial_id"].isin(store.query(_JUDGES_TRIALS)["trial_id"])
     own = attempts["cost_usd"].mask(judging, 0).groupby(attempts["model"]).sum(skipna=False)
     spent = models["cost_usd"].mask(models["model"].isin(own.index), models["model"].map(own))
     models = models.assign(cost_usd=spent.astype(float))
-    if not judging.any():
+    if not (judges or judging.any()):
         return models
     fees = attempts[judging].groupby("model")["cost_usd"].sum(skipna=False)
     return models.assign(judging_usd=models["model"].map(fees).astype(float))
 
 
 def _from_store(study: Study, run: Run, store: Store, marks: dict[str, str]) -> None:
-    plan_judging(run, store)
-    texts = stored_texts(run, store)
+    judges, texts = plan_judging(run, store), stored_texts(run, store)
     checked = from_store(texts, store, run.manifest["study"]["seed"])
     run.record(marks_unused=add_marks(checked, texts, marks))
     models, prompts = run.models, _prompts(run, store)
@@ -101,7 +100,7 @@ def _from_store(study: Study, run: Run, store: Store, marks: dict[str, str]) -> 
     attempts = _calls(study, store)
     run.record(kernels=(used := kernels(run)))
     run.save(
-        models=_spent(models, attempts, store).assign(
+        models=_spent(models, attempts, store, judges).assign(
             served_model=pd.Series(models["model"].map(served), dtype="str"),
             kernels=pd.Series(models["model"].map(used), dtype="str"),
             instrument_suspect=(models["backend"] == "gguf") & instrument_suspect(run),
