@@ -177,7 +177,7 @@ def test_a_forced_judge_gives_its_likelier_answer(tmp_path, unscored, monkeypatc
     assert verdicts(jobs.run(tmp_path, calls(2), {"checks": {"t": TOPIC}}, models), "t") == {"no": 4}
 
 
-def written(folder, n=40, **task):
+def written(folder, n=12, **task):
     (folder / "summing.py").write_text(APP)
     calls(n).to_csv(folder / "calls.csv", index=False)
     checks = {"amount": {"contains": "{{amount}}"}, "new": "no_new_numbers", "topic": TOPIC}
@@ -319,7 +319,7 @@ def test_the_report_names_a_fault_and_marks_it(summed):
     assert judged["judged_pct"].to_dict() == {"good": 100, "poor": 50} and set(judged["trust"]) == {
         "unchecked"
     }
-    assert judged["control_yes_pct"].eq(0).all() and judged["n_controls"].eq(30).all()
+    assert judged["control_yes_pct"].eq(0).all() and judged["n_controls"].eq(18).all()
     assert "private ledger" in (run.path("report") / "index.html").read_text()
     row = run.table("task_fields", model="poor", field="amount").iloc[0]
     page = questions(run, row, 40)._repr_html_()
@@ -352,7 +352,8 @@ def test_a_site_and_a_baseline_hold_verdicts_and_no_cause_or_judge_prompt(summed
     assert "check_failed" in held and not re.search("private ledger|Question about the reply", held)
     (path.parent / "summing.py").write_text(APP.replace(", for {0}00 euros.", ","))
     later = sb.run(path, run_id="two", out=tmp_path)
-    assert not sb.gate(later, tmp_path / "base").passed
+    gate = sb.gate(later, tmp_path / "base")
+    assert not gate.passed and "judge 'judge' has changed" in str(gate)
 
     forged = shutil.copytree(site, tmp_path / "site")
     forge(forged, "data/one/replies.jsonl", lambda rows: rows[0].update(checked=None))

@@ -127,10 +127,12 @@ def asked_models(run: Run, banks: set[str]) -> list[str]:
     if study.get("replies") and "task" in banks:  # only a baseline takes these
         return list(run.manifest["models"])
     judge = study["opinions"].get("judge") if "opinions" in banks else None
+    checks = (study["task"].get("answer") or {}).get("checks", {}) if "task" in banks else {}
+    judges = {judge, *(check.get("judge") for check in checks.values())}
     return [
         model["id"]
         for model in study["models"]
-        if banks.intersection(model.get("sections") or banks) or model["id"] == judge
+        if banks.intersection(model.get("sections") or banks) or model["id"] in judges
     ]
 
 

@@ -60,12 +60,12 @@ def _controls(check: Judged, asked: list[tuple[Text, str]], seed: int) -> Iterat
     A pending reply keeps its place in the sample, so that a resumed run asks the same controls.
     """
     asks = sorted({folded(ask): ask for text, ask in asked if text.unchanged}.items())
-    alike, first = defaultdict(list), {}
+    alike, first = defaultdict(list), dict[tuple[tuple[str, str], str], tuple[Text, str]]()
     for text, ask in asked:
         alike[text.case, text.text].append(text)
         if text.unchanged:
             first.setdefault((text.subject, text.case), (text, ask))
-    turns, order = Counter[str](), []
+    turns, order = Counter[str](), list[tuple[int, Text, str]]()
     for key in sorted(first, key=lambda key: digest(seed, key)):
         turns[key[1]] += 1
         order.append((turns[key[1]], *first[key]))
