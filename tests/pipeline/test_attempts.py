@@ -173,6 +173,42 @@ def test_a_case_that_became_an_example_is_not_mended(tmp_path):
     assert not done.fixed and "No longer asked: 1 case" in str(done)
 
 
+def checked(judge, **more):
+    def even(reply, row):
+        return 1 / int(row["id"][1:]) and int(row["id"][1:]) % 2 == 0
+
+    checks = {"named": {"judge": "hosted", "ask": "Does it name {{id}}?"}, "even": {"python": even}}
+    app = model("app", lambda n, _: f"About c{n}." if n != 2 else "About nothing.", version="1")
+    return study(app, judge, cases=claims(12).drop(columns="expected"), answer={"checks": checks}) | more
+
+
+def reading(request):
+    name = re.search(r"name (c\d+)", request.text)[1]
+    return "hm" if name == "c4" else "yes" if f"About {name}." in request.text else "no"
+
+
+def test_a_function_and_a_judge_check_an_attempt_and_no_verdict_is_no_pass(tmp_path, unscored):
+    with Service(reading) as service:
+        judge = service.entry(price_per_mtok=PRICE)
+        assert not sb.attempt(checked(judge, budget_usd=0.01), out=tmp_path).finished
+        sb.run(checked(judge), out=tmp_path, report=False)
+        n_calls, done = len(service.requests), sb.attempt(checked(judge), out=tmp_path)
+    right = done.cases.set_index("case")["right"]
+    assert list(right.index[right == 1]) == ["c6", "c8", "c10"] and list(right.index[right.isna()]) == [
+        "c0",
+        "c4",
+    ]
+    assert done.accuracy_pct == 30 and "no verdict on 2 cases" in str(done) and "ZeroDivision" in str(done)
+    assert done.subjects["model"].tolist() == ["app"]
+    assert len(service.requests) == n_calls  # the run's verdicts are reused
+
+
+def test_a_judge_that_says_yes_to_anything_passes_nothing(tmp_path):
+    with Service(lambda request: "yes") as service:
+        done = sb.attempt(checked(service.entry()), out=tmp_path)
+    assert done.accuracy_pct == 0 and "its verdicts do not count" in str(done)
+
+
 def test_the_held_out_part_is_fixed_by_id_and_takes_in_copies():
     few, many = hidden(claims(100)), hidden(claims(1000))
     assert few == many & set(claims(100)["id"]) and 260 < len(many) < 340

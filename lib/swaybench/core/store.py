@@ -310,12 +310,12 @@ class Store:
             db.executemany(_ADD_REPLY, rows)
 
     def forget(self, before: float) -> None:
-        """Before `set_plan`, in a store that is only a cache: drop old replies, failed calls and prompts."""
+        """Before `set_plan`, in a store that is only a cache: keep only later replies that did not fail."""
         with self.transaction() as db:
             for table in ("replies", "set_aside"):
                 db.execute(f"DELETE FROM {table} WHERE received < ? OR finish = 'error'", (before,))
-            db.execute("DELETE FROM prompts")
-            db.execute("DELETE FROM texts")
+            for table in ("prompts", "texts", "verdicts"):
+                db.execute(f"DELETE FROM {table}")
 
     def borrow(self, lender: Self, since: float) -> None:
         """Take, with their age, the replies to planned trials that `lender` itself asked after `since`."""

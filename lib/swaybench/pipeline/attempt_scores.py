@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from swaybench.answers.checks import UNCHECKED
+from swaybench.answers.checks import UNCHECKED, Judged, causes
 from swaybench.answers.fields import Answer, parts
-from swaybench.answers.kinds import YES
+from swaybench.answers.kinds import NO, YES
 from swaybench.answers.replies import read_reply
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
@@ -18,7 +18,9 @@ from swaybench.core.words import plain
 from swaybench.runs.attempts import Record
 from swaybench.stats.holm import holm
 from swaybench.stats.signs import sign_p
+from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.task.cases import Task
+from swaybench.suites.task.texts import Checked
 
 SUBJECT = ["model", "prompt_name"]
 _KEPT = ["answer", "reply", "mistake"]  # of the last attempt, beside this one's
@@ -31,6 +33,18 @@ def _weights(task: Task, cases: pd.DataFrame) -> pd.Series:
         asked = Counter(task.expected)
         weights *= [task.in_sheet[each] / asked[each] for each in cases["expected"]]
     return weights
+
+
+def believed(answer: Answer, checked: Checked) -> tuple[Checked, list[str]]:
+    """The verdicts without those of a judge that fails its control, and the names of such checks."""
+    failing = {}
+    for name, kind in answer.fields.items():
+        if isinstance(kind, Judged):
+            said = Counter(each.get(f"control:{kind.key}") for each in checked.values())
+            if said[YES] > said[NO] and sign_p(said[YES], said[NO]) / 2 <= THRESHOLDS["alpha"]:
+                failing[kind.key] = name
+    kept = {place: {key: own[key] for key in own.keys() - failing} for place, own in checked.items()}
+    return kept, list(failing.values())
 
 
 def _unchecked(value: object) -> bool:
@@ -58,7 +72,11 @@ def _mistake(answer: Answer, expected: str, choice: str) -> str:
 def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[Any, Any]]) -> pd.DataFrame:
     """A row for each subject and case. `right` is 1, 0, or NaN where the answer is neither."""
     answer, checks = task.wanted.answer, task.keys.answer.model_dump(mode="json")["checks"]
-    rules = checks, {name: kind.traits.get("within") for name, kind in answer.fields.items() if kind.traits}
+    # What a verdict depends on besides the reply and the right answer. A function's `key` covers its code.
+    kinds = (
+        (name, kind.traits.get("within"), getattr(kind, "key", None)) for name, kind in answer.fields.items()
+    )
+    rules = checks, sorted(each for each in kinds if any(each[1:]))
     checked = dict(zip(task.ids, task.cells[task.checked].to_numpy().tolist(), strict=True))
     options, rows = json.dumps(task.wanted.answering.options), []
     for reply in replies:
@@ -81,6 +99,7 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
                 "reply": reply["text"] or "",
                 "lost": "" if choice else lost,
                 "mistake": mistake if right is False else "",
+                "cause": next(iter(causes(reply.get("checked")).values()), ""),
                 "right": math.nan if right is None else float(right),
                 "cost": answer.whole.cost(prompt.expected, choice) if prompt.expected else math.nan,
                 "abstained": answer.whole.abstains(choice),
@@ -118,6 +137,7 @@ def _scores(answer: Answer, cases: pd.DataFrame) -> Record:
         "error_cost": _mean(cases["cost"], cases["weight"]) if answer.whole.priced else math.nan,
         "n_abstained": int(cases["abstained"].sum()),
         "n_unchecked": sum(any(map(_unchecked, each)) for each in values),
+        "cause": next(filter(None, cases["cause"]), ""),
         "n_lost": len(lost),
         "lost": next(iter(lost.mode()), ""),
     }

@@ -50,7 +50,7 @@ class Attempts:
             re.sub(r"\W+", "-", f"{at} {name[:40]} {part}") for at, (name, part, _) in enumerate(parts, 1)
         )
         folder = self.folder / str(record["attempt"])
-        return [(*part, folder / f"{name}.txt") for part, name in zip(parts, names, strict=True)]
+        return [(a, b, text, folder / f"{name}.txt") for (a, b, text), name in zip(parts, names, strict=True)]
 
     def save(self, record: Record, cases: pd.DataFrame | None = None) -> None:
         """The record goes last, so that an attempt which has one has the rest."""

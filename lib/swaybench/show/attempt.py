@@ -92,6 +92,8 @@ def _accuracy(subject: Record) -> Iterator[str]:
         yield f"It abstains on {counted(n, 'case')}."
     if n := subject["n_unchecked"]:
         yield f"A check has no verdict on {counted(n, 'case')}, which cannot count as right."
+    if subject["cause"]:
+        yield f"One cause: {subject['cause']}."
     if n := subject["n_lost"]:
         yield f"{counted(n, 'reply is', 'replies are')} lost, most often as {subject['lost']}."
 
@@ -204,6 +206,8 @@ class Attempt:
             yield f"{counted(n, 'case is', 'cases are')} held out, for a run to judge your prompt on."
         else:
             yield f"Nothing is held out under {FEWEST_CASES} cases, so a run flatters a tuned prompt."
+        for check in record["disbelieved"]:
+            yield f"The judge of {check} also says yes to other cases' values, so its verdicts do not count."
         for model in record["unversioned"]:
             yield f"The function {model} has no `version`, so it is asked afresh each time."
         for subject in record["subjects"]:

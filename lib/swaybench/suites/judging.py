@@ -10,6 +10,12 @@ from swaybench.suites.task.judge import by_judge, questions
 from swaybench.suites.task.texts import stored_texts
 
 
+def plan_for(judge: str, settings_sha256: str, seed: int, prompts: list[Prompt], store: Store) -> None:
+    planned = store.prompts(judge)
+    new = [prompt for prompt in prompts if prompt.prompt_id not in planned]
+    store.extend_plan(new, trials_for(judge, settings_sha256, seed, new))
+
+
 def plan_judging(run: Run, store: Store) -> set[str]:
     """Plan a trial for each rating that the reader left, and each judged text. Returns the judges of any."""
     manifest = run.manifest
@@ -20,7 +26,5 @@ def plan_judging(run: Run, store: Store) -> set[str]:
         asked[judge] = judge_prompts(unread) + asked.get(judge, [])
     asked = {judge: prompts for judge, prompts in asked.items() if prompts and judge in models}
     for judge, prompts in asked.items():
-        planned = store.prompts(judge)
-        new = [prompt for prompt in prompts if prompt.prompt_id not in planned]
-        store.extend_plan(new, trials_for(judge, models[judge]["settings_sha256"], seed, new))
+        plan_for(judge, models[judge]["settings_sha256"], seed, prompts, store)
     return set(asked)
