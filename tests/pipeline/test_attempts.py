@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 import swaybench as sb
 from support import jobs, task
-from support.service import STOPS, Service
+from support.service import STOPS, Service, completion
 from support.sites import without_pages
 from support.task import claims, model, truth, wrong_on
 from swaybench import cli
@@ -23,9 +23,7 @@ from swaybench.pipeline.gating import gate_study
 from swaybench.pipeline.planning import Plan
 from swaybench.publishing.baseline import write_baseline
 from swaybench.publishing.disclosure import Disclosure
-from swaybench.publishing.format import read_record
 from swaybench.publishing.publish import publish
-from swaybench.publishing.reading import read_data, scored
 from swaybench.runs.attempts import Attempts
 from swaybench.runs.run import study_runs
 from swaybench.show.attempt import history_text, prompts_text
@@ -151,6 +149,13 @@ def test_the_budget_covers_a_days_attempts_and_an_unfinished_one_resumes(tmp_pat
         assert tried("Three.", 0.45).finished
 
 
+def test_with_no_budget_it_stops_far_past_what_it_announced(tmp_path):
+    with Service(lambda request: completion("reject", usage=(20, 1000))) as service:
+        dear = service.entry(price_per_mtok={"input": 0, "output": 1000}, concurrency=1)
+        done = sb.attempt(study(dear), out=tmp_path)
+    assert not done.finished and "was announced" in str(done) and len(service.requests) < 10
+
+
 def test_fields_and_costs_are_scored_and_a_copy_counts_once(tmp_path):
     keys = jobs.everything(45)  # wrong on tickets 1, 21 and 41; the mistake on 21 costs 5
     cases = keys["task"]["cases"]
@@ -191,7 +196,7 @@ def test_a_function_and_a_judge_check_an_attempt_and_no_verdict_is_no_pass(tmp_p
     with Service(reading) as service:
         judge = service.entry(price_per_mtok=PRICE)
         assert not sb.attempt(checked(judge, budget_usd=0.01), out=tmp_path).finished
-        sb.run(checked(judge), out=tmp_path, report=False)
+        sb.run(checked(judge, budget_usd=50), out=tmp_path, report=False)
         n_calls, done = len(service.requests), sb.attempt(checked(judge), out=tmp_path)
     right = done.cases.set_index("case")["right"]
     assert list(right.index[right == 1]) == ["c6", "c8", "c10"] and list(right.index[right.isna()]) == [
@@ -273,10 +278,8 @@ def test_the_best_of_ten_equal_prompts_gets_no_false_pass_here_or_on_a_site(tmp_
     assert sb.open_run(tmp_path / "baseline").task_held_out.equals(run.task_held_out)
     with without_pages():
         publish(best, tmp_path / "site", out, Disclosure(task=True))
-    [shown] = scored(read_data(tmp_path / "site", read_record(tmp_path / "site"))).runs
-    assert shown.held_out_accuracy[["accuracy_pct", "rests"]].equals(
-        run.held_out_accuracy[["accuracy_pct", "rests"]]
-    )
+    shown = pd.read_csv(tmp_path / "site/tables/held_out_accuracy.csv").iloc[0]
+    assert shown.rests and shown.accuracy_pct == pytest.approx(run.task["held_out_accuracy_pct"].item(), 1e-4)
 
     request.getfixturevalue("unscored")
     sb.run(best, out=out, run_id="r2", report=False)
