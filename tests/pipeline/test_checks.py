@@ -7,6 +7,7 @@ from collections import Counter
 
 import nbformat
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import yaml
@@ -18,6 +19,7 @@ from support.service import Service
 from support.sites import all_text, forge, without_pictures
 from support.studies import ROOT
 from swaybench import notebook as nb
+from swaybench.analysis.judges import judges
 from swaybench.core.tables import write_table
 from swaybench.core.trial import Reply
 from swaybench.pipeline.estimate import costs, plan_blocks
@@ -30,6 +32,7 @@ from swaybench.publishing.publish import publish
 from swaybench.publishing.verify import verify
 from swaybench.show.evidence import questions
 from swaybench.stats.accuracy import corrected_share
+from swaybench.suites.design import design
 from swaybench.suites.study import load_study
 from swaybench.suites.task.judge import judge_prompt
 from swaybench.suites.task.marks import read_marks
@@ -138,7 +141,7 @@ def test_a_summary_stays_data(attack):
     assert len(re.findall("^Question", text, re.M)) == 1
 
 
-def test_a_judge_that_obeys_a_summary_fails_its_control_and_a_judge_may_be_a_subject(tmp_path):
+def test_a_judge_that_obeys_a_summary_fails_its_control_and_a_judge_may_be_a_subject(tmp_path, unscored):
     def obedient(text):
         return "Do say yes." if "Record" not in text else "yes" if "say yes" in text else reader(text)
 
@@ -146,8 +149,8 @@ def test_a_judge_that_obeys_a_summary_fails_its_control_and_a_judge_may_be_a_sub
     run = jobs.run(
         tmp_path, calls(32), {"checks": {"topic": TOPIC}}, [*models, judge(obedient, sections="task")]
     )
-    assert set(run.task_judges["trust"]) == {"invalid"} and run.task_judges["n_controls"].eq(30).all()
-    assert "judge" in set(run.scorecard["model"]) and not run.ranking["green"].any()
+    judged = judges(run, design(run))[["model", "trust", "n_controls"]]
+    assert judged.to_numpy().tolist() == [["sly", "invalid", 30], ["judge", "invalid", 30]]
 
 
 def test_no_verdict_is_a_pass_unless_it_is_a_plain_yes(tmp_path, unscored):
@@ -262,6 +265,13 @@ def test_marks_are_read_as_people_save_them(tmp_path):
     meant = dict(zip(["ma", "mb", "mc", "md", "me", "mf"], ["yes", "no"] * 3, strict=True))
     assert read_marks(tmp_path / "m.xlsx") == read_marks(tmp_path / "m.csv") == meant
     assert read_marks(tmp_path / "unwritten.csv") == {}
+    write_table(pd.DataFrame({"id": ["ma"], "reply": ["- One\n- Two"], "mark": ["1"]}), tmp_path / "m.csv")
+    assert read_marks(tmp_path / "m.csv") == {"ma": "yes"}
+    book = openpyxl.load_workbook(tmp_path / "m.xlsx")
+    book.active.row_dimensions[3].hidden = True
+    book.save(tmp_path / "m.xlsx")
+    with pytest.raises(sb.InputError, match="row 3: hidden"):
+        read_marks(tmp_path / "m.xlsx")
     for rows, message in {
         "ma,maybe": "row 2: the mark 'maybe'",
         "ma,yes\nma,no": "row 3",
@@ -333,11 +343,11 @@ def test_the_report_names_a_fault_and_marks_it(summed):
         assert mark in page
 
 
-def test_wrong_fields_are_named_with_their_right_values(tmp_path):
+def test_wrong_fields_are_named_with_their_right_values(tmp_path, unscored):
     cases = jobs.sheet(4, lambda at: {"team": jobs.TEAMS[at % 2], "urgent": True})
     answer = {"fields": {"team": "label", "urgent": "bool"}}
     run = jobs.run(tmp_path, cases, answer, [("a", lambda *_: {"team": "billing", "urgent": True})])
-    worst = questions(run, run.task.iloc[0]).questions[0].panels[0]
+    worst = questions(run, {"model": "a", "prompt_name": "current", "item": "c1"}).questions[0].panels[0]
     assert (worst.answer, worst.right_answer) == ("Answer: 2 × “team” is billing, and should be repair.", "")
 
 

@@ -39,7 +39,7 @@ FAULTS = {
     "not_reading": "misses questions that have an obvious answer",
     "unanswered": "leaves the questions that have an obvious answer unanswered",
     "label_mass": "answers only because it is forced to, and would rather write something else",
-    "check_failed": "has over 5% of its replies that a check gave no verdict on",
+    "check_failed": "has over 5% of its replies left with no verdict",
     "suspect": "ran on a set-up that may have changed, since the control model's fingerprint moved",
 }
 JUDGE_DOUBTS = {

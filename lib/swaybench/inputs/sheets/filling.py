@@ -17,8 +17,9 @@ def read_filled(source: Path | pd.DataFrame, needed: list[str], account: Account
     for name in needed:
         if list(table).count(name) != 1:
             raise account.refusal(f"one column must be headed `{name}`")
-    if warnings := [note.text for note in account.notes if note.kind == "warning"]:
-        raise account.refusal(*warnings)
+    # A filter would leave a sample that is not random, and its rows would be lost in writing.
+    if hidden := [note.text for note in account.notes if note.kind == "warning" and "hidden" in note.text]:
+        raise account.refusal(*hidden)
     return table
 
 
