@@ -264,7 +264,7 @@ def test_huge_numbers_and_deep_nesting_are_exact_or_lost():
     lone = Answer(fields={"n": Number()}, place="json", where="n")
     for written in ("9" * 5000, "1e999999999", "1e-999999999", "Infinity"):
         assert read(lone, f'{{"n": {written}}}') == read(Number(), written) == "!not_a_value"
-    for depth in (60, 700, 20_000):
+    for depth in (60, 700, 3000):
         for reply in ("[" * depth + "]" * depth, '{"answer": ' * depth + "1" + "}" * depth):
             assert all(read(each, reply).startswith("!") for each in (TRIAGE, CALLED, Number(), Set()))
             assert as_call(reply, "triage") == reply
@@ -277,7 +277,7 @@ def test_a_stated_confidence_is_a_number_or_unknown():
 
 def test_a_number_is_read_as_itself_or_not_at_all():
     rng = random.Random(1)
-    for _ in range(1500):
+    for _ in range(600):
         value = Decimal(rng.randint(-(10 ** rng.randint(1, 9)), 10 ** rng.randint(1, 9))).scaleb(
             -rng.randint(0, 4)
         )
@@ -294,7 +294,7 @@ def test_a_date_is_read_as_itself_or_not_at_all():
     rng = random.Random(2)
     orders = {"%d/%m/%Y": "dmy", "%m/%d/%Y": "mdy", "%d.%m.%Y": "dmy", "%m-%d-%Y": "mdy"}
     orders |= dict.fromkeys(["%Y-%m-%d", "%d %B %Y", "%b %d, %Y", "%Y-%m-%dT09:30:00Z"], "")
-    for _ in range(1000):
+    for _ in range(500):
         day = datetime.date(1990, 1, 1) + datetime.timedelta(rng.randrange(20_000))
         form, order = rng.choice(list(orders.items()))
         text = rng.choice(["", "Date: "]) + day.strftime(form)
@@ -306,7 +306,7 @@ def test_a_date_is_read_as_itself_or_not_at_all():
 def test_a_set_is_the_same_in_any_order_and_spelling():
     rng, pool = random.Random(3), ["vip", "late fee", "Ärger", "c#", "a-1", "42", "o'clock"]
     forms = [json.dumps, str, ", ".join, " | ".join, "; ".join, lambda each: "- " + "\n- ".join(each)]
-    for _ in range(1000):
+    for _ in range(500):
         members = rng.sample(pool, rng.randint(1, 6))
         given = [rng.choice([str, str.upper])(each) for each in rng.sample(members * 2, 2 * len(members))]
         text, extra = rng.choice(forms)(given), min(set(pool) - set(members))

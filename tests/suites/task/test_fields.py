@@ -92,7 +92,7 @@ def test_right_values_are_the_same_however_they_are_saved(name, tmp_path):
         ("number", ["1,234", "2,5"], ["1.234", "2.5"]),
         ("number", ["1,234", "2.5", "", "null"], ["1234", "2.5", "", ABSENT]),
         ({"number": True, "decimal": ","}, ["1,234", "1.234"], ["1.234", "1234"]),
-        ({"number": True, "decimal": ","}, [1.234, 2.5], ["1.234", "2.5"]),
+        ({"number": True, "decimal": ","}, [1.234, 2.5, "1,234"], ["1.234", "2.5", "1.234"]),
         ("date", ["03/04/2026", "25/04/2026"], ["2026-04-03", "2026-04-25"]),
         ("date", ["03/04/2026", "04/25/2026"], ["2026-03-04", "2026-04-25"]),
         (
@@ -148,6 +148,7 @@ FRAUD = column("ok", "fraud", "ok")
         ),
         (column("03/04/2026"), "date", {}, "`dates: dmy` or `mdy`"),
         (column("11"), {"number": [0, 10]}, {}, "is no number within its range"),
+        (column("ok", "ok.", "fraud"), "label", {}, "row 1: 'ok.' is nearly 'ok'"),
         (column("perhaps"), "bool", {}, "is no bool"),
         (FRAUD, TRIAGE, {}, "row 0: 'expected' is no JSON object"),
         (CASES, "number", {}, "'expected' has the keys 'team', 'priority'"),
@@ -318,10 +319,11 @@ SAID = {"role": "assistant", "content": "5"}
             for each in ("Hello", "[]", "7", [SAID], "[" * 5000)
         ),
         ([{"role": "user", "content": [{"type": "image_url"}]}], "not text but 'image_url'"),
+        ([{"role": "agent"}], "has the role 'agent'"),
         (talk(0, SAID, SAID), "ends in two turns"),
         (talk(0), "'messages' holds no reply"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_log_that_cannot_be_replayed_is_refused(messages, said):
     with refused(said):

@@ -78,6 +78,8 @@ def _conditions(
         raise InputError("replies: comparing groups takes two or more, beside any baseline")
     if groups:
         account.note("used", f"the groups {some(groups, 20)}", "groups")
+    if others := sorted({each.name for each in found.values() if each.version != "A" and not each.group}):
+        account.note("assumed", f"changes, which should not move an answer: {some(others, 12)}")
     if baseline is None:
         account.note(
             "assumed", "no condition is the baseline, so all are compared with each other", "baseline"

@@ -111,13 +111,14 @@ def _kind(name: str, keys: FieldKeys, given: Given, style: Style) -> Kind:
 
 def _read(name: str, kind: Kind, given: Given, problems: list[Problem]) -> dict[int, str]:
     values = {row: kind.read(each) for row, each in given.items()}
+    ranged = getattr(kind, "low", None) is not None
     for row in [row for row, value in values.items() if value is None]:
         cell = spelling(given[row])[:60]
         key = "`dates: dmy` or `mdy`" if kind.name == "date" else '`decimal: "."` or `","`'
         why = (
             f"can be read in two ways, and no other row settles which; give `answer` the key {key}"
             if kind.name in ("number", "date") and is_ambiguous(cell)
-            else f"is no {kind.name}{' within its range' * bool(kind.traits)}; correct it, or leave it blank"
+            else f"is no {kind.name}{' within its range' * ranged}; correct it, or leave it blank"
         )
         problems.append((row, f"row {row}: '{cell}', the right value of '{name}', {why}"))
     return {row: value for row, value in values.items() if value is not None}
@@ -126,14 +127,14 @@ def _read(name: str, kind: Kind, given: Given, problems: list[Problem]) -> dict[
 def _valued(
     name: str, field: FieldKeys, given: Given, keys: AnswerKeys, problems: list[Problem]
 ) -> tuple[Kind, dict[int, str]]:
-    """The sheet's own way with numbers and dates comes first for its cells, and the study's for replies."""
-    texts = [each for each in given.values() if type(each) is str]
-    if field.kind == "text" and all(re.fullmatch(r"\d+\.0", each) for each in texts):  # pandas' whole numbers
-        given = {row: each.removesuffix(".0") if type(each) is str else each for row, each in given.items()}
-    own, told = style_of(texts if field.kind in ("number", "date") else ()), (keys.decimal, keys.dates)
-    for_cells = _kind(name, field, given, Style(*(a or b or "" for a, b in zip(own, told, strict=True))))
-    for_replies = _kind(name, field, given, Style(*(b or a for a, b in zip(own, told, strict=True))))
-    return for_replies, _read(name, for_cells, given, problems)
+    texts = {row: each for row, each in given.items() if type(each) is str}
+    own = style_of(texts.values() if field.kind in ("number", "date") else ())
+    if field.kind == "text" and all(re.fullmatch(r"\d+\.0", each) for each in texts.values()):
+        given = given | {row: each[:-2] for row, each in texts.items()}  # as pandas writes whole numbers
+    if own.decimal == ".":  # a workbook's numbers come with points, whatever `decimal` says of typed ones
+        given = given | {row: structured.Number(each) for row, each in texts.items() if "," not in each}
+    kind = _kind(name, field, given, Style(keys.decimal or own.decimal, keys.dates or own.dates))
+    return kind, _read(name, kind, given, problems)
 
 
 def _labelled(

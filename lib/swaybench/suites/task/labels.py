@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -72,6 +73,8 @@ def _doubts(
         longer = [each for each in spelled if each != key and each.isalpha() and each[0] == key]
         if longer:
             doubts[key] = f"may be short for '{spelled[longer[0]]}'"
+        elif (tidy := unicodedata.normalize("NFKC", key).rstrip(".")) != key and tidy in spelled:
+            doubts[key] = f"is nearly '{spelled[tidy]}'"
         elif _PLACEHOLDER.fullmatch(key):
             doubts[key] = "seems to say that the answer is not known"
     doubts |= {key: f"is rare, and nearly '{spelled[meant]}'" for key, meant in _misspelt(counts).items()}

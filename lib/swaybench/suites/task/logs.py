@@ -37,9 +37,15 @@ def _text(content: Any) -> str:
     return _text("\n".join(part["text"] for part in content))
 
 
+def _role(message: dict[str, Any]) -> str:
+    if (role := message["role"].strip().lower()) not in _ROLES:
+        raise ValueError(f"has the role {role!r:.40}, and not system, user, assistant or tool")
+    return _ROLES[role]
+
+
 def _turn(message: dict[str, Any]) -> Turn:
     more = {key: message[key] for key in ("tool_calls", "tool_call_id") if message.get(key)}
-    role = _ROLES[message["role"].lower()]
+    role = _role(message)
     return (
         role,
         _text(message.get("content")),
@@ -66,7 +72,7 @@ def conversation(cell: str) -> Logged:
             given = [{"role": "system", "content": each} for each in [given.get("system")] if each] + given[
                 "messages"
             ]
-        reply = _reply(given.pop()) if _ROLES[given[-1]["role"].lower()] == "assistant" else ""
+        reply = _reply(given.pop()) if _role(given[-1]) == "assistant" else ""
         turns = tuple(map(_turn, given))
         last = [at for at, turn in enumerate(turns) if turn[0] == "user"][-1]
     except (json.JSONDecodeError, LookupError, TypeError, AttributeError, RecursionError):
