@@ -1,7 +1,8 @@
 """Cases with a 20 kB system prompt and two subjects, through a whole run with its report.
 
-Each size runs in a process of its own. Memory is the peak of that process; with `--command`, of
-`swaybench run` and its kernel together. Disk is the run's whole folder.
+Each size is an `sb.run` in a process of its own, whose peak the system knows. With `--command` it is a
+`swaybench run`, and memory is sampled: the command's and its kernel's together, with shared pages counted once.
+Disk is the run's whole folder. Linux only.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import yaml
+from overhead import cpu_s
 
 WORDS = ["invoice", "refund", "late", "broken", "login", "password", "charge", "twice", "parcel", "card"]
 APP = "def ask(messages):\n    return 'billing' if len(messages[-1]['content']) % 9 else 'tech'\n"
@@ -44,17 +46,18 @@ def write_study(folder, n_cases):
 def measure(n_cases, arguments):
     with tempfile.TemporaryDirectory() as name:
         write_study(folder := Path(name), n_cases)
-        started, peak = time.perf_counter(), 0
+        started, cpu, peak = time.perf_counter(), cpu_s(), 0
         process = psutil.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
-            time.sleep(0.05)
+                peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children()]))
+            time.sleep(0.25)
         assert process.returncode == 0
         # Sampling can miss a short peak, which the system knows for the largest process so far.
         peak = max(peak, 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
         disk = sum(path.stat().st_size for path in folder.glob("outputs/**/*") if path.is_file())
-        return {"seconds": time.perf_counter() - started, "memory_mb": peak / 1e6, "disk_mb": disk / 1e6}
+        times = {"wall_s": time.perf_counter() - started, "cpu_s": cpu_s() - cpu}
+        return times | {"memory_mb": peak / 1e6, "disk_mb": disk / 1e6}
 
 
 if __name__ == "__main__":

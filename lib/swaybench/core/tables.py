@@ -135,10 +135,16 @@ def write_parts(stem: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> Non
             pyarrow.csv.write_csv(_for_csv(schema.empty_table()), csv)
 
 
-def write_frame(stem: Path, frame: pd.DataFrame) -> None:
-    """`write_parts`, for a table that is in memory."""
+def in_parts(frame: pd.DataFrame) -> tuple[pa.Schema, Iterable[pa.Table]]:
+    """A table's schema and its parts, each made when it is wanted."""
     if len(rows := list(slices(frame))) == 1:
-        write_parts(stem, (table := arrow(frame)).schema, [table])
-        return
+        return (table := arrow(frame)).schema, [table]
     schema = pa.Schema.from_pandas(frame, preserve_index=False)
-    write_parts(stem, schema, (pa.Table.from_pandas(frame.iloc[each], schema, False) for each in rows))
+    return schema, (pa.Table.from_pandas(frame.iloc[each], schema, False) for each in rows)
+
+
+def write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    schema, parts = in_parts(frame)
+    with pq.ParquetWriter(path, schema, compression="zstd") as parquet:
+        for part in parts:
+            parquet.write_table(part)

@@ -8,6 +8,7 @@ import pandas as pd
 from swaybench.answers.checks import without_causes
 from swaybench.core.errors import InputError
 from swaybench.core.files import write_json
+from swaybench.core.tables import write_parquet
 from swaybench.publishing.checksums import LITTER
 from swaybench.publishing.disclosure import Disclosure, settings_of
 from swaybench.publishing.replacing import replacing_site, settle, site_entries
@@ -107,7 +108,7 @@ def write_baseline(
         write_json(new / MANIFEST, kept | settings | {"study": study, "stopped": {}, "plan_tables": planned})
         (new / "tables").mkdir()
         for name, table in tables.items():
-            table.to_parquet(new / "tables" / f"{name}.parquet", compression="zstd", index=False)
+            write_parquet(table, new / "tables" / f"{name}.parquet")
     return run.run_id, [
         f"the prompts as they were sent, and {len(tables['trials']):,} replies",
         account,

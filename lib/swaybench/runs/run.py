@@ -18,7 +18,7 @@ from swaybench.answers.replies import REVISION
 from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import write_json
 from swaybench.core.store import FORMAT_VERSION, Store
-from swaybench.core.tables import write_frame
+from swaybench.core.tables import in_parts, write_parts
 from swaybench.core.texts import MANY_ROWS, SENT, to_frame
 from swaybench.runs.folder import DRAFT, MANIFEST, STORE, begin_draft, part, replace_by_draft, settle
 from swaybench.runs.trials import ANSWER_COLUMNS, LATER, read_again, with_roles
@@ -240,7 +240,7 @@ class Run:
             if "model" in frame and name != "models":
                 models = self.table("models") if models is None else models
                 frame = with_conditions(frame, models)
-            write_frame(folder / name, frame)
+            write_parts(folder / name, *in_parts(frame))
 
     def clear_results(self, keep: Sequence[str]) -> None:
         """Remove all that is made from the store, but for the tables in `keep`."""

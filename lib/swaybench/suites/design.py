@@ -149,16 +149,17 @@ def laid_out(prompts: pd.DataFrame, main_persona: str = "", directed: tuple[str,
     item = rows.groupby(["suite", "prompt_name", "kind", "item"], sort=False).ngroup()
     baseline = rows["role"] == "baseline"
     rows["main"] = baseline | (rows["role"].eq("change") & ~baseline.groupby(item).transform("any"))
-    ordered = rows.sort_values(["main", "rotation", "options"], ascending=[False, True, True], kind="stable")
+    codes, texts = pd.factorize(rows["options"], sort=True)  # which may be long, and are few
+    ordered = rows[["main", "rotation"]].assign(options=codes)
+    ordered = ordered.sort_values(list(ordered), ascending=[False, True, True], kind="stable")
     first = ordered.groupby(item)[["rotation", "options"]].transform("first").sort_index()
-    rows = rows.assign(reordered=rows["rotation"] != first["rotation"], options=first["options"])
-    keys = {each: sorted(key for *_, key in json.loads(each)) for each in rows["options"].unique()}
-    offered = (
-        rows["options"].map({each: json.dumps(keys[each]) for each in keys}).where(rows["expected"] != "")
-    )
+    rows = rows.assign(reordered=rows["rotation"] != first["rotation"], options=texts.take(first["options"]))
+    keys = [sorted(key for *_, key in json.loads(each)) for each in texts]
+    numbers = pd.factorize(pd.Series(map(json.dumps, keys), dtype="str"))[0]
+    offered = pd.Series(numbers[first["options"]], rows.index).where(rows["expected"] != "")
     shared = offered.groupby(rows["suite"]).transform("nunique") == 1
     return rows.assign(
-        n_options=rows["options"].map({each: len(set(keys[each])) for each in keys}).astype(int),
+        n_options=np.array([len(set(each)) for each in keys], int)[first["options"]],
         label=rows["expected"].where(shared, ""),
         weight=1.0 - _copies(rows, item),
     )
