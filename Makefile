@@ -33,6 +33,7 @@ bench: .venv/ready-dev .venv-peers/ready
 	$(BIN)/python tests/benchmarks/local_speed.py
 	$(BIN)/python tests/benchmarks/hosted_speed.py
 	$(BIN)/python tests/benchmarks/overhead.py
+	$(BIN)/python tests/benchmarks/long_prompt.py
 	$(BIN)/python tests/benchmarks/scale.py
 	$(BIN)/python tests/benchmarks/sheet_scale.py
 

@@ -1,7 +1,7 @@
 """Cases with a 20 kB system prompt and two subjects, through a whole run with its report.
 
 Each size is an `sb.run` in a process of its own, whose peak the system knows. With `--command` it is a
-`swaybench run`, and memory is sampled: the command's and its kernel's together, with shared pages counted once.
+`swaybench run`, and memory is sampled: the command's and its kernel's, with shared pages counted once.
 Disk is the run's whole folder. Linux only.
 """
 
