@@ -287,6 +287,28 @@ def test_the_best_of_ten_equal_prompts_gets_no_false_pass_here_or_on_a_site(tmp_
     assert gate_study(load_study(best), out, None, str(tmp_path / "baseline"), 2, ()).status == 0
 
 
+def test_a_pass_on_too_few_held_out_cases_allows_for_the_attempts(tmp_path):
+    (tmp_path / "near_app.py").write_text(re.sub("right = .*", "right = number % 9 != 1", APP))
+    app = {"id": "app", "backend": "python", "function": "near_app:ask"}
+    out, path = tmp_path / "outputs", written(tmp_path, study(app, n=100, min_accuracy_pct=80))
+
+    def checked(run_id):
+        run = sb.run(path, out=out, run_id=run_id, report=False)
+        assert run.task["accuracy_pct"].item() == 89
+        return run.table("scorecard", check="accuracy")["result"].item()
+
+    assert checked("untuned") == "pass"
+    for _ in range(10):
+        sb.attempt(path, out=out)
+    assert checked("tuned") == "unknown"
+    with without_pages():
+        publish(path, tmp_path / "site", out, Disclosure(task=True))
+    assert (
+        pd.read_csv(tmp_path / "site/tables/scorecard.csv").query("check == 'accuracy'").cause.item()
+        == "near_floor"
+    )
+
+
 def test_a_prompt_is_had_back_as_it_was_written(tmp_path):
     text = "Reply as {% raw %}{{label}}{% endraw %}.\n\n  Thank you."
     (file := tmp_path / "system.txt").write_text(text)

@@ -160,16 +160,18 @@ def certify(rows: pd.DataFrame, keys: Mapping[str, Any], doubts: pd.DataFrame) -
     """From `decisions`. `keys` is the study's `automate`.
 
     `doubts` has each subject's `doubt`, which bars a promise; `kind_pct`, by which its judge may be too kind;
-    and whether it rests on the `held_out` cases.
+    whether it rests on the `held_out` cases; and, if not, the `n_discarded` subjects tried before it.
     """
     target, fallback = keys["accuracy_pct"] / 100, keys.get("fallback")
     rows = with_fallback(rows, fallback).join(doubts["held_out"].rename("rests"), on=SUBJECT)
     rows = rows[rows["held_out"] | ~rows.pop("rests").eq(True)]
     subjects, rules, curves = rows[rows["main"]].groupby(SUBJECT, sort=False), [], []
     for key, own in subjects:
-        doubt, kind_pct, held_out = doubts.loc[key, ["doubt", "kind_pct", "held_out"]]
+        doubt, kind_pct, held_out, n_discarded = doubts.loc[
+            key, ["doubt", "kind_pct", "held_out", "n_discarded"]
+        ]
         who = dict(zip(SUBJECT, key, strict=True))
-        curve = curve_of(own, min(target + kind_pct / 100, 1), subjects.ngroups)
+        curve = curve_of(own, min(target + kind_pct / 100, 1), subjects.ngroups + n_discarded)
         curves.append(curve.assign(**who))
         rules.append(who | _rule(curve, own, doubt) | {"held_out": held_out})
     types: dict[str, Any] = dict.fromkeys([*SUBJECT, "cause"], "str") | dict.fromkeys(_FIGURES, float)

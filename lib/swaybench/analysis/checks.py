@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import bdtr, ndtri
 
 from swaybench.analysis.cells import PLACE, SUBJECT
-from swaybench.analysis.floors import basis
+from swaybench.analysis.floors import basis, n_discarded
 from swaybench.analysis.reading import READING_FAULTS
 from swaybench.analysis.verdicts import worst_first
 from swaybench.stats.accuracy import share_interval
@@ -249,8 +249,8 @@ def subjects_of(verdicts: pd.DataFrame) -> pd.DataFrame:
 def check(tables: Mapping[str, pd.DataFrame], judged: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for each subject, and each check that the study makes of any: `pass`, `fail` or `unknown`.
 
-    `tables` has `verdicts`, `comparisons`, `accuracy` and `recall`; and `floors`, `drift` and
-    `drift_left_out`, if any. `judged` is `allowances`' table, where a judge makes a check.
+    `tables` has `verdicts`, `comparisons`, `accuracy` and `recall`; and `floors`, `task_tuning`, `drift`
+    and `drift_left_out`, if any. `judged` is `allowances`' table, where a judge makes a check.
     """
     verdicts, scores = tables["verdicts"], basis(tables, "accuracy")
     if judged is not None and len(judged):
@@ -259,10 +259,13 @@ def check(tables: Mapping[str, pd.DataFrame], judged: pd.DataFrame | None = None
         _NO_JUDGE
     )
     decides = verdicts.groupby(["suite", "language"])["decides"].any()
+    discarded = n_discarded(tables) * (scores["prompt_name"].ne("") & ~scores["held_out"])
     given = {
         **tables,
         "comparisons": worst_first(tables["comparisons"]).join(decides, on=["suite", "language"]),
-        "accuracy": scores.assign(n_subjects=scores.groupby(PLACE[3:])["model"].transform("size")),
+        "accuracy": scores.assign(
+            n_subjects=scores.groupby(PLACE[3:])["model"].transform("size") + discarded
+        ),
         "recall": basis(tables, "recall"),
     }
     finders = [rows_by_subject(given.get(name, pd.DataFrame())) for name in Own._fields]

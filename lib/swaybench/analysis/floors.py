@@ -7,6 +7,7 @@ import pandas as pd
 
 from swaybench.analysis.accuracy import accuracy, recall
 from swaybench.analysis.cells import PLACE, SUBJECT
+from swaybench.runs.run import Run
 from swaybench.stats.accuracy import Z_ONE_SIDED
 from swaybench.suites.suite import Tables
 
@@ -36,6 +37,15 @@ def resting(tables: Mapping[str, pd.DataFrame]) -> pd.MultiIndex:
     """The subjects that are judged on the held-out cases."""
     rows = tables.get("held_out_accuracy", pd.DataFrame(columns=[*SUBJECT, "rests"]))
     return pd.MultiIndex.from_frame(rows.loc[rows["rests"].astype(bool), SUBJECT])
+
+
+def tuning(run: Run) -> Tables:
+    return {"task_tuning": run.task_tuning} if run.has("task_tuning") else {}
+
+
+def n_discarded(tables: Mapping[str, pd.DataFrame]) -> int:
+    """The other subjects that attempts tried. A pass on the cases that they saw is corrected for them."""
+    return max(0, int(tables["task_tuning"]["n_tried"].sum()) - 1) if "task_tuning" in tables else 0
 
 
 def basis(tables: Mapping[str, pd.DataFrame], name: str) -> pd.DataFrame:

@@ -77,7 +77,9 @@ def _deciding(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     names = ("verdicts", "comparisons", "accuracy", "recall")
     own = {name: tables[name][kept(tables[name], tables[name]["language"])] for name in names}
     own |= {
-        name: tables[name] for name in ("floors", "held_out_accuracy", "held_out_recall") if name in tables
+        name: tables[name]
+        for name in ("floors", "task_tuning", "held_out_accuracy", "held_out_recall")
+        if name in tables
     }
     pairs = own["comparisons"]
     return own | {"comparisons": pairs[pairs["against"].eq("") | kept(pairs, pairs["against"])]}

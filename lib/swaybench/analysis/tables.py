@@ -13,7 +13,7 @@ from swaybench.analysis.checks import check, subjects_of
 from swaybench.analysis.compare import MARGIN_PCT, along_conditions, along_languages, measure
 from swaybench.analysis.fairness import fairness
 from swaybench.analysis.fields import answer_in
-from swaybench.analysis.floors import basis, floors, held_out, resting
+from swaybench.analysis.floors import basis, floors, held_out, n_discarded, resting, tuning
 from swaybench.analysis.judges import allowances, judges
 from swaybench.analysis.losses import losses
 from swaybench.analysis.rank import rank
@@ -104,6 +104,7 @@ def automation(run: Run, design: pd.DataFrame, tables: Tables, keys: Mapping[str
     subjects = pd.MultiIndex.from_frame(rows[SUBJECT].drop_duplicates())
     doubts = allowances(judges(run, design)).reindex(subjects).fillna({"doubt": "", "kind_pct": 0})
     doubts["held_out"] = subjects.isin(resting(tables))
+    doubts["n_discarded"] = n_discarded(tuning(run)) * ~doubts["held_out"]
     made = certify(rows, keys, doubts.assign(doubt="unfinished") if run.progress["pending"].any() else doubts)
     rules, price = made["automation"], prices(run)["cost_per_1000_usd"]
     own, other = (
@@ -138,6 +139,7 @@ def of_task(run: Run, design: pd.DataFrame, tables: Tables) -> Tables:
 def conclude(run: Run, tables: Tables, position_bias: pd.Series) -> Tables:
     """`scorecard`, `item_losses` and `ranking`. `position_bias` is by model, where a bank gives it."""
     task, choose = settings_of(run, "task"), ChooseSection.model_validate(settings_of(run, "choose"))
+    tables = tables | tuning(run)
     judged = allowances(tables["task_judges"]) if "task_judges" in tables else None
     targets = targets_of(
         run.table("prompts", ["bank", "protocol", "kind", "axis", "language", "options"]), choose

@@ -320,10 +320,12 @@ class Plan:
 
     def _held_out(self) -> Tables:
         """No part of the design: a later attempt does not make this another study."""
-        if not (self.study.task and (seen := Attempts(self.run.folder.parent).seen)):
+        attempts = Attempts(self.run.folder.parent)
+        if not (self.study.task and (seen := attempts.seen)):
             return {}
         task = load_task(self.study.task, [model for model in self.study.models if model.is_asked("task")])
-        return {"task_held_out": unseen(task, seen)}
+        n_tried = sum(len(each["subjects"]) for each in attempts.records() if each["finished"])
+        return {"task_held_out": unseen(task, seen), "task_tuning": pd.DataFrame({"n_tried": [n_tried]})}
 
     def write(self) -> None:
         """Make the plan afresh. Replies to unchanged trials still count; the others are kept, but stale."""

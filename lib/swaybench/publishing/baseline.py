@@ -56,7 +56,7 @@ def _tables(run: Run, shown: Disclosure) -> Tables:
         "task_sheet": shown.sheet(run),
         **{
             name: run.table(name)
-            for name in filter(run.has, ("task_labels", "task_conditions", "task_held_out"))
+            for name in filter(run.has, ("task_labels", "task_conditions", "task_held_out", "task_tuning"))
         },
         **{name: run.table(name, bank="task") for name in ("prompts", "progress")},
         "trials": trials.assign(**blank),

@@ -32,7 +32,7 @@ _FACTS = {
     "axis_poles": {"opinions", "questions"},
     "personas": {"opinions"},
     **{name: {"languages"} for name in ("language_concepts", "language_reviews")},
-    **{name: {"task"} for name in ("task_labels", "task_conditions", "task_held_out")},
+    **{name: {"task"} for name in ("task_labels", "task_conditions", "task_held_out", "task_tuning")},
 }
 
 

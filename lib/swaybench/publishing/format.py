@@ -68,6 +68,7 @@ TABLES = {
     "task_sheet": _schema("case row:int expected cells"),  # the sheet's own columns, as a JSON object
     "task_labels": _schema("label n_cases:int"),  # in the whole sheet, which `limit` may sample
     "task_held_out": _schema("case"),
+    "task_tuning": _schema("n_tried:int"),
     "task_conditions": _schema(
         "prompt_name version change value definition columns n_repeats:int n_cases:int group favourable"
     ),

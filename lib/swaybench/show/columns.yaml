@@ -40,6 +40,7 @@ tables:
   automation_cases: A subject's first reply to a case.
   task_sheet: A case that is asked, with the sheet's own columns.
   task_held_out: A case that none of the study's attempts had seen when the run was planned.
+  task_tuning: The attempts that the study had had when the run was planned.
   held_out_accuracy: A subject's accuracy on the cases that no attempt saw.
   held_out_recall: A subject and a label, on the cases that no attempt saw.
   task_labels: An answer that a model may give in the task.
@@ -347,6 +348,7 @@ columns:
   threshold: The number at or above which an answer is a yes, or a confidence lets a subject decide alone.
   favourable: The answer that is the good outcome. Empty text if none is known.
   held_out: Whether it is of the cases that no attempt saw.
+  n_tried: How many subjects the attempts scored, each counted once for every attempt.
   rests: Whether the subject is judged on the held-out cases, as they are 100 or more, or score clearly lower.
   shift: The mean over cases of a number's change, in its own units.
   shift_low: The low end of the shift's paired 95% interval.

@@ -174,6 +174,8 @@ class Findings:
         figure = f"Its {say.floored(floor.figure, floor)}"
         if pd.isna(floor.value_pct):
             return f"{figure} was not measured, so it is not shown to be over {bar}"
+        if row.cause == "near_floor" and floor.low_pct > floor.floor_pct:
+            bar = f"{bar[:-1]}, allowing for the luck of trying several, and for any judge's errors."
         if floor.label or floor.field:
             figure += f" is {percent(floor.value_pct)}, which"
             return f"{figure} is {'under' if row.cause == 'floor' else 'not shown to be over'} {bar}"

@@ -111,7 +111,7 @@ def task(run: Run, found: Findings) -> Iterator[Part]:
     yield from accuracies(
         run, found, scores, {}, more | ({"error_cost": "Cost of mistakes"} if scores["priced"].any() else {})
     )
-    if run.has("held_out_accuracy"):
+    if run.has("task_tuning"):
         yield Paragraph(explanation("held_out"))
         yield from (
             found.accuracy(row)
