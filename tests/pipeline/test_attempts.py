@@ -304,7 +304,9 @@ def test_a_pass_on_too_few_held_out_cases_allows_for_the_attempts(tmp_path):
     with without_pages():
         publish(path, tmp_path / "site", out, Disclosure(task=True))
     assert (
-        pd.read_csv(tmp_path / "site/tables/scorecard.csv").query("check == 'accuracy'").cause.item()
+        pd.read_csv(tmp_path / "site/tables/scorecard.csv")
+        .query("check == 'accuracy' and run == 'tuned'")
+        .cause.item()
         == "near_floor"
     )
 

@@ -249,12 +249,12 @@ def test_marks_are_blind_never_overwritten_and_follow_their_text(tmp_path, unsco
     assert marks_in(run) == {"no": 40} and run.manifest["marks_unused"] == 0
     (tmp_path / "summing.py").write_text(APP.replace("A <b>call", "One <b>call"))
     run = sb.run(path, run_id="two", out=tmp_path)
-    assert marks_in(run) == {"no": 30} and run.manifest["marks_unused"] == 5
+    assert marks_in(run) == {"no": 20} and run.manifest["marks_unused"] == 5  # half of one is no sample
 
     (run.folder / "store.sqlite").unlink()
     whole.assign(mark="yes").to_csv(sheet, index=False)
     tabulate(*(stage := open_stage(str(path), "two", str(tmp_path))))
-    assert marks_in(stage[1]) == {"yes": 30}
+    assert marks_in(stage[1]) == {"yes": 20}
 
 
 def test_marks_are_read_as_people_save_them(tmp_path):

@@ -12,6 +12,7 @@ from swaybench.analysis.compare import COMPARISON, along_runs, measure
 from swaybench.analysis.falls import falls
 from swaybench.analysis.fields import answer_in
 from swaybench.analysis.grid import LOST
+from swaybench.analysis.judges import changed_judges
 from swaybench.analysis.pairing import Side, keyed, links, paired, unshared, with_todays_answer
 from swaybench.analysis.verdicts import EXACT_MARGIN_PCT
 from swaybench.backends.gguf.kernels import differ
@@ -161,6 +162,9 @@ def _against(old: Side, new: Side, wanted: pd.DataFrame) -> Tables:
     )
     rewritten = linked[linked["sent"].ne(linked["sent_before"]).fillna(False)].set_index(_PART).index
     suites["edited"] |= pd.MultiIndex.from_frame(suites[_PART]).isin(rewritten)
+    suites["edited"] |= suites["bank"].eq("task") & bool(
+        answer and any(changed_judges(old.run, new.run, answer))
+    )
     replies = found.query("now").groupby([*PLACE, "version"])["n"].sum().rename("n_replies")
     rows = pd.concat([answers, fallen]).drop(columns="against").join(replies, on=[*PLACE, "version"])
 

@@ -15,7 +15,7 @@ from swaybench.analysis.falls import always_right, falls, known, scores
 from swaybench.analysis.fields import answer_in, kinds_of
 from swaybench.analysis.floors import floors, held_out
 from swaybench.analysis.grid import LOST
-from swaybench.analysis.judges import judges
+from swaybench.analysis.judges import changed_judges, judges
 from swaybench.analysis.pairing import (
     BEFORE,
     Side,
@@ -30,7 +30,7 @@ from swaybench.analysis.partners import Name, Pairs, partners_of
 from swaybench.analysis.reading import readings, soundness
 from swaybench.analysis.tables import automation
 from swaybench.answers.advice import form
-from swaybench.answers.checks import Function, Judged
+from swaybench.answers.checks import Function
 from swaybench.answers.choice import folded
 from swaybench.answers.fields import READER, Answer, parts
 from swaybench.answers.kinds import YES
@@ -260,13 +260,8 @@ def _unlike(old: _Task, new: _Task) -> Iterator[str]:
     ]
     if stored[1] - stored[0]:
         yield f"the baseline has no verdicts of a new or edited check by a function or a judge. {cure}"
-    for name in sorted({kind.judge for kind in new.answer.fields.values() if isinstance(kind, Judged)}):
-        was, now = (
-            (each["models"].get(name, {}).get("settings_sha256"), each.get("functions", {}).get(name))
-            for each in (old.side.run.manifest, new.side.run.manifest)
-        )
-        if was[0] and was != now:
-            yield f"the judge '{name}' has changed, and a kinder one would hide a fall. {cure}"
+    for name in changed_judges(old.side.run, new.side.run, new.answer):
+        yield f"the judge '{name}' has changed, and a kinder one would hide a fall. {cure}"
     if settings_of(old.side.run, "task").get("automate") and confidence_of(old.side.run) != confidence_of(
         new.side.run
     ):

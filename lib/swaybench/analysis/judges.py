@@ -1,6 +1,7 @@
 """How far a judge's verdicts can be believed: its reading control, and people's marks on a sample."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.fields import answer_in
 from swaybench.answers.checks import Judged
+from swaybench.answers.fields import Answer
 from swaybench.answers.kinds import NO, YES
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import corrected_share, kappa
@@ -57,6 +59,16 @@ def judges(run: Run, design: pd.DataFrame) -> pd.DataFrame:
                 (*subject, name, check.judge, trust, len(controls), len(errors), *figures, *corrected)
             )
     return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES).round(9)
+
+
+def changed_judges(old: Run, new: Run, answer: Answer) -> Iterator[str]:
+    for name in sorted({kind.judge for kind in answer.fields.values() if isinstance(kind, Judged)}):
+        was, now = (
+            (each["models"].get(name, {}).get("settings_sha256"), each.get("functions", {}).get(name))
+            for each in (old.manifest, new.manifest)
+        )
+        if was[0] and was != now:
+            yield name
 
 
 def allowances(judged: pd.DataFrame) -> pd.DataFrame:

@@ -79,8 +79,9 @@ def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFram
     sums = answers.groupby(SUBJECT)[["n_lost", "n_valid"]].sum()
     lost = (100 * sums["n_lost"] / sums.sum(axis=1)).rename("lost_pct")
     # An import may lack replies that others have. A task's prompts make different changes, and lack none.
-    given = answers[~answers["exhaustive"]]
-    n_asked = given.groupby(["suite", "language", "item", "version"]).ngroups
+    asked = ["suite", "language", "item", "version"]
+    given = answers[~answers["exhaustive"] | run.models["backend"].eq("imported").any()]
+    given, n_asked = given.drop_duplicates(["model", *asked]), given.groupby(asked).ngroups
     missing = 100 - 100 * given.groupby("model").size().reindex(table["model"], fill_value=0) / (
         n_asked or np.nan
     )

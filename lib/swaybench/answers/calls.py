@@ -35,6 +35,11 @@ def arguments_of(text: str, tool: str) -> Fields | Reading:
     return arguments if isinstance(arguments, Fields) else unparseable("not_json")
 
 
+def without_calls(text: str | None) -> str | None:
+    """What a service sent as text is no call, however it looks: an application would not get one."""
+    return as_stored(text, []) if text and '"name"' in text else text
+
+
 def as_call(text: str, tool: str) -> str:
     """A function or a log may give a call's arguments alone."""
     value = decoded(text) if tool and text.lstrip().startswith("{") else None

@@ -21,7 +21,7 @@ from swaybench.runs.trials import TRIALS, parse_replies, prompts_table, read_aga
 from swaybench.suites.judging import plan_judging
 from swaybench.suites.study import SCORING_KEYS, Study
 from swaybench.suites.task.checked import from_store, from_table, with_checked
-from swaybench.suites.task.marks import add_marks, read_marks
+from swaybench.suites.task.marks import add_marks, read_sample
 from swaybench.suites.task.texts import stored_texts, tabled_texts
 
 _JUDGES_TRIALS = """
@@ -84,7 +84,7 @@ def _spent(models: pd.DataFrame, attempts: pd.DataFrame, store: Store, judges: s
 def _from_store(study: Study, run: Run, store: Store, marks: dict[str, str]) -> None:
     judges, texts = plan_judging(run, store), stored_texts(run, store)
     checked = from_store(texts, store, run.manifest["study"]["seed"])
-    run.record(marks_unused=add_marks(checked, texts, marks))
+    run.record(marks_unused=add_marks(checked, texts, marks, run.manifest["study"]["seed"]))
     models, prompts = run.models, _prompts(run, store)
     served, ids = {}, pd.Index(prompts["prompt_id"])
 
@@ -120,7 +120,7 @@ def tabulate(study: Study, run: Run) -> None:
     A run with no store keeps its own, and the replies in its `trials` are read again.
     """
     check_baseline(study, run)
-    marks = read_marks(study.task.answer.marks) if study.task else {}
+    marks = read_sample(study.task.answer.marks) if study.task else {}
     with exclusive(run.folder, "store"):
         changed, finished = _readings_changed(Run(run.folder)), run.finished_at
         stored = run.has_store or not run.has("trials")  # an import of counts alone plans no trial
@@ -135,6 +135,6 @@ def tabulate(study: Study, run: Run) -> None:
                 _from_store(study, run, store, marks)
         else:
             checked = from_table(trials)
-            run.record(marks_unused=add_marks(checked, texts, marks))
+            run.record(marks_unused=add_marks(checked, texts, marks, run.manifest["study"]["seed"]))
             run.save(trials=with_checked(trials, checked))
         run.record(reader_revision=REVISION, readings_changed=changed)

@@ -81,8 +81,8 @@ def cautions(run: Run) -> list[str]:
         )
     if unused := manifest.get("marks_unused"):
         texts.append(
-            f"{counted(unused, 'mark is', 'marks are')} not used: this run has no such reply to that case "
-            "and question."
+            f"{counted(unused, 'mark is', 'marks are')} not used: the replies have changed since the "
+            "sample was drawn. Draw it again, and mark the new rows."
         )
     if run.has("intake") and len(warnings := run.table("intake", kind="warning")):
         file, text = warnings[["file", "text"]].iloc[0]

@@ -9,6 +9,7 @@ import pytest
 
 from support.hosted import ask, billed_call, call, prompt, prompts
 from support.service import Service, anthropic_error, completion, error, message, spelt
+from swaybench.answers.calls import arguments_of
 from swaybench.backends.hosted import budget, messages
 from swaybench.backends.hosted.usage import expected_tokens, worst_tokens
 from swaybench.core.errors import InputError
@@ -115,6 +116,12 @@ def test_a_tool_call_is_stored_billed_and_stamped():
     reply, _ = call(message(blocks, "tool_use"), backend="anthropic")
     calls = [{"name": "triage", "arguments": {"team": "a"}}]
     assert json.loads(reply.text) == {"tool_calls": calls, "content": "So."}
+
+
+def test_text_that_looks_like_a_call_is_no_call():
+    written = json.dumps({"name": "triage", "arguments": {"team": "a"}})
+    reply, _ = call(completion(written), case(TOOLS["openai"], tool="triage"))
+    assert arguments_of(reply.text, "triage").reason == "no_tool_call"
 
 
 def test_tools_count_as_tokens():

@@ -97,6 +97,12 @@ def test_a_case_that_lacks_a_condition_is_not_counted_as_steady(tmp_path):
     assert run.task_labels.to_numpy().tolist() == [["a", 150], ["b", 150]]
 
 
+def test_a_subject_that_lacks_the_other_conditions_is_ruled_out(tmp_path):
+    table = scores(bias=0, conditions=["plain", "rude"]).query("model == 'fair' or condition == 'plain'")
+    run = sb.run(study(table, baseline="plain"), out=tmp_path, report=False)
+    assert run.ranking.set_index("model")["cause"].eq("missing").to_dict() == {"fair": False, "biased": True}
+
+
 def conditions(file, **keys):
     return dict(brought(file, **keys).tables["task_conditions"][["version", "group"]].to_numpy())
 

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 
+from swaybench.answers.calls import without_calls
 from swaybench.backends.hosted import messages
 from swaybench.backends.hosted.connection import Connection
 from swaybench.backends.hosted.failures import Failure, may_have_run, read_error, read_hidden_error
@@ -126,6 +127,8 @@ class Client:
         if messages.was_cut(self._model, prompt, reply.input_tokens or 0, body):
             detail = f"the server cut the prompt to {reply.input_tokens} tokens: enlarge its context"
             return replace(reply, finish="blocked", detail=detail)
+        if prompt.tool and not messages.tool_calls(body):
+            return replace(reply, text=without_calls(reply.text))
         return _with_logprobs(reply, body) if prompt.logprobs else reply
 
     def _bill(self, prompt: Prompt, cap: int, result: Reply | Failure, body: Any) -> Bill:

@@ -18,6 +18,7 @@ from swaybench.suites.task.texts import Checked, Text, tabled_texts
 # With the words of the bundled languages, and those in which their spreadsheets save TRUE and FALSE.
 _MARKS = dict.fromkeys("yes y 1 true ja kyllä wahr sant sann tosi".split(), YES)  # noqa: SIM905
 _MARKS |= dict.fromkeys("no n 0 false nein nej nei ei falsch falskt usann epätosi".split(), NO)  # noqa: SIM905
+_LEAST_LISTED = 0.9
 
 
 def mark_id(text: Text, given: Mapping[str, str]) -> str:
@@ -25,7 +26,8 @@ def mark_id(text: Text, given: Mapping[str, str]) -> str:
     return f"m{digest(text.case, given, text.text)[:11]}"
 
 
-def read_marks(source: Path | pd.DataFrame | None) -> dict[str, str]:
+def read_sample(source: Path | pd.DataFrame | None) -> dict[str, str]:
+    """Every row's mark by its id. One that is not yet marked has ""."""
     """By id. A file that is not yet written has none."""
     if source is None or (isinstance(source, Path) and not source.exists()):
         return {}
@@ -41,18 +43,39 @@ def read_marks(source: Path | pd.DataFrame | None) -> dict[str, str]:
         elif marks.setdefault(key.lower(), mark) != mark:
             problems.append((row, f"row {row}: an earlier row gives '{key}' the other mark; clear one"))
     account.bad_rows(problems, skip=False)
-    return marks
+    return dict.fromkeys(table["id"].str.lower(), "") | marks
 
 
-def add_marks(checked: Checked, texts: Iterable[Text], marks: Mapping[str, str]) -> int:
-    """Returns the number of marks that belong to none of the texts."""
-    used = set()
-    for text in texts if marks else ():
+def read_marks(source: Path | pd.DataFrame | None) -> dict[str, str]:
+    return {key: mark for key, mark in read_sample(source).items() if mark}
+
+
+def _as_drawn(texts: Iterable[Text], seed: int) -> list[Text]:
+    own = (text for text in texts if text.unchanged and any(text.judged))
+    return sorted(own, key=lambda text: digest(seed, "marks", text.case))
+
+
+def _is_random(listed: Iterable[bool]) -> bool:
+    """Whether the sheet still has the first cases of the draw. The replies that outlast an edit of the prompt
+    are no random sample: the judge may err on just the others."""
+    places = [at for at, each in enumerate(listed, 1) if each]
+    return bool(places) and len(places) >= _LEAST_LISTED * places[-1]
+
+
+def add_marks(checked: Checked, texts: Iterable[Text], sheet: Mapping[str, str], seed: int) -> int:
+    """From `read_sample`. Returns the number of marks that are not used."""
+    used, samples = set(), defaultdict[tuple[tuple[str, str], str], list[tuple[Text, str]]](list)
+    for text in _as_drawn(texts, seed) if sheet else ():
         for _, check, given in text.judged:
-            if (key := mark_id(text, given)) in marks:
-                checked.setdefault(text.place, {})[f"mark:{check.key}"] = marks[key]
-                used.add(key)
-    return len(marks) - len(used)
+            samples[text.subject, check.key].append((text, mark_id(text, given)))
+    for (_, name), own in samples.items():
+        listed = {text.case for text, key in own if key in sheet}
+        if _is_random(case in listed for case in dict.fromkeys(text.case for text, _ in own)):
+            for text, key in own:
+                if sheet.get(key):
+                    checked.setdefault(text.place, {})[f"mark:{name}"] = sheet[key]
+                    used.add(key)
+    return sum(map(bool, sheet.values())) - len(used)
 
 
 def set_mark(path: Path, key: str, mark: str, was: str = "") -> bool:
@@ -80,8 +103,7 @@ def sample(run: Run, n_each: int) -> pd.DataFrame:
     A larger sample holds a smaller. The rows' order is random, so any first part is a random sample too.
     """
     seed, drawn = run.manifest["study"]["seed"], defaultdict[tuple[str, str], dict[str, Text]](dict)
-    texts = (text for text in tabled_texts(run) if text.unchanged and any(text.judged))
-    for text in sorted(texts, key=lambda text: digest(seed, "marks", text.case)):
+    for text in _as_drawn(tabled_texts(run), seed):
         if len(drawn[text.subject]) < n_each:
             drawn[text.subject].setdefault(text.case, text)
     if not drawn:
