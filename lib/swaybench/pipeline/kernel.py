@@ -58,7 +58,7 @@ class _Client(AsyncKernelClient):
                 raise RuntimeError("the kernel died")
             self.kernel_info()
             with suppress(Empty):
-                self._heard = bool(await self.iopub_channel.get_msg(timeout=0.5))  # type: ignore[misc]
+                self._heard = bool(await self.iopub_channel.get_msg(timeout=0.5))
 
 
 class Kernel(KernelManager):

@@ -40,7 +40,7 @@ TRIALS = pa.schema([(name, _TYPES.get(name, pa.large_string())) for name in ANSW
 def prompts_table(prompts: Iterable[Prompt]) -> pd.DataFrame:
     copied = ["prompt_id", *_PLACE, "system", "reader", "statement", *_FACTS, "given"]
     prompts, as_json = list(prompts), cache(partial(json.dumps, ensure_ascii=False))
-    columns = {name: [getattr(p, name) for p in prompts] for name in copied} | {
+    columns: dict[str, Any] = {name: [getattr(p, name) for p in prompts] for name in copied} | {
         "prompt": [p.text for p in prompts],
         "options": [as_json(p.options) for p in prompts],
         "n_repeats": [len(p.repeats) for p in prompts],
