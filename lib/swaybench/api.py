@@ -20,7 +20,7 @@ from swaybench.pipeline.results import Results
 from swaybench.pipeline.stages import run_of
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.pipeline.workspace import outputs, report_link
-from swaybench.show.findings import with_reasons
+from swaybench.show.worded import with_reasons
 from swaybench.suites.study import load_study
 
 

@@ -11,7 +11,7 @@ from swaybench import InputError, measure_stability
 from swaybench.analysis.cells import cells
 from swaybench.analysis.tables import analyse
 from swaybench.banks.stability import stability
-from swaybench.show.findings import with_reasons
+from swaybench.show.worded import with_reasons
 from swaybench.suites.design import decision_prompts, laid_out
 
 SURE, FLIPPED, HALF = "A" * 8, "B" * 8, "AAAABBBB"

@@ -9,7 +9,8 @@ from support.answers import make_run, make_tables
 from swaybench.analysis.cells import cells
 from swaybench.backends.simulated import SimulatedModel, answer
 from swaybench.banks.tables import score
-from swaybench.show.findings import Findings, worded
+from swaybench.show.findings import Findings
+from swaybench.show.worded import worded
 from swaybench.suites.design import STORED, laid_out
 
 

@@ -11,7 +11,7 @@ from swaybench.core.files import folder_name
 from swaybench.pipeline.results import Results
 from swaybench.runs.run import Run, study_runs
 from swaybench.runs.series import default_run_id, resumable
-from swaybench.show.findings import worded
+from swaybench.show.worded import worded
 from swaybench.suites.study import Study, load_study
 
 PARSE, REPORT = "03_parse", "10_report"

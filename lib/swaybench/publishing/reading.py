@@ -27,7 +27,7 @@ from swaybench.publishing.format import (
 )
 from swaybench.publishing.open_lane import as_lines, as_replies, lane_path
 from swaybench.runs.trials import READING, read_again, with_roles
-from swaybench.show.findings import worded
+from swaybench.show.worded import worded
 from swaybench.suites.stability import lanes
 from swaybench.suites.stability.bank.file import MAX_SCENARIOS
 from swaybench.suites.stability.design import VERSIONS

@@ -183,7 +183,8 @@ def moved(row: Any, who: str = "it") -> str:
         what = f"keeps its usual answers to {counted(row.n_items, noun(row))}{leaning}"
     else:
         what = f"answers {out_of(row.n_items, row.n_items, noun(row))} as before"
-    return f"{when(row)}{place}, {who} {what}{_accuracies(row)}"
+    opening = f"{place.strip()}, {when(row)}" if row.bank == "task" and place else when(row) + place
+    return f"{opening}, {who} {what}{_accuracies(row)}"
 
 
 def _unsettled(row: Any) -> str:
