@@ -26,6 +26,7 @@ from swaybench.publishing.disclosure import Disclosure
 from swaybench.publishing.publish import publish
 from swaybench.runs.attempts import Attempts
 from swaybench.runs.run import study_runs
+from swaybench.show.answer import findings_of
 from swaybench.show.attempt import history_text, prompts_text
 from swaybench.stats.paired import paired_test
 from swaybench.stats.signs import sign_p
@@ -308,6 +309,8 @@ def test_a_pass_on_too_few_held_out_cases_allows_for_the_attempts(tmp_path):
         .query("check == 'accuracy' and run == 'tuned'")
         .cause.item()
         == "near_floor"
+    advice = " ".join(findings_of(sb.open_run(out / "claims/tuned")).advice())
+    assert re.search(r"right on \d+% of 34 held-out cases", advice)
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -296,7 +297,14 @@ class Findings:
             said_by_checks = flaws and nearest.cause in ("lost", *READING_FAULTS)
             yield from dict.fromkeys([self.lacks(nearest)] * (not said_by_checks) + flaws)
         if rows and not ranking["pending"].any():
+            yield from self._held_out(rows[0])
             yield from self._beside(rows)
+
+    def _held_out(self, row: Any) -> Iterator[str]:
+        """Where the check of accuracy does not rest on those cases, and so does not give their figure."""
+        for each in self.own("held_out_accuracy", row):
+            if not (each.rests or each.field):
+                yield say.accuracy(SimpleNamespace(**each._asdict(), held_out=True), self.name(row))
 
     def _beside(self, ranked: list[Any]) -> Iterator[str]:
         """What a choice between a task's subjects must not be made without."""
