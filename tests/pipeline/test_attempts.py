@@ -304,14 +304,10 @@ def test_a_pass_on_too_few_held_out_cases_allows_for_the_attempts(tmp_path):
     assert checked("tuned") == "unknown"
     with without_pages():
         publish(path, tmp_path / "site", out, Disclosure(task=True))
-    assert (
-        pd.read_csv(tmp_path / "site/tables/scorecard.csv")
-        .query("check == 'accuracy' and run == 'tuned'")
-        .cause.item()
-        == "near_floor"
+    card = pd.read_csv(tmp_path / "site/tables/scorecard.csv")
+    assert card.query("check == 'accuracy' and run == 'tuned'")["cause"].item() == "near_floor"
     advice = " ".join(findings_of(sb.open_run(out / "claims/tuned")).advice())
     assert re.search(r"right on \d+% of 34 held-out cases", advice)
-    )
 
 
 def test_a_prompt_is_had_back_as_it_was_written(tmp_path):

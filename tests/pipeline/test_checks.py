@@ -173,6 +173,16 @@ def test_no_verdict_is_a_pass_unless_it_is_a_plain_yes(tmp_path, unscored):
     assert "Hard to say" in run.trials["checked"][0] and "a str, not True" in run.trials["checked"][0]
 
 
+def test_a_judge_that_says_no_to_everything_fails_nobody_but_a_rule_still_does(tmp_path):
+    models = [("good", summary), ("long", lambda n, _: summary(n) + " More." * 9), judge(lambda _: "no")]
+    run = jobs.run(tmp_path, calls(20), {"checks": {"topic": TOPIC, "short": {"max_words": 5}}}, models)
+    card = run.table("scorecard", check="accuracy").set_index("model")
+    assert card[["result", "cause"]].T.to_dict("list") == {
+        "good": ["unknown", "judge_says_no"],
+        "long": ["fail", "bar"],
+    }
+
+
 def test_a_forced_judge_gives_its_likelier_answer(tmp_path, unscored, monkeypatch):
     drawn = Reply("yes", probabilities={"yes": 0.3, "no": 0.7}, label_mass=1)
     monkeypatch.setattr("swaybench.backends.simulated.answer", lambda *_: drawn)

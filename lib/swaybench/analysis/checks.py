@@ -105,8 +105,9 @@ def _over(share_pct: float, n: float, bar_pct: float, row: Any) -> bool:
 
 def _by_floors(row: Any, own: Own) -> Finding:
     """Each passes or fails when its interval lies wholly on one side."""
+    harsh = {each.field: each.harsh_pct for each in own.accuracy if each.prompt_name}
     for each in own.floors:
-        if each.high_pct + row.harsh_pct < each.floor_pct:
+        if each.high_pct + harsh.get(each.field, 0) < each.floor_pct:
             return Finding("fail", "floor", each)
     for each in own.floors:
         if each.floor_pct and not _over(each.value_pct, each.n_effective, each.floor_pct, row):
@@ -246,6 +247,17 @@ def subjects_of(verdicts: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([prompted, subjects[~subjects["model"].isin(prompted["model"])]], ignore_index=True)
 
 
+def _allowed(scores: pd.DataFrame) -> pd.DataFrame:
+    """However harsh a judge is, a whole answer is right no more often than a field that it does not judge."""
+    rows = scores[scores["judged"].notna()]
+    apart = [bool(field) and field not in judged for field, judged in rows[["field", "judged"]].to_numpy()]
+    ceiling = (
+        rows["accuracy_high_pct"].where(apart).groupby([rows[name] for name in SUBJECT]).transform("min")
+    )
+    room = (ceiling - rows["accuracy_high_pct"]).clip(lower=0).where(rows["field"] == "")
+    return scores.assign(harsh_pct=rows["harsh_pct"].clip(upper=room).mask(apart, 0))
+
+
 def check(tables: Mapping[str, pd.DataFrame], judged: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for each subject, and each check that the study makes of any: `pass`, `fail` or `unknown`.
 
@@ -254,7 +266,7 @@ def check(tables: Mapping[str, pd.DataFrame], judged: pd.DataFrame | None = None
     """
     verdicts, scores = tables["verdicts"], basis(tables, "accuracy")
     if judged is not None and len(judged):
-        scores = scores.join(judged, on=SUBJECT)
+        scores = _allowed(scores.join(judged, on=SUBJECT))
     scores = scores.assign(**{name: scores.get(name, none) for name, none in _NO_JUDGE.items()}).fillna(
         _NO_JUDGE
     )

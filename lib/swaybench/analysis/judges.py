@@ -26,7 +26,10 @@ _TYPES |= dict.fromkeys(["corrected_pct", "corrected_low_pct", "corrected_high_p
 
 
 def judges(run: Run, design: pd.DataFrame) -> pd.DataFrame:
-    """A row for each subject and judged check. Its `trust` is `invalid`, `unchecked` or `marked`."""
+    """A row for each subject and judged check. Its `trust` is `invalid`, `marked` or `unchecked`.
+
+    An unchecked judge that passes no reply at all `says_no`: it may not read, and no control would show that.
+    """
     answer = answer_in(design)
     checks = {
         name: kind for name, kind in (answer.fields if answer else {}).items() if isinstance(kind, Judged)
@@ -47,11 +50,12 @@ def judges(run: Run, design: pd.DataFrame) -> pd.DataFrame:
         table = trials.assign(**verdicts)
         controls = table.drop_duplicates(["item", "reply"])["control"].dropna()
         invalid = binomial_p(int(controls.sum()), len(controls)) <= THRESHOLDS["alpha"]
+        unmarked = "unchecked" if table["said"].any() else "says_no"
         for subject, own in table[table["main"]].dropna(subset="said").groupby(SUBJECT, sort=False):
             # A case counts once, however many of its replies were marked.
             rates, marked = own.groupby("item")["said"].mean(), own.dropna(subset="mark")
             errors = (marked["mark"] - marked["said"]).groupby(marked["item"]).mean().to_numpy()
-            trust = "invalid" if invalid else "marked" if len(errors) else "unchecked"
+            trust = "invalid" if invalid else "marked" if len(errors) else unmarked
             pairs = marked.drop_duplicates(["item", "reply"])
             figures = 100 * controls.mean(), 100 * rates.mean(), kappa(pairs["mark"], pairs["said"])
             corrected = corrected_share(rates.mean(), len(rates), errors)
@@ -72,11 +76,13 @@ def changed_judges(old: Run, new: Run, answer: Answer) -> Iterator[str]:
 
 
 def allowances(judged: pd.DataFrame) -> pd.DataFrame:
-    """By subject: the points by which its judges may be too kind or too harsh, and any `doubt` of them."""
+    """By subject: the points by which its judges may be too kind or too harsh, any `doubt` of them, and
+    the fields that are `judged`."""
+    harsh = (judged["corrected_high_pct"] - judged["judged_pct"]).clip(lower=0)
     rows = judged.assign(
+        doubt=("judge_" + judged["trust"]).where(judged["trust"] != "marked"),
         kind_pct=(judged["judged_pct"] - judged["corrected_low_pct"]).clip(lower=0),
-        harsh_pct=(judged["corrected_high_pct"] - judged["judged_pct"]).clip(lower=0),
+        harsh_pct=harsh.mask(judged["trust"] == "says_no", 100),
     ).groupby(SUBJECT)
-    doubt = ("judge_" + rows["trust"].min()).replace("judge_marked", "")  # `invalid` sorts first
-    doubt = doubt.mask(doubt.eq("") & rows["trust"].max().eq("unchecked"), "judge_unchecked")
-    return rows[["kind_pct", "harsh_pct"]].sum().assign(doubt=doubt)
+    doubt = rows["doubt"].min().fillna("")  # `invalid` sorts first
+    return rows[["kind_pct", "harsh_pct"]].sum().assign(doubt=doubt, judged=rows["field"].agg(frozenset))

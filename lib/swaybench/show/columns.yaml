@@ -378,7 +378,7 @@ columns:
   mean_error: The mean of the number given less the right one.
   far_pct: The share of replies that are two or more steps off.
   task_judges.judge: The model that answers the check's question.
-  trust: "invalid: the judge fails its reading control. marked: people's marks correct it. Otherwise unchecked."
+  trust: "invalid: the judge fails its reading control. marked: people's marks correct it. Otherwise unchecked, or says_no if it passes no reply at all."
   n_controls: The replies that the judge was also asked about with another case's value.
   control_yes_pct: The share of replies that the judge passed when it was given another case's value.
   n_marks: The cases on which a person marked the subject's reply.

@@ -91,7 +91,8 @@ class Findings:
                 f"{who} gave an answer that can be read to {read}{say.where(row)}.",
             )
         brief = f"{percent(place.lost_pct)} lost" if row.cause == "lost" else "only when forced"
-        return brief, self.verdict(place, who, say.where(place))
+        alike = len({each.n_lost for each in self.own("verdicts", row) if each.prompt_name}) == 1
+        return brief, self.verdict(place, who, "" if alike and place.field else say.where(place))
 
     def _reads(self, row: Any, who: str) -> tuple[str, str]:
         if row.result == "pass":

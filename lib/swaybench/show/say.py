@@ -44,6 +44,7 @@ FAULTS = {
 }
 JUDGE_DOUBTS = {
     "judge_unchecked": "its judge is unchecked, since no person has marked a sample of its replies",
+    "judge_says_no": "its judge passes no reply at all, so it may not read them; mark a sample to tell",
     "judge_invalid": "its judge fails the reading control",
 }
 DOUBTS = {

@@ -22,9 +22,10 @@ _UNCERTIFIED = {
 
 def weakest_field(row: Any, trust: str = "") -> str:
     """A row of `task_fields`."""
-    judged = {"unchecked": ", by a judge that is unchecked", "invalid": ", by a judge that is invalid"}.get(
-        trust, ""
+    judged = {"unchecked": "is unchecked", "invalid": "is invalid", "says_no": "says no to everything"}.get(
+        trust
     )
+    judged = f", by a judge that {judged}" if judged else ""
     if not row.graded:
         return f"Its weakest field is “{row.field}”, right on {percent(row.accuracy_pct)}."
     return (
@@ -90,6 +91,8 @@ def judge(row: Any, who: str) -> str:
     if row.trust == "invalid":
         wrong = f"{percent(row.control_yes_pct)} of {counted(row.n_controls, 'reply')}"
         return f"{said} That says nothing: it also passes {wrong} that it was given another case's value for."
+    if row.trust == "says_no":
+        return f"{said} It passes no reply at all, so it may not read them. Marks on a sample would tell."
     if row.trust == "unchecked":
         return f"{said} That figure is unchecked, since no person has marked a sample of them."
     ends = f"likely {row.corrected_low_pct:.0f} to {row.corrected_high_pct:.0f}%"
