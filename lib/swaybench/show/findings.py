@@ -71,6 +71,8 @@ class Findings:
         return row.model if apart else self.names.get((row.model, row.prompt_name), row.model)
 
     def verdict(self, row: Any, who: str = "it", place: str = "") -> str:
+        if row.field and row.fault == "lost":  # where whole replies are lost, no field is to blame
+            place *= len({each.n_lost for each in self.own("verdicts", row) if each.prompt_name}) > 1
         return say.verdict(row, self.find("comparisons", row, against=""), who, place)
 
     def check(self, row: Any) -> tuple[str, str]:
@@ -91,8 +93,7 @@ class Findings:
                 f"{who} gave an answer that can be read to {read}{say.where(row)}.",
             )
         brief = f"{percent(place.lost_pct)} lost" if row.cause == "lost" else "only when forced"
-        alike = len({each.n_lost for each in self.own("verdicts", row) if each.prompt_name}) == 1
-        return brief, self.verdict(place, who, "" if alike and place.field else say.where(place))
+        return brief, self.verdict(place, who, say.where(place))
 
     def _reads(self, row: Any, who: str) -> tuple[str, str]:
         if row.result == "pass":
@@ -169,13 +170,19 @@ class Findings:
     def _weakest(self, score: Any) -> Any:
         """Of several fields, the row of `task_fields` that is least often right, if any errs."""
         rows = [each for each in self.own("task_fields", score) if score.graded and each.accuracy_pct < 100]
-        return min(rows, key=lambda each: each.accuracy_pct, default=None)
+        unread = {each.field for each in self.own("task_judges", score) if each.trust == "says_no"}
+        return min(rows, key=lambda each: (each.field in unread, each.accuracy_pct), default=None)
 
     def accuracy(self, score: Any) -> str:
         """A row of `accuracy`, with what else a task's figure must not be read without."""
         said, whole = [say.accuracy(score, self.name(score))], score.prompt_name and self.find("task", score)
         if field := self._weakest(score):
             said.append(say_task.weakest_field(field, getattr(self.find("task_judges", field), "trust", "")))
+        said += [
+            f"Its judge says no to every reply on “{each.field}”, which lowers the whole."
+            for each in self.own("task_judges", score)
+            if each.trust == "says_no" and field and field.field != each.field
+        ]
         if whole and whole.answered_pct < 100:
             said.append(f"That is of the cases that it answers, which are {percent(whole.answered_pct)}.")
         if score.exact_only and pd.notna(mae := self.own("task_fields", score)[0].mae):
