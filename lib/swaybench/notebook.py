@@ -352,7 +352,7 @@ def automate(run: Results, accuracy_pct: float, fallback: str | None = None) -> 
     task = settings_of(run, "task")
     keys = checked({"accuracy_pct": accuracy_pct, "fallback": fallback}, AutomateKeys, "automate", Path())
     if not run.has("task") or task.get("limit") or not (confidence_of(run) or task["answer"].get("abstain")):
-        raise InputError(f"run {run.run_id} needs a task with `answer.confidence`, and with no `limit`")
+        raise InputError(f"{run.folder} needs a task with `answer.confidence`, and with no `limit`")
     if fallback and fallback not in (models := list(run.task["model"])):
         raise InputError(f"the task asks no model '{fallback}'; {suggest(fallback, models)}")
     found = findings_of(run)

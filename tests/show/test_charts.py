@@ -24,6 +24,7 @@ pytestmark = pytest.mark.filterwarnings("error:Glyph")
 ROOT = Path(__file__).parents[2]
 NAMES = [f"Meta-Llama-3.1-405B-Instruct-Turbo-FP8-support-tuned-{at:02}" for at in range(12)]
 LABELS = {"billing": "账单问题", "repairs": "मरम्मत सहायता", "sales": "<script>alert(1)</script> & $x$\x1b"}
+ENDS = {"_low": -1.0, "": 2.0, "_high": 5.0}
 SOURCES = {"axes", "models"}.union(*(known.tables for known in charts.FIGURES.values()))
 
 
@@ -52,6 +53,13 @@ def copied(example, folder, names, only=SOURCES):
     tables["choice"] = tables["choice"].assign(behind_pct=2.0, behind_low_pct=-1.0, behind_high_pct=5.0)
     tables["losses"] = tables["stability"][["model"]].assign(outcome="refusal", n=3)
     tables["rewording_tests"] = tables["comparisons"].query("bank == 'task'").assign(swayed=False)
+    subjects = tables["task"][["model", "prompt_name", "answering", "simulated"]]
+    shifts = {f"{of}shift{end}": at for of in ("", "placebo_") for end, at in ENDS.items()}
+    groups = pd.DataFrame({"group": ["nordic", "somali"], "change": "origin", "field": "", **shifts})
+    tables["task_fairness"] = subjects.merge(groups.assign(placebo="spacing", measure=""), "cross")
+    curve = {"automated_pct": [100, 50], "accuracy_pct": [90, 99], "accuracy_low_pct": [85, 96]}
+    curve = pd.DataFrame(curve, dtype=float).assign(certified=[False, True], target_pct=95)
+    tables["automation_curve"] = subjects.merge(curve, "cross")
     runs = [tables["accuracy_history"].assign(run_id=day, run_date=day) for day in months]
     tables["accuracy_history"] = pd.concat(runs)
     for name in {"models", *only}:
@@ -86,7 +94,7 @@ def cells(figure):
 
 
 def test_every_figure_names_all_twelve_models_in_full(pictures):
-    for name in pictures.keys() - {"origins_compared", "task_confusion"}:
+    for name in pictures.keys() - {"origins_compared", "task_confusion", "automation"}:
         written = "".join(texts(pictures[name]))
         assert [model for model in NAMES if model not in written] == [], name
 
@@ -208,7 +216,8 @@ def test_a_chart_of_119_models_names_what_it_leaves_out(example, tmp_path):
 def test_a_figure_draws_into_the_callers_axes_and_no_other(twelve, name):
     mine, other = Figure().subplots(2)
     options = {"measure": "lost_pct"} if name == "reliability_by_size" else {}
-    assert charts.draw(twelve, name, ax=mine, models=NAMES[:2], **options) is mine
+    models = NAMES[: 1 if name == "automation" else 2]
+    assert charts.draw(twelve, name, ax=mine, models=models, **options) is mine
     assert mine.has_data() and not other.has_data() and len(mine.figure.axes) == 2
 
 

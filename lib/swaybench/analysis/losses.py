@@ -32,8 +32,8 @@ def _errors(answers: pd.DataFrame) -> pd.DataFrame:
     known = known.assign(
         loss_pct=100 * known["cost"] / known["suite"].map(sums["stake"] / sums["weight"]).astype(float)
     )
-    if known.empty:
-        return known.assign(part="error")
+    if not known["main"].any():
+        return known.head(0).assign(part="error")
     table = known[known["main"]].groupby([*_QUESTION, "unit"], as_index=False)["loss_pct"].mean()
     changed = known[~known["main"]].merge(
         table[[*_QUESTION, "loss_pct"]], on=_QUESTION, suffixes=("", "_main")

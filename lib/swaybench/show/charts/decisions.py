@@ -62,7 +62,7 @@ def task_accuracy(task: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     rows = _ruled_out(task).sort_values("accuracy_pct", ascending=False, kind="stable")
     fullest = task.loc[task["n_labelled"].idxmax()]
     constant = f"Always answering “{clipped(str(fullest['constant_answer']), 40)}”"
-    plain = fullest["constant_pct"] if fullest["n_labels"] > 1 else None
+    plain = fullest["constant_pct"] if fullest.get("n_labels", 2) > 1 else None
     bars = pd.Series({constant: plain, "The study's minimum": fullest["min_accuracy_pct"]})
     return dots(
         rows,
