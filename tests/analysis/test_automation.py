@@ -4,6 +4,8 @@ import json
 import random
 import re
 
+import matplotlib.pyplot as plt
+import nbformat
 import pytest
 
 import swaybench as sb
@@ -101,6 +103,16 @@ def test_another_target_or_a_fallback_asks_nothing(run):
     ] < 2000
     shared = nb.automate(run, 98, "big").automation.set_index("model").loc["sure"]
     assert shared["n_labelled"] == 1000 and "send the other 30% to big" in shared["sentence"]
+
+
+def test_the_notebook_lists_the_confident_mistakes(run):
+    names = {}
+    for cell in nbformat.read(ROOT / "notebooks/automate.ipynb", 4).cells:
+        if cell.cell_type == "code":
+            exec(cell.source, names)
+            names["folder"] = str(run.folder)
+    plt.close("all")
+    assert len(names["wrong"]) == 10 and names["wrong"]["confidence"].is_monotonic_decreasing
 
 
 def test_the_gate_and_drift_fail_a_broken_promise(run):

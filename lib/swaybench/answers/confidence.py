@@ -5,9 +5,9 @@ import math
 import re
 from itertools import accumulate
 
+from swaybench.answers import structured
 from swaybench.answers.fields import Answer, Lost
 from swaybench.answers.kinds import Number
-from swaybench.answers.structured import values_at
 
 _VALUE = r'\s*:\s*("(?:[^"\\]|\\.)*"|\[[^\]]*\]|[^\s,}\]]+)'
 _NUMBER = Number()
@@ -39,10 +39,10 @@ def probability(text: str, logprobs: str, spans: list[str]) -> float:
 def stated(text: str, answer: Answer, path: str) -> float:
     """A field of the reply: a number, or true for 1 and false for 0."""
     try:
-        values = values_at(answer.opened(text)[1], path)
+        values = structured.values_at(answer.opened(text)[1], path)
     except Lost:
         return math.nan
-    if len(values) == 1 and isinstance(values[0], bool):
-        return float(values[0])
-    number = _NUMBER.read(values[0]) if len(values) == 1 else None
-    return _NUMBER.score(number) if number else math.nan
+    if len(values) == 1 and isinstance(values[0], bool | structured.Number):
+        return number if math.isfinite(number := float(values[0])) else math.nan
+    written = _NUMBER.read(values[0]) if len(values) == 1 else None
+    return _NUMBER.score(written) if written else math.nan
