@@ -41,7 +41,7 @@ def run(everything):  # noqa: F811
 
 
 def test_the_task_is_scored_as_the_report_scores_it_and_by_a_column_called_subject(execute, run):
-    names = execute("04_score_task", run, ('by = "expected"', 'by = "subject"'))
+    names = execute("04_score_task", run, ('else "expected"', 'else "subject"'))
     assert names["right"].loc["app"].to_dict() == {"car": 100, "home": 100 * 15 / 16}
     assert names["accuracy"]["accuracy_pct"].tolist() == run.task["accuracy_pct"].tolist()
     stored = run.table("comparisons", bank="task")
