@@ -3,7 +3,7 @@
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
@@ -23,6 +23,11 @@ SHORT_REPLY_TOKENS = 100
 SECONDS_A_CALL = 2
 
 WAITING = "\nStopping: waiting for the calls in flight, which are paid for."
+
+
+def only_waiting(stops: Iterable[Stop]) -> bool:
+    """Whether these models lack nothing but the end of their batches."""
+    return {stop.partition(":")[0] for stop in stops} == {"waiting"}
 
 
 def prompt_bytes(prompt: Prompt) -> int:

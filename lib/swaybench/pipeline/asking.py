@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from tqdm import tqdm
 
-from swaybench.backends.base import WAITING, Backend, Sitting, Stop
+from swaybench.backends.base import WAITING, Backend, Sitting, Stop, only_waiting
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError
 from swaybench.core.locks import exclusive
@@ -65,6 +65,13 @@ class Stopped(KeyboardInterrupt):
         return [str(self)]
 
 
+class _Interrupt(KeyboardInterrupt):
+    """One that has been waited out, with where it left the hosted models."""
+
+    def __init__(self, stopped: dict[str, Stop]) -> None:
+        self.stopped = stopped
+
+
 def _in_background(work: Work, sitting: Sitting) -> Future[dict[str, Stop]]:
     """An interrupt lands in the main thread. Kept out of it, no paid reply misses the store."""
     outcome: Future[dict[str, Stop]] = Future()
@@ -93,7 +100,7 @@ def ask(models: Sequence[Model], sitting: Sitting, held: ExitStack) -> dict[str,
         stopped = Backend.answer_all(here, sitting)
         far.append(_in_background(threaded, sitting))
         return stopped | far[1].result() | far[0].result()
-    except BaseException:
+    except BaseException as error:
         sitting.stop.set()
         try:
             if not all(each.done() for each in far):
@@ -106,6 +113,8 @@ def ask(models: Sequence[Model], sitting: Sitting, held: ExitStack) -> dict[str,
                 "Stopped. The calls in flight will be stored as they end, as long as Python keeps running. "
                 "Then run this again to resume."
             ) from None
+        if isinstance(error, KeyboardInterrupt) and not far[0].exception():
+            raise _Interrupt(far[0].result()) from None
         raise
 
 
@@ -125,6 +134,7 @@ def ask_planned(plan: Plan) -> dict[str, Stop]:
         scheduler = os.environ.get(SCHEDULER_VARIABLE) or None
         sitting = Sitting(store, threading.Event(), progress_bar, study.seed, study.budget_usd, scheduler)
         sitting = sitting._replace(wait_until=_wait_until(), abandon=os.environ.get(ABANDON_VARIABLE))
+        stopped: dict[str, Stop] = {}
         try:
             take_fingerprint([m for m in study.local_models if m in plan.models], study.control, run, store)
             stopped = ask(plan.models, sitting, held)
@@ -135,8 +145,12 @@ def ask_planned(plan: Plan) -> dict[str, Stop]:
                 stopped |= ask([model for model in plan.models if model.id in later], sitting, held)
         except Stopped:
             raise
-        except KeyboardInterrupt:
-            kept, pending = store.progress()[["finished", "pending"]].sum()
+        except KeyboardInterrupt as interrupt:
+            stopped |= interrupt.stopped if isinstance(interrupt, _Interrupt) else {}
+            progress = store.progress()
+            if only_waiting(stopped.get(model, "") for model in progress.query("pending > 0")["model"]):
+                run.record(stopped=stopped)
+            kept, pending = progress[["finished", "pending"]].sum()
             raise Stopped(
                 f"Stopped. {kept:,} replies are kept and {pending:,} trials are pending; "
                 "run this again to resume."

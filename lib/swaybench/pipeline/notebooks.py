@@ -7,12 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from swaybench.backends.base import only_waiting
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import bundled, write_text
 from swaybench.core.locks import exclusive
 from swaybench.core.notebooks import read_cells, tagged
 from swaybench.pipeline.estimate import announcement
-from swaybench.pipeline.kernel import Kernel
+from swaybench.pipeline.kernel import Interrupted, Kernel
 from swaybench.pipeline.planning import Plan, check_baseline, matches_study
 from swaybench.pipeline.reporting import write_report
 from swaybench.pipeline.stages import PARSE, REPORT, STAGES, Stage, open_stage, run_of
@@ -106,7 +107,13 @@ def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, fol
                     for path in run.results.glob("notebooks/*.*"):
                         if path.stem not in kept:
                             path.unlink()
-                _run(kernel, stage, notebook, running / notebook.name, parameters)
+                try:
+                    _run(kernel, stage, notebook, running / notebook.name, parameters)
+                except Interrupted:
+                    asking = stage is STAGES[1] and kernel.interrupts == 1
+                    if not (asking and only_waiting(run.manifest["stopped"].values())):
+                        raise
+                    kernel.interrupts = 0  # it only ended the wait for batches, as `--wait` does
                 keep_pages()
                 pages[running / notebook.name] = meanwhile.submit(_as_html, running / notebook.name)
                 kept.add(stage.notebook)

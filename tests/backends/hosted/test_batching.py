@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ import swaybench as sb
 from support.batches import Batch, BatchService
 from support.hosted import ask, prompts
 from support.service import Play, anthropic_error, completion, error, spelt
+from support.sitting import PATIENCE_S, wait_until
 from swaybench.backends.hosted import batching, budget
 from swaybench.backends.hosted.batchapi import AnthropicBatches, OpenAIBatches
 from swaybench.core.store import Store
@@ -109,11 +111,21 @@ def test_a_batch_is_left_waiting_and_collected_later(store, service, backend, st
     assert_each_was_run_once(store, service)
 
 
-def test_an_interrupt_leaves_the_batch_open(store, service):
+@pytest.mark.parametrize("budget_usd", [None, 0.6])
+def test_an_interrupt_leaves_the_batch_open_and_waiting(store, service, budget_usd):
     stop = threading.Event()
     service.ends = lambda batch: stop.set() or never(batch)
+    stopped = ask(store, batched(service, max_tokens=10), ASKED, stop=stop, budget_usd=budget_usd)
+    assert stopped["hosted"].startswith("waiting")
+    assert [len(budget.uncollected(store))] == sizes(service) and (sizes(service) == [20]) != bool(budget_usd)
+
+
+def test_an_interrupt_with_trials_still_to_send_is_no_waiting(store, service, monkeypatch):
+    monkeypatch.setattr(batching, "MOST_BYTES", 1300)
+    stop = threading.Event()
+    service.ends, service.after = never, lambda verb: stop.set() if verb == "create" else None
     assert ask(store, batched(service), ASKED, stop=stop)["hosted"].startswith("interrupted")
-    assert len(budget.uncollected(store)) == 20
+    assert 0 < len(budget.uncollected(store)) < 20
 
 
 @both
@@ -334,12 +346,19 @@ def test_an_old_run_is_resumed_for_its_batches_and_another_run_names_them(
     assert "Run old has" in " ".join(announcement(Plan(study, run_of(study, "new", out))))
 
 
-def test_the_command_tells_waiting_from_finished(tmp_path, service):
-    command = [sys.executable, "-m", "swaybench", "run", study_of(tmp_path, service), "--wait", "0"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+@pytest.mark.parametrize("options", [["--wait", "0"], []], ids=["--wait", "Ctrl-C"])
+def test_the_command_tells_waiting_from_finished(tmp_path, service, options):
+    arguments = [sys.executable, "-m", "swaybench", "run", study_of(tmp_path, service), *options]
+    pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(arguments, cwd=tmp_path, text=True, **pipes) as command:
+        if not options:
+            wait_until(lambda: "retrieve" in service.verbs or command.poll() is not None)
+            command.send_signal(signal.SIGINT)
+        printed, said = command.communicate(timeout=PATIENCE_S)
+    assert command.returncode == 4, said
     [summary] = tmp_path.glob("outputs/s/*/summary.json")
-    assert (done.returncode, json.loads(summary.read_text())["status"]) == (4, "waiting"), done.stderr
-    assert "waiting for batches" in done.stdout and "as batch batch_0" in done.stderr
+    assert json.loads(summary.read_text())["status"] == "waiting"
+    assert "waiting for batches" in printed and "as batch batch_0" in said and "Traceback" not in said
     service.ends = completes
     run = sb.run(tmp_path / "study.yaml", out=tmp_path / "outputs", report=False)
     assert json.loads(summary.read_text())["status"] == "finished"

@@ -104,13 +104,11 @@ class Batcher:
         held = counted(sum(len(batch.calls) for batch in self.open), "trial")
         names = ", ".join(batch.remote_id or "one whose id is not yet known" for batch in self.open)
         said = f"the service's batches hold {held} ({names})"
-        if interrupted:
-            log.warning("%s: %s, and go on. The same command collects them.", self._model.id, said)
-            self.queue.halt("interrupted", said)
-        elif self._outage:
+        if self._outage and not interrupted:
             self.queue.halt("outage", f"{said}, and cannot be looked at: {self._outage}")
-        else:
-            self.queue.halt("waiting", said)
+            return
+        log.warning("%s: %s, and go on. The same command collects them.", self._model.id, said)
+        self.queue.halt("interrupted" if interrupted else "waiting", said)
 
     # Sending
 

@@ -327,13 +327,14 @@ class Dispatcher:
             if self._is_batch_due(batcher):
                 batcher.send()
 
-    def _goes_on(self, wait_until: float) -> bool:
-        """Whether more can be sent, or a batch is to be waited for."""
-        patient = time.monotonic() < wait_until
+    def _can_send(self) -> bool:
+        """Whether any trial could go before a batch has ended."""
         reserved = self._ledger.batched_usd > 0 or any(each.open for each in self._batchers)
-        return any(queue.active and not (reserved and queue.held_back) for queue in self._queues) or any(
-            (each.open and patient) or each.in_doubt for each in self._batchers
-        )
+        return any(queue.active and not (reserved and queue.held_back) for queue in self._queues)
+
+    def _goes_on(self, wait_until: float) -> bool:
+        patient = time.monotonic() < wait_until
+        return self._can_send() or any((each.open and patient) or each.in_doubt for each in self._batchers)
 
     def _unfinished(self, *, interrupted: bool) -> dict[str, str]:
         for batcher in self._batchers:
@@ -377,4 +378,4 @@ class Dispatcher:
                 batcher.close()
         if self._error:
             raise self._error
-        return self._unfinished(interrupted=not sending)
+        return self._unfinished(interrupted=not sending and self._can_send())
