@@ -250,6 +250,28 @@ def test_a_batch_brings_logprobs(store, service):
     assert store.replies("hosted")["logprobs"].tolist() == ["[[1,-0.5]]"] * 21
 
 
+@pytest.mark.parametrize("ends", [("completed", None), ("expired", 12)])
+def test_logprobs_that_are_wanted_while_a_batch_is_open_pay_for_nothing_twice(store, service, caplog, ends):
+    service.script = lambda request: spelt("A") if request.body.get("logprobs") else "A"
+    service.ends, model = never, batched(service)
+    ask(store, model, ASKED, wait_until=0)
+    service.ends = lambda batch: completes(batch) if service.batches[1:] else ends
+    assert ask(store, model, [replace(each, logprobs=True) for each in ASKED]) == {}
+    assert store.count_replies() == len(service.requests) == 21
+    assert store.replies("hosted")["logprobs"].count() == 20 - (without := ends[1] or 20)
+    assert f"so {without} trials will have no confidence" in caplog.text
+
+
+def test_a_batch_that_omits_the_logprobs_that_it_was_asked_for_stops_the_model(store, service):
+    service.script = lambda request: "A" if request.number else spelt("A")
+    asked = [replace(each, logprobs=True) for each in ASKED]
+    service.ends = never
+    ask(store, batched(service), asked, wait_until=0)
+    service.ends = completes
+    assert "sent no logprobs" in ask(store, batched(service), asked)["hosted"]
+    assert (store.count_replies(), len(service.batches)) == (1, 1)
+
+
 @pytest.mark.parametrize("limit", ["requests", "bytes", "413", "queued tokens"])
 def test_an_oversized_batch_is_split(store, service, monkeypatch, limit):
     def ends(batch):

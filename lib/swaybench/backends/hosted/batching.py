@@ -9,7 +9,7 @@ import logging
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from uuid import uuid4
@@ -273,15 +273,25 @@ class Batcher:
         )
 
     def _read(self, batch: Batch, state: State) -> dict[str, Ended]:
+        """A reply is paid for, so it is not turned down for lack of logprobs that were wanted only later."""
         ended, succeeded, client = {}, 0, self._api.client
+        with_logprobs, without = self._ledger.with_logprobs(batch.key), 0
         for name, status, body in self._api.results(state):
             succeeded += status == 200
             if not isinstance(name, str) or not (call := batch.calls.get(name)):
                 continue
-            if status:
-                ended[name] = client.ended(call.job.prompt, call.form.cap, status, {}, body)
-            else:
+            if not status:
                 ended.setdefault(name, _unsent(client.redact.message(describe(body))))
+                continue
+            if (prompt := call.job.prompt).logprobs and call.job.trial_id not in with_logprobs:
+                prompt, without = replace(prompt, logprobs=False), without + (status == 200)
+            ended[name] = client.ended(prompt, call.form.cap, status, {}, body)
+        if without:
+            log.warning(
+                "%s: batch %s went out before `confidence: probability` was set, so %s will have no "
+                "confidence. To pay for new replies that have one, give a new run id.",
+                *(self._model.id, state.id, counted(without, "trial")),
+            )
         if state.status != "completed" and succeeded >= state.succeeded:  # so the rest were never run
             return dict.fromkeys(batch.calls, _unsent(state.error or state.status)) | ended
         return ended

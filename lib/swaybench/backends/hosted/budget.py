@@ -30,9 +30,9 @@ _BATCHES = """
 CREATE TABLE IF NOT EXISTS batches (
     batch TEXT PRIMARY KEY, size INTEGER NOT NULL, sent REAL NOT NULL, file_id TEXT, remote_id TEXT)"""
 # Older logs lack these: the name that was asked for, the tokens past the worst case, a reply's origin, and
-# a call's batch with its token cap there.
+# a call's batch, with its token cap there and whether it asked for logprobs.
 _ADDED = {"asked": "TEXT", "excess_input": "INTEGER", "excess_output": "INTEGER"}
-_ADDED |= dict.fromkeys(Origin._fields, "TEXT") | {"batch": "TEXT", "cap": "INTEGER"}
+_ADDED |= dict.fromkeys(Origin._fields, "TEXT") | {"batch": "TEXT", "cap": "INTEGER", "logprobs": "INTEGER"}
 _COLUMNS = {
     "call_id": "int64",
     "model": "str",
@@ -260,12 +260,21 @@ class Ledger:
                 "INSERT INTO batches VALUES (?, ?, ?, ?, NULL)", (batch, len(requests), time.time(), file_id)
             )
             ids = [self.reserve(model, name, worst_tokens(model, p, cap), batch) for name, p, cap in requests]
+            db.executemany(
+                "UPDATE calls SET logprobs = ? WHERE call_id = ?",
+                zip((prompt.logprobs for _, prompt, _ in requests), ids, strict=True),
+            )
         self._store.query("PRAGMA wal_checkpoint(FULL)")  # to the disk: a power cut must not forget a batch
         return ids
 
     def name_batch(self, batch: str, remote_id: str) -> None:
         with self._store.transaction() as db:
             db.execute("UPDATE batches SET remote_id = ? WHERE batch = ?", (remote_id, batch))
+
+    def with_logprobs(self, batch: str) -> set[str]:
+        """The trials whose requests in this batch asked for them."""
+        query = "SELECT trial_id FROM calls WHERE batch = ? AND logprobs"
+        return set(self._store.query(query, (batch,))["trial_id"])
 
     def batch_ids(self) -> set[str]:
         return set(self._store.query("SELECT remote_id FROM batches WHERE remote_id NOT NULL")["remote_id"])

@@ -361,6 +361,8 @@ class TrialQueue:
         self._overdue.discard(trial.trial_id)
 
     def succeeded(self, job: Job, reply: Reply) -> None:
+        # A batch may be older than the wish for logprobs, and then says nothing of them.
+        outdated = job.batched and job.prompt.logprobs and not reply.logprobs
         self._returned(job)
         self.successes += 1
         self._streak = self._pauses = 0
@@ -375,7 +377,8 @@ class TrialQueue:
                 self._give_up(self._last)
             return
         self._finish(job.trial)
-        self._prove(job.prompt, reply)
+        if not outdated:
+            self._prove(job.prompt, reply)
         self._wavering.discard(job)
         self._flukes += job.strikes
         if job.cap > self.form.cap and reply.finish == "stop":
