@@ -204,8 +204,33 @@ def test_an_expired_batch_keeps_its_replies_and_the_rest_go_again(store, service
     service.ends = lambda batch: ("expired", 8)
     assert ask(store, batched(service, backend), ASKED) == {}
     assert_each_was_run_once(store, service)
-    assert (sizes(service), len(service.calls)) == ([20, 12], 1 + 4)
-    assert budget.spending(store)["cost_usd"].item() == pytest.approx((5 + 16 / 2) * CALL_USD)
+    assert (sizes(service), len(service.calls)) == ([20, 12, 4], 1)
+    assert budget.spending(store)["cost_usd"].item() == pytest.approx((1 + 20 / 2) * CALL_USD)
+
+
+@both
+def test_a_few_trials_that_keep_expiring_go_at_full_price_only_once_batch_is_removed(store, service, backend):
+    service.ends = lambda batch: ("expired", 0 if service.batches[1:] else 17)
+    assert "remove `batch: true`" in ask(store, batched(service, backend), ASKED)["hosted"]
+    assert (sizes(service), len(service.calls)) == ([20, 3], 1)
+    assert ask(store, batched(service, backend, batch=False), ASKED) == {}
+    assert_each_was_run_once(store, service)
+
+
+@both
+def test_failing_trials_go_as_ordinary_calls_only_once_a_batch_answers_none(store, service, backend):
+    echo, failure = service.script, anthropic_error(400, "invalid_request_error", "Not now")
+    service.script = lambda r: failure if r.number in (3, 4, 5, 21, 24) else echo(r)
+    assert ask(store, batched(service, backend), ASKED) == {}
+    assert_each_was_run_once(store, service)
+    assert (sizes(service), len(service.calls)) == ([20, 3, 1], 1 + 1)
+
+
+def test_replies_that_prove_to_be_another_models_are_asked_again_in_a_batch(store, service):
+    model = batched(service)
+    service.script = lambda r: Play(completion().body | {"model": model.model if r.number > 9 else "other"})
+    assert ask(store, model, ASKED) == {}
+    assert (store.count_replies(), len(service.batches), len(service.calls)) == (21, 2, 1)
 
 
 @both

@@ -27,7 +27,7 @@ MOST_REQUESTS, MOST_BYTES = 50_000, 100_000_000  # within both services' limits
 FIRST_LOOK_S = 1.0
 GRACE_S, GRACE_S_A_REQUEST = 30, 0.005  # for a batch whose request broke off to appear in the service's list
 CLOCKS_S = 86_400  # by which the service's clock and ours may differ
-FEW_LEFT = 8  # requests of a batch, or a twentieth of it, that are not worth waiting for another
+FEW_FAILING = 8  # trials, or a twentieth of the plan, that may go as ordinary calls when batches fail them
 _OVERSIZED = re.compile(
     r"HTTP 413|too.large|too many (requests in|lines)|token_limit_exceeded|enqueued", re.I
 )
@@ -312,14 +312,17 @@ class Batcher:
         why = state.error or next((job.last.detail for job in left if job.last), "cut off")
         said = f"batch {state.id} left {counted(len(left), 'trial')} unanswered ({why})"
         again = "Run the same command again to send them anew"
+        all_ran = not any(job.last and job.last.kind == "unsent" for job in left)
         if state.status == "failed" and self._halve(batch.size, state.error):
             queue.rebatch(left)
         elif state.status == "cancelled":
             queue.halt("batch", f"{said}, as it was cancelled", f"{again}.")
-        elif state.status != "failed" and len(left) <= max(FEW_LEFT, batch.size / 20):
+        elif not self._model.batch:
             log.warning("%s: %s. They go as ordinary calls.", self._model.id, said)
         elif queue.finished > finished or reformed:
             log.warning("%s: %s. They go in another batch.", self._model.id, said)
             queue.rebatch(left)
+        elif all_ran and len(left) <= max(FEW_FAILING, queue.planned / 20):
+            log.warning("%s: %s. Ordinary calls, at full price, will show why.", self._model.id, said)
         else:
             queue.halt("batch", said, f"{again}, or first remove `batch: true`.")

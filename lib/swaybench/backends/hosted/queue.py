@@ -165,8 +165,11 @@ class TrialQueue:
         self._count_unsent(job, +1)
 
     def reopen(self, trials: list[Trial]) -> None:
-        for trial in trials:
-            self._send_again(self._job(trial))
+        jobs = list(map(self._job, trials))
+        for job in jobs:
+            self._send_again(job)
+        if self.model.batch:
+            self.rebatch(jobs)
         self.pending += len(trials)
 
     @property
