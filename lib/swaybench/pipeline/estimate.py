@@ -14,7 +14,8 @@ from swaybench.backends.base import (
     expected_input_tokens,
 )
 from swaybench.backends.hosted.backend import HostedBackend
-from swaybench.backends.hosted.budget import BATCH_SHARE, UNASKED_USD, spending, uncollected
+from swaybench.backends.hosted.budget import UNASKED_USD, spending, uncollected
+from swaybench.backends.hosted.usage import BATCH_SHARE
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt

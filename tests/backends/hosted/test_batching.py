@@ -283,8 +283,8 @@ def test_logprobs_that_are_wanted_while_a_batch_is_open_pay_for_nothing_twice(st
     service.ends = lambda batch: completes(batch) if service.batches[1:] else ends
     assert ask(store, model, [replace(each, logprobs=True) for each in ASKED]) == {}
     assert store.count_replies() == len(service.requests) == 21
-    assert store.replies("hosted")["logprobs"].count() == 20 - (without := ends[1] or 20)
-    assert f"so {without} trials will have no confidence" in caplog.text
+    assert store.replies("hosted")["logprobs"].count() == 20 - (ends[1] or 20)
+    assert "replies to 20 trials will have no confidence" in caplog.text
 
 
 def test_a_batch_that_omits_the_logprobs_that_it_was_asked_for_stops_the_model(store, service):

@@ -15,19 +15,20 @@ from functools import cached_property
 from uuid import uuid4
 
 from swaybench.backends.hosted import messages
+from swaybench.backends.hosted.backlog import Job
 from swaybench.backends.hosted.batchapi import BatchAPI, State, Trouble, batch_api
 from swaybench.backends.hosted.budget import Ledger
 from swaybench.backends.hosted.client import Ended
 from swaybench.backends.hosted.failures import Failure, describe
-from swaybench.backends.hosted.queue import LONGEST_PAUSE_S, Call, Job, TrialQueue
-from swaybench.backends.hosted.usage import FREE, worst_tokens
+from swaybench.backends.hosted.model import MOST_CAP
+from swaybench.backends.hosted.queue import LONGEST_PAUSE_S, Call, TrialQueue
+from swaybench.backends.hosted.usage import BATCH_SHARE, FREE
 from swaybench.core.words import counted
 
 MOST_REQUESTS, MOST_BYTES = 50_000, 100_000_000  # within both services' limits
 FIRST_LOOK_S = 1.0
 GRACE_S, GRACE_S_A_REQUEST = 30, 0.005  # for a batch whose request broke off to appear in the service's list
 CLOCKS_S = 86_400  # by which the service's clock and ours may differ
-FEW_FAILING = 8  # trials, or a twentieth of the plan, that may go as ordinary calls when batches fail them
 _OVERSIZED = re.compile(
     r"HTTP 413|too.large|too many (requests in|lines)|token_limit_exceeded|enqueued", re.I
 )
@@ -62,8 +63,7 @@ class Batcher:
         settle: Callable[[list[tuple[Call, Ended]]], None],
         affords: Callable[[TrialQueue, Job, float], bool],
     ) -> None:
-        """Takes over the batches that the log has open, also if the model no longer has `batch`."""
-        self.queue, self._model, self._ledger = queue, queue.model, ledger
+        self.queue, self._backlog, self._model, self._ledger = queue, queue.backlog, queue.model, ledger
         self._settle, self._affords = settle, affords
         self.open: list[Batch] = []
         self._most = MOST_REQUESTS
@@ -71,15 +71,33 @@ class Batcher:
         self._pause_s = FIRST_LOOK_S
         self._failed_looks = self._failed_sends = 0
         self._outage = ""
-        queue.outgrow(ledger.cut_in_batches(self._model))
-        for stored, logged in ledger.open_batches(self._model):
-            batch = Batch(*stored)
-            for job in queue.lend({trial_id: cap for trial_id, (_, cap) in logged.items()}):
-                call_id, _ = logged[job.trial_id]
-                ledger.resume(call_id, self._model, worst_tokens(self._model, job.prompt, job.cap))
-                batch.calls[f"{batch.key}-{job.trial_id}"] = self._call(call_id, job)
+        self._take_over()
+
+    def _take_over(self) -> None:
+        """The batches that the log has open, also if the model no longer has `batch`."""
+        jobs, batches = {job.trial_id: job for job in self._backlog.fresh}, dict[str, Batch]()
+        for trial_id, cap in self._ledger.cut_in_batches(self._model):
+            if (job := jobs.get(trial_id)) and not self._model.max_tokens:
+                self._backlog.set_cap(job, max(min(2 * cap, MOST_CAP), job.cap))
+        for trial_id, call_id, cap, logprobs, *stored in self._ledger.unsettled(self._model):
+            if not (job := jobs.pop(trial_id, None)):
+                continue
+            self._backlog.take(job)
+            self._backlog.set_cap(job, cap)
+            self._ledger.resume(call_id, self._model, job)
+            # A reply is paid for, so it is not turned down for lack of logprobs that were wanted only later.
+            prompt = replace(job.prompt, logprobs=False) if job.prompt.logprobs and not logprobs else job.prompt
+            batch = batches.setdefault(stored[0], Batch(*stored))
+            batch.calls[f"{batch.key}-{trial_id}"] = self.queue.call(call_id, job)._replace(prompt=prompt)
+        self.open = list(batches.values())
+        for batch in self.open:
             batch.doubt(min(time.time(), batch.sent + self._model.timeout_s))
-            self.open += [batch] * bool(batch.calls)
+        if without := sum(call.prompt is not call.job.prompt for b in self.open for call in b.calls.values()):
+            log.warning(
+                "%s: a batch went out before `confidence: probability` was set, so its replies to %s will have "
+                "no confidence. To pay for new replies that have one, give a new run id.",
+                *(self._model.id, counted(without, "trial")),
+            )
 
     @cached_property
     def _api(self) -> BatchAPI:
@@ -88,9 +106,6 @@ class Batcher:
     def close(self) -> None:
         if "_api" in vars(self):
             self._api.client.close()
-
-    def _call(self, call_id: int, job: Job) -> Call:
-        return Call(call_id, self.queue, job, self.queue.form._replace(cap=job.cap), time.monotonic())
 
     @property
     def in_doubt(self) -> bool:
@@ -117,14 +132,14 @@ class Batcher:
         queue, jobs, lines = self.queue, list[Job](), list[bytes]()
         size, usd, excess_usd = 0, 0.0, self._ledger.excess_usd(self._model)
         while (job := queue.next_for_batch()) and job.trial and len(jobs) < self._most:
-            body = messages.request(self._model, job.prompt, job.trial.seed, queue.form._replace(cap=job.cap))
+            body = messages.request(self._model, job.prompt, job.trial.seed, self._backlog.form_of(job))
             line = json.dumps(self._api.line(f"{key}-{job.trial_id}", body)).encode()
             if (jobs and size + len(line) > MOST_BYTES) or not self._affords(queue, job, usd):
                 break
-            queue.take(job, batched=True)
+            self._backlog.take(job)
             jobs.append(job)
             lines.append(line)
-            size, usd = size + len(line) + 1, usd + job.batched_usd + excess_usd
+            size, usd = size + len(line) + 1, usd + job.worst_usd * BATCH_SHARE + excess_usd
         return jobs, lines
 
     def send(self) -> None:
@@ -141,15 +156,11 @@ class Batcher:
         try:
             file_id = self._api.upload(key, lines)
         except Trouble as trouble:
-            for job in jobs:
-                queue.unanswered(job, trouble.failure)
             self._refused(jobs, trouble)
             return
         batch = Batch(key, len(jobs), time.time(), file_id, None)
-        ids = self._ledger.reserve_batch(
-            self._model, key, file_id, [(job.trial_id, job.prompt, job.cap) for job in jobs]
-        )
-        batch.calls = {f"{key}-{j.trial_id}": self._call(n, j) for n, j in zip(ids, jobs, strict=True)}
+        ids = self._ledger.reserve_batch(self._model, key, file_id, jobs)
+        batch.calls = {f"{key}-{j.trial_id}": queue.call(n, j) for n, j in zip(ids, jobs, strict=True)}
         self.open.append(batch)
         self._pause_s, self._look_at = FIRST_LOOK_S, time.monotonic() + FIRST_LOOK_S
         try:
@@ -183,7 +194,7 @@ class Batcher:
 
     def _refused(self, jobs: list[Job], trouble: Trouble) -> None:
         failure = trouble.failure
-        self.queue.rebatch(jobs)
+        self._backlog.add_fresh(jobs)
         if self._halve(len(jobs), failure.detail):
             return
         self._failed_sends += 1
@@ -247,7 +258,7 @@ class Batcher:
             else:
                 batch.strangers.add(state.id)
         if overdue and not unsure:
-            self.queue.rebatch(self._release(batch, "the batch never reached the service"))
+            self._backlog.add_fresh(self._release(batch, "the batch never reached the service"))
         elif overdue:
             batch.doubted_until = 0
         if not batch.progress:
@@ -273,25 +284,15 @@ class Batcher:
         )
 
     def _read(self, batch: Batch, state: State) -> dict[str, Ended]:
-        """A reply is paid for, so it is not turned down for lack of logprobs that were wanted only later."""
         ended, succeeded, client = {}, 0, self._api.client
-        with_logprobs, without = self._ledger.with_logprobs(batch.key), 0
         for name, status, body in self._api.results(state):
             succeeded += status == 200
             if not isinstance(name, str) or not (call := batch.calls.get(name)):
                 continue
-            if not status:
+            if status:
+                ended[name] = client.ended(call.prompt, call.form.cap, status, {}, body)
+            else:
                 ended.setdefault(name, _unsent(client.redact.message(describe(body))))
-                continue
-            if (prompt := call.job.prompt).logprobs and call.job.trial_id not in with_logprobs:
-                prompt, without = replace(prompt, logprobs=False), without + (status == 200)
-            ended[name] = client.ended(prompt, call.form.cap, status, {}, body)
-        if without:
-            log.warning(
-                "%s: batch %s went out before `confidence: probability` was set, so %s will have no "
-                "confidence. To pay for new replies that have one, give a new run id.",
-                *(self._model.id, state.id, counted(without, "trial")),
-            )
         if state.status != "completed" and succeeded >= state.succeeded:  # so the rest were never run
             return dict.fromkeys(batch.calls, _unsent(state.error or state.status)) | ended
         return ended
@@ -301,8 +302,8 @@ class Batcher:
         returned = [(batch.calls.pop(name), each) for name, each in ended.items()]
         finished = queue.finished
         self._settle(returned)
-        left = queue.unfinished_of([call.job for call, _ in returned])
-        reformed = any(call.form != queue.form._replace(cap=call.job.cap) for call, _ in returned)
+        left = [call.job for call, _ in returned if call.job in self._backlog.again]
+        reformed = any(call.form != self._backlog.form_of(call.job) for call, _ in returned)
         if batch.calls:
             self._stuck(batch, f"its results lack {counted(len(batch.calls), 'request')}")
             return
@@ -314,15 +315,15 @@ class Batcher:
         again = "Run the same command again to send them anew"
         all_ran = not any(job.last and job.last.kind == "unsent" for job in left)
         if state.status == "failed" and self._halve(batch.size, state.error):
-            queue.rebatch(left)
+            self._backlog.add_fresh(left)
         elif state.status == "cancelled":
             queue.halt("batch", f"{said}, as it was cancelled", f"{again}.")
         elif not self._model.batch:
             log.warning("%s: %s. They go as ordinary calls.", self._model.id, said)
         elif queue.finished > finished or reformed:
             log.warning("%s: %s. They go in another batch.", self._model.id, said)
-            queue.rebatch(left)
-        elif all_ran and len(left) <= max(FEW_FAILING, queue.planned / 20):
+            self._backlog.add_fresh(left)
+        elif all_ran and len(left) <= queue.few_failing:
             log.warning("%s: %s. Ordinary calls, at full price, will show why.", self._model.id, said)
         else:
             queue.halt("batch", said, f"{again}, or first remove `batch: true`.")

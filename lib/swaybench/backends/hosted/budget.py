@@ -7,16 +7,17 @@ from typing import Any
 
 import pandas as pd
 
+from swaybench.backends.hosted import usage
+from swaybench.backends.hosted.backlog import Job
 from swaybench.backends.hosted.model import MOST_CAP, HostedModel
 from swaybench.backends.hosted.origin import Origin
-from swaybench.backends.hosted.usage import NO_TOKENS, Bill, Tokens, expected_tokens, worst_tokens
+from swaybench.backends.hosted.usage import BATCH_SHARE, NO_TOKENS, Bill, Tokens, cost_usd
 from swaybench.core.prompt import Prompt
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
 
 UNASKED_USD = 5  # with no budget, a run may spend this or twice what it announced, whichever is more
-BATCH_SHARE = 0.5  # of the price, which a request in a batch costs
 
 # A call starts as `sent`, at the cost reserved for it, and stays so if the process dies.
 _SCHEMA = """
@@ -33,6 +34,7 @@ CREATE TABLE IF NOT EXISTS batches (
 # a call's batch, with its token cap there and whether it asked for logprobs.
 _ADDED = {"asked": "TEXT", "excess_input": "INTEGER", "excess_output": "INTEGER"}
 _ADDED |= dict.fromkeys(Origin._fields, "TEXT") | {"batch": "TEXT", "cap": "INTEGER", "logprobs": "INTEGER"}
+_OF_PLAN = "FROM calls WHERE trial_id IN (SELECT trial_id FROM plan WHERE model = ?)"
 _COLUMNS = {
     "call_id": "int64",
     "model": "str",
@@ -50,32 +52,22 @@ _COLUMNS = {
 }
 
 
-def cost_usd(model: HostedModel, tokens: Tokens, batched: bool = False) -> float | None:
-    if (price := model.price_per_mtok) is None:
-        return None
-    usd = (tokens.input * price.input + tokens.output * price.output) / 1e6
-    return usd * BATCH_SHARE if batched else usd
-
-
-def _total(calls: Iterable[tuple[Tokens, int]]) -> Tokens:
-    repeated = [(tokens.input * times, tokens.output * times) for tokens, times in calls]
-    return Tokens(sum(each[0] for each in repeated), sum(each[1] for each in repeated))
+def _total_usd(model: HostedModel, prompts: Iterable[Prompt], each: Callable[[Prompt], Tokens]) -> float | None:
+    """Of all repeats; None when the price is unknown."""
+    asked = [(*each(prompt), len(prompt.repeats)) for prompt in prompts]
+    total = Tokens(sum(used * n for used, _, n in asked), sum(made * n for _, made, n in asked))
+    return cost_usd(model, total, model.batch)
 
 
 def expected_usd(
     model: HostedModel, prompts: Iterable[Prompt], reply_tokens: int | None = None
 ) -> float | None:
-    """The likely cost of all repeats; None when the price is unknown."""
-    tokens = _total((expected_tokens(model, p, reply_tokens), len(p.repeats)) for p in prompts)
-    return cost_usd(model, tokens, model.batch)
+    return _total_usd(model, prompts, lambda prompt: usage.expected_tokens(model, prompt, reply_tokens))
 
 
 def worst_case_usd(model: HostedModel, prompts: Iterable[Prompt]) -> float | None:
-    """The most that all repeats can cost, asked once each; None when the price is unknown."""
-    cap = model.max_tokens or MOST_CAP
-    return cost_usd(
-        model, _total((worst_tokens(model, p, cap), len(p.repeats)) for p in prompts), model.batch
-    )
+    """The most that all repeats can cost, asked once each."""
+    return _total_usd(model, prompts, lambda p: usage.worst_tokens(model, p, model.max_tokens or MOST_CAP))
 
 
 def _logged_columns(store: Store) -> set[str]:
@@ -168,7 +160,7 @@ class Ledger:
 
     def __init__(self, store: Store, models: Iterable[HostedModel]) -> None:
         self._store = store
-        self._in_flight: dict[int, tuple[HostedModel, Tokens]] = {}
+        self._out: dict[int, tuple[HostedModel, Tokens]] = {}  # each unsettled call's worst case
         self._batched: dict[int, float] = {}  # what is reserved for each call in a batch
         self.batched_usd = 0.0  # their sum, which `spent_usd` leaves out
         with store.transaction() as db:
@@ -188,15 +180,14 @@ class Ledger:
         self.unpriced = list(log.loc[log["cost_usd"].isna(), "model"].unique())
         self.retry_at = log.groupby("model")["retry_at"].max().dropna().to_dict()
 
+    def _execute(self, statement: str, *parameters: object) -> list[Any]:
+        with self._store.transaction() as db:
+            return db.execute(statement, parameters).fetchall()
+
     def origins(self, model: HostedModel) -> list[Origin]:
         """Of the replies that came for the model's planned trials, whether or not they were kept."""
-        with self._store.transaction() as db:
-            rows = db.execute(
-                f"SELECT {', '.join(Origin._fields)} FROM calls WHERE sent_sha256 NOT NULL "
-                "AND trial_id IN (SELECT trial_id FROM plan WHERE model = ?) ORDER BY call_id",
-                (model.id,),
-            )
-            return [Origin(*row) for row in rows]
+        query = f"SELECT {', '.join(Origin._fields)} {_OF_PLAN} AND sent_sha256 NOT NULL ORDER BY call_id"
+        return [Origin(*row) for row in self._execute(query, model.id)]
 
     def wavering(self, before: float) -> set[str]:
         """The trials that were flagged, or passed to a fallback model, before this time."""
@@ -206,11 +197,7 @@ class Ledger:
     def disown(self, model: HostedModel, is_own: Callable[[str], bool]) -> list[Trial]:
         """Take back the stored replies that have proved to be another model's. Returns their trials."""
         with self._store.transaction() as db:
-            rows = db.execute(
-                "SELECT trial_id, served FROM calls WHERE result = 'reply' "
-                "AND trial_id IN (SELECT trial_id FROM plan WHERE model = ?)",
-                (model.id,),
-            )
+            rows = db.execute(f"SELECT trial_id, served {_OF_PLAN} AND result = 'reply'", (model.id,))
             strays = {(trial_id,) for trial_id, served in rows if not is_own(served)}
             db.executemany(
                 "UPDATE calls SET result = 'fallback' WHERE result = 'reply' AND trial_id = ?", strays
@@ -228,21 +215,19 @@ class Ledger:
         """What a call may cost beyond its worst case, as when the server ignores `max_tokens`."""
         return cost_usd(model, self._excess.get(model.id, NO_TOKENS)) or 0.0
 
-    def reserve(
-        self, model: HostedModel, trial_id: str | None, worst: Tokens, batch: str | None = None
-    ) -> int:
+    def reserve(self, model: HostedModel, job: Job, batch: str | None = None) -> int:
         """Log a call that is about to be sent, and return its id."""
-        tokens = self._at_most(model, worst)
+        tokens = self._at_most(model, job.worst)
         usd = cost_usd(model, tokens, batch is not None)
         with self._store.transaction() as db:
             call_id = db.execute(
                 "INSERT INTO calls "
                 "(model, asked, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd, "
-                "batch, cap) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?5, ?8, ?9)",
-                (model.id, model.model, trial_id, time.time(), usd, *tokens, batch, worst.output),
+                "batch, cap, logprobs) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?5, ?8, ?9, ?10)",
+                (model.id, model.model, job.trial_id, time.time(), usd, *tokens, batch, job.cap, job.prompt.logprobs),
             ).lastrowid
         assert call_id is not None
-        self._in_flight[call_id] = model, worst
+        self._out[call_id] = model, job.worst
         if batch:
             self._hold(call_id, usd or 0.0)
         return call_id
@@ -251,67 +236,43 @@ class Ledger:
         self._batched[call_id] = usd
         self.batched_usd += usd
 
-    def reserve_batch(
-        self, model: HostedModel, batch: str, file_id: str | None, requests: list[tuple[str, Prompt, int]]
-    ) -> list[int]:
-        """Log a batch that is about to be sent, with each request's trial id, prompt and cap."""
-        with self._store.transaction() as db:
-            db.execute(
-                "INSERT INTO batches VALUES (?, ?, ?, ?, NULL)", (batch, len(requests), time.time(), file_id)
-            )
-            ids = [self.reserve(model, name, worst_tokens(model, p, cap), batch) for name, p, cap in requests]
-            db.executemany(
-                "UPDATE calls SET logprobs = ? WHERE call_id = ?",
-                zip((prompt.logprobs for _, prompt, _ in requests), ids, strict=True),
-            )
+    def reserve_batch(self, model: HostedModel, batch: str, file_id: str | None, jobs: list[Job]) -> list[int]:
+        """Log a batch that is about to be sent, and return the ids of its calls."""
+        with self._store.transaction():
+            self._execute("INSERT INTO batches VALUES (?, ?, ?, ?, NULL)", batch, len(jobs), time.time(), file_id)
+            ids = [self.reserve(model, job, batch) for job in jobs]
         self._store.query("PRAGMA wal_checkpoint(FULL)")  # to the disk: a power cut must not forget a batch
         return ids
 
     def name_batch(self, batch: str, remote_id: str) -> None:
-        with self._store.transaction() as db:
-            db.execute("UPDATE batches SET remote_id = ? WHERE batch = ?", (remote_id, batch))
-
-    def with_logprobs(self, batch: str) -> set[str]:
-        """The trials whose requests in this batch asked for them."""
-        query = "SELECT trial_id FROM calls WHERE batch = ? AND logprobs"
-        return set(self._store.query(query, (batch,))["trial_id"])
+        self._execute("UPDATE batches SET remote_id = ? WHERE batch = ?", remote_id, batch)
 
     def batch_ids(self) -> set[str]:
         return set(self._store.query("SELECT remote_id FROM batches WHERE remote_id NOT NULL")["remote_id"])
 
     def abandon(self, batch: str) -> None:
         """Let a batch's trials be asked again. Its calls still count at their worst case."""
-        with self._store.transaction() as db:
-            db.execute("UPDATE calls SET result = 'abandoned' WHERE batch = ? AND result = 'sent'", (batch,))
+        self._execute("UPDATE calls SET result = 'abandoned' WHERE batch = ? AND result = 'sent'", batch)
 
-    def open_batches(self, model: HostedModel) -> list[tuple[tuple[Any, ...], dict[str, tuple[int, int]]]]:
-        """Each one's row of `batches`, with the id and the cap of its unsettled calls, by trial id."""
-        found: dict[tuple[Any, ...], dict[str, tuple[int, int]]] = defaultdict(dict)
-        with self._store.transaction() as db:
-            for trial_id, call_id, cap, *batch in db.execute(
-                "SELECT trial_id, call_id, cap, batches.* FROM calls JOIN batches USING (batch) "
-                "WHERE result = 'sent' AND model = ?",
-                (model.id,),
-            ):
-                found[tuple(batch)][trial_id] = call_id, cap
-        return list(found.items())
+    def unsettled(self, model: HostedModel) -> list[Any]:
+        """Each call in an open batch: its trial id, its own id, cap and `logprobs`, and its row of `batches`."""
+        query = "SELECT trial_id, call_id, cap, logprobs, batches.* FROM calls JOIN batches USING (batch)"
+        return self._execute(f"{query} WHERE result = 'sent' AND model = ?", model.id)
 
-    def cut_in_batches(self, model: HostedModel) -> dict[str, int]:
-        """By trial id, the largest cap of ours that cut a reply in a batch."""
-        with self._store.transaction() as db:
-            query = (
-                "SELECT trial_id, MAX(cap) FROM calls WHERE model = ? AND batch NOT NULL "
-                "AND result = 'resent' AND output_tokens > 0 GROUP BY trial_id"
-            )
-            return dict(db.execute(query, (model.id,)))
+    def cut_in_batches(self, model: HostedModel) -> list[tuple[str, int]]:
+        """Each trial whose reply in a batch was cut by a cap of ours, with the largest such cap."""
+        query = "SELECT trial_id, MAX(cap) FROM calls WHERE model = ? AND batch NOT NULL AND result = 'resent'"
+        return self._execute(f"{query} AND output_tokens > 0 GROUP BY trial_id", model.id)
 
-    def resume(self, call_id: int, model: HostedModel, worst: Tokens) -> None:
+    def resume(self, call_id: int, model: HostedModel, job: Job) -> None:
         """Take up a call that an earlier sitting sent in a batch."""
-        with self._store.transaction() as db:
-            (usd,) = db.execute("SELECT TOTAL(cost_usd) FROM calls WHERE call_id = ?", (call_id,)).fetchone()
-        self._in_flight[call_id] = model, worst
+        [(usd,)] = self._execute("SELECT TOTAL(cost_usd) FROM calls WHERE call_id = ?", call_id)
+        self._out[call_id] = model, job.worst
         self._hold(call_id, usd)
         self.spent_usd -= usd
+
+    def is_batched(self, call_id: int) -> bool:
+        return call_id in self._batched
 
     def settle(
         self,
@@ -323,7 +284,7 @@ class Ledger:
         retry_at: float | None = None,
     ) -> None:
         """Replace a call's reservation with what it used."""
-        model, worst = self._in_flight.pop(call_id)
+        model, worst = self._out.pop(call_id)
         tokens = bill.tokens
         if bill.assumed and result != "reply":
             tokens = _larger(tokens, self._at_most(model, worst))

@@ -11,16 +11,18 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 
 from swaybench.backends.hosted import budget
+from swaybench.backends.hosted.backlog import Backlog, Job
 from swaybench.backends.hosted.batching import Batcher
 from swaybench.backends.hosted.client import Client, Ended
 from swaybench.backends.hosted.failures import Failure
 from swaybench.backends.hosted.model import HostedModel
 from swaybench.backends.hosted.origin import Screen
-from swaybench.backends.hosted.queue import Call, Endpoint, Job, TrialQueue, starved
-from swaybench.backends.hosted.usage import Bill, worst_tokens
+from swaybench.backends.hosted.queue import Call, Endpoint, TrialQueue, starved
+from swaybench.backends.hosted.usage import BATCH_SHARE, Bill, expected_tokens
 from swaybench.core.store import Store
 from swaybench.core.trial import Reply, Trial
 
@@ -59,7 +61,7 @@ class Senders:
                     with self._building:  # the first one imports the SDK
                         client = Client(model)
                 seed = call.job.trial.seed if call.job.trial else 0
-                self._returned.put((call, client.ask(call.job.prompt, seed, call.form)))
+                self._returned.put((call, client.ask(call.prompt, seed, call.form)))
             except BaseException as error:
                 self._returned.put((call, error))
         if client:
@@ -130,11 +132,9 @@ class Dispatcher:
         endpoints = _endpoints([model for model, _ in work])
         self._queues = [
             TrialQueue(
-                model,
-                trials,
+                Backlog(model, trials, places, seed),
                 endpoints[model.url],
-                places,
-                seed,
+                planned=int(progress["planned"][progress["model"] == model.id].sum()),
                 answered_before=_has_answered(store, model),
                 overdue=overdue,
             )
@@ -145,7 +145,6 @@ class Dispatcher:
         self._batchers = [Batcher(q, self._ledger, self._keep, self._affords) for q in self._queues]
         self._answered = 0  # since the progress bar last heard
         for queue in self._queues:
-            queue.planned = int(progress["planned"][progress["model"] == queue.model.id].sum())
             self._prepare(queue)
 
     def _prepare(self, queue: TrialQueue) -> None:
@@ -161,10 +160,11 @@ class Dispatcher:
             names = ", ".join(self._ledger.unpriced)
             queue.halt("budget", f"this run has calls of unknown cost: give {names} a price_per_mtok")
         context = model.context_tokens or model.service.context_tokens
-        if context and queue.longest_prompt_tokens >= context:
+        sizes = (expected_tokens(model, job.prompt).input for job in queue.backlog.fresh)
+        if context and (longest := max(sizes, default=0)) >= context:
             queue.halt(
                 "settings",
-                f"a prompt of about {queue.longest_prompt_tokens:,} tokens may not fit a context of "
+                f"a prompt of about {longest:,} tokens may not fit a context of "
                 f"{context:,}: enlarge the server's, and give its size as `context_tokens`",
             )
 
@@ -193,7 +193,8 @@ class Dispatcher:
     def _claimed_usd(self, place: int) -> float:
         """The worst case of all that is out, and of every model's protocols before this place."""
         held = sum(q.held_usd + self._ledger.excess_usd(q.model) * q.in_flight for q in self._queues)
-        return held + self._ledger.batched_usd + sum(each.owed_usd(place) for each in self._queues)
+        owed = sum(each.backlog.owed_usd(place) for each in self._queues if each.active)
+        return held + self._ledger.batched_usd + owed
 
     def _affords(self, queue: TrialQueue, job: Job, batch_usd: float | None = None) -> bool:
         """Whether a call's worst case fits: on its own, or added to a batch that so far needs `batch_usd`."""
@@ -201,7 +202,7 @@ class Dispatcher:
             return True
         left = self._budget_usd - self._ledger.spent_usd
         worst = job.worst_usd + self._ledger.excess_usd(queue.model)
-        if (worst := worst if batch_usd is None else worst * budget.BATCH_SHARE) > left:
+        if (worst := worst if batch_usd is None else worst * BATCH_SHARE) > left:
             queue.halt(
                 "budget",
                 f"${self._ledger.spent_usd:.4g} of ${self._budget_usd:g} is spent, and the next call could "
@@ -221,8 +222,9 @@ class Dispatcher:
             return False
         if self._budget_usd is None or not self._is_capped(queue.model):
             return True
-        own = queue.owed_usd(queue.last_place + 1) - queue.owed_usd(queue.last_place)
-        if own + self._claimed_usd(queue.last_place) <= self._budget_usd - self._ledger.spent_usd:
+        place = next(reversed(queue.backlog.fresh)).place
+        own = queue.backlog.owed_usd(place + 1) - queue.backlog.owed_usd(place)
+        if own + self._claimed_usd(place) <= self._budget_usd - self._ledger.spent_usd:
             return True
         out = any(each.open or each.queue.in_flight for each in self._batchers)
         queue.held_back |= out
@@ -249,9 +251,7 @@ class Dispatcher:
         while offers := [(queue, job) for queue in self._queues if (job := self._offer(queue, now))]:
             queue, job = min(offers, key=lambda offer: offer[1].place)
             queue.take(job)
-            tokens = worst_tokens(queue.model, job.prompt, job.cap)
-            call_id = self._ledger.reserve(queue.model, job.trial and job.trial.trial_id, tokens)
-            calls.append(Call(call_id, queue, job, queue.form._replace(cap=job.cap), now))
+            calls.append(queue.call(self._ledger.reserve(queue.model, job), job))
         return calls
 
     def _screened(self, call: Call, ended: Ended) -> Reply | Failure:
@@ -272,39 +272,38 @@ class Dispatcher:
     def _settle(self, call: Call, ended: Ended | BaseException) -> Reply | None:
         """Log how a call ended. Returns the reply to store, if it ends a trial."""
         queue, job = call.queue, call.job
+        if not (batched := self._ledger.is_batched(call.call_id)):
+            queue.returned(job)
         if isinstance(ended, BaseException):
             self._error = self._error or ended  # raised once the other calls are stored
-            worst = Bill(worst_tokens(queue.model, job.prompt, job.cap), assumed=True)
-            ended = Ended(Failure("failed", type(ended).__name__), worst)
-        result, (_, bill, origin) = self._screened(call, ended), ended
-        if queue.reform(job, call.form, result):
-            self._ledger.settle(call.call_id, bill, origin, "resent", result.detail)
+            ended = Ended(Failure("failed", type(ended).__name__), Bill(job.worst, assumed=True))
+        result = self._screened(call, ended)
+        log_as = partial(self._ledger.settle, call.call_id, ended.bill, ended.origin)
+        if queue.backlog.reform(job, call.form, result):
+            log_as("resent", result.detail)
             return None
         if isinstance(result, Failure) and result.too_large and job.cut:
             result = job.cut  # the server allows no longer reply
         if isinstance(result, Reply):
-            self._ledger.settle(call.call_id, bill, origin, "reply")
-            queue.succeeded(job, result)
+            log_as("reply")
+            queue.succeeded(call, result)
             return result
-        if job.batched:
-            self._ledger.settle(call.call_id, bill, origin, result.kind, result.detail)
-            queue.unanswered(job, result)
+        # A failure in a batch counts against no trial: only ordinary calls can show whose fault it is.
+        if batched:
+            log_as(result.kind, result.detail)
+            queue.backlog.add_again(job)
+            job.last = result
             if result.fatal:
                 queue.halt(result.kind, result.detail, result.advice)
             return None
         wait_s, now = result.wait_s, time.monotonic()
         retry_at = time.time() + wait_s if wait_s and wait_s <= LONGEST_RETRY_AFTER_S else None
-        self._ledger.settle(call.call_id, bill, origin, result.kind, result.detail, retry_at)
+        log_as(result.kind, result.detail, retry_at)
         before = max(queue.endpoint.paused_until, now)
         blocked = queue.failed(job, result, call.sent, now)
         log.info("%s: %s: %s", queue.model.id, result.kind, result.detail)
-        if queue.active and queue.endpoint.paused_until - before >= 10:
-            log.warning(
-                "%s: waiting %.0f s after %s",
-                queue.model.id,
-                queue.endpoint.paused_until - now,
-                result.detail,
-            )
+        if queue.active and (until := queue.endpoint.paused_until) - before >= 10:
+            log.warning("%s: waiting %.0f s after %s", queue.model.id, until - now, result.detail)
         if wait_s and wait_s > LONGEST_RETRY_AFTER_S:
             for other in self._queues:
                 if other.endpoint is queue.endpoint:

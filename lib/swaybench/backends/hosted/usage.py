@@ -1,4 +1,4 @@
-"""The tokens that a call is counted at: before it is sent, and once a server has said what it used."""
+"""The tokens and dollars that a call is counted at: before it is sent, and once a server has had its say."""
 
 import math
 from collections.abc import Iterable
@@ -14,6 +14,7 @@ TURN_TOKENS = 10  # for each message past a system and a user message
 SCHEMA_TOKENS = 300  # for the instruction that comes with a schema
 TOOLS_TOKENS = 800  # for the one that comes with tools
 
+BATCH_SHARE = 0.5  # of the price, which a request in a batch costs
 LONGEST_TOKEN = 8  # characters, as the mean over a text
 DENSE_BYTES_PER_TOKEN = 3
 
@@ -40,6 +41,13 @@ class Bill(NamedTuple):
 
 
 FREE = Bill(NO_TOKENS, assumed=False)
+
+
+def cost_usd(model: HostedModel, tokens: Tokens, batched: bool = False) -> float | None:
+    if (price := model.price_per_mtok) is None:
+        return None
+    usd = (tokens.input * price.input + tokens.output * price.output) / 1e6
+    return usd * BATCH_SHARE if batched else usd
 
 
 def worst_tokens(model: HostedModel, prompt: Prompt, cap: int) -> Tokens:
