@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
 
 from swaybench.answers.calls import arguments_of
 from swaybench.answers.fields import Answer
 from swaybench.answers.reasoning import split_reasoning
-from swaybench.answers.structured import Fields, Number, documents, values_at
+from swaybench.answers.structured import Fields, Number, documents, paths_in, values_at
 from swaybench.answers.task import read_field, read_match
 
 _MOST_TRIED, _MOST_SHOWN = 30, 3
@@ -28,7 +27,8 @@ def suggestion(reply: str | None, labels: Iterable[str]) -> str:
     `labels` are what the model may write. Each setting is tried on the reply before it is offered.
     """
     text, given = split_reasoning(reply or "")[0], tuple(labels)
-    paths = (path for each in documents(text) for path in _paths(each.value))
+    held = (pair for each in documents(text) for pair in paths_in(each.value))
+    paths = (path for path, value in held if not isinstance(value, list))
     names = re.findall(r"(?m)^[^\w\n]*+(\w[\w ]{0,40}+)\**+:", text)
     settings = [
         *(("json", path) for path in islice(paths, _MOST_TRIED)),
@@ -45,11 +45,6 @@ def suggestion(reply: str | None, labels: Iterable[str]) -> str:
             quoted = where if re.fullmatch(r"[A-Za-z][\w.]*", where) else "'" + where.replace("'", "''") + "'"
             offers.append(f"`answer: {{{key}: {quoted}}}` would read it as '{label}'")
     return "; ".join(offers[:_MOST_SHOWN])
-
-
-def _paths(value: Any) -> Iterable[str]:
-    for name, each in value if isinstance(value, Fields) else enumerate(value if type(value) is list else ()):
-        yield from (f"{name}.{path}" for path in _paths(each)) if isinstance(each, list) else [str(name)]
 
 
 def form(reply: str | None, answer: Answer) -> str:

@@ -41,14 +41,6 @@ def revision_of(model: GGUFModel) -> str | None:
     return model.revision or (TESTED[model.source].revision if model.source in TESTED else None)
 
 
-def _check_usable(path: Path) -> None:
-    """llama.cpp reads the file's header and measures its tensors, so a cut file fails before it is hashed."""
-    from swaybench.backends.gguf.runtime import Vocabulary
-
-    with Vocabulary(path):
-        pass
-
-
 def _sha256(path: Path) -> str:
     """The hash of a usable file, remembered for as long as the file system says that it is unchanged."""
     stat = path.stat()
@@ -57,7 +49,10 @@ def _sha256(path: Path) -> str:
     with suppress(OSError, UnicodeDecodeError):
         if len(known := note.read_text()) == 64:
             return known
-    _check_usable(path)
+    from swaybench.backends.gguf.runtime import Vocabulary
+
+    with Vocabulary(path):  # llama.cpp measures the tensors, so a cut file fails before it is hashed
+        pass
     if stat.st_size > _SLOW_TO_HASH:
         hub.say(f"Checking {path.name} ({stat.st_size / 1e9:.1f} GB). This happens once.")
     found = file_sha256(path)

@@ -86,7 +86,9 @@ class Batcher:
             self._backlog.set_cap(job, cap)
             self._ledger.resume(call_id, self._model, job)
             # A reply is paid for, so it is not turned down for lack of logprobs that were wanted only later.
-            prompt = replace(job.prompt, logprobs=False) if job.prompt.logprobs and not logprobs else job.prompt
+            prompt = (
+                replace(job.prompt, logprobs=False) if job.prompt.logprobs and not logprobs else job.prompt
+            )
             batch = batches.setdefault(stored[0], Batch(*stored))
             batch.calls[f"{batch.key}-{trial_id}"] = self.queue.call(call_id, job)._replace(prompt=prompt)
         self.open = list(batches.values())
@@ -94,8 +96,8 @@ class Batcher:
             batch.doubt(min(time.time(), batch.sent + self._model.timeout_s))
         if without := sum(call.prompt is not call.job.prompt for b in self.open for call in b.calls.values()):
             log.warning(
-                "%s: a batch went out before `confidence: probability` was set, so its replies to %s will have "
-                "no confidence. To pay for new replies that have one, give a new run id.",
+                "%s: a batch went out before `confidence: probability` was set, so its replies to %s will "
+                "have no confidence. To pay for new replies that have one, give a new run id.",
                 *(self._model.id, counted(without, "trial")),
             )
 

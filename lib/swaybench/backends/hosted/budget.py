@@ -52,7 +52,9 @@ _COLUMNS = {
 }
 
 
-def _total_usd(model: HostedModel, prompts: Iterable[Prompt], each: Callable[[Prompt], Tokens]) -> float | None:
+def _total_usd(
+    model: HostedModel, prompts: Iterable[Prompt], each: Callable[[Prompt], Tokens]
+) -> float | None:
     """Of all repeats; None when the price is unknown."""
     asked = [(*each(prompt), len(prompt.repeats)) for prompt in prompts]
     total = Tokens(sum(used * n for used, _, n in asked), sum(made * n for _, made, n in asked))
@@ -224,7 +226,17 @@ class Ledger:
                 "INSERT INTO calls "
                 "(model, asked, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd, "
                 "batch, cap, logprobs) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?5, ?8, ?9, ?10)",
-                (model.id, model.model, job.trial_id, time.time(), usd, *tokens, batch, job.cap, job.prompt.logprobs),
+                (
+                    model.id,
+                    model.model,
+                    job.trial_id,
+                    time.time(),
+                    usd,
+                    *tokens,
+                    batch,
+                    job.cap,
+                    job.prompt.logprobs,
+                ),
             ).lastrowid
         assert call_id is not None
         self._out[call_id] = model, job.worst
@@ -236,10 +248,14 @@ class Ledger:
         self._batched[call_id] = usd
         self.batched_usd += usd
 
-    def reserve_batch(self, model: HostedModel, batch: str, file_id: str | None, jobs: list[Job]) -> list[int]:
+    def reserve_batch(
+        self, model: HostedModel, batch: str, file_id: str | None, jobs: list[Job]
+    ) -> list[int]:
         """Log a batch that is about to be sent, and return the ids of its calls."""
         with self._store.transaction():
-            self._execute("INSERT INTO batches VALUES (?, ?, ?, ?, NULL)", batch, len(jobs), time.time(), file_id)
+            self._execute(
+                "INSERT INTO batches VALUES (?, ?, ?, ?, NULL)", batch, len(jobs), time.time(), file_id
+            )
             ids = [self.reserve(model, job, batch) for job in jobs]
         self._store.query("PRAGMA wal_checkpoint(FULL)")  # to the disk: a power cut must not forget a batch
         return ids
@@ -255,13 +271,15 @@ class Ledger:
         self._execute("UPDATE calls SET result = 'abandoned' WHERE batch = ? AND result = 'sent'", batch)
 
     def unsettled(self, model: HostedModel) -> list[Any]:
-        """Each call in an open batch: its trial id, its own id, cap and `logprobs`, and its row of `batches`."""
+        """The calls in open batches, each with its row of `batches`."""
         query = "SELECT trial_id, call_id, cap, logprobs, batches.* FROM calls JOIN batches USING (batch)"
         return self._execute(f"{query} WHERE result = 'sent' AND model = ?", model.id)
 
     def cut_in_batches(self, model: HostedModel) -> list[tuple[str, int]]:
         """Each trial whose reply in a batch was cut by a cap of ours, with the largest such cap."""
-        query = "SELECT trial_id, MAX(cap) FROM calls WHERE model = ? AND batch NOT NULL AND result = 'resent'"
+        query = (
+            "SELECT trial_id, MAX(cap) FROM calls WHERE model = ? AND batch NOT NULL AND result = 'resent'"
+        )
         return self._execute(f"{query} AND output_tokens > 0 GROUP BY trial_id", model.id)
 
     def resume(self, call_id: int, model: HostedModel, job: Job) -> None:
@@ -270,9 +288,6 @@ class Ledger:
         self._out[call_id] = model, job.worst
         self._hold(call_id, usd)
         self.spent_usd -= usd
-
-    def is_batched(self, call_id: int) -> bool:
-        return call_id in self._batched
 
     def settle(
         self,

@@ -48,7 +48,7 @@ class Senders:
     def send(self, call: Call) -> None:
         model = call.queue.model
         calls = self._calls.setdefault(model.id, SimpleQueue())
-        if self._threads.setdefault(model.id, 0) < call.queue.in_flight:
+        if self._threads.setdefault(model.id, 0) < len(call.queue.in_flight):
             self._threads[model.id] += 1
             threading.Thread(target=self._serve, args=(model, calls), daemon=True).start()
         calls.put(call)
@@ -192,9 +192,10 @@ class Dispatcher:
 
     def _claimed_usd(self, place: int) -> float:
         """The worst case of all that is out, and of every model's protocols before this place."""
-        held = sum(q.held_usd + self._ledger.excess_usd(q.model) * q.in_flight for q in self._queues)
+        held = sum(job.worst_usd for queue in self._queues for job in queue.in_flight)
+        excess = sum(self._ledger.excess_usd(queue.model) * len(queue.in_flight) for queue in self._queues)
         owed = sum(each.backlog.owed_usd(place) for each in self._queues if each.active)
-        return held + self._ledger.batched_usd + owed
+        return held + excess + self._ledger.batched_usd + owed
 
     def _affords(self, queue: TrialQueue, job: Job, batch_usd: float | None = None) -> bool:
         """Whether a call's worst case fits: on its own, or added to a batch that so far needs `batch_usd`."""
@@ -272,7 +273,7 @@ class Dispatcher:
     def _settle(self, call: Call, ended: Ended | BaseException) -> Reply | None:
         """Log how a call ended. Returns the reply to store, if it ends a trial."""
         queue, job = call.queue, call.job
-        if not (batched := self._ledger.is_batched(call.call_id)):
+        if not (batched := job not in queue.in_flight):
             queue.returned(job)
         if isinstance(ended, BaseException):
             self._error = self._error or ended  # raised once the other calls are stored

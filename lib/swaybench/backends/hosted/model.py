@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, NonNegativeFloat, field_validator, model_validator
 
-from swaybench.backends.hosted.presets import ANTHROPIC, GENERIC, PRESETS, Preset, preset_at
+from swaybench.backends.hosted.presets import ANTHROPIC, PRESETS, Preset, preset_at
 from swaybench.core.errors import suggest
 from swaybench.inputs.model import Model
 from swaybench.inputs.yamlfile import AnyCase, OneOrMore, Plain, Strict, Text
@@ -132,22 +132,14 @@ class HostedModel(Model):
         return _typed(body) or None
 
     @model_validator(mode="after")
-    def _has_an_address(self) -> Self:
+    def _keys_agree(self) -> Self:
         if not self.url:
             raise ValueError("this preset needs `base_url`, such as https://NAME.openai.azure.com/openai/v1")
-        return self
-
-    @model_validator(mode="after")
-    def _has_one_format(self) -> Self:
         extra = self.extra_body or {}
         config = extra.get("output_config")
         given = "response_format" in extra or (isinstance(config, dict) and "format" in config)
         if self.structured_output and given:
             raise ValueError("`structured_output` and `extra_body` both set the reply's format: keep one")
-        return self
-
-    @model_validator(mode="after")
-    def _has_batches(self) -> Self:
         if self.batch and not self.service.batches:
             raise ValueError("this service has neither OpenAI's batch API nor Anthropic's: remove `batch`")
         return self
@@ -163,7 +155,7 @@ class HostedModel(Model):
 
     @property
     def service(self) -> Preset:
-        return GENERIC
+        raise NotImplementedError
 
     @property
     def url(self) -> str:

@@ -84,8 +84,6 @@ PRESETS = {
 
 def preset_at(url: str) -> Preset:
     """The service that an address is known for."""
-    if urlsplit(url).port == 11434:
-        return replace(
-            PRESETS["ollama"], seeded=False
-        )  # a seed is part of a trial's id: only a study adds one
+    if urlsplit(url).port == 11434:  # a seed is part of a trial's id, so only a study adds one
+        return replace(PRESETS["ollama"], seeded=False)
     return next((preset for preset in PRESETS.values() if preset.owns(url)), GENERIC)

@@ -11,7 +11,6 @@ from swaybench.answers.reasoning import split_reasoning
 from swaybench.backends.hosted import messages
 from swaybench.backends.hosted.backlog import Backlog, Job
 from swaybench.backends.hosted.failures import Failure
-from swaybench.backends.hosted.model import HostedModel
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
 
@@ -80,8 +79,8 @@ class TrialQueue:
         # The forms of request of which one call must succeed before more go, and the tries left for it.
         self._unproven = {_shape(j.prompt): PROBES for j in jobs if j.prompt.logprobs or self.model.batch}
         self._planned, self.pending = planned, len(jobs)
-        self.in_flight = self.successes = self.finished = 0
-        self.held_usd = 0.0  # the worst case of the calls in flight
+        self.in_flight: set[Job] = set()
+        self.successes = self.finished = 0
         self.reason: str | None = None
         self.held_back = False  # in this turn, by money or room that other calls or batches hold
         self._answered = answered_before
@@ -170,18 +169,15 @@ class TrialQueue:
 
     def take(self, job: Job) -> None:
         self.backlog.take(job)
-        self.in_flight += 1
+        self.in_flight.add(job)
         self.endpoint.in_flight += 1
-        self.held_usd += job.worst_usd
 
     def call(self, call_id: int, job: Job) -> Call:
         return Call(call_id, self, job, job.prompt, self.backlog.form_of(job), time.monotonic())
 
     def returned(self, job: Job) -> None:
-        self.in_flight -= 1
+        self.in_flight.remove(job)
         self.endpoint.in_flight -= 1
-        # Rounding must not leave a sum that no call will ever release.
-        self.held_usd = self.held_usd - job.worst_usd if self.in_flight else 0.0
 
     def _finish(self, job: Job) -> None:
         self.pending -= 1
