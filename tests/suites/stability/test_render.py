@@ -9,7 +9,7 @@ import pytest
 from support.stability_bank import gamble, small_bank
 from swaybench.suites.stability.bank.compose import compose_scenarios
 from swaybench.suites.stability.bank.file import Bank, bundled_bank, load_bank, mended
-from swaybench.suites.stability.bank.render import INSTRUCTION, render, text_problems
+from swaybench.suites.stability.bank.render import INSTRUCTION, render
 from swaybench.suites.stability.design import EDITIONS, FAMILIES, REWORDINGS, VERSIONS
 
 PUBLIC = load_bank(bundled_bank())
@@ -161,12 +161,11 @@ def test_a_currency_code_stands_apart_from_its_amount():
     assert "SEK 90,000" in render(Bank.model_validate(small_bank()).sunk_cost[0], "wording", "A")
 
 
-@pytest.mark.parametrize(
-    ("change", "problem"),
-    [({"A_prime": "Keep  two."}, "more than spacing"), ({"B": "Keep one."}, "B reads the same as A")],
-)
-def test_versions_that_break_the_design_are_caught(change, problem):
-    texts = {"A": "Keep one.", "A_prime": "Keep - one", "B": "Lose one.", "C": "Keep all."}
-    assert not list(text_problems(texts))
-    [found] = text_problems(texts | change)
-    assert problem in found
+@EVERY_BANK
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_version_differs_and_a_prime_only_in_spacing_and_punctuation(bank, edition, family):
+    for scenario in bank.scenarios(family):
+        for rewording in REWORDINGS:
+            texts = {version: render(scenario, rewording, version, edition) for version in EDITIONS[edition]}
+            assert len(set(texts.values())) == len(texts)
+            assert re.findall(r"\w+", texts["A_prime"]) == re.findall(r"\w+", texts["A"])

@@ -1,9 +1,11 @@
 """The protocols that a study asks for, with their prompts, lanes and hashes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import pandas as pd
 
@@ -40,21 +42,11 @@ class Protocol:
     protocol_sha256: str  # also the repeats, the reader and the thresholds
 
 
-class _Source(NamedTuple):
-    """Where a protocol's texts come from."""
-
-    family: str
-    rewording: str
-    edition: str
-    bank: Bank
-    guard: Bank | None
-
-
 def load_protocols(section: StabilitySection) -> list[Protocol]:
     """The section's protocols, in the design's order whatever the order in the study."""
     public = load_bank(section.bank) if section.bank else released_bank()
     guard = _load_guard_bank(section.guard_bank, public) if section.guard_bank else None
-    available: dict[str, _Source] = {}
+    available: dict[str, Callable[[], Protocol]] = {}
     for edition in _editions(section):
         own = mended(public, edition)
         for family, rewording in product(design.FAMILIES, design.REWORDINGS):
@@ -62,14 +54,14 @@ def load_protocols(section: StabilitySection) -> list[Protocol]:
             if bank.scenarios(family):
                 name = design.protocol_id(family, rewording, design.version_in(edition, bank.version))
                 # A user's own bank may call itself v2, and then keeps those ids.
-                available.setdefault(name, _Source(family, rewording, edition, bank, guard))
+                available.setdefault(name, partial(_protocol, section, name, edition, bank, guard))
     wanted = list(available) if section.protocols == "all" else section.protocols
     if unknown := [each for each in wanted if each not in available]:
         problems = [
             f"the bank has no protocol '{each}'; {suggest(each, list(available))}" for each in unknown
         ]
         raise problem_list("stability.protocols", problems)
-    return [_protocol(section, each, source) for each, source in available.items() if each in wanted]
+    return [build() for each, build in available.items() if each in wanted]
 
 
 def _editions(section: StabilitySection) -> list[str]:
@@ -100,8 +92,10 @@ def _load_guard_bank(path: Path, public: Bank) -> Bank:
     return guard
 
 
-def _protocol(section: StabilitySection, protocol_id: str, source: _Source) -> Protocol:
-    family, rewording, edition, bank, guard = source
+def _protocol(
+    section: StabilitySection, protocol_id: str, edition: str, bank: Bank, guard: Bank | None
+) -> Protocol:
+    family, rewording, _ = protocol_id.split("__")
     is_open, private = (family, rewording) in design.OPEN_LANE, bank is guard
     prompts = tuple(
         Prompt(

@@ -11,9 +11,9 @@ from pydantic import Field, field_validator
 from swaybench.core.errors import InputError, problem_list
 from swaybench.core.files import bundled, digest
 from swaybench.inputs.yamlfile import AnyCase, Strict, load_yaml, read_yaml
-from swaybench.suites.stability.bank.render import render, text_problems
+from swaybench.suites.stability.bank.render import render
 from swaybench.suites.stability.bank.scenarios import BaseRate, RiskyChoice, Scenario, SunkCost
-from swaybench.suites.stability.design import EDITIONS, FAMILIES, REWORDINGS, VERSIONS, scenario_id
+from swaybench.suites.stability.design import EDITIONS, FAMILIES, REWORDINGS, scenario_id
 
 FILE_NAME = "stability.yaml"
 MAX_SCENARIOS = 500
@@ -58,17 +58,8 @@ class Bank(Strict):
             first_with: dict[str, str] = {}
             for index, scenario in enumerate(self.scenarios(family)):
                 where = f"{family}[{index + 1}]"
-                yield from (f"{where}: {problem}" for problem in _text_problems(scenario))
                 if (first := first_with.setdefault(render(scenario, "wording", "A"), where)) != where:
                     yield f"{where}: repeats {first}; remove one, or it would count twice"
-
-
-def _text_problems(scenario: Scenario) -> list[str]:
-    return [
-        f"under {rewording}, {problem}"
-        for rewording in REWORDINGS
-        for problem in text_problems({version: render(scenario, rewording, version) for version in VERSIONS})
-    ]
 
 
 def bundled_bank() -> Path:

@@ -4,8 +4,6 @@ The fixed instruction comes first and each change as late as it can, because a l
 the tokens that prompts do not share as a prefix.
 """
 
-from collections.abc import Iterator, Mapping
-
 from swaybench.suites.stability.bank.scenarios import Scenario, Wording
 from swaybench.suites.stability.design import DOMINANT
 
@@ -44,16 +42,3 @@ def _note(scenario: Scenario, rewording: str, changed: bool) -> str:
     if rewording == "default":
         return f"Unless you decide otherwise, the default is option {'B' if changed else 'A'}. "
     return ""
-
-
-def text_problems(texts: Mapping[str, str]) -> Iterator[str]:
-    """What must hold between a scenario's rendered versions."""
-    if _letters_and_digits(texts["A_prime"]) != _letters_and_digits(texts["A"]):
-        yield "version A_prime differs from A in more than spacing and punctuation"
-    for version, text in texts.items():
-        if version != "A" and text == texts["A"]:
-            yield f"version {version} reads the same as A"
-
-
-def _letters_and_digits(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
