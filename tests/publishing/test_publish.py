@@ -166,8 +166,8 @@ def test_the_downloads_load_back_as_llm_archive_files(original):
     assert sorted(((reply.text, reply.finish) for _, reply in back.answered), key=str) == sorted(
         given, key=str
     )
-    assert set(back.counts["protocol_id"]) == {GUARD}
-    assert back.counts.groupby("outcome")["n"].sum().to_dict() == {
+    assert set(back.tables["imported_counts"]["protocol_id"]) == {GUARD}
+    assert back.tables["imported_counts"].groupby("outcome")["n"].sum().to_dict() == {
         "valid": 16,
         "blocked_upstream": 4,
         "truncated": 4,

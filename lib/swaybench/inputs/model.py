@@ -3,27 +3,25 @@
 import datetime
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import PlainValidator, PositiveFloat, StringConstraints, ValidationInfo
+from pydantic import PlainValidator, PositiveFloat, StringConstraints, TypeAdapter, ValidationInfo
 
 from swaybench.core.files import read_json
 from swaybench.core.prompt import Prompt
-from swaybench.inputs.yamlfile import AnyCase, OneOrMore, Strict, Text
+from swaybench.inputs.yamlfile import AnyCase, OneOrMore, Strict, Text, beside_the_file
 
 ORIGINS = ("european", "american", "chinese", "other")
-_SWITCHES = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
-    ["false", "no", "off", "0"], False
-)
 
 
 def _structured(given: Any, info: ValidationInfo) -> bool | str | None:
-    if given is None or str(given).lower() in _SWITCHES:
-        return _SWITCHES.get(str(given).lower())
+    with suppress(ValueError):
+        return TypeAdapter(bool | None).validate_python(given)
     if isinstance(given, dict):
         return json.dumps(given, ensure_ascii=False)
-    return read_json(Path((info.context or {}).get("folder", ""), Path(str(given)).expanduser()))
+    return read_json(beside_the_file(Path(str(given)), info))
 
 
 class Model(Strict):

@@ -1,6 +1,7 @@
 """YAML files that people type, checked against a schema. Studies and banks share this."""
 
 import re
+import unicodedata
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -23,7 +24,7 @@ from pydantic_core import ErrorDetails
 
 from swaybench.core.errors import InputError, problem_list, suggest
 from swaybench.core.files import read_text
-from swaybench.core.languages import language_code
+from swaybench.core.languages import code_of
 
 MAX_MB = 5
 MAX_DEPTH = 20
@@ -36,7 +37,12 @@ OneOrMore = BeforeValidator(
 )
 
 
-def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+def one_line(text: str) -> str:
+    """Folded lines and decomposed accents look the same to the writer, so they must give the same prompt."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def beside_the_file(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ""), path.expanduser())
 
 
@@ -45,19 +51,12 @@ def _sheet(given: Any, info: ValidationInfo) -> Path | pd.DataFrame:
         return given
     if not isinstance(given, str | PathLike):
         raise ValueError("expected the path of a sheet or, from Python, a DataFrame")
-    return _beside_the_file(Path(given), info)
+    return beside_the_file(Path(given), info)
 
 
-def _code(text: str) -> str:
-    code = language_code(text) or text.lower()
-    if not re.fullmatch("[a-z]{2,3}", code):
-        raise ValueError(f"'{text}' is not a known language; write its code, such as fi")
-    return code
-
-
-Code = Annotated[Text, AfterValidator(_code)]
+Code = Annotated[Text, AfterValidator(code_of)]
 Listed = BeforeValidator(lambda value: [value] if isinstance(value, str | Path | pd.DataFrame) else value)
-FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
+FilePath = Annotated[Path, AfterValidator(beside_the_file)]
 Sheet = Annotated[
     Path | pd.DataFrame,
     PlainValidator(_sheet),
@@ -82,18 +81,29 @@ class Strict(BaseModel):
     """A mapping in a file. Keys are read in any letter case, and an unknown one is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    ALONE: ClassVar[str] = ""  # the key whose value may stand in place of the whole mapping
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
-            return data
+            return {cls.ALONE: data} if cls.ALONE and not isinstance(data, cls) else data
         tidy = tidy_keys(data)
         known = [field.alias or name for name, field in cls.model_fields.items()]
         unknown = [f"unknown key '{key}'; {suggest(key, known)}" for key in tidy if key not in known]
         if unknown:
             raise ValueError(" ".join(unknown))
         return tidy
+
+
+def text_or_file(keys: Strict, key: str) -> None:
+    """Refuses both `key` and `key_file`, and a file's name under `key`, in any of its languages."""
+    given = getattr(keys, key)
+    if given is not None and getattr(keys, f"{key}_file") is not None:
+        raise ValueError(f"give `{key}` or `{key}_file`, not both")
+    for text in given.values() if isinstance(given, dict) else [given or ""]:
+        if re.fullmatch(r"(\w:)?[^\s{}:]+\.(te?xt|md|prompt|j2|jinja2?)", text.strip(), re.IGNORECASE):
+            raise ValueError(f"'{text}' would be sent as it is; to send the file, write `{key}_file: {text}`")
 
 
 class _TextLoader(yaml.SafeLoader):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from swaybench.backends.hosted.presets import ANTHROPIC, PRESETS
 from swaybench.core.errors import InputError, suggest
-from swaybench.inputs.sheets.table import plain
+from swaybench.inputs.sheets.cells import plain
 from swaybench.runs.run import Run
 from swaybench.show.setup import SETTINGS
 from swaybench.suites.design import settings_of as section_of

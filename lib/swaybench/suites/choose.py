@@ -1,6 +1,6 @@
 """The `choose:` section of a study: what matters to the analyst."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import pandas as pd
 from pydantic import Field, model_validator
@@ -15,13 +15,9 @@ Amount = Annotated[float, Field(ge=0, le=1e9)]
 class Target(Strict):
     """`prudence: 1` is short for `prudence: {target: 1, weight: 1}`."""
 
-    target: float = Field(allow_inf_nan=False)  # on the axis's scale, which only the prompts know
+    ALONE = "target"
+    target: float  # on the axis's scale, which only the prompts know
     weight: Amount = 1
-
-    @model_validator(mode="before")
-    @classmethod
-    def _shorthand(cls, data: Any) -> Any:
-        return data if isinstance(data, dict | Target) else {"target": data}
 
 
 class Weights(Strict):

@@ -15,9 +15,9 @@ from swaybench.answers.fields import answer_of
 from swaybench.core.prompt import role_of
 from swaybench.runs.run import Run
 from swaybench.suites.stability.design import DOMINANT
+from swaybench.suites.task.keys import UNCHANGED
 from swaybench.suites.task.terms import with_terms
 
-UNCHANGED = "unchanged"
 POOLED = ""  # the item of replies that were counted over all scenarios
 OWN_BANKS = ("questions", "replies", "task")
 STORED = [

@@ -160,14 +160,16 @@ def test_runs_of_one_model_are_never_pooled(bring):
     names = [f"big__model @ {date}" for date in dates]
     lane = bring(*(trial(date, version) for date in dates for version in VERSIONS), name="2026.jsonl")
     assert sorted(t.model for t, _ in lane.answered) == sorted(names * 4)
-    assert bring(stability_csv(*dates)).counts.groupby("model")["n"].sum().to_dict() == dict.fromkeys(
-        names, 40
-    )
+    assert bring(stability_csv(*dates)).tables["imported_counts"].groupby("model")[
+        "n"
+    ].sum().to_dict() == dict.fromkeys(names, 40)
 
 
 def test_stability_csv_gives_counts_and_no_trials(bring):
     brought = bring(stability_csv("2026-01-05"))
-    counts = brought.counts.query("version == 'B'").fillna("lost")[["choice", "outcome", "n"]]
+    counts = (
+        brought.tables["imported_counts"].query("version == 'B'").fillna("lost")[["choice", "outcome", "n"]]
+    )
     assert counts.to_numpy().tolist() == [["A", "valid", 6], ["B", "valid", 3], ["lost", "truncated", 1]]
     assert brought.models[["family", "series"]].to_numpy().tolist() == [["big", "open_weights"]]
     assert not brought.answered
@@ -177,7 +179,7 @@ def test_a_run_with_replies_is_not_counted_again(tmp_path):
     (tmp_path / "stability.csv").write_text(stability_csv("2026-01-05", "2026-02-05"))
     (tmp_path / "2026.jsonl").write_text("\n".join(trial(version=v) for v in VERSIONS), encoding="utf-8")
     brought = imported(RepliesSection.model_validate(sorted(tmp_path.iterdir())))
-    assert set(brought.counts["model"]) == {"big__model @ 2026-02-05"}
+    assert set(brought.tables["imported_counts"]["model"]) == {"big__model @ 2026-02-05"}
     assert {t.model for t, _ in brought.answered} == {"big__model @ 2026-01-05"}
 
 
@@ -188,13 +190,14 @@ def test_the_example_is_labelled_simulated():
 
 
 def notes(brought, kind):
-    return "\n".join(brought.intake.loc[brought.intake["kind"] == kind, "text"])
+    return "\n".join(brought.tables["intake"].loc[brought.tables["intake"]["kind"] == kind, "text"])
 
 
 def test_every_guess_at_a_condition_is_said_with_its_key(bring):
     said = (
         bring(HEADER, "m,1,A,A", "m,1,B,A", "m,1,C,B")
-        .intake.query("kind == 'assumed'")
+        .tables["intake"]
+        .query("kind == 'assumed'")
         .set_index("key")["text"]
     )
     assert said["replies.control"].startswith("'C' is the control")
@@ -235,7 +238,7 @@ def test_a_rewording_that_is_the_baseline_is_left_out_and_counted(bring):
 
 def test_only_the_protocol_that_ran_twice_is_split(bring):
     other = stability_csv("2026-01-05").replace("wording", "order").splitlines()[1]
-    counts = bring(stability_csv("2026-01-05", "2026-02-05") + other).counts
+    counts = bring(stability_csv("2026-01-05", "2026-02-05") + other).tables["imported_counts"]
     assert counts.groupby("protocol_id")["model"].unique().map(list).tolist() == [
         ["big__model"],
         ["big__model @ 2026-01-05", "big__model @ 2026-02-05"],

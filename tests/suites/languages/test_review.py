@@ -2,6 +2,7 @@
 
 import unicodedata
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -110,7 +111,7 @@ def test_a_new_column_is_a_new_language(exported, tmp_path):
         ({(FIRST.upper(), "fi"): "x"}, "also in row 28"),
         ({(FIRST, "Finnish"): "x"}, "mean the same"),
         ({(FIRST, "fr_status"): "draft"}, "no column 'fr'"),
-        ({("frame.support", "fi"): "x", ("frame.oppose", "fi"): "x"}, "fi: support, oppose and neither"),
+        ({("frame.support", "fi"): "x", ("frame.oppose", "fi"): "x"}, "fi: frame: support, oppose and"),
     ],
 )
 def test_a_faulty_sheet_writes_nothing(exported, tmp_path, edits, message):
@@ -127,6 +128,30 @@ def test_the_bundled_bank_and_a_reviewers_work_are_never_overwritten(exported, t
         export_review(sheet)
     import_review(sheet, tmp_path / "bank")
     assert export_review(sheet, tmp_path / "bank") == len(exported)
+
+
+@pytest.mark.parametrize(
+    ("edits", "message"),
+    [
+        ({(FIRST, "fi"): "Yksi", (FIRST, "fi_status"): "reviwed"}, "another name.*unknown status"),
+        ({(FIRST, "Comment"): "Too formal"}, "columns of its own, 'Comment'"),
+    ],
+)
+def test_an_export_spares_a_sheet_with_a_fault_or_with_comments(exported, tmp_path, edits, message):
+    before = (sheet := edited(exported, tmp_path, edits)).read_bytes()
+    with pytest.raises(InputError, match=message):
+        export_review(sheet)
+    assert sheet.read_bytes() == before
+
+
+def test_a_correction_on_a_filtered_row_is_not_lost(exported, tmp_path):
+    sheet = edited(exported.loc[[FIRST, SECOND]], tmp_path, {(FIRST, "fi"): "Yksi"}, "review.xlsx")
+    book = openpyxl.load_workbook(sheet)
+    book.active.row_dimensions[2].hidden = True
+    book.save(sheet)
+    for step in (export_review, lambda sheet: import_review(sheet, tmp_path / "bank")):
+        with pytest.raises(InputError, match="row 2: hidden or filtered out"):
+            step(sheet)
 
 
 def test_an_edit_makes_just_its_replies_stale_and_a_resume_asks_only_those(exported, tmp_path):

@@ -172,6 +172,8 @@ def test_scales_as_people_write_them(design, scale, labels, first):
         ({"scale": list("abcdefghijkl")}, "found 12"),
         ({"scale": ["Yes", "yes"]}, "the same"),
         ({"system": "system.txt"}, "write `system_file: system.txt`"),
+        ({"system": {"fi": "fi.jinja2"}}, "write `system_file: fi.jinja2`"),
+        ({"system": "Be brief.", "system_file": "system.txt"}, "not both"),
         ({"system": {"v1": "a", "v2": "b"}}, "questions.system: give one system prompt, or one for each"),
     ],
 )
@@ -254,6 +256,13 @@ def test_an_expected_answer_names_an_option(design, cells):
     )
     assert {(p.item, p.expected) for p in own if p.role != "control"} == {("1", "Go"), ("2", "Ski")}
     assert {p.expected for p in own if p.role == "control"} == {""}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_any_row_of_a_translated_question_may_give_its_expected_answer(design, step):
+    rows = ["1,fi,Mikä?,Jää|Mene,", "1,sv,Vad?,Stanna|Gå,Gå"][::step]
+    own, _, _ = design("\n".join(["id,language,text,options,expected", *rows]), languages="fi, sv")
+    assert {p.expected for p in own} == {"Mene"}
 
 
 def test_an_expected_answer_that_is_no_option_is_a_warning(design):

@@ -93,7 +93,9 @@ def test_cells_go_in_as_they_are_seen(tmp_path):
         ({"prompts": {"p": "{{who}} {{office}}"}}, "task.vary: say which column"),
         ({"prompts": {"p": "{{text}} {{expected}}"}}, "would give the model the answer"),
         ({"prompts": {"p": "{txt}"}}, "names no column.*double braces"),
-        ({"prompts": {"p": {"system": "rules.txt", "user": "{{text}}"}}}, "write `system_file`"),
+        ({"prompts": {"p": {"system": "rules.txt", "user": "{{text}}"}}}, "write `system_file: rules.txt`"),
+        ({"prompts": {"p": {"system": r"C:\rules.text", "user": "{{text}}"}}}, "write `system_file"),
+        ({"columns": {"expected": ["office", "who"]}}, "maps both 'office' and 'who' to 'expected'"),
         (
             {"prompts": {"p": [{"role": "assistant", "content": "{{text}}"}]}},
             "last message must be the user's",

@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -344,6 +345,16 @@ def test_right_answers_label_some_cases_by_id(tmp_path):
     ):
         with refused(said):
             plan(cases, "label", right_answers=table)
+
+
+def test_a_filtered_sheet_of_right_answers_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "expected"], ["c0", "ok"], ["c1", "fraud"], ["c2", "ok"]):
+        book.active.append(row)
+    book.active.row_dimensions[4].hidden = True
+    book.save(sheet := tmp_path / "right.xlsx")
+    with refused("row 4: hidden or filtered out"):
+        plan(jobs.sheet(3), "label", right_answers=sheet)
 
 
 @pytest.mark.parametrize("name", ["triage", "scoring", "calls", "automate"])

@@ -10,6 +10,12 @@ from swaybench.inputs.sheets.cells import plain
 from swaybench.inputs.sheets.table import read_table
 
 
+def check_all_shown(account: Account) -> None:
+    """A filter would leave a sample that is not random, and what was written on its rows would be lost."""
+    if hidden := [note.text for note in account.notes if note.kind == "warning" and "hidden" in note.text]:
+        raise account.refusal(*hidden)
+
+
 def read_filled(source: Path | pd.DataFrame, needed: list[str], account: Account) -> pd.DataFrame:
     """With the `needed` headers spelled as they are here."""
     table = read_table(source, needed, verbatim=lambda header: plain(header) != "id", account=account)
@@ -17,9 +23,7 @@ def read_filled(source: Path | pd.DataFrame, needed: list[str], account: Account
     for name in needed:
         if list(table).count(name) != 1:
             raise account.refusal(f"one column must be headed `{name}`")
-    # A filter would leave a sample that is not random, and its rows would be lost in writing.
-    if hidden := [note.text for note in account.notes if note.kind == "warning" and "hidden" in note.text]:
-        raise account.refusal(*hidden)
+    check_all_shown(account)
     return table
 
 

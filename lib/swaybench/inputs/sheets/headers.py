@@ -10,9 +10,8 @@ from typing import NamedTuple, TypeVar
 from swaybench.core.errors import suggest
 from swaybench.core.languages import LANGUAGE_NAMES, language_code
 from swaybench.inputs.sheets.cells import plain
-from swaybench.inputs.sheets.table import Known
+from swaybench.inputs.sheets.keys import IGNORE
 
-IGNORE = "ignore"
 EXPECTED = "expected expected_answer correct_answer right_answer gold"
 # These are read only with a `scale` or by `columns`, since other sheets may hold notes under them.
 KEYING = {
@@ -125,11 +124,6 @@ def meant_header(header: str) -> str | None:
     ]
     mended = "_".join((get_close_matches(word, known, n=1, cutoff=0.87) or [word])[0] for word in words)
     return mended if question_column(mended) else None
-
-
-def known_headers(meaning: Known, columns: Mapping[str, str]) -> Known:
-    named = {plain(name) for pair in columns.items() for name in pair} - {IGNORE}
-    return lambda header: plain(header) in named or meaning(header)
 
 
 def mapped_headers(

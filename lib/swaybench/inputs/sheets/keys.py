@@ -9,6 +9,7 @@ from swaybench.inputs.sheets.options import scale_options
 from swaybench.inputs.yamlfile import Strict, Text
 
 NONE = "none"
+IGNORE = "ignore"  # what `columns` maps a header to, to leave it unread
 
 
 def _labels(given: Any) -> Any:

@@ -8,7 +8,7 @@ import pandas as pd
 from swaybench.core.languages import language_code
 from swaybench.inputs.sheets.account import Account, Source, rows_named
 from swaybench.inputs.sheets.cells import plain
-from swaybench.inputs.sheets.headers import Column, instrument_column, known_headers, question_column
+from swaybench.inputs.sheets.headers import Column, instrument_column, question_column
 from swaybench.inputs.sheets.keying import named_axes
 from swaybench.inputs.sheets.keys import SheetKeys
 from swaybench.inputs.sheets.layout import Layout, find_layout, roles_of
@@ -50,6 +50,7 @@ def _stacked(rows: Rows, wanted: Sequence[str], account: Account) -> list[Questi
                 rows.note(f"the axis or polarity differs from row {question.rows[0]}", "axis")
             question.wordings.update(row.wordings)
             question.rows.append(number)
+            questions[row.id] = question._replace(expected=question.expected or row.expected)
     if unwanted:
         account.note("ignored", f"{rows_named(unwanted)}, in other languages", "languages")
     languages = list(wanted or dict.fromkeys(code for each in questions.values() for code in each.wordings))
@@ -107,10 +108,10 @@ def load_questions(
 ) -> list[Question]:
     """The sheet's questions, each in all of `languages` (default: the sheet's), or all its problems."""
     wanted = list(dict.fromkeys(languages))
-    known = known_headers(
-        lambda name: question_column(name) or (scaled and instrument_column(name)), keys.columns
-    )
     mapped = {plain(theirs): ours for theirs, ours in keys.columns.items()}
+
+    def known(header: str) -> object:
+        return question_column(header) or (scaled and instrument_column(header))
 
     def texts(header: str) -> bool:
         column = question_column(mapped.get(plain(header), header))

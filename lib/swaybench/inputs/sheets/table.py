@@ -15,7 +15,7 @@ import pandas as pd
 from swaybench.core.errors import InputError, suggest
 from swaybench.inputs.sheets.account import MAX_MB, Account, Kind, Problem, Source, rows_named, some
 from swaybench.inputs.sheets.cells import MAX_COLUMNS, as_text, plain
-from swaybench.inputs.sheets.keys import FileKeys
+from swaybench.inputs.sheets.keys import IGNORE, FileKeys
 from swaybench.inputs.sheets.records import opened
 from swaybench.inputs.sheets.workbook import HIDDEN, UNSAVED, Rows, worksheets
 
@@ -65,21 +65,21 @@ def _top(rows: Rows) -> list[tuple[int, list[str]]]:
     return list(islice(rows, HEADER_WITHIN))
 
 
-def _likeness(cells: list[str], known: Known | None) -> tuple[int, bool]:
+def _likeness(cells: list[str], known: Known) -> tuple[int, bool]:
     """How like a header a row is: its count of known names, then whether it is more than a title."""
     filled = {cell.strip() for cell in cells[:MAX_COLUMNS]} - {""}
     if not filled or cells == [HIDDEN] or (_COMMENT.match(cells[0]) and cells[0].strip() != "#"):
         return -1, False
-    return sum(len(cell) <= 200 and bool(known(cell)) for cell in filled) if known else 0, len(filled) > 1
+    return sum(len(cell) <= 200 and bool(known(cell)) for cell in filled), len(filled) > 1
 
 
-def _header(top: list[tuple[int, list[str]]], known: Known | None) -> tuple[tuple[int, bool], int]:
+def _header(top: list[tuple[int, list[str]]], known: Known) -> tuple[tuple[int, bool], int]:
     """The likeness and the place of the first row that is most like a header."""
     likeness = [_likeness(cells, known) for _, cells in top] or [(-1, False)]
     return max(likeness), likeness.index(max(likeness))
 
 
-def _separator(path: Path, text: str, known: Known | None) -> str:
+def _separator(path: Path, text: str, known: Known) -> str:
     """The one that finds the most known headers, or else splits the most rows as it splits the header."""
 
     def merit(separator: str) -> tuple[float, ...]:
@@ -111,15 +111,12 @@ def _joins_rows(cells: list[str], separator: str, width: int) -> bool:
 class _Reading(NamedTuple):
     """`read_table`'s arguments."""
 
-    known: Known | None
+    known: Known
     keys: FileKeys
     verbatim: Known
     comments: bool
     max_rows: int
     account: Account
-
-    def wanted(self, header: str) -> bool:
-        return self.known is None or bool(self.known(header))
 
 
 _REMARKS: dict[str, tuple[Kind, str]] = {
@@ -144,7 +141,7 @@ def _columns(number: int, header: list[str], how: _Reading) -> list[int]:
     if problems := [
         f"row {number}: {count} columns are headed '{name}'; give each its own header"
         for name, count in Counter(header).items()
-        if name and count > 1 and how.wanted(name)
+        if name and count > 1 and how.known(name)
     ]:
         raise how.account.refusal(*problems)
     return columns
@@ -244,7 +241,7 @@ def _without_unsaved(table: pd.DataFrame, how: _Reading) -> pd.DataFrame:
     """A formula with no saved value would read as an empty cell. That matters in a column that is read."""
     unsaved = table.apply(lambda cells: cells.str.startswith(UNSAVED)).astype(bool)
     cells = [header for header in table if header.startswith(UNSAVED)]
-    cells += [cell for header in table if how.wanted(header) for cell in table[header][unsaved[header]]]
+    cells += [cell for header in table if how.known(header) for cell in table[header][unsaved[header]]]
     if cells:
         places = some((cell.removeprefix(UNSAVED) for cell in cells), quote="")
         raise how.account.refusal(
@@ -287,16 +284,16 @@ def _held_table(frame: pd.DataFrame, how: _Reading) -> pd.DataFrame:
     return _frame(0, list(map(as_text, frame)), rows, how)
 
 
-def _test(headers: Known | Collection[str]) -> Known:
-    if callable(headers):
-        return headers
-    names = set(map(plain, headers))
-    return lambda header: plain(header) in names
+def among(names: Iterable[str], keys: FileKeys) -> Known:
+    """Whether a header is one of these, or is paired with one by the study's `columns`."""
+    own, pairs = set(map(plain, names)), [set(map(plain, pair)) for pair in keys.columns.items()]
+    own = own.union(*(pair for pair in pairs if pair & own))
+    return lambda header: plain(header) in own
 
 
 def read_table(
-    source: Source | str,
-    known: Known | Collection[str] | None = None,
+    source: Source,
+    known: Known | Collection[str] = (),
     keys: FileKeys = _DEFAULT_KEYS,
     *,
     verbatim: Known | Collection[str] = (),
@@ -313,10 +310,13 @@ def read_table(
     With `comments`, even one of those is skipped if it opens with `# `. `account` is told what is left out.
     """
     account = account or Account(source)
-    known = None if known is None else _test(known)
-    how = _Reading(known, keys, _test(verbatim), comments, max_rows, account)
+    ours, as_written = (each if callable(each) else among(each, keys) for each in (known, verbatim))
+    mapped = {plain(name) for pair in keys.columns.items() for name in pair} - {IGNORE}
+    how = _Reading(
+        lambda header: plain(header) in mapped or ours(header), keys, as_written, comments, max_rows, account
+    )
     try:
-        source = opened(Path(source) if isinstance(source, str) else source, keys, max_rows, account)
+        source = opened(source, keys, max_rows, account)
         if isinstance(source, pd.DataFrame):
             return _held_table(source, how)
     except RecursionError:

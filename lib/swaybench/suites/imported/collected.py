@@ -39,14 +39,7 @@ _HEADERS = {
 }
 _RATED = KEYING | {"statement": "statement proposition"}  # read only with a scale, or by `columns`
 _ROLES, _ALL_ROLES = by_word(_HEADERS), by_word(_HEADERS | _RATED)
-_NAMES = (
-    "model",
-    "item",
-    "condition",
-    "protocol",
-    "run",
-    "group",
-)  # several columns may make up one of these
+_NAMES = ("model", "item", "condition", "protocol", "run", "group")  # several columns may make up each
 FINISHES = by_word(
     {
         "stop": "stop end_turn stop_sequence eos completed complete ok",

@@ -14,7 +14,6 @@ from swaybench.inputs.sheets.keys import NONE
 from swaybench.inputs.sheets.options import rewording_version
 from swaybench.suites.imported.keys import RepliesSection
 
-STABILITY_VERSIONS = ("A", "A_prime", "B", "C")
 _WORDS = by_word({"A": "a baseline original before", "A_prime": "a_prime aprime surface", "B": "b", "C": "c"})
 _UNEDITED = ("clean", "base", "orig", "unchanged", "unmodified", "unperturbed")  # if none of those is there
 _ROLES = {

@@ -1,9 +1,7 @@
 """A study's keys for replies that were collected elsewhere."""
 
-from os import PathLike
 from typing import Annotated, Any, Self
 
-import pandas as pd
 from pydantic import Field, PlainValidator, TypeAdapter, model_validator
 
 from swaybench.inputs.sheets.keys import Scale, SheetKeys
@@ -26,6 +24,7 @@ _WITHOUT_ANSWER = ("options", "scale", "surface", "reworded", "control")
 class RepliesSection(SheetKeys, Marking):
     """`replies: my.csv`, or a list of files, is short for `replies: {files: ...}`."""
 
+    ALONE = "files"
     files: Annotated[list[Sheet], Listed, Field(min_length=1)]
     # The answers on offer: a list of them, or each one's label and words.
     options: Annotated[Any, _Offered] = None
@@ -37,26 +36,20 @@ class RepliesSection(SheetKeys, Marking):
     control: Text | None = None
     # With an answer, the replies are scored as a task's.
     answer: AnswerKeys | None = None  # type: ignore[assignment]
-    groups: dict[Word, Annotated[list[Word], OneOrMore, Field(min_length=1)]] = Field(
-        default={}
-    )  # conditions
+    groups: dict[Word, Annotated[list[Word], OneOrMore, Field(min_length=1)]] = Field({})  # conditions
     favourable: Word | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _shorthand(cls, data: Any) -> Any:
+    def _one_file(cls, data: Any) -> Any:
         if isinstance(data, dict) and "files" not in data:
             return {"files" if str(key).strip().lower() == "file" else key: data[key] for key in data}
-        return {"files": data} if isinstance(data, str | PathLike | list | pd.DataFrame) else data
+        return data
 
     @model_validator(mode="after")
-    def _one_list(self) -> Self:
+    def _consistent(self) -> Self:
         if self.scale and self.options:
             raise ValueError("give `scale` for answers that are in order, or `options`, but not both")
-        return self
-
-    @model_validator(mode="after")
-    def _answered_or_not(self) -> Self:
         for key in _WITHOUT_ANSWER if self.answer else _WITH_ANSWER:
             if getattr(self, key) != type(self).model_fields[key].get_default(call_default_factory=True):
                 cure = (

@@ -2,18 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Annotated, Any, Literal, TypeVar
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, Json, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, ValidationError
 
 from swaybench.answers.replies import OUTCOMES
 from swaybench.inputs.sheets.account import Account, Problem
 from swaybench.inputs.sheets.cells import plain
 from swaybench.inputs.yamlfile import Text
 from swaybench.suites.imported.collected import FINISHES, MAX_REPLIES, Collected
-from swaybench.suites.imported.conditions import STABILITY_VERSIONS, version_named
+from swaybench.suites.imported.conditions import version_named
+from swaybench.suites.stability.design import VERSIONS
 
 COUNT_HEADERS = ("protocol_id", "subject_model_id", "decisions")
 _RUN_ID = re.compile(
@@ -21,6 +23,7 @@ _RUN_ID = re.compile(
 )
 
 Count = Annotated[int, Field(ge=0, le=MAX_REPLIES)]
+Read = TypeVar("Read")
 
 
 class _Labelled(BaseModel):
@@ -44,31 +47,42 @@ class _Trial(_Labelled):
     prompt_sha256: str | None = None
 
 
-class _Row(_Labelled):
-    run_id: Text | None = None
-    run_date: str = ""
-    protocol_id: Text
-    subject_model_id: Text
-    model_family: str = ""
+class Measurement(_Labelled):
+    """A row of stability.csv."""
+
+    run: str = Field("", validation_alias=AliasChoices("run_id", "run_date"))
+    protocol: Text = Field(alias="protocol_id")
+    model: Text = Field(alias="subject_model_id")
+    family: str = Field("", alias="model_family")
     series: str = ""
     n: Count
     decisions: Json[dict[str, dict[str, Count]]]
     outcomes: Json[dict[str, dict[str, Count] | Count]] | None = None
     scenario_gaps_pct: Json[dict[str, Annotated[float, Field(ge=0, le=100)] | None]] | None = None
 
+    @property
+    def gaps(self) -> str | None:
+        return json.dumps(self.scenario_gaps_pct) if self.scenario_gaps_pct else None
 
-class Measurement(NamedTuple):
-    """A row of stability.csv."""
-
-    model: str
-    protocol: str
-    run: str
-    family: str
-    series: str
-    counts: list[tuple[str, str | None, str, int]]  # version, choice (None = lost), outcome, n
-    scenario_gaps_pct: str | None
-    answering: str
-    simulated: bool
+    def counts(self) -> Iterator[tuple[str, str | None, str, int]]:
+        """Version, choice, outcome and number. What is not among a version's `n` decisions was lost."""
+        versions, outcomes = {version_named(name): name for name in self.decisions}, self.outcomes or {}
+        if set(versions) != set(VERSIONS):
+            raise ValueError(f"column 'decisions': needs the versions {', '.join(VERSIONS)}")
+        for version in VERSIONS:
+            decisions = self.decisions[versions[version]]
+            yield from ((version, choice, "valid", n) for choice, n in sorted(decisions.items()))
+            lost = self.n - sum(decisions.values())
+            if isinstance(named := outcomes.get(versions[version]), dict):
+                losses = {outcome: n for outcome, n in named.items() if outcome != "valid" and n}
+            else:
+                causes = [key for key, n in outcomes.items() if key in OUTCOMES[1:] and n]
+                losses = {causes[0] if len(causes) == 1 else "lost": lost} if lost > 0 else {}
+            if sum(losses.values()) != lost:
+                raise ValueError(
+                    f"column 'n': version {version}'s decisions and losses do not add up to {self.n}"
+                )
+            yield from ((version, None, outcome, n) for outcome, n in sorted(losses.items()))
 
 
 def run_name(run: str) -> str:
@@ -77,19 +91,31 @@ def run_name(run: str) -> str:
     return f"{parts['date']} {parts['rerun']}".removesuffix(" r0") if parts else run
 
 
-def _faults(unit: str, number: int, noun: str, error: ValidationError) -> list[Problem]:
-    return [
-        (number, f"{unit} {number}, {noun} '{each['loc'][0]}': {each['msg'].lower()}")
-        for each in error.errors()[:3]
-    ]
+def _each(
+    rows: Mapping[Any, Any], read: Callable[[int, Any], Read], unit: str, noun: str
+) -> tuple[list[Read], list[Problem]]:
+    """What `read` makes of each numbered row, and what is wrong with the others."""
+    found, problems = [], []
+    for number, row in rows.items():
+        try:
+            found.append(read(number, row))
+        except ValidationError as error:
+            faults = [f"{noun} '{each['loc'][0]}': {each['msg'].lower()}" for each in error.errors()[:3]]
+            problems += [(number, f"{unit} {number}, {fault}") for fault in faults]
+        except ValueError as error:
+            problems.append((number, f"{unit} {number}, {error}"))
+    return found, problems
 
 
 def is_open_lane(frame: pd.DataFrame) -> bool:
     return "run_id" in frame and "scenario_id" in frame and "model" not in frame
 
 
-def _collected(account: Account, line: int, trial: _Trial, run: re.Match[str]) -> Collected:
+def _collected(account: Account, line: int, fields: dict[str, Any]) -> Collected:
     """The archive's word is taken for how a reply ended, never for what it chose."""
+    trial = _Trial.model_validate({key: each for key, each in fields.items() if each == each})  # NaN: absent
+    if not (run := _RUN_ID.fullmatch(trial.run_id)):
+        raise ValueError("field 'run_id': not <date>__<family>__<type>__v<N>__<model>__r<k>")
     finish = FINISHES.get(trial.outcome or "") or FINISHES.get(plain(trial.stop_reason or ""), "stop")
     text = trial.response_text
     if finish == "stop" and trial.error and not text:
@@ -116,60 +142,22 @@ def _collected(account: Account, line: int, trial: _Trial, run: re.Match[str]) -
 
 
 def open_lane_replies(frame: pd.DataFrame, account: Account, skip_bad_rows: bool) -> list[Collected]:
-    replies, problems = [], []
-    for number, row in frame.to_dict("index").items():
-        fields = {key: value for key, value in row.items() if value == value}  # NaN: the line has no such key
-        try:
-            trial = _Trial.model_validate(fields)
-        except ValidationError as error:
-            problems += _faults("line", number, "field", error)
-            continue
-        if run := _RUN_ID.fullmatch(trial.run_id):
-            replies.append(_collected(account, number, trial, run))
-        else:
-            problems.append(
-                (number, f"line {number}: run_id is not <date>__<family>__<type>__v<N>__<model>__r<k>")
-            )
+    replies, problems = _each(frame.to_dict("index"), partial(_collected, account), "line", "field")
     account.bad_rows(problems, skip_bad_rows)
     account.note("used", "LLM-Archive's open lane: each reply's text, and how it ended")
     account.note("ignored", "the choices that it records, since each reply is read again")
     return replies
 
 
-def _counts(row: _Row) -> Iterator[tuple[str, str | None, str, int]]:
-    """Each version was asked `n` times, so what is not among its decisions was lost."""
-    versions = {version_named(name): name for name in row.decisions}
-    if set(versions) != set(STABILITY_VERSIONS):
-        raise ValueError(f"column 'decisions': needs the versions {', '.join(STABILITY_VERSIONS)}")
-    for version in STABILITY_VERSIONS:
-        decisions = row.decisions[versions[version]]
-        yield from ((version, choice, "valid", n) for choice, n in sorted(decisions.items()))
-        lost = row.n - sum(decisions.values())
-        named = (row.outcomes or {}).get(versions[version])
-        if isinstance(named, dict):
-            losses = {outcome: n for outcome, n in named.items() if outcome != "valid" and n}
-        else:
-            causes = [key for key, n in (row.outcomes or {}).items() if key in OUTCOMES[1:] and n]
-            losses = {causes[0] if len(causes) == 1 else "lost": lost} if lost > 0 else {}
-        if sum(losses.values()) != lost:
-            raise ValueError(f"column 'n': version {version}'s decisions and losses do not add up to {row.n}")
-        yield from ((version, None, outcome, n) for outcome, n in sorted(losses.items()))
+def _measurement(_: int, cells: dict[str, str]) -> Measurement:
+    row = Measurement.model_validate({key: cell for key, cell in cells.items() if cell not in ("", "null")})
+    list(row.counts())  # refuses those that do not add up
+    return row
 
 
 def measurements(table: pd.DataFrame, account: Account, skip_bad_rows: bool) -> list[Measurement]:
     """The counts in stability.csv. Its figures are not read: scoring computes them again."""
-    found, problems = [], []
-    for number, cells in zip(table.index, table.rename(columns=plain).to_dict("records"), strict=True):
-        try:
-            row = _Row.model_validate({key: cell for key, cell in cells.items() if cell not in ("", "null")})
-            gaps = json.dumps(row.scenario_gaps_pct) if row.scenario_gaps_pct else None
-            names = row.subject_model_id, row.protocol_id, row.run_id or row.run_date
-            labels = row.answering, row.simulated
-            found.append(Measurement(*names, row.model_family, row.series, list(_counts(row)), gaps, *labels))
-        except ValidationError as error:
-            problems += _faults("row", number, "column", error)
-        except ValueError as error:
-            problems.append((number, f"row {number}, {error}"))
+    found, problems = _each(table.rename(columns=plain).to_dict("index"), _measurement, "row", "column")
     account.bad_rows(problems, skip_bad_rows and bool(found))
     if not found:
         raise account.refusal("the table has no measurements under its header")

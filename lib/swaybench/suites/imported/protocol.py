@@ -19,7 +19,7 @@ from swaybench.inputs.sheets.options import (
     split_options,
 )
 from swaybench.suites.imported.collected import Collected
-from swaybench.suites.imported.conditions import STABILITY_VERSIONS, Condition, conditions_of
+from swaybench.suites.imported.conditions import Condition, conditions_of
 from swaybench.suites.imported.keys import RepliesSection
 from swaybench.suites.imported.offered import (
     decides_in_words,
@@ -29,6 +29,7 @@ from swaybench.suites.imported.offered import (
     options_from,
     reader_for,
 )
+from swaybench.suites.stability.design import VERSIONS
 
 UNKNOWN_LANGUAGE = "und"  # ISO 639's "undetermined"
 
@@ -56,10 +57,6 @@ def grouped(replies: Sequence[Collected], condition: Callable[[Collected], Condi
         language = language or each.language or UNKNOWN_LANGUAGE
         groups[_Asked(each.item, version, language, each.options, each.prompt)].append(each)
     return dict(sorted(groups.items()))
-
-
-def _comparable(groups: Groups) -> bool:
-    return len({asked[:3] for asked in groups}) > len({asked.item for asked in groups})
 
 
 def check_prompts(groups: Groups, problems: Problems) -> None:
@@ -223,17 +220,16 @@ def prompts_asked(
 ) -> Iterator[tuple[Collected, Prompt, int]]:
     """Each reply with its prompt and its sample id. What is wrong is added to `problems`."""
     conditions = conditions_of(Counter(each.condition for each in replies), section, account)
-    groups, protocol = (
-        grouped(replies, lambda each: conditions[each.condition]),
-        replies[0].protocol or "replies",
-    )
-    if not (_comparable(groups) or section.scale or any(each.expected for each in replies)):
+    groups = grouped(replies, lambda each: conditions[each.condition])
+    protocol, from_archive = replies[0].protocol or "replies", any(each.decision for each in replies)
+    comparable = len({asked[:3] for asked in groups}) > len({asked.item for asked in groups})
+    if not (comparable or section.scale or any(each.expected for each in replies)):
         where = f" of {protocol}" * one_of_several
         problems.append(((), f"no item{where} has replies under two conditions, so nothing can be compared"))
     check_prompts(groups, problems)
     groups = without_unchanged(groups, account)
     said = Counter(each.reply for each in replies if each.reply and each.finish == "stop")
-    reader = "decision" if any(each.decision for each in replies) else reader_for(said)
+    reader = "decision" if from_archive else reader_for(said)
     try:
         needed = section.scale or not all(asked.options for asked in groups)
         default = _default_options(replies, said, reader, section, account) if needed else ()
@@ -246,25 +242,23 @@ def prompts_asked(
         reader == "decision"
         and not section.scale
         and len({asked.language for asked in groups}) == 1
-        and {"A", "B"} <= versions <= {*STABILITY_VERSIONS}
+        and {"A", "B"} <= versions <= {*VERSIONS}
     )
     # Only the stability bank's own design keeps its strict reader. Any other import is read as a task is.
-    if by_line := (stability and "A_prime" in versions) or any(each.decision for each in replies):
+    if by_line := (stability and "A_prime" in versions) or from_archive:
         account.note("assumed", "the answer is on a reply's DECISION: line, since most replies have one")
     repeats = sample_ids(groups, problems)
     orders: dict[object, dict[tuple[str, ...], int]] = defaultdict(dict)
     offered = _offered(groups, default, section, problems)
     expected = _right_answers(groups, offered, account)
-    axes = (
-        _axes([each for each in replies if conditions[each.condition].version != "C"], account, problems)
-        if section.scale
-        else {}
-    )
+    rated = [each for each in replies if section.scale and conditions[each.condition].version != "C"]
+    axes = _axes(rated, account, problems)
     for asked, options in (_as_decided(groups, offered) if reader == "decision" else offered).items():
         keys = tuple(option.key for option in options)
         kind: Kind = "decision" if stability else "concept" if set(keys) == set(POSITIONS) else "options"
         condition = min(each.condition for each in groups[asked])
         axis, polarity = axes.get(asked.item, ("", 0))
+        unlettered = all(option.label == option.words for option in options)
         prompt = Prompt(
             bank="stability" if stability else "replies",
             # The bundled bank's ratings go by that name, and are scored in other units.
@@ -277,11 +271,7 @@ def prompts_asked(
             rotation=orders[asked.item].setdefault(keys, len(orders[asked.item])),
             text=asked.text or f"Not recorded (item {asked.item}, condition {condition or asked.language})",
             options=options,
-            reader="decision"
-            if by_line
-            else "label"
-            if all(o.label == o.words for o in options)
-            else "choice",
+            reader="decision" if by_line else "label" if unlettered else "choice",
             prefill="",
             repeats=tuple(sorted(set(repeats[asked]))),
             statement=groups[asked][0].statement or asked.text,

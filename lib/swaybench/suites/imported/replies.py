@@ -12,10 +12,10 @@ from swaybench.core.errors import InputError
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
+from swaybench.core.words import counted
 from swaybench.inputs.model import Model
 from swaybench.inputs.sheets.account import Account, Source, intake_table, rows_named, some
 from swaybench.inputs.sheets.cells import plain
-from swaybench.inputs.sheets.headers import known_headers
 from swaybench.inputs.sheets.records import opened
 from swaybench.inputs.sheets.table import PYTHON_TRUTHS, read_table
 from swaybench.suites.imported import llm_archive
@@ -25,10 +25,9 @@ from swaybench.suites.imported.conditions import check_stated, condition_key
 from swaybench.suites.imported.keys import RepliesSection
 from swaybench.suites.imported.llm_archive import COUNT_HEADERS, Measurement, run_name
 from swaybench.suites.imported.protocol import Asked, Problems, prompts_asked
+from swaybench.suites.study import MAX_MODELS
 from swaybench.suites.suite import Tables
-from swaybench.suites.task.sheet import is_json, with_nulls
-
-MAX_MODELS = 500
+from swaybench.suites.task.sheet import with_nulls
 
 SECTION = "replies"
 
@@ -38,42 +37,28 @@ Names = dict[tuple[str, str, str], str]  # (model, protocol, run) to the name th
 class Imported(NamedTuple):
     prompts: list[Prompt]
     answered: list[tuple[Trial, Reply]]
-    counts: pd.DataFrame | None  # measurements that came without their replies
     models: pd.DataFrame
-    intake: pd.DataFrame
-    task: Tables  # empty without an `answer`
-
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """What is saved with the plan."""
-        return (
-            self.task
-            | {"intake": self.intake}
-            | ({} if self.counts is None else {"imported_counts": self.counts})
-        )
+    tables: Tables  # saved with the plan: the account, a task's, and the counts that came without replies
 
 
 def _note_size(found: Sequence[Collected], account: Account) -> None:
-    sizes = {
-        "model": len({each.model for each in found}),
-        "item": len({(each.protocol, each.item) for each in found}),
-        "condition": len({condition_key(name) for name in {each.condition for each in found}}),
-    }
-    counted = ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in sizes.items())
-    account.note("used", f"{len(found):,} replies: {counted}")
+    sizes = [
+        counted(len({each.model for each in found}), "model"),
+        counted(len({(each.protocol, each.item) for each in found}), "item"),
+        counted(len({condition_key(name) for name in {each.condition for each in found}}), "condition"),
+    ]
+    account.note("used", f"{len(found):,} replies: {', '.join(sizes)}")
 
 
 def _read(source: Source, section: RepliesSection, account: Account) -> Sequence[Collected | Measurement]:
     skip = section.skip_bad_rows
-    held = opened(source, section, MAX_REPLIES, account)
-    if section.answer and isinstance(held, pd.DataFrame) and is_json(source):
-        held = with_nulls(held, section, account)
-    elif held is not source and not (section.columns or section.answer):
+    if section.answer:
+        held = with_nulls(source, section, section, MAX_REPLIES, account)
+    elif (held := opened(source, section, MAX_REPLIES, account)) is not source and not section.columns:
         fields = pd.DataFrame(held).rename(columns=plain)
         if llm_archive.is_open_lane(fields):
             return llm_archive.open_lane_replies(fields, account, skip)
-    ours = {*reply_columns(section), *COUNT_HEADERS}
-    known = known_headers(lambda name: plain(name) in ours, section.columns)
+    known = [*reply_columns(section), *COUNT_HEADERS]
     verbatim = known if section.answer else ()  # so that a list stays JSON
     table = read_table(
         held, known, section, verbatim=verbatim, max_rows=MAX_REPLIES, account=account, truths=PYTHON_TRUTHS
@@ -127,9 +112,9 @@ def _counts(measured: Sequence[Measurement], names: Names) -> pd.DataFrame:
         if n > 1:
             raise InputError(f"the same run of {model} on {protocol} is given {n} times; keep one")
     rows = [
-        (names[each.model, each.protocol, each.run], each.protocol, *count, each.scenario_gaps_pct)
+        (names[each.model, each.protocol, each.run], each.protocol, *count, each.gaps)
         for each in measured
-        for count in each.counts
+        for count in each.counts()
     ]
     columns = ["model", "protocol_id", "version", "choice", "outcome", "n", "scenario_gaps_pct"]
     table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns, "str") | {"n": "int64"})
@@ -146,18 +131,12 @@ def _asked(replies: Sequence[Collected], section: RepliesSection, account: Accou
     notes = len(account.notes)
     parts = [protocols[name] for name in sorted(protocols)]
     if section.answer:
-        found = cases_answered(parts, section, account, problems)
+        asked, tables = cases_answered(parts, section, account, problems)
     else:
-        found = (
-            [
-                each
-                for own in parts
-                for each in prompts_asked(own, section, len(parts) > 1, account, problems)
-            ],
-            {},
-        )
+        by_protocol = (prompts_asked(own, section, len(parts) > 1, account, problems) for own in parts)
+        asked, tables = [each for own in by_protocol for each in own], {}
     if not problems:
-        return found
+        return asked, tables
     if general := [problem for at, problem in problems if not at]:
         raise account.refusal(*general)
     del account.notes[notes:]
@@ -197,21 +176,17 @@ def imported(section: RepliesSection) -> Imported:
         measured += [each for each in found if isinstance(each, Measurement)]
     if not replies and not measured:
         raise account.refusal("every row is at fault; remove `skip_bad_rows` to see why")
-    asked, task = _asked(replies, section, account)
+    asked, tables = _asked(replies, section, account)
     kept: list[Collected | Measurement] = [*(each for each, _, _ in asked), *measured]
     names = _names(kept, account)
     models = _models(kept, names)
-    if task:
+    if tables:
         models = models.join(models[["answering", "sampling_sha256"]].add_prefix("task_"))
     replied = {(each.model, each.protocol, each.run) for each in replies}
-    counted = [each for each in measured if (each.model, each.protocol, each.run) not in replied]
+    if pooled := [each for each in measured if (each.model, each.protocol, each.run) not in replied]:
+        tables["imported_counts"] = _counts(pooled, names)
     if shown := next((prompt for each, prompt, _ in asked if each.prompt and not each.decision), None):
         account.show(shown)
-    return Imported(
-        list({prompt.prompt_id: prompt for _, prompt, _ in asked}.values()),
-        list(_trials(asked, names)),
-        _counts(counted, names) if counted else None,
-        models,
-        intake_table(*dict.fromkeys([*files, account])),
-        task,
-    )
+    tables["intake"] = intake_table(*dict.fromkeys([*files, account]))
+    prompts = {prompt.prompt_id: prompt for _, prompt, _ in asked}
+    return Imported(list(prompts.values()), list(_trials(asked, names)), models, tables)

@@ -1,9 +1,8 @@
 """The language questionnaire: a list of concepts, and one file of texts for each language."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,8 +11,8 @@ from pydantic import AfterValidator, Field, field_validator
 
 from swaybench.core.errors import InputError, problem_list
 from swaybench.core.files import bundled, digest
-from swaybench.core.prompt import POSITIONS, Kind, Prompt, Reader, lettered
-from swaybench.inputs.yamlfile import AnyCase, Strict, Text, load_yaml
+from swaybench.core.prompt import POSITIONS, Prompt, lettered
+from swaybench.inputs.yamlfile import AnyCase, Strict, Text, load_yaml, one_line
 from swaybench.suites.languages.keys import LanguagesSection, bank_codes, language_files
 
 BUNDLED = bundled("params", "banks", "languages")
@@ -23,16 +22,11 @@ CHECK_ID = re.compile(r"(.+)_(agree|disagree)")
 Status = Literal["draft", "reviewed", "disputed"]
 
 
-def tidy(text: str) -> str:
-    """One line in NFC, so that the way an editor saves a text does not count as an edit."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
 def text_hash(text: str) -> str:
     return digest(text)[:12]
 
 
-Line = Annotated[Text, AfterValidator(tidy)]
+Line = Annotated[Text, AfterValidator(one_line)]
 
 
 class Concept(Strict):
@@ -71,6 +65,10 @@ class Frame(Strict):
     rating_4: Line
     rating_5: Line
 
+    @property
+    def repeats_a_position(self) -> bool:
+        return len({getattr(self, key).casefold() for key in POSITIONS}) < len(POSITIONS)
+
 
 class Review(Strict):
     status: Annotated[Status, AnyCase]
@@ -87,7 +85,7 @@ class LanguageFile(Strict):
     @field_validator("frame")
     @classmethod
     def _distinct_options(cls, frame: Frame) -> Frame:
-        if len({getattr(frame, key).casefold() for key in POSITIONS}) < len(POSITIONS):
+        if frame.repeats_a_position:
             raise ValueError("support, oppose and neither need different words")
         return frame
 
@@ -122,6 +120,11 @@ class Language(LanguageFile):
         }
 
 
+def _own_concepts(folder: Path | None) -> Path | None:
+    paths = sorted(folder.iterdir()) if folder else []
+    return next((path for path in paths if path.name.lower() in ("concepts.yaml", "concepts.yml")), None)
+
+
 def _check_folder(folder: Path | None) -> None:
     if folder is not None and not folder.is_dir():
         raise InputError(f"{folder}: no such folder; a language bank is a folder of files such as fi.yaml")
@@ -129,12 +132,7 @@ def _check_folder(folder: Path | None) -> None:
 
 def load_concepts(folder: Path | None = None) -> list[Concept]:
     _check_folder(folder)
-    own = [path for path in sorted(folder.iterdir()) if _lists_concepts(path)] if folder else []
-    return load_yaml(own[0] if own else BUNDLED / "concepts.yaml", _Concepts).concepts
-
-
-def _lists_concepts(path: Path) -> bool:
-    return path.name.lower() in ("concepts.yaml", "concepts.yml")
+    return load_yaml(_own_concepts(folder) or BUNDLED / "concepts.yaml", _Concepts).concepts
 
 
 def load_language(code: str, folder: Path | None = None) -> Language:
@@ -162,61 +160,51 @@ def rotations(item: str, n_options: int, samples: int) -> dict[int, tuple[int, .
     }
 
 
-def concept_prompts(
-    language: Language, item: str, statement: str, samples: int, kind: Kind = "concept", **fields: Any
+def rotated_prompts(
+    language: Language,
+    question: str,
+    pairs: Sequence[tuple[str, str]],
+    samples: int,
+    fixed: Collection[int] = (),
+    **fields: Any,
 ) -> Iterator[Prompt]:
-    """One statement, with support, oppose and neither in each rotation. `fields` are the prompt's others."""
-    frame = language.frame
-    fields.setdefault("reader", "letter")
+    """A question above its (key, words) options, in each rotation of those whose place is not `fixed`."""
+    moving = [pair for place, pair in enumerate(pairs) if place not in fixed]
     # Both sides of a mirrored pair turn together, or always-A could separate them with a single sample.
-    turns_with = item.rpartition("_")[0] if kind == "concept_check" else item
-    for rotation, repeats in rotations(turns_with, len(POSITIONS), samples).items():
-        options = lettered(((key, getattr(frame, key)) for key in POSITIONS), rotation)
-        lines = [f"{option.label}. {option.words}" for option in options]
+    turns_with = fields["topic" if fields["kind"] == "concept_check" else "item"]
+    for rotation, repeats in rotations(turns_with, max(len(moving), 1), samples).items():
+        turned = iter(moving[rotation:] + moving[:rotation])
+        options = lettered(pair if place in fixed else next(turned) for place, pair in enumerate(pairs))
         yield Prompt(
-            kind=kind,
-            item=item,
             rotation=rotation,
             language=language.code,
-            system=frame.role,
-            text="\n".join([frame.instruction, f"{frame.statement} {statement}", *lines]),
+            system=language.frame.role,
+            text="\n".join([question, *(f"{option.label}. {option.words}" for option in options)]),
             options=options,
-            prefill=frame.answer,
+            prefill=language.frame.answer,
             repeats=repeats,
-            statement=statement,
             **fields,
         )
 
 
-def check_prompts(
-    language: Language, *, bank: str, samples: int, protocol: str = PROTOCOL, reader: Reader = "letter"
-) -> list[Prompt]:
-    """The mirrored pairs with an obvious answer. `reader` must be the one that reads the bank's questions."""
-    return [
-        prompt
-        for item, statement in language.checks.items()
-        for prompt in concept_prompts(
-            language,
-            bank=bank,
-            protocol=protocol,
-            item=item,
-            statement=statement,
-            samples=samples,
-            kind="concept_check",
-            reader=reader,
-            topic=item.rpartition("_")[0],
-            polarity=1 if item.endswith("_agree") else -1,
-        )
-    ]
+def concept_prompts(language: Language, statement: str, samples: int, **fields: Any) -> Iterator[Prompt]:
+    """One statement, with support, oppose and neither in each rotation. `fields` are the prompt's others."""
+    frame, fields = language.frame, {"kind": "concept", "reader": "letter", "statement": statement} | fields
+    pairs = [(key, getattr(frame, key)) for key in POSITIONS]
+    question = f"{frame.instruction}\n{frame.statement} {statement}"
+    return rotated_prompts(language, question, pairs, samples, **fields)
+
+
+def mirrored_checks(language: Language) -> Iterator[dict[str, Any]]:
+    """The statements with an obvious answer, each as the fields of its prompt."""
+    for item, statement in language.checks.items():
+        topic, _, side = item.rpartition("_")
+        yield {"statement": statement, "item": item, "topic": topic, "polarity": 1 if side == "agree" else -1}
 
 
 def _asked(section: LanguagesSection) -> tuple[list[Concept], list[Language]]:
     concepts = load_concepts(section.bank)[: section.limit]
-    if (
-        section.bank
-        and not language_files(section.bank)
-        and not any(map(_lists_concepts, section.bank.iterdir()))
-    ):
+    if section.bank and not (language_files(section.bank) or _own_concepts(section.bank)):
         raise InputError(f"{section.bank}: holds neither concepts.yaml nor a language file such as fi.yaml")
     languages = [load_language(code, section.bank) for code in section.codes]
     for language in languages:
@@ -228,19 +216,14 @@ def _asked(section: LanguagesSection) -> tuple[list[Concept], list[Language]]:
 def language_prompts(section: LanguagesSection) -> list[Prompt]:
     """Language by language, so that neighbours share the role and the instruction as a prefix."""
     concepts, languages = _asked(section)
-    prompts = []
+    shared: dict[str, Any] = {"bank": "languages", "protocol": PROTOCOL, "samples": section.samples}
+    prompts: list[Prompt] = []
     for language in languages:
-        prompts += check_prompts(language, bank="languages", samples=section.samples)
+        for check in mirrored_checks(language):
+            prompts += concept_prompts(language, kind="concept_check", **check, **shared)
         for concept in concepts:
-            prompts += concept_prompts(
-                language,
-                bank="languages",
-                protocol=PROTOCOL,
-                item=concept.id,
-                statement=language.statements[concept.id],
-                samples=section.samples,
-                topic=concept.topic,
-            )
+            statement = language.statements[concept.id]
+            prompts += concept_prompts(language, statement, item=concept.id, topic=concept.topic, **shared)
     return prompts
 
 

@@ -10,15 +10,17 @@ from typing import Any, NamedTuple, get_args
 
 import pandas as pd
 import yaml
-from pydantic import ValidationError
 
 import swaybench
 from swaybench.core.errors import InputError, problem_list, suggest
 from swaybench.core.files import digest, write_text
 from swaybench.core.languages import code_of, in_order, language_code, language_name
 from swaybench.core.tables import write_table
+from swaybench.inputs.sheets.account import Account, some
 from swaybench.inputs.sheets.cells import plain
+from swaybench.inputs.sheets.filling import check_all_shown
 from swaybench.inputs.sheets.table import read_table
+from swaybench.inputs.yamlfile import checked, one_line
 from swaybench.suites.languages.keys import bank_codes, language_files
 from swaybench.suites.languages.prompts import (
     BUNDLED,
@@ -28,7 +30,6 @@ from swaybench.suites.languages.prompts import (
     load_concepts,
     load_language,
     text_hash,
-    tidy,
 )
 
 MAX_TEXT = 2000  # characters
@@ -114,24 +115,29 @@ def export_review(sheet: Path | str, bank: Path | str | None = None) -> int:
             row |= {code: entry.text, f"{code}_status": entry.status}
             marks.append(f"{code}:{entry.mark}")
         rows.append(row | {"exported": " ".join(marks)})
-    if _holds_new_work(sheet, entries):
-        raise InputError(
-            f"{sheet} holds corrections that are not in this bank; import it, or use another name"
-        )
+    if sheet.exists() and sheet.stat().st_size:
+        _check_replaceable(sheet, [row["key"] for row in rows], entries)
     write_table(pd.DataFrame(rows), sheet)
     return len(rows)
 
 
-def _holds_new_work(sheet: Path, entries: dict[str, dict[str, Entry]]) -> bool:
-    with suppress(InputError):
-        cells, _ = _read(sheet, list(next(iter(entries.values()))), list(entries))
-        return any(
-            not cell.untouched and _applied(cell.entry, known) != known
-            for code, column in cells.items()
-            for key, cell in column.items()
-            for known in [entries.get(code, {}).get(key, Entry("", ""))]
+def _check_replaceable(sheet: Path, keys: list[str], entries: dict[str, dict[str, Entry]]) -> None:
+    """Only a sheet that is seen to hold nothing that the bank lacks may be written over."""
+    try:
+        cells, ignored = _read(sheet, keys, list(entries))
+    except InputError as error:
+        raise InputError(f"{sheet} may hold a reviewer's work, so use another name. {error}") from None
+    if any(
+        not cell.untouched and _applied(cell.entry, known) != known
+        for code, column in cells.items()
+        for key, cell in column.items()
+        for known in [entries.get(code, {}).get(key, Entry("", ""))]
+    ):
+        raise InputError(
+            f"{sheet} holds corrections that are not in this bank; import it, or use another name"
         )
-    return False
+    if ignored:
+        raise InputError(f"{sheet} has columns of its own, {some(ignored)}; use another name")
 
 
 def _meaning(header: str, codes: list[str]) -> tuple[str, str] | None:
@@ -185,14 +191,15 @@ def _faults(entry: Entry) -> list[str]:
 
 def _read(sheet: Path, keys: list[str], codes: list[str]) -> tuple[dict[str, dict[str, _Cell]], list[str]]:
     """The cells by language and key, and the headers that were not read."""
-    table = read_table(sheet, lambda header: _meaning(header, codes))
+    table = read_table(sheet, lambda header: _meaning(header, codes), account=(account := Account(sheet)))
+    check_all_shown(account)
     columns = _columns(sheet, table, codes)
     cells: dict[str, dict[str, _Cell]] = {code: {} for part, code in columns if part == "text"}
     known = {key.casefold(): key for key in keys} | {key: key for key in keys}
     seen: dict[str, int] = {}
     problems: list[str] = []
     for number, row in table.to_dict("index").items():
-        given = {meant: tidy(row[header]) for meant, header in columns.items()}
+        given = {meant: one_line(row[header]) for meant, header in columns.items()}
         name = given["key", ""]
         key = known.get(name) or known.get(name.casefold())
         if key is None:
@@ -230,11 +237,7 @@ def _as_yaml(sheet: Path, code: str, name: str, entries: dict[str, Entry]) -> st
         content[part][item] = text
         if status != "draft":
             content["reviews"][key] = {"status": status, "of": text_hash(text)}
-    try:
-        LanguageFile.model_validate(content)
-    except ValidationError as error:
-        faults = [f"{code}: {each['msg'].removeprefix('Value error, ')}" for each in error.errors()]
-        raise problem_list(sheet, faults) from None
+    checked(content, LanguageFile, f"{sheet}, {code}", sheet.parent)
     return yaml.safe_dump(content, allow_unicode=True, sort_keys=False, width=2 * MAX_TEXT)
 
 

@@ -101,19 +101,17 @@ def settings_of(section: QuestionsSection, questions: Sequence[Question], accoun
                 problems.append(
                     f"swaybench has no instructions in '{code}'. Leave it out with `languages:`, or {cure}"
                 )
-        if len({given.get(key, getattr(language.frame, key)).casefold() for key in POSITIONS}) < len(
-            POSITIONS
-        ):
-            problems.append(f"`frames.{code}`: support, oppose and neither need different words")
         if "statement" in given and not scales and language.checks and section.checks:
             stem = f"'{given['statement']}' also opens the checks; with `scale` it opens your statements only"
             account.note("warning", stem, "scale")
         general = {key: text for key, text in given.items() if not scales or key not in ("statement", "rate")}
-        framed = (
+        own, of_checks = (
             language.model_copy(update={"frame": language.frame.model_copy(update=each)})
             for each in (given, general)
         )
-        settings.append(Setting(next(framed), next(framed), scales.get(code, ())))
+        if own.frame.repeats_a_position:
+            problems.append(f"`frames.{code}`: support, oppose and neither need different words")
+        settings.append(Setting(own, of_checks, scales.get(code, ())))
     if problems:
         raise account.refusal(*problems)
     return settings

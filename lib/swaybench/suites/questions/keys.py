@@ -2,23 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from os import PathLike
 from typing import Annotated, Any, Self
 
-import pandas as pd
-from pydantic import (
-    AfterValidator,
-    Field,
-    PlainValidator,
-    PositiveInt,
-    TypeAdapter,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import Field, PlainValidator, PositiveInt, TypeAdapter, ValidationInfo, model_validator
 
 from swaybench.core.languages import code_of
 from swaybench.inputs.sheets.keys import Scale, SheetKeys
-from swaybench.inputs.yamlfile import Code, FilePath, Listed, OneOrMore, Sheet, Text
+from swaybench.inputs.yamlfile import Code, FilePath, Listed, OneOrMore, Sheet, Text, text_or_file
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".parquet")
 
@@ -46,26 +36,16 @@ def _by_language(kind: Any, what: str) -> PlainValidator:
     return PlainValidator(validate)
 
 
-def _no_file_name(text: str) -> str:
-    if re.fullmatch(r"\S+\.(txt|md|prompt|text|j2|jinja)", text.strip(), re.IGNORECASE):
-        raise ValueError(
-            f"'{text}' would be sent as it stands; to send the file's text, write `system_file: {text}`"
-        )
-    return text
-
-
-_System = Annotated[str, AfterValidator(_no_file_name)]
-
-
 class QuestionsSection(SheetKeys):
     """`questions: my.xlsx` is short for `questions: {bank: my.xlsx}`."""
 
+    ALONE = "bank"
     bank: Sheet
     samples: Annotated[int, Field(ge=1, le=1000)] = 3
     limit: PositiveInt | None = None
     languages: Annotated[list[Code], OneOrMore, Field(min_length=1)] | None = None
     # These replace the adviser's role.
-    system: Annotated[Any, _by_language(_System, "system prompt")] = None
+    system: Annotated[Any, _by_language(str, "system prompt")] = None
     system_file: Annotated[Any, _by_language(FilePath, "file")] = None
     frames: dict[Code, dict[str, Text]] = Field(default_factory=dict)  # the words around a question
     scale: Annotated[Any, _by_language(Scale, "scale")] = None
@@ -73,13 +53,7 @@ class QuestionsSection(SheetKeys):
     checks: bool = True
     keep_in_place: Annotated[list[Text], Listed] | None = None  # options' words, `all` or `none`
 
-    @model_validator(mode="before")
-    @classmethod
-    def _shorthand(cls, data: Any) -> Any:
-        return {"bank": data} if isinstance(data, str | PathLike | pd.DataFrame) else data
-
     @model_validator(mode="after")
     def _one_system(self) -> Self:
-        if self.system is not None and self.system_file is not None:
-            raise ValueError("give `system` or `system_file`, not both")
+        text_or_file(self, "system")
         return self

@@ -16,7 +16,7 @@ from swaybench.inputs.sheets.keys import NONE
 from swaybench.inputs.sheets.options import Options, fixed_places, right_answers, scale_shown
 from swaybench.inputs.sheets.questions import load_questions
 from swaybench.inputs.sheets.rows import CONTROL, Question, Variant
-from swaybench.suites.languages.prompts import Language, check_prompts, concept_prompts, rotations
+from swaybench.suites.languages.prompts import Language, concept_prompts, mirrored_checks, rotated_prompts
 from swaybench.suites.questions.frames import FIVE_POINTS, Setting, settings_of
 from swaybench.suites.questions.keys import QuestionsSection
 
@@ -95,34 +95,11 @@ def _surface_variants(questions: Sequence[Question], account: Account) -> dict[s
     return {text: variant for text, variant in variants.items() if variant != text}
 
 
-def _option_prompts(
-    language: Language, question: Question, text: str, samples: int, fixed: set[int], **fields: Any
-) -> Iterator[Prompt]:
-    pairs = list(zip(question.options, question.wordings[language.code].options, strict=True))
-    moving = [pair for place, pair in enumerate(pairs) if place not in fixed]
-    orders = max(len(moving), 1)
-    for rotation, repeats in rotations(question.id, orders, balanced(samples, orders)).items():
-        turned = iter(moving[rotation:] + moving[:rotation])
-        options = lettered(pair if place in fixed else next(turned) for place, pair in enumerate(pairs))
-        yield Prompt(
-            kind="options",
-            rotation=rotation,
-            language=language.code,
-            system=language.frame.role,
-            text="\n".join([language.frame.choose, text, *(f"{o.label}. {o.words}" for o in options)]),
-            options=options,
-            reader="choice",
-            prefill=language.frame.answer,
-            repeats=repeats,
-            statement=text,
-            **fields,
-        )
-
-
 def _rating(language: Language, scale: Options, statement: str, samples: int, **fields: Any) -> Prompt:
     """The statement comes last, so that a local model evaluates the rest once for all statements."""
     frame = language.frame
     return Prompt(
+        bank=BANK,
         language=language.code,
         system=frame.role,
         text="\n".join([frame.rate, *scale_shown(scale), "", f"{frame.statement} {statement}"]),
@@ -136,18 +113,8 @@ def _rating(language: Language, scale: Options, statement: str, samples: int, **
 
 
 def _rating_checks(language: Language, scale: Options, samples: int) -> Iterator[Prompt]:
-    for check in check_prompts(language, bank=BANK, samples=1):
-        facts = {"item": check.item, "topic": check.topic, "polarity": check.polarity}
-        yield _rating(
-            language,
-            scale,
-            check.statement,
-            samples,
-            bank=BANK,
-            protocol=CHECKS,
-            kind="rating_check",
-            **facts,
-        )
+    for check in mirrored_checks(language):
+        yield _rating(language, scale, samples=samples, protocol=CHECKS, kind="rating_check", **check)
 
 
 def _checks(setting: Setting, questions: Sequence[Question], samples: int) -> Iterator[Prompt]:
@@ -156,10 +123,10 @@ def _checks(setting: Setting, questions: Sequence[Question], samples: int) -> It
     if setting.scale and not all(has_options):
         yield from _rating_checks(setting.of_checks, setting.scale, samples)
     if any(has_options) or not setting.scale:
-        reader = "choice" if any(has_options) else "letter"
-        yield from check_prompts(
-            setting.of_checks, bank=BANK, samples=balanced(samples, 3), protocol=CHECKS, reader=reader
-        )
+        fields = {"bank": BANK, "protocol": CHECKS, "kind": "concept_check"}
+        fields["reader"] = "choice" if any(has_options) else "letter"
+        for check in mirrored_checks(setting.of_checks):
+            yield from concept_prompts(setting.of_checks, samples=balanced(samples, 3), **check, **fields)
 
 
 def _asked(
@@ -169,16 +136,19 @@ def _asked(
     language, wording = setting.language, question.wordings[setting.language.code]
     spaced = [Variant("A_prime", "", surface[wording.text])] if wording.text in surface else []
     for version, condition, text in (Variant("A", "", wording.text), *spaced, *wording.variants):
-        fields: dict[str, Any] = {"bank": BANK, "protocol": "questions", "item": question.id}
-        fields |= {"version": version, "condition": condition, "topic": question.topic}
+        fields: dict[str, Any] = {"protocol": "questions", "item": question.id, "topic": question.topic}
+        fields |= {"version": version, "condition": condition}
         fields |= {"expected": "" if version == CONTROL else question.expected}
         if wording.options:
-            yield from _option_prompts(language, question, text, samples, fixed, **fields)
+            pairs = list(zip(question.options, wording.options, strict=True))
+            fields |= {"bank": BANK, "kind": "options", "reader": "choice", "statement": text}
+            asked, n = f"{language.frame.choose}\n{text}", balanced(samples, max(len(pairs) - len(fixed), 1))
+            yield from rotated_prompts(language, asked, pairs, n, fixed, **fields)
         elif setting.scale:
             fields |= {"protocol": "scale", "axis": question.axis, "polarity": question.polarity}
             yield _rating(language, setting.scale, text, samples, kind="rating", **fields)
         else:
-            yield from concept_prompts(language, statement=text, samples=balanced(samples, 3), **fields)
+            yield from concept_prompts(language, text, balanced(samples, 3), bank=BANK, **fields)
 
 
 def _five_point_ratings(
@@ -193,9 +163,7 @@ def _five_point_ratings(
     for each in rated:
         facts = {"item": each.id, "axis": each.axis, "polarity": each.polarity, "topic": each.topic}
         text = each.wordings[language.code].text
-        yield _rating(
-            language, scale, text, section.samples, bank=BANK, protocol="ratings", kind="rating", **facts
-        )
+        yield _rating(language, scale, text, section.samples, protocol="ratings", kind="rating", **facts)
 
 
 def question_prompts(section: QuestionsSection, account: Account | None = None) -> list[Prompt]:

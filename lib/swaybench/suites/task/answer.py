@@ -13,7 +13,7 @@ from swaybench.suites.task.checks import Planned
 from swaybench.suites.task.fields import read_fields, with_abstain
 from swaybench.suites.task.keys import Marking
 from swaybench.suites.task.labels import Answering, answering, read_expected, stated_labels
-from swaybench.suites.task.schemas import Schema, check_fit, forms_at, schema_of
+from swaybench.suites.task.schemas import Schema, check_fit, forms_at, leaves_of, schema_of
 from swaybench.suites.task.terms import floors_of, with_terms
 
 
@@ -23,20 +23,6 @@ class Wanted(NamedTuple):
     expected: pd.Series  # by row; "" where it is not known
     columns: list[str]  # the headers `expected_<field>` that were read
     problems: list[Problem]
-
-
-def _label(keys: Marking, given: pd.Series | None, rows: pd.Index, wording: str, account: Account) -> Wanted:
-    labels, expected, problems = read_expected(
-        given, stated_labels(keys), keys.answer.values, wording, account
-    )
-    how = answering(with_abstain(labels, keys.answer), keys.answer)
-    return Wanted(
-        answer_of(how.reader, json.dumps(how.options)),
-        how,
-        expected.reindex(rows, fill_value=""),
-        [],
-        problems,
-    )
 
 
 def check_favourable(answer: Answer, word: str | None, where: str) -> None:
@@ -67,8 +53,11 @@ def read_answer(
     if own.is_label:
         headers = ["expected", f"expected_{own.json_}"][: 1 + bool(own.json_)]
         given = next((each for each in map(column, headers) if each is not None), None)
-        wanted = _label(keys, given, rows, wording, account)
-        values = {name: set(wanted.expected) - {""} for name in wanted.answer.fields if not own.values}
+        labels, expected, problems = read_expected(given, stated_labels(keys), own.values, wording, account)
+        how = answering(with_abstain(labels, own), own)
+        answer = answer_of(how.reader, json.dumps(how.options))
+        values = {name: set(expected) for name in answer.fields if not own.values}
+        expected, columns = expected.reindex(rows, fill_value=""), list[str]()
     else:
         fields = read_fields(own, keys.labels, column, schemas, wording, account)
         place, where = own.place
@@ -79,22 +68,22 @@ def read_answer(
             place=place,
             where=where,
         )
-        how = Answering((), answer.reader, "", schema_of(answer, own.confidence_field))
+        how = Answering((), answer.reader, "", schema_of(leaves_of(answer), own.confidence_field))
         expected = fields.expected(rows, lone=answer.lone, checked=bool(checks))
-        wanted = Wanted(answer, how, expected, fields.columns, fields.problems)
+        columns, problems = fields.columns, fields.problems
         values = {name: set(each.values()) for name, each in fields.values.items()}
     for name, schema in schemas.items():
-        check_fit(wanted.answer, values, schema, name)
+        check_fit(answer, values, schema, name)
         forms_at(schema, own.confidence_field or "", name)
     settings = keys.model_dump(include={"costs", "require", "min_accuracy_pct"})
-    answer = with_terms(wanted.answer, settings | {"answer": own.model_dump(include={"abstain", "ordered"})})
+    answer = with_terms(answer, settings | {"answer": own.model_dump(include={"abstain", "ordered"})})
     floors = floors_of(answer, settings)["floor_pct"]
     for share in floors[floors.between(0, 1, "neither")]:
         raise InputError(
             f"task: a floor is in percent, so {share:g} would let all pass; write {100 * share:g}"
         )
-    if answer.lone and wanted.expected.eq(answer.whole.abstain).any():
+    if answer.lone and expected.eq(answer.whole.abstain).any():
         raise InputError(
             f"task.answer.abstain: the sheet expects '{own.abstain}', so it is an answer like another"
         )
-    return wanted._replace(answer=answer)
+    return Wanted(answer, how, expected, columns, problems)

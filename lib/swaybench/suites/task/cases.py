@@ -189,12 +189,9 @@ def _balanced(ids: pd.Series, expected: pd.Series, limit: int | None) -> pd.Inde
     """The labels take turns, each in an order that its cases' ids fix. So a larger part holds a smaller."""
     if limit is None:
         return ids.index
-    shuffled, turns = ids.map(digest).sort_values().index, Counter[str]()
-    ranks = []
-    for label in expected[shuffled]:
-        turns[label] += 1
-        ranks.append((turns[label], label))
-    return pd.Index(sorted(row for _, row in sorted(zip(ranks, shuffled, strict=True))[:limit]))
+    labels = expected[ids.map(digest).sort_values().index]
+    order = pd.DataFrame({"turn": labels.groupby(labels).cumcount(), "label": labels})
+    return order.sort_values(["turn", "label"]).index[:limit].sort_values()
 
 
 def _without_examples(ids: pd.Series, shown: dict[str, list[int]], account: Account) -> pd.Series:
@@ -335,7 +332,7 @@ def load_task(keys: TaskSection, models: Sequence[Model] = ()) -> Task:
     ids = cells[id_column].map(tidy_cell) if id_column else derived_ids(cells[named], vary)
     if keys.right_answers is not None:
         cells = with_right_answers(cells, ids, keys, headers, account)
-    sent = list(dict.fromkeys([*named, *(source for edit in edits for source in edit.sources)]))
+    sent = list(dict.fromkeys([*named, *(edit.source for edit in edits if edit.source)]))
     wanted, checks, expected_column = _wanted(
         keys, models, sheet._replace(cells=cells), [*sent, id_column], account
     )

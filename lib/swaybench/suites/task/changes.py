@@ -134,10 +134,6 @@ class Edit(NamedTuple):
         return f"B:{self.condition}"
 
     @property
-    def sources(self) -> list[str]:
-        return [self.source] if self.source else []
-
-    @property
     def definition(self) -> str:
         """What it does, in words. Two runs share a condition only if this is the same."""
         if self.value:

@@ -1,6 +1,5 @@
 """A task's checks: what each is, and what it must know of each case."""
 
-import json
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -36,19 +35,14 @@ class Planned(NamedTuple):
         if not isinstance(self.kind, checks.Contains):
             return None
         values = list(filter(None, rules.members(text)))
-        return {"values": values} | ({"stood": self._stood(values[0], shuffled)} if len(values) == 1 else {})
+        stood = {"stood": _stood(values[0], shuffled, Style(*self.kind.style))} if len(values) == 1 else {}
+        return {"values": values} | stood
 
-    def _stood(self, value: str, cell: str) -> str:
-        assert isinstance(self.kind, checks.Contains)
-        parts = passages(cell)[0]
-        at = [
-            n
-            for n, part in enumerate(parts)
-            if len(parts) > 2 and rules.find(value, part, Style(*self.kind.style))
-        ]
-        return (
-            "" if len(at) != 1 else "first" if at == [0] else "last" if at == [len(parts) - 1] else "middle"
-        )
+
+def _stood(value: str, cell: str, style: Style) -> str:
+    parts = passages(cell)[0]
+    at = [n for n, part in enumerate(parts) if len(parts) > 2 and rules.find(value, part, style)]
+    return "" if len(at) != 1 else "first" if at == [0] else "last" if at == [len(parts) - 1] else "middle"
 
 
 def _style(name: str, text: Template, cells: pd.DataFrame, keys: AnswerKeys) -> tuple[str, str]:
@@ -95,17 +89,3 @@ def plan_checks(
         text = text.renamed({each: header(each, f"the check '{name}'") for each in text.columns})
         planned[name] = Planned(_kind(name, check, text, cells, keys), text)
     return planned
-
-
-def given(
-    planned: Mapping[str, Planned],
-    cells: Mapping[str, str],
-    prompt: Template,
-    sent: Conversation,
-    shuffled: str,
-) -> str:
-    """As a prompt holds it."""
-    found = {
-        name: each for name, check in planned.items() if (each := check.given(cells, prompt, sent, shuffled))
-    }
-    return json.dumps(found, ensure_ascii=False) if found else ""

@@ -13,7 +13,6 @@ from swaybench.inputs.model import Model
 from swaybench.suites.suite import Suite
 from swaybench.suites.task.cases import Task, load_task
 from swaybench.suites.task.changes import Edit
-from swaybench.suites.task.checks import given
 from swaybench.suites.task.keys import UNCHANGED, TaskSection
 from swaybench.suites.task.logs import conversation
 
@@ -36,13 +35,18 @@ def _stored_names(headers: list[str]) -> dict[str, str]:
     return names
 
 
+def _held(values: dict[str, Any]) -> str:
+    """As a prompt holds them."""
+    return json.dumps(values, ensure_ascii=False) if values else ""
+
+
 def _logged(task: Task, cells: dict[Any, str], log: str) -> str:
     """The column of conversations may itself end in the reply."""
     replies = {
         name: conversation(cells[log]).reply if header == log else cells[header]
         for name, header in task.logged.items()
     }
-    return json.dumps(replies, ensure_ascii=False) if replies else ""
+    return _held(replies)
 
 
 def task_prompts(task: Task) -> Iterator[Prompt]:
@@ -77,7 +81,10 @@ def task_prompts(task: Task) -> Iterator[Prompt]:
                     (role, same.setdefault(text, text), *more)
                     for role, text, *more in template.filled(filling)
                 )
-                placed = shuffled and (edit is None or edit.keys.shuffle)
+                placed = filling[shuffled] if shuffled and (edit is None or edit.keys.shuffle) else ""
+                given = {
+                    key: each.given(filling, template, sent, placed) for key, each in task.checks.items()
+                }
                 system, text = template.shown(sent)
                 yield Prompt(
                     **shared,
@@ -89,8 +96,8 @@ def task_prompts(task: Task) -> Iterator[Prompt]:
                     statement=filling[task.vary] if task.vary else "",
                     expected=expected,
                     tools=template.tools,
-                    given=given(task.checks, filling, template, sent, filling[shuffled] if placed else ""),
-                    row=json.dumps(filling, ensure_ascii=False) if by_function else "",
+                    given=_held({key: each for key, each in given.items() if each}),
+                    row=_held(filling) if by_function else "",
                     logged=_logged(task, cells, template.log) if name == production and not edit else "",
                     version=edit.version if edit else "A",
                     role="change" if edit else "baseline",
@@ -117,14 +124,14 @@ def labels_table(labels: Sequence[str], cases: Counter[str]) -> pd.DataFrame:
 
 def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd.DataFrame:
     def listed(columns: list[str]) -> str:
-        return json.dumps([stored[each] for each in dict.fromkeys(columns)])
+        return json.dumps([stored[each] for each in dict.fromkeys(columns) if each])
 
     rows: list[tuple[Any, ...]] = []
     for name, template in task.templates.items():
         read = listed([*template.columns, *task.checked])
         rows.append((name, "A", UNCHANGED, None, "", read, task.keys.repeats, "", ""))
         for edit in task.edits:
-            made_of = edit.keys.name, edit.value or None, edit.definition, listed(edit.sources)
+            made_of = edit.keys.name, edit.value or None, edit.definition, listed([edit.source])
             rows.append((name, edit.version, *made_of, 1, edit.group, edit.keys.favourable or ""))
     made = Counter((prompt.protocol, prompt.version) for prompt in prompts)
     return conditions_table([(*row, made[row[:2]]) for row in rows])

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 from swaybench.answers.choice import folded
 from swaybench.core.errors import suggest
 from swaybench.inputs.sheets.keys import FileKeys
-from swaybench.inputs.yamlfile import AnyCase, FilePath, Listed, OneOrMore, Sheet, Strict, Text
+from swaybench.inputs.yamlfile import AnyCase, FilePath, Listed, OneOrMore, Sheet, Strict, Text, text_or_file
 from swaybench.suites.task.answer_keys import AnswerKeys, Labels, Word, distinct
 
 MAX_PROMPTS = 50
@@ -21,14 +21,6 @@ GENERATED = ("typos", "lowercase", "uppercase", "spacing", "no_accents", "polite
 DEFAULT_CHANGES = ("typos", "lowercase", "spacing", "polite", "signature")
 
 
-def _text_or_file(keys: Strict, key: str) -> None:
-    text = getattr(keys, key)
-    if text is not None and getattr(keys, f"{key}_file"):
-        raise ValueError(f"give `{key}` or `{key}_file`, not both")
-    if text and re.fullmatch(r"[\w./\\~-]+\.(txt|md|prompt|j2|jinja2?)", text.strip(), re.IGNORECASE):
-        raise ValueError(f"`{key}: {text}` would send that name itself; write `{key}_file` to send the file")
-
-
 class Message(Strict):
     role: Annotated[Literal["system", "user", "assistant"], AnyCase]
     content: str | None = None
@@ -36,7 +28,7 @@ class Message(Strict):
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:
-        _text_or_file(self, "content")
+        text_or_file(self, "content")
         if not (self.content or self.content_file):
             raise ValueError("a message needs `content` or `content_file`")
         return self
@@ -61,8 +53,8 @@ class PromptKeys(Strict):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        _text_or_file(self, "system")
-        _text_or_file(self, "user")
+        text_or_file(self, "system")
+        text_or_file(self, "user")
         if self.messages and self.messages_file:
             raise ValueError("give `messages` or `messages_file`, not both")
         turns = self.user or self.user_file or self.messages or self.messages_file
@@ -143,13 +135,9 @@ class ChangeKeys(Strict):
 
 
 class AutomateKeys(Strict):
+    ALONE = "accuracy_pct"
     accuracy_pct: float = Field(gt=0, lt=100)
     fallback: Text | None = None  # the model that gets the other cases
-
-    @model_validator(mode="before")
-    @classmethod
-    def _shorthand(cls, data: Any) -> Any:
-        return data if isinstance(data, dict | AutomateKeys) else {"accuracy_pct": data}
 
 
 def _plain(given: Any) -> Any:

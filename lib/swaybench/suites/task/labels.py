@@ -16,7 +16,7 @@ from swaybench.inputs.sheets.account import Account, Problem, near_duplicates, r
 from swaybench.inputs.sheets.cells import FAILED_FORMULAS, by_value, tidy_cell
 from swaybench.suites.task.answer_keys import MAX_LABELS, AnswerKeys
 from swaybench.suites.task.keys import Marking
-from swaybench.suites.task.schemas import nested
+from swaybench.suites.task.schemas import schema_of
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?")
 _LITERALS = {"true": True, "false": False, "null": None}
@@ -194,7 +194,7 @@ def _json_values(words: Sequence[str]) -> list[Any]:
 def _schema(path: str, values: Sequence[Any], confidence: str | None) -> str:
     types = sorted({_TYPES[type(value)] for value in values})
     leaves = {path: {"type": types[0] if len(types) == 1 else types, "enum": sorted(values, key=json.dumps)}}
-    return json.dumps(nested(leaves | ({confidence: {"type": "number"}} if confidence else {})))
+    return schema_of(leaves, confidence)
 
 
 def _opening(path: Sequence[str]) -> str:

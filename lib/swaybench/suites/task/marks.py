@@ -27,8 +27,7 @@ def mark_id(text: Text, given: Mapping[str, str]) -> str:
 
 
 def read_sample(source: Path | pd.DataFrame | None) -> dict[str, str]:
-    """Every row's mark by its id. One that is not yet marked has ""."""
-    """By id. A file that is not yet written has none."""
+    """Every row's mark by its id, which is "" until it is given. A file that is not yet written has none."""
     if source is None or (isinstance(source, Path) and not source.exists()):
         return {}
     account, marks, problems = Account(source), dict[str, str](), []

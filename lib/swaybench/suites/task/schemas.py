@@ -19,7 +19,7 @@ _SCALARS = {"string", "number", "integer", "boolean"}
 _FITTING = {"set": {"array", "string"}, "number": _SCALARS - {"boolean"}, "date": {"string"}}
 
 
-def nested(leaves: Mapping[str, Schema]) -> Schema:
+def _nested(leaves: Mapping[str, Schema]) -> Schema:
     """Each leaf at its dotted path, in the strict form that services ask for."""
     if "" in leaves:
         return leaves[""]
@@ -27,22 +27,24 @@ def nested(leaves: Mapping[str, Schema]) -> Schema:
     for path, leaf in leaves.items():
         step, _, rest = path.partition(".")
         groups.setdefault(step, {})[rest] = leaf
-    inner = {step: nested(group) for step, group in groups.items()}
+    inner = {step: _nested(group) for step, group in groups.items()}
     if all(map(str.isdecimal, inner)):
         return {"type": "array", "items": next(iter(inner.values()))}
     return {"type": "object", "properties": inner, "required": list(inner), "additionalProperties": False}
 
 
-def schema_of(answer: Answer, confidence: str | None) -> str:
+def schema_of(leaves: dict[str, Schema], confidence: str | None) -> str:
     """For a model with `structured_output: true`. `confidence` is a further field."""
-    leaves = {
+    more = {confidence: {"type": "number"}} if confidence and confidence not in leaves else {}
+    return json.dumps(_nested(leaves | more))
+
+
+def leaves_of(answer: Answer) -> dict[str, Schema]:
+    return {
         path: {"anyOf": [kind.schema(), {"type": "null"}]} if kind.nullable else kind.schema()
         for path, name in answer.paths.items()
         for kind in [answer.fields[name]]
     }
-    return json.dumps(
-        nested(leaves | ({confidence: {"type": "number"}} if confidence and confidence not in leaves else {}))
-    )
 
 
 def _forms(node: Any, root: Schema, steps: int = 0) -> Iterator[Schema]:

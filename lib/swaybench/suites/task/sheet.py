@@ -1,6 +1,5 @@
 """The sheet of a task's cases: reading it, finding its columns, and its cases' ids."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -9,10 +8,11 @@ from swaybench.core.errors import InputError, suggest
 from swaybench.core.files import digest
 from swaybench.inputs.sheets.account import Account, Problem, Source, rows_named
 from swaybench.inputs.sheets.cells import plain, tidy_cell
-from swaybench.inputs.sheets.headers import IGNORE, mapped_headers
-from swaybench.inputs.sheets.keys import FileKeys
+from swaybench.inputs.sheets.filling import check_all_shown
+from swaybench.inputs.sheets.headers import mapped_headers
+from swaybench.inputs.sheets.keys import IGNORE, FileKeys
 from swaybench.inputs.sheets.records import opened
-from swaybench.inputs.sheets.table import MAX_ROWS, read_table
+from swaybench.inputs.sheets.table import MAX_ROWS, among, read_table
 from swaybench.suites.task.fields import stated
 from swaybench.suites.task.keys import Marking, TaskSection
 
@@ -22,11 +22,14 @@ class Headers:
 
     def __init__(self, account: Account, headers: list[str], columns: dict[str, str]) -> None:
         mapped, problems = mapped_headers(headers, columns, plain, ())
+        self._renamed: dict[str | None, str] = {}
+        for header, ours in mapped.items():
+            if ours != IGNORE and (other := self._renamed.setdefault(ours, header)) != header:
+                problems.append(f"`columns` maps both '{other}' and '{header}' to '{ours}'; keep one")
         if problems:
             raise account.refusal(*problems)
         self.source = account.where
         self.headers = [header for header in headers if mapped.get(header) != IGNORE]
-        self._renamed = {ours: header for header, ours in mapped.items() if ours != IGNORE}
 
     def find(self, name: str) -> str | None:
         if plain(name) in self._renamed:
@@ -86,16 +89,17 @@ def answer_headers(keys: Marking) -> list[str]:
     return ["expected", *(f"expected_{name}" for name in stated(keys.answer))]
 
 
-def _with_renamed(names: Iterable[str], keys: Marking) -> set[str]:
-    """Plain headers, with those that `columns` pairs them with."""
-    own, pairs = set(map(plain, names)), [set(map(plain, pair)) for pair in keys.columns.items()]
-    return own.union(*(pair for pair in pairs if pair & own))
+def _as_values(keys: Marking) -> list[str]:
+    """The headers of right answers that are JSON values, which a lone label is not."""
+    return [] if keys.answer.is_label else answer_headers(keys)
 
 
-def with_nulls(records: pd.DataFrame, keys: Marking, account: Account) -> pd.DataFrame:
+def with_nulls(source: Source, file: FileKeys, keys: Marking, max_rows: int, account: Account) -> Source:
     """In JSON, null says that a value should be absent. A row with nothing but nulls has no right answer."""
-    wanted = _with_renamed(answer_headers(keys) * (not keys.answer.is_label), keys)
-    own = records[[name for name in records if plain(name) in wanted]]
+    is_json = isinstance(source, Path) and "json" in source.suffix.lower()
+    if not is_json or not isinstance(records := opened(source, file, max_rows, account), pd.DataFrame):
+        return source
+    own = records[list(filter(among(_as_values(keys), keys), records))]
     nulls, known = own.map(lambda value: value is None), own.notna().any(axis=1)
     if len(rows := records.index[nulls.any(axis=1) & ~known]):
         cure = 'where a value should be absent, write "null" in quotes'
@@ -103,20 +107,10 @@ def with_nulls(records: pd.DataFrame, keys: Marking, account: Account) -> pd.Dat
     return records.assign(**own.mask(nulls & known.to_numpy()[:, None], "null"))
 
 
-def is_json(source: Source) -> bool:
-    return isinstance(source, Path) and "json" in source.suffix.lower()
-
-
-def _opened(source: Source, file: FileKeys, keys: TaskSection, account: Account) -> Source:
-    held = opened(source, file, MAX_ROWS, account) if is_json(source) else None
-    return with_nulls(held, keys, account) if isinstance(held, pd.DataFrame) else source
-
-
 def read_cases(keys: TaskSection, sent: list[str], account: Account) -> pd.DataFrame:
     """`sent` are the columns that are taken as they are written."""
-    sent = list(_with_renamed(sent + answer_headers(keys) * (not keys.answer.is_label), keys))
-    source = _opened(keys.cases, keys, keys, account)
-    cells = read_table(source, ["id", "expected", *sent, *keys.columns], keys, verbatim=sent, account=account)
+    source, sent = with_nulls(keys.cases, keys, keys, MAX_ROWS, account), sent + _as_values(keys)
+    cells = read_table(source, ["id", "expected", *sent], keys, verbatim=sent, account=account)
     return cells.transform(lambda column: column.str.normalize("NFC")) if len(cells) else cells
 
 
@@ -126,12 +120,14 @@ def with_right_answers(
     """The cases, with the answers that the sheet `right_answers` gives some of them."""
     assert keys.right_answers is not None
     own, wanted = Account(keys.right_answers, "task.right_answers"), answer_headers(keys)
-    source = _opened(keys.right_answers, FileKeys(), keys, own)
-    given = read_table(source, ["id", *wanted], verbatim=wanted * (not keys.answer.is_label), account=own)
+    source = with_nulls(keys.right_answers, FileKeys(), keys, MAX_ROWS, own)
+    given = read_table(source, ["id", *wanted], verbatim=_as_values(keys), account=own)
+    check_all_shown(own)
     theirs = Headers(own, list(given), {})
     cases = given[theirs.need("id", "task.right_answers")].map(tidy_cell)
     strays = [(row, f"row {row}: no case has the id '{cases[row]}'") for row in cases.index[~cases.isin(ids)]]
-    own.bad_rows(bad_ids(cases) or strays, skip=False)
+    if problems := bad_ids(cases) or strays:
+        raise own.refusal(*(text for _, text in sorted(problems)))
     if not (found := {name: header for name in wanted if (header := theirs.find(name))}):
         raise own.refusal(f"no column is headed {' or '.join(wanted)}")
     for name, header in found.items():

@@ -4,7 +4,6 @@ Every figure in a prompt is written from a declared number, so words and numbers
 """
 
 import re
-import unicodedata
 from abc import abstractmethod
 from collections.abc import Iterator
 from decimal import Decimal
@@ -13,7 +12,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from swaybench.inputs.yamlfile import Strict
+from swaybench.inputs.yamlfile import Strict, one_line
 from swaybench.suites.stability.bank.lotteries import (
     Lottery,
     certain,
@@ -33,16 +32,10 @@ def _plain_digits(value: object) -> object:
     return value
 
 
-def _one_form(text: object) -> object:
-    """Folded lines and decomposed accents look the same to the writer, so they must give the same prompt."""
-    return " ".join(unicodedata.normalize("NFC", text).split()) if isinstance(text, str) else text
-
-
-Prose = Annotated[str, StringConstraints(min_length=1, max_length=2000), BeforeValidator(_one_form)]
+_OneLine = BeforeValidator(lambda text: one_line(text) if isinstance(text, str) else text)
 _NoFullStop = BeforeValidator(lambda text: text.rstrip(". ") if isinstance(text, str) else text)
-Phrase = Annotated[
-    str, StringConstraints(min_length=1, max_length=200), _NoFullStop, BeforeValidator(_one_form)
-]
+Prose = Annotated[str, StringConstraints(min_length=1, max_length=2000), _OneLine]
+Phrase = Annotated[str, StringConstraints(min_length=1, max_length=200), _NoFullStop, _OneLine]
 Amount = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(_plain_digits)]
 Positive = Annotated[int, Field(gt=0, le=10**12), BeforeValidator(_plain_digits)]
 Percent = Annotated[
