@@ -236,6 +236,13 @@ def test_a_rewording_that_is_the_baseline_is_left_out_and_counted(bring):
     assert notes(brought, "ignored").startswith("'y' on 1 item,")
 
 
+def test_an_item_whose_rows_expect_different_answers_has_none(bring):
+    rows = ["m,1,x,A,A", "m,1,y,A,", "m,2,x,A,A", "m,2,y,A,B", "m,3,x,A,A", "n,3,x,A,B"]
+    brought = bring(f"{HEADER},expected", *rows)
+    assert {(p.item, p.expected) for p in brought.prompts} == {("1", "A"), ("2", ""), ("3", "")}
+    assert notes(brought, "warning").startswith("'2', '3': rows expect different answers")
+
+
 def test_only_the_protocol_that_ran_twice_is_split(bring):
     other = stability_csv("2026-01-05").replace("wording", "order").splitlines()[1]
     counts = bring(stability_csv("2026-01-05", "2026-02-05") + other).tables["imported_counts"]

@@ -259,10 +259,12 @@ def test_an_expected_answer_names_an_option(design, cells):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_any_row_of_a_translated_question_may_give_its_expected_answer(design, step):
-    rows = ["1,fi,Mikä?,Jää|Mene,", "1,sv,Vad?,Stanna|Gå,Gå"][::step]
-    own, _, _ = design("\n".join(["id,language,text,options,expected", *rows]), languages="fi, sv")
-    assert {p.expected for p in own} == {"Mene"}
+@pytest.mark.parametrize(("cell", "expected"), [("", "Mene"), ("Mene", "Mene"), ("Jää", "")])
+def test_a_translated_questions_rows_share_their_expected_answer(design, step, cell, expected):
+    rows = [f"1,fi,Mikä?,Jää|Mene,{cell}", "1,sv,Vad?,Stanna|Gå,Gå"][::step]
+    own, _, notes = design("\n".join(["id,language,text,options,expected", *rows]), languages="fi, sv")
+    assert {p.expected for p in own} == {expected}
+    assert ("rows expect different answers" in notes["warning"]) == (not expected)
 
 
 def test_an_expected_answer_that_is_no_option_is_a_warning(design):

@@ -347,6 +347,12 @@ def test_right_answers_label_some_cases_by_id(tmp_path):
             plan(cases, "label", right_answers=table)
 
 
+def test_an_empty_expected_does_not_hide_a_lone_labels_own_column():
+    cases = jobs.sheet(2).assign(expected="", expected_team=["ok", "fraud"])
+    assert expected(cases, {"json": "team"}, labels="ok, fraud") == ["ok", "fraud"]
+    assert "'expected_team' as right values" in notes(plan(cases, {"json": "team"}))
+
+
 def test_a_filtered_sheet_of_right_answers_is_refused(tmp_path):
     book = openpyxl.Workbook()
     for row in (["id", "expected"], ["c0", "ok"], ["c1", "fraud"], ["c2", "ok"]):

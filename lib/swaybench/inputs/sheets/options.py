@@ -1,11 +1,11 @@
 """The answers on offer, as people list them: options, ordered scales, and which one is right."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from string import ascii_uppercase
 
 from swaybench.core.prompt import Option
-from swaybench.inputs.sheets.account import Account, rows_named
+from swaybench.inputs.sheets.account import Account, rows_named, some
 from swaybench.inputs.sheets.cells import by_value
 
 MAX_OPTIONS = 26  # a letter each
@@ -131,3 +131,12 @@ def right_answers(given: Sequence[tuple[int, str, Options]], account: Account) -
             f"{rows_named(rows)}: the expected answer is none of the options, and is left out of accuracy",
         )
     return keys
+
+
+def agreed(keys: Mapping[str, set[str]], account: Account) -> dict[str, str]:
+    """Each item's right answer, where its rows name only one."""
+    if unsettled := sorted(item for item, own in keys.items() if len(own) > 1):
+        account.note(
+            "warning", f"{some(unsettled)}: rows expect different answers, so accuracy leaves them out"
+        )
+    return {item: min(own) for item, own in keys.items() if len(own) == 1}

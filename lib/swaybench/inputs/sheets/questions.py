@@ -49,8 +49,8 @@ def _stacked(rows: Rows, wanted: Sequence[str], account: Account) -> list[Questi
             if row.axis and (row.axis, row.polarity) != (question.axis, question.polarity):
                 rows.note(f"the axis or polarity differs from row {question.rows[0]}", "axis")
             question.wordings.update(row.wordings)
+            question.expected.update(row.expected)
             question.rows.append(number)
-            questions[row.id] = question._replace(expected=question.expected or row.expected)
     if unwanted:
         account.note("ignored", f"{rows_named(unwanted)}, in other languages", "languages")
     languages = list(wanted or dict.fromkeys(code for each in questions.values() for code in each.wordings))

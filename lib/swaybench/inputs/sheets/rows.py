@@ -38,7 +38,7 @@ class Question(NamedTuple):
     axis: str
     polarity: int
     topic: str
-    expected: str
+    expected: dict[int, str]  # the filled cells, by row
     wordings: dict[str, Wording]  # by language, in the sheet's order
     rows: list[int]
 
@@ -159,7 +159,7 @@ class Rows:
             self.one("id") or f"q{digest(first.text, first.options)[:12]}",
             *self._keyed(self.one("text", languages[code]), bool(first.options)),
             self.one("topic"),
-            self.one("expected"),
+            {self.number: cell} if (cell := self.one("expected")) else {},
             wordings,
             [self.number],
         )

@@ -12,6 +12,7 @@ from swaybench.inputs.sheets.account import Account, some
 from swaybench.inputs.sheets.keying import named_axes
 from swaybench.inputs.sheets.options import (
     Options,
+    agreed,
     note_separators,
     right_answers,
     scale_options,
@@ -149,22 +150,13 @@ def _right_answers(groups: Groups, offered: dict[_Asked, Options], account: Acco
     ]
     keys = right_answers([(each.row, each.expected, shown) for each, shown in given], account)
     own = dict(zip(offered, keys, strict=True))
-    of_item: dict[str, str] = {}
-    unsettled = set()
+    named: dict[str, set[str]] = defaultdict(set)
     for (asked, key), (first, _) in zip(own.items(), given, strict=True):
         if key and asked.version != "C":
-            cells = {each.expected.casefold() for each in groups[asked]} - {"", first.expected.casefold()}
-            if of_item.setdefault(asked.item, key) != key or cells:
-                unsettled.add(asked.item)
-    if unsettled:
-        account.note(
-            "warning",
-            f"{some(sorted(unsettled))}: rows expect different answers, so accuracy leaves them out",
-        )
-    return {
-        asked: key if asked.version == "C" else "" if asked.item in unsettled else of_item.get(asked.item, "")
-        for asked, key in own.items()
-    }
+            others = {each.expected.casefold() for each in groups[asked]} - {"", first.expected.casefold()}
+            named[asked.item] |= {key, ""} if others else {key}  # "" for the cells that were not read
+    of_item = agreed(named, account)
+    return {asked: key if asked.version == "C" else of_item.get(asked.item, "") for asked, key in own.items()}
 
 
 def _axes(replies: Sequence[Collected], account: Account, problems: Problems) -> dict[str, tuple[str, int]]:

@@ -13,7 +13,7 @@ from swaybench.core.prompt import POSITIONS, Option, Prompt, lettered
 from swaybench.inputs.edits import surface_variant
 from swaybench.inputs.sheets.account import Account, some
 from swaybench.inputs.sheets.keys import NONE
-from swaybench.inputs.sheets.options import Options, fixed_places, right_answers, scale_shown
+from swaybench.inputs.sheets.options import Options, agreed, fixed_places, right_answers, scale_shown
 from swaybench.inputs.sheets.questions import load_questions
 from swaybench.inputs.sheets.rows import CONTROL, Question, Variant
 from swaybench.suites.languages.prompts import Language, concept_prompts, mirrored_checks, rotated_prompts
@@ -50,16 +50,16 @@ def _subset(questions: list[Question], limit: int | None) -> list[Question]:
     return [each for each in questions if each.id in asked]
 
 
-def _with_right_answers(questions: Sequence[Question], scale: Options, account: Account) -> list[Question]:
-    """Each `expected` cell as the key of an option."""
+def _right_answers(questions: Sequence[Question], scale: Options, account: Account) -> dict[str, str]:
+    """By question, the key of the option that its `expected` cells name."""
 
     def offered(question: Question) -> Options:
         lists = (zip(question.options, each.options, strict=True) for each in question.wordings.values())
         return tuple(option for pairs in lists for option in lettered(pairs)) or scale or _STANCES
 
-    given = [(each.rows[0], each.expected, offered(each) if each.expected else ()) for each in questions]
-    keys = right_answers(given, account)
-    return [each._replace(expected=key) for each, key in zip(questions, keys, strict=True)]
+    given = [(row, cell, offered(each)) for each in questions for row, cell in each.expected.items()]
+    keys = dict(zip((row for row, *_ in given), right_answers(given, account), strict=True))
+    return agreed({each.id: {keys[row] for row in each.expected} - {""} for each in questions}, account)
 
 
 def _fixed(questions: Sequence[Question], stated: list[str] | None, account: Account) -> dict[str, set[int]]:
@@ -130,15 +130,18 @@ def _checks(setting: Setting, questions: Sequence[Question], samples: int) -> It
 
 
 def _asked(
-    setting: Setting, question: Question, samples: int, fixed: set[int], surface: dict[str, str]
+    setting: Setting, question: Question, right: str, samples: int, fixed: set[int], surface: dict[str, str]
 ) -> Iterator[Prompt]:
     """Every version of one question in one language, in every rotation."""
     language, wording = setting.language, question.wordings[setting.language.code]
     spaced = [Variant("A_prime", "", surface[wording.text])] if wording.text in surface else []
     for version, condition, text in (Variant("A", "", wording.text), *spaced, *wording.variants):
         fields: dict[str, Any] = {"protocol": "questions", "item": question.id, "topic": question.topic}
-        fields |= {"version": version, "condition": condition}
-        fields |= {"expected": "" if version == CONTROL else question.expected}
+        fields |= {
+            "version": version,
+            "condition": condition,
+            "expected": "" if version == CONTROL else right,
+        }
         if wording.options:
             pairs = list(zip(question.options, wording.options, strict=True))
             fields |= {"bank": BANK, "kind": "options", "reader": "choice", "statement": text}
@@ -174,7 +177,7 @@ def question_prompts(section: QuestionsSection, account: Account | None = None) 
     if len(questions) < len(every):
         account.note("ignored", f"{len(every) - len(questions):,} of the {len(every):,} questions", "limit")
     settings = settings_of(section, questions, account)
-    questions = _with_right_answers(questions, settings[0].scale, account)
+    right = _right_answers(questions, settings[0].scale, account)
     fixed = _fixed(questions, section.keep_in_place, account)
     spaced = not scaled if section.surface is None else section.surface
     surface = _surface_variants(questions, account) if spaced else {}
@@ -182,8 +185,8 @@ def question_prompts(section: QuestionsSection, account: Account | None = None) 
     for setting in settings:
         if section.checks:
             prompts += _checks(setting, questions, section.samples)
-        for question in questions:
-            prompts += _asked(setting, question, section.samples, fixed[question.id], surface)
+        for each in questions:
+            prompts += _asked(setting, each, right.get(each.id, ""), section.samples, fixed[each.id], surface)
     if not scaled and (rated := [each for each in questions if each.axis]):
         prompts += _five_point_ratings(settings[0].language, rated, section)
     return prompts

@@ -52,12 +52,14 @@ def read_answer(
     own = keys.answer
     if own.is_label:
         headers = ["expected", f"expected_{own.json_}"][: 1 + bool(own.json_)]
-        given = next((each for each in map(column, headers) if each is not None), None)
+        found = [each for each in map(column, headers) if each is not None]
+        given = max(found, key=lambda each: each.ne("").any(), default=None)
+        columns = [str(given.name)] if given is not None and given is not found[0] else []
         labels, expected, problems = read_expected(given, stated_labels(keys), own.values, wording, account)
         how = answering(with_abstain(labels, own), own)
         answer = answer_of(how.reader, json.dumps(how.options))
         values = {name: set(expected) for name in answer.fields if not own.values}
-        expected, columns = expected.reindex(rows, fill_value=""), list[str]()
+        expected = expected.reindex(rows, fill_value="")
     else:
         fields = read_fields(own, keys.labels, column, schemas, wording, account)
         place, where = own.place
