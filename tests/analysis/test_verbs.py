@@ -57,6 +57,10 @@ def test_a_lost_reply_is_wrong_and_a_case_with_no_right_answer_is_left_out():
     assert accuracy(task_cells((4, "", "ab"))).empty
 
 
+def test_replies_to_changed_cases_alone_give_no_accuracy():
+    assert accuracy(task_cells((3, "a", "a", "a")).query("~main")).empty
+
+
 def test_repeats_do_not_narrow_the_interval():
     often = [(n, expected, replies * 10) for n, expected, replies in MIXED]
     pd.testing.assert_frame_equal(*(accuracy(task_cells(*rows, labels="abc")) for rows in (MIXED, often)))

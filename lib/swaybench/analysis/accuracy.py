@@ -105,7 +105,7 @@ def accuracy(cells: pd.DataFrame, answers: pd.DataFrame | None = None) -> pd.Dat
     n_labels = by_place.size()
     return (
         table.assign(
-            always_right_pct=share_right(always, PLACE)["accuracy_pct"],
+            always_right_pct=share_right(always, PLACE)["accuracy_pct"].reindex(table.index),
             constant_answer=constant["expected"],
             constant_pct=(100 * constant["weight"] / table["weight"]).round(9),
             n_labels=n_labels,
