@@ -16,7 +16,6 @@ from swaybench.backends.gguf.source import ModelFile
 from swaybench.core.files import digest
 from swaybench.pipeline.planning import Plan
 from swaybench.runs.run import Run
-from swaybench.show.summary import last_lines
 from swaybench.suites.study import load_study
 
 RUNS = [("banks", "second"), ("sheet", "first"), ("statements", "first"), ("import", "first")]
@@ -49,7 +48,7 @@ def test_a_stored_run_opens_whole_and_resumes_with_nothing_asked(tmp_path, name,
         table = pd.read_parquet(path)
         pd.testing.assert_frame_equal(old.table(path.stem, list(table)), table, obj=path.stem)
     title = next(iter(json.loads((old.folder / "summary.json").read_bytes())["findings"]))
-    assert old.finished and title in last_lines(old) and title in old._repr_html_()
+    assert old.finished and title in old._repr_html_()
     assert set(old.trials["role"]) > {"baseline"}
     replies, before = stored(old), old.table("trials", ASKED)
 

@@ -7,7 +7,6 @@ import json
 import os
 import re
 import shutil
-import sys
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -41,7 +40,7 @@ from swaybench.pipeline.tabulating import tabulate
 from swaybench.pipeline.workspace import numbered, report_link
 from swaybench.runs.folder import MANIFEST
 from swaybench.runs.run import NoTable, Run, study_runs, with_conditions
-from swaybench.show import say_task
+from swaybench.show import charts, say_task
 from swaybench.show.analyst import FIGURE, STAMP, keep_saved, stamps
 from swaybench.show.answer import findings_of
 from swaybench.show.blocks import (
@@ -153,10 +152,7 @@ def _check_unchanged(study: Study, run: Run, named: bool) -> None:
 
 def use_style() -> None:
     """The house style for pictures and tables. Opening a run sets it too."""
-    if "matplotlib" in sys.modules or PIPELINE_VARIABLE not in os.environ:  # else nothing is being drawn
-        from swaybench.show import charts
-
-        charts.use_style()
+    charts.use_style()
     pd.set_option("display.max_colwidth", None)
 
 

@@ -8,7 +8,7 @@ from support.planted import advice, recommended, results, said
 from support.scoring import row
 from support.studies import simulated
 from swaybench.analysis.calibration import PLANTED
-from swaybench.show.summary import last_lines, read_summary
+from swaybench.show.summary import read_summary
 
 PROTOCOL = {"protocols": ["risky_choice__wording__v2"]}
 CASES = pd.DataFrame({"text": [f"Claim {n}." for n in range(99)], "expected": ["yes", "no", "no"] * 33})
@@ -42,7 +42,7 @@ def test_the_sound_subject_is_named_first_everywhere_and_alone_is_green(june):
     assert "fail" not in results(june, "sound").values()
     assert recommended(june)[0] == "sound" and june.ranking.query("green")["model"].tolist() == ["sound"]
     assert set(recommended(june)) == {"sound", "reverses", "drifts"}  # the task decides
-    for shown in (advice(june), last_lines(june), june._repr_html_()):
+    for shown in (advice(june), read_summary(june)["text"], june._repr_html_()):
         assert "Use sound" in shown
     assert said(june, "reverses", "languages") in advice(june)
     assert read_summary(june)["scorecard"] == june.scorecard.to_dict("records")
@@ -109,7 +109,7 @@ def test_an_unfinished_run_recommends_nothing_and_rules_nobody_out(tmp_path):
     assert results(run, "done")["accuracy"] == "pass"
     assert dict(run.ranking[["model", "standing"]].to_numpy()) == {"done": "not_compared", "late": "pending"}
     assert (recommended(run), advice(run)) == ([], "Nothing is recommended until the run is finished.")
-    assert "unfinished" in last_lines(run)
+    assert "unfinished" in read_summary(run)["text"]
 
 
 def test_a_run_with_no_reply_at_all_is_scored(tmp_path):

@@ -21,15 +21,14 @@ def test_a_dead_kernels_message_gives_the_signal(tmp_path, monkeypatch, code, me
         kernel.run(tmp_path / "dies.ipynb", tmp_path / "out.ipynb", {})
 
 
-def test_one_kernel_forgets_each_notebook_and_loads_what_draws_only_when_told(tmp_path):
+def test_one_kernel_forgets_each_notebook_and_keeps_its_imports(tmp_path):
     seen = "import sys; print('left' in dir(), 'seaborn' in sys.modules, 'debugpy' in sys.modules); left = 1"
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(seen)])
     notebook.metadata.language_info = {"name": "python"}
     nbformat.write(notebook, tmp_path / "in.ipynb")
     with own_kernel() as kernel:
         kernel.run(tmp_path / "in.ipynb", tmp_path / "first.ipynb", {})
-        kernel.load_charts()
         kernel.run(tmp_path / "in.ipynb", tmp_path / "second.ipynb", {})
     first, second = (nbformat.read(tmp_path / f"{name}.ipynb", 4).cells[0] for name in ("first", "second"))
-    assert [cell.outputs[0].text for cell in (first, second)] == ["False False False\n", "False True False\n"]
+    assert [cell.outputs[0].text for cell in (first, second)] == ["False True False\n"] * 2
     assert second.execution_count == 1

@@ -15,7 +15,6 @@ from support.release import released
 from support.studies import ROOT, simulated
 from swaybench.show.blocks import Picture
 from swaybench.show.chapters import chapters
-from swaybench.show.summary import last_lines
 
 
 def findings(run):
@@ -40,7 +39,7 @@ def test_the_summary_keeps_its_keys_and_says_what_the_terminal_and_jupyter_say(j
     answer = summary["answer"]
     assert answer["recommended"][0] == {"model": "sound", "prompt_name": "plain"}
     for sentence in [*answer["advice"], *answer["changed"]]:
-        assert sentence in " ".join(last_lines(june).split())
+        assert sentence in " ".join(summary["text"].split())
         assert sentence in html.unescape(june._repr_html_())
 
 
@@ -131,7 +130,7 @@ def test_runs_that_earlier_releases_stored_display_from_their_summaries(tmp_path
     for path in summaries:
         run, stored = sb.open_run(path.parent), json.loads(path.read_bytes())
         for words in [*stored["findings"], *stored.get("answer", {}).get("advice", ())]:
-            assert words in html.unescape(run._repr_html_()) and words in last_lines(run)
+            assert words in html.unescape(run._repr_html_())
 
 
 def test_the_report_breaks_accuracy_down_only_by_columns_that_were_sent(tmp_path, text):

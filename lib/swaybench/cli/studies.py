@@ -17,13 +17,14 @@ app = typer.Typer()
 
 
 def _conclude(run: "Run", fail_on_drift: bool = False) -> None:
-    from swaybench.show.summary import last_lines, read_summary
+    from swaybench.show.summary import read_summary
 
-    print(f"\n{printable(last_lines(run))}")
+    summary = read_summary(run)
+    print(f"\n{printable(summary['text'])}")
     print(f"\nReport: {run.path('report') / 'index.html'}")
     if not run.finished:
-        raise typer.Exit(WAITING if read_summary(run).get("status") == "waiting" else UNFINISHED)
-    drift = read_summary(run)["drift"] or {}
+        raise typer.Exit(WAITING if summary["status"] == "waiting" else UNFINISHED)
+    drift = summary["drift"] or {}
     if fail_on_drift and (drift.get("alarm") or (drift.get("baseline") and drift.get("compared") is False)):
         raise typer.Exit(DRIFT)
 

@@ -22,9 +22,9 @@ _LAUNCH = """import gc, runpy, sys
 gc.set_threshold(50_000)
 sys.modules["debugpy"] = None
 runpy.run_module("ipykernel_launcher", run_name="__main__")"""
-# Emptying the kernel collects garbage, which is quick once the imported modules are frozen out of it.
-_IMPORT = "__import__('swaybench.{}'); __import__('gc').freeze()"
-_START = f"del __import__('sys').modules['debugpy']; {_IMPORT.format('notebook')}"
+# It imports while the command checks the study. Emptying it collects garbage, but for what is frozen.
+_START = """del __import__("sys").modules["debugpy"]
+__import__("swaybench.notebook"); __import__("gc").freeze()"""
 _ARGUMENTS = ["--HistoryManager.enabled=False", f"--IPKernelApp.code_to_run={_START}"]
 
 
@@ -73,10 +73,6 @@ class Kernel(KernelManager):
     def client(self, **_: Any) -> Any:
         self._lent = self._lent or _Client(**self.get_connection_info(session=True), parent=self)
         return self._lent
-
-    def load_charts(self) -> None:
-        """Returns at once. The kernel imports matplotlib and seaborn before it runs another cell."""
-        self.client().execute(_IMPORT.format("show.charts"), silent=True)
 
     def _interrupt(self, *_: object) -> None:
         """Ctrl-C is Jupyter's Stop, and a second ends the kernel. Raised here, it would break sockets."""

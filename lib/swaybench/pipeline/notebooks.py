@@ -16,7 +16,7 @@ from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.kernel import Interrupted, Kernel
 from swaybench.pipeline.planning import Plan, check_baseline, matches_study
 from swaybench.pipeline.reporting import write_report
-from swaybench.pipeline.stages import PARSE, REPORT, STAGES, Stage, open_stage, run_of
+from swaybench.pipeline.stages import REPORT, STAGES, Stage, open_stage, run_of
 from swaybench.pipeline.workspace import cells, check_imports, numbered, workspace_of
 from swaybench.runs.run import Run
 from swaybench.suites.study import load_study
@@ -68,8 +68,6 @@ def _as_html(executed: Path) -> str:
 
 def _run(kernel: Kernel, stage: Stage, notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
     print(f"{stage.notebook} ...", file=sys.stderr)
-    if _is_edited(notebook):
-        kernel.load_charts()  # so that it has the house style, wherever it draws
     try:
         kernel.run(notebook, executed, parameters)
     except InputError as error:
@@ -81,8 +79,7 @@ def _run(kernel: Kernel, stage: Stage, notebook: Path, executed: Path, parameter
 def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, folder: Path) -> Run:
     """A notebook joins the results once it has run. One that fails stays in `running/`.
 
-    Two things go on at once: a notebook's page is made while the next runs, and this process scores the run,
-    to know what is due, while the kernel imports what draws.
+    Its page is made while the next one runs.
     """
     run, running = Run(folder, working=True), folder / "running"
     parameters = {"study_path": str(study_path), "run_id": run.run_id, "out": str(folder.parents[1])}
@@ -117,8 +114,6 @@ def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, fol
                 keep_pages()
                 pages[running / notebook.name] = meanwhile.submit(_as_html, running / notebook.name)
                 kept.add(stage.notebook)
-                if stage.notebook == PARSE:
-                    kernel.load_charts()
         finally:
             keep_pages()
     shutil.rmtree(running)

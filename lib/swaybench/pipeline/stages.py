@@ -14,7 +14,7 @@ from swaybench.runs.series import default_run_id, resumable
 from swaybench.show.worded import worded
 from swaybench.suites.study import Study, load_study
 
-PARSE, REPORT = "03_parse", "10_report"
+REPORT = "10_report"
 
 
 def run_of(study: Study, run_id: object, out: str | PathLike[str], *, planning: bool = True) -> Results:
@@ -49,14 +49,14 @@ def _has(*tables: str) -> Callable[[Run], bool]:
 STAGES = (
     Stage("01_generate_prompts"),
     Stage("02_run_trials", lambda run: run.manifest["study"].get("replies") is None),
-    Stage(PARSE),
+    Stage("03_parse"),
     Stage("04_score_stability", _has("stability", "question_answers")),
     Stage("04_score_task", _has("task")),
     Stage("05_score_opinions", _has("response_style")),
     Stage("06_pca_map", _has("pca_models")),
     Stage("07_language_disagreement", _has("languages")),
     Stage("08_choose"),
-    Stage("09_drift"),
+    Stage("09_drift", lambda run: any(each.finished for each in run.series()[:-1])),
     Stage(REPORT),
 )
 

@@ -63,6 +63,7 @@ def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, l
         "scorecard": answer.scorecard.to_dict("records"),
         "automation": _rules(run),
         "findings": findings,
+        "text": answer.as_text(),
     }
 
 
@@ -88,11 +89,6 @@ def _opening(run: Run) -> list[Block]:
     if run.finished:
         return [*blocks, Paragraph("`swaybench report` scores this run again, and calls no model.")]
     return [*blocks, Paragraph("Nothing is recommended until the run is finished.")]
-
-
-def last_lines(run: Run) -> str:
-    """The report's first screen, for the terminal."""
-    return "\n\n".join(block.as_text() for block in _opening(run))
 
 
 def overview(run: Run) -> Chapter:
