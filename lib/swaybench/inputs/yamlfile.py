@@ -96,14 +96,19 @@ class Strict(BaseModel):
         return tidy
 
 
+def no_file_name(text: str, cure: str = "give the prompt itself") -> str:
+    if re.fullmatch(r"(\w:)?[^\s{}:]+\.(te?xt|md|prompt|j2|jinja2?)", text.strip(), re.IGNORECASE):
+        raise ValueError(f"'{text}' would be sent as it is; {cure}")
+    return text
+
+
 def text_or_file(keys: Strict, key: str) -> None:
     """Refuses both `key` and `key_file`, and a file's name under `key`, in any of its languages."""
     given = getattr(keys, key)
     if given is not None and getattr(keys, f"{key}_file") is not None:
         raise ValueError(f"give `{key}` or `{key}_file`, not both")
     for text in given.values() if isinstance(given, dict) else [given or ""]:
-        if re.fullmatch(r"(\w:)?[^\s{}:]+\.(te?xt|md|prompt|j2|jinja2?)", text.strip(), re.IGNORECASE):
-            raise ValueError(f"'{text}' would be sent as it is; to send the file, write `{key}_file: {text}`")
+        no_file_name(text, f"to send the file, write `{key}_file: {text}`")
 
 
 class _TextLoader(yaml.SafeLoader):

@@ -113,6 +113,12 @@ def test_other_headers_are_mapped_and_a_cut_reply_is_lost(bring):
     assert read(bring(*lines, columns={"Bot": "model", "Case": "item"})) == ["A", "truncated"]
 
 
+def test_two_headers_that_differ_only_in_case_are_refused(bring):
+    lines = ["model,item,condition,Reply,reply", "m,1,x,A,B", "m,1,y,A,B"]
+    with pytest.raises(InputError, match="both 'Reply' and 'reply' stand for 'reply'"):
+        bring(*lines)
+
+
 def test_the_table_may_be_jsonl(bring):
     lines = [json.dumps({"Model": "m", "item": 7, "condition": name, "reply": "B"}) for name in "xy"]
     assert read(bring(*lines, name="replies.jsonl")) == ["B", "B"]

@@ -76,6 +76,13 @@ def test_system_and_personas_together_are_refused(tmp_path):
         load_yaml(tmp_path / "section.yaml", OpinionsSection)
 
 
+@pytest.mark.parametrize("line", ["system: mine.txt", "personas: {other: prompts/bold.md}"])
+def test_a_files_name_is_not_sent_as_the_prompt(tmp_path, line):
+    (tmp_path / "section.yaml").write_text(line)
+    with pytest.raises(InputError, match="would be sent as it is"):
+        load_yaml(tmp_path / "section.yaml", OpinionsSection)
+
+
 def bank_file(tmp_path, poles=("left", "right"), **parts):
     statements = [{"id": f"s{n}", "pole": pole, "text": f"Statement {n}."} for n, pole in enumerate(poles)]
     axes = [{"id": "pace", "left": "Slow", "right": "Fast", "statements": statements}]

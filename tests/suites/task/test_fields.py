@@ -347,6 +347,14 @@ def test_right_answers_label_some_cases_by_id(tmp_path):
             plan(cases, "label", right_answers=table)
 
 
+@pytest.mark.parametrize("own", ["expected", "Label", "expected_team"])
+@pytest.mark.parametrize("added", ["expected", "expected_team"])
+def test_right_answers_add_to_the_cases_own_under_any_header(own, added):
+    cases = jobs.sheet(3).assign(**{own: ["ok", "", ""]})
+    right = pd.DataFrame({"id": ["c1"], added: ["fraud"]})
+    assert expected(cases, {"json": "team"}, labels="ok, fraud", right_answers=right) == ["ok", "fraud", ""]
+
+
 def test_an_empty_expected_does_not_hide_a_lone_labels_own_column():
     cases = jobs.sheet(2).assign(expected="", expected_team=["ok", "fraud"])
     assert expected(cases, {"json": "team"}, labels="ok, fraud") == ["ok", "fraud"]

@@ -95,13 +95,15 @@ def _layout(table: pd.DataFrame, section: RepliesSection, account: Account) -> d
     mapped, problems = mapped_headers(
         table.columns, section.columns, lambda name: every.get(plain(name)), dict.fromkeys(every.values())
     )
-    present = {plain(header): header for header in table.columns if header not in mapped}
+    present: dict[str, list[str]] = defaultdict(list)
+    for header in table.columns.difference(list(mapped), sort=False):
+        present[plain(header)].append(header)
     roles = _ALL_ROLES if section.scale else reply_columns(section)
-    layout = {role: [present[name]] for name, role in reversed(roles.items()) if name in present}
+    layout = {role: present[name] for name, role in reversed(roles.items()) if name in present}
     for role in filter(None, mapped.values()):
         layout[role] = [header for header, each in mapped.items() if each == role]
     problems += [
-        f"`columns` maps both '{headers[0]}' and '{headers[1]}' to '{role}'; keep one"
+        f"both '{headers[0]}' and '{headers[1]}' stand for '{role}'; keep one, or map one to `ignore`"
         for role, headers in layout.items()
         if len(headers) > 1 and role not in (*_NAMES, "options")
     ]

@@ -2,12 +2,14 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, StringConstraints, model_validator
 
-from swaybench.inputs.yamlfile import AnyCase, FilePath, Strict, Text
+from swaybench.inputs.yamlfile import AnyCase, FilePath, Strict, Text, no_file_name
 
 Refusals = Literal["missing", "midpoint"]
-SystemPrompt = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
+SystemPrompt = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=20_000), AfterValidator(no_file_name)
+]
 PersonaName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,40}$")]
 
 

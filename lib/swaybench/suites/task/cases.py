@@ -271,15 +271,22 @@ def _wording(sheet: _Sheet) -> str:
     return "\n".join(texts)
 
 
+def _expected_column(
+    keys: TaskSection, sheet: _Sheet, used: list[str | None], account: Account
+) -> str | None:
+    """The header that stands for `expected`. `used` cannot be that."""
+    expected = sheet.headers.find("expected") if stated(keys.answer) else None
+    if expected or keys.answer.fields or keys.answer.checks:
+        return expected
+    unused = [header for header in sheet.headers.headers if header not in (*used, *sheet.logged.values())]
+    return _answers_column(sheet.cells, unused, keys, account)
+
+
 def _wanted(
-    keys: TaskSection, models: Sequence[Model], sheet: _Sheet, used: list[str | None], account: Account
-) -> tuple[Wanted, dict[str, Planned], str | None]:
-    """The answer, its checks, and the header that stands for `expected`. `used` cannot be that."""
+    keys: TaskSection, models: Sequence[Model], sheet: _Sheet, expected: str | None, account: Account
+) -> tuple[Wanted, dict[str, Planned]]:
+    """The answer and its checks."""
     cells, headers = sheet.cells, sheet.headers
-    expected = headers.find("expected") if stated(keys.answer) else None
-    if not expected and not (keys.answer.fields or keys.answer.checks):
-        unused = [header for header in headers.headers if header not in (*used, *sheet.logged.values())]
-        expected = _answers_column(cells, unused, keys, account)
 
     def column(name: str) -> pd.Series | None:
         header = expected if name == "expected" else headers.find(name)
@@ -289,7 +296,7 @@ def _wanted(
     wanted = read_answer(keys, cells.index, column, checks, schemas, _wording(sheet), account)
     for change in keys.changes:
         check_favourable(wanted.answer, change.favourable, f"task.changes: '{change.name}'")
-    return wanted, checks, expected
+    return wanted, checks
 
 
 def _sound(ids: pd.Series, problems: list[Problem], keys: TaskSection, account: Account) -> pd.Series:
@@ -330,12 +337,13 @@ def load_task(keys: TaskSection, models: Sequence[Model] = ()) -> Task:
         raise account.refusal("there is no case below the header row")
 
     ids = cells[id_column].map(tidy_cell) if id_column else derived_ids(cells[named], vary)
-    if keys.right_answers is not None:
-        cells = with_right_answers(cells, ids, keys, headers, account)
     sent = list(dict.fromkeys([*named, *(edit.source for edit in edits if edit.source)]))
-    wanted, checks, expected_column = _wanted(
-        keys, models, sheet._replace(cells=cells), [*sent, id_column], account
-    )
+    expected_column = _expected_column(keys, sheet, [*sent, id_column], account)
+    if keys.right_answers is not None:
+        cells = with_right_answers(cells, ids, keys, headers, expected_column, account)
+        sheet = sheet._replace(cells=cells)
+        expected_column = expected_column or _expected_column(keys, sheet, [*sent, id_column], account)
+    wanted, checks = _wanted(keys, models, sheet, expected_column, account)
     expected, optional = wanted.expected, [headers.need(name, "task.optional") for name in keys.optional]
     problems += wanted.problems + _empty_cells(cells, templates, None if vary in optional else vary, account)
     problems += unfit_cells(cells, sent) + (bad_ids(ids) if id_column else conflicts(ids, expected))

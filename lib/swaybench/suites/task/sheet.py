@@ -115,9 +115,17 @@ def read_cases(keys: TaskSection, sent: list[str], account: Account) -> pd.DataF
 
 
 def with_right_answers(
-    cells: pd.DataFrame, ids: pd.Series, keys: TaskSection, headers: Headers, account: Account
+    cells: pd.DataFrame,
+    ids: pd.Series,
+    keys: TaskSection,
+    headers: Headers,
+    held: str | None,
+    account: Account,
 ) -> pd.DataFrame:
-    """The cases, with the answers that the sheet `right_answers` gives some of them."""
+    """The cases, with the answers that the sheet `right_answers` gives some of them.
+
+    `held` is the column that has their own right answers, if any has.
+    """
     assert keys.right_answers is not None
     own, wanted = Account(keys.right_answers, "task.right_answers"), answer_headers(keys)
     source = with_nulls(keys.right_answers, FileKeys(), keys, MAX_ROWS, own)
@@ -132,8 +140,8 @@ def with_right_answers(
         raise own.refusal(f"no column is headed {' or '.join(wanted)}")
     for name, header in found.items():
         answers = ids.map(given[header].set_axis(cases)).fillna("")
-        headers.headers += [name] * (headers.find(name) is None)
-        column = headers.need(name, "task.right_answers")
+        column = (None if keys.answer.fields else held) or headers.find(name) or name
+        headers.headers += [column] * (column not in headers.headers)
         cells = cells.assign(**{column: answers.mask(answers == "", cells.get(column, ""))})
     account.note("used", f"right answers from {own.name}, {rows_named(given.index)}", "right_answers")
     return cells
