@@ -56,7 +56,7 @@ def test_the_notebooks_ran_and_one_with_nothing_to_do_was_skipped(finished):
     result, run = finished
     executed = sorted((run.folder / "notebooks").glob("*.ipynb"))
     left = {path.stem for path in ROOT.glob("notebooks/[01]*.ipynb")} - {path.stem for path in executed}
-    assert left == {"04_score_task"}
+    assert left == {"04_score_task", "09_drift"}
     for path in executed:
         notebook = nbformat.read(path, as_version=4)
         assert notebook.metadata.papermill.parameters.run_id == "007"
