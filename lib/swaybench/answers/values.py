@@ -3,7 +3,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -175,3 +175,10 @@ def style_of(cells: Iterable[str]) -> Style:
 def is_ambiguous(text: str) -> bool:
     """Whether it is a number or a date that is read only with a style."""
     return any(read(text) is None and read(text, Style(".", "dmy")) for read in (read_number, read_date))
+
+
+def unsettled_numbers(cells: Collection[str]) -> set[str]:
+    """Those of a column's typed cells that could be two numbers, as `1.100` could, if none settles which."""
+    if style_of(cells).decimal:
+        return set()
+    return {cell for cell in set(cells) if len(set(number_readings(cell).values())) > 1}

@@ -58,6 +58,15 @@ def test_a_set_with_no_baseline_gives_fairness_a_report_and_drift(tmp_path):
         sb.gate(run, against=first)
 
 
+def test_a_typed_point_that_could_part_thousands_is_refused():
+    table = pd.DataFrame({"model": "m", "item": ["a", "b"], "reply": [1.234, 5.678]})
+    keys = {"answer": "number", "columns": {"truth": "expected"}}
+    files = [table.assign(truth=table["reply"], model=name) for name in "mn"]
+    assert {each.expected for each in brought(files, **keys).prompts} == {"1.234", "5.678"}
+    with pytest.raises(InputError, match="can be read in two ways"):
+        brought(table.assign(truth=["1.234", "5.678"]), **keys)
+
+
 def triage():
     def reply(model, at):
         wrong = model == "small" and at % 2

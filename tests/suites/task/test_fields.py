@@ -94,6 +94,8 @@ def test_right_values_are_the_same_however_they_are_saved(name, tmp_path):
         ("number", ["1,234", "2.5", "", "null"], ["1234", "2.5", "", ABSENT]),
         ({"number": True, "decimal": ","}, ["1,234", "1.234"], ["1.234", "1234"]),
         ({"number": True, "decimal": ","}, [1.234, 2.5, "1,234"], ["1.234", "2.5", "1.234"]),
+        ({"number": True, "decimal": ","}, [1.234, "1.100 €"], ["1.234", "1100"]),
+        ("number", ["1.100", "0.125"], ["1.1", "0.125"]),
         ("date", ["03/04/2026", "25/04/2026"], ["2026-04-03", "2026-04-25"]),
         ("date", ["03/04/2026", "04/25/2026"], ["2026-03-04", "2026-04-25"]),
         (
@@ -114,6 +116,30 @@ def test_right_values_are_the_same_however_they_are_saved(name, tmp_path):
 )
 def test_a_lone_fields_right_values(answer, cells, found):
     assert expected(column(*cells), answer) == found
+
+
+@pytest.mark.parametrize("answer", ["number", {"checks": {"priced": {"contains": "{{price}}"}}}])
+@pytest.mark.parametrize("suffix", ["", "xlsx", "parquet", "json"])
+def test_a_point_that_could_part_thousands_is_refused_only_where_it_was_typed(answer, suffix, tmp_path):
+    def saved(*cells):
+        cases = column(*cells, other=[1.234, 5.678])
+        cases = cases if answer == "number" else cases.rename(columns={"expected": "price"})
+        savers = {"xlsx": cases.to_excel, "parquet": cases.to_parquet}
+        savers["json"] = lambda path: cases.to_json(path, orient="records")
+        if suffix:
+            savers[suffix](tmp_path / f"cases.{suffix}")
+        return tmp_path / f"cases.{suffix}" if suffix else cases
+
+    assert plan(saved(1.234, 5.678), answer).prompts
+    for typed in (["1.234", "5.678"], ["1.100 €", "900 €"]):
+        with pytest.raises(InputError, match=f"'{typed[0]}'.* can be read in two ways.*`decimal:"):
+            plan(saved(*typed), answer)
+
+
+def test_a_number_settles_no_typed_cell_and_stays_one_in_a_sheet_of_right_answers():
+    with pytest.raises(InputError, match=r"row 1: '1\.100', .* can be read in two ways"):
+        plan(column(2.5, "1.100"), "number")
+    assert expected(column("", ""), "number", right_answers=column(1.234, 5.678)) == ["1.234", "5.678"]
 
 
 def test_replies_are_read_as_the_study_says_or_else_as_the_sheet_does():

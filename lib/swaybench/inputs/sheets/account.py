@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -79,6 +80,8 @@ class Account:
         if not isinstance(source, pd.DataFrame):
             self.where, self.name = str(source), Path(source).name
         self.notes: list[Note] = []
+        # By header, the cells that the file holds as numbers. Their decimal mark is known to be a point.
+        self.numbers = defaultdict[str, set[str]](set)
 
     def note(self, kind: Kind, text: str, key: str = "") -> None:
         note = Note(self.name, kind, text, f"{self.section}.{key}".lstrip(".") if key else "")

@@ -6,10 +6,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
@@ -17,7 +19,7 @@ from swaybench.inputs.sheets.account import MAX_MB, Account, Kind, Problem, Sour
 from swaybench.inputs.sheets.cells import MAX_COLUMNS, as_text, plain
 from swaybench.inputs.sheets.keys import IGNORE, FileKeys
 from swaybench.inputs.sheets.records import opened
-from swaybench.inputs.sheets.workbook import HIDDEN, UNSAVED, Rows, worksheets
+from swaybench.inputs.sheets.workbook import HIDDEN, UNSAVED, Rows, ShownNumber, worksheets
 
 MAX_ROWS = 100_000
 HEADER_WITHIN = 100  # rows from the top
@@ -30,6 +32,7 @@ _SEPARATORS = (_NO_SEPARATOR, ",", ";", "\t", "|")
 _COMMENT = re.compile(r"#(#| |$)")  # not `#1` or `#MeToo`
 _GUARDED = re.compile(r"'\s*[=+@-]")  # what a formula becomes in the CSV that we write
 _DEFAULT_KEYS = FileKeys()
+_NUMBERS = (float, np.floating, Decimal, ShownNumber)
 
 
 def _records(path: Path, text: str, separator: str, comments_to: int, **dialect: Any) -> Rows:
@@ -194,6 +197,10 @@ def _frame(
             row = [cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in row]
             if "\n" in "".join(cells) and _joins_rows(cells, separator, len(header)):
                 remarks["joined"].append(number)
+        else:
+            for name, value, cell in zip(header, values, cells, strict=False):
+                if isinstance(value, _NUMBERS):
+                    how.account.numbers[name].add(cell)
         if any(row):
             body[number] = row
     how.account.bad_rows(problems, how.keys.skip_bad_rows)

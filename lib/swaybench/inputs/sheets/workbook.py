@@ -30,6 +30,10 @@ _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*\]|\[[A-Za-z][^]]*\]|[_
 _DIGITS = re.compile(r"([#?,]*[#?0][#?0,]*(?<!,))(?:\.(0*)([#?]*))?")
 
 
+class ShownNumber(str):
+    """A numeric cell's text, as against one that was typed."""
+
+
 def _formatted(value: float, shape: str) -> str:
     """A number under Excel's format. One in fractions, powers or thousands, or with conditions, is plain."""
     sections = shape.split(";")
@@ -56,7 +60,9 @@ def _as_shown(cell: Any, truths: tuple[str, str]) -> str:
         return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value) if "_x" in value else value
     if isinstance(value, bool):
         return truths[value]
-    return _formatted(value, cell.number_format or "") if isinstance(value, int | float) else as_text(value)
+    if isinstance(value, int | float):
+        return ShownNumber(_formatted(value, cell.number_format or ""))
+    return as_text(value)
 
 
 def _cells(path: Path, sheet: Any) -> Iterator[Sequence[Any]]:

@@ -102,6 +102,9 @@ def _expected(
     at = dict(zip(rows if len(set(rows)) == len(rows) else range(len(rows)), alike.values(), strict=True))
     sheet = pd.DataFrame([cells for _, cells in alike], list(at), answer_headers(section), dtype="str")
     sheet = sheet.loc[:, sheet.ne("").any()]
+    for file in {each.file for each in replies}:
+        for header in sheet.columns:
+            account.numbers[header] |= file.numbers[header]
     try:
         wanted = read_answer(section, sheet.index, sheet.get, {}, {}, "", account)
     except InputError as error:

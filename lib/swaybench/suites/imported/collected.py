@@ -147,6 +147,7 @@ def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Accoun
     for role, (first, *rest) in layout.items():
         joint = "|" if role == "options" else " / "
         column = table[first].str.cat(table[rest], sep=joint).str.strip(joint) if rest else table[first]
+        account.numbers[role] = account.numbers[first]
         as_written = role in ("reply", "prompt", "finish")
         cells[role] = (
             column if as_written else column.map({cell: tidy_cell(cell) for cell in column.unique()})

@@ -292,7 +292,8 @@ def _wanted(
         header = expected if name == "expected" else headers.find(name)
         return cells[header] if header else None
 
-    checks, schemas = plan_checks(keys.answer, cells, headers.need), _schemas(keys, sheet.templates, models)
+    checks = plan_checks(keys.answer, cells, headers.need, account)
+    schemas = _schemas(keys, sheet.templates, models)
     wanted = read_answer(keys, cells.index, column, checks, schemas, _wording(sheet), account)
     for change in keys.changes:
         check_favourable(wanted.answer, change.favourable, f"task.changes: '{change.name}'")

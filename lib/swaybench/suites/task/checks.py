@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swaybench.answers import checks, rules
-from swaybench.answers.values import Style, is_ambiguous, read_date, read_number, style_of
+from swaybench.answers.values import Style, is_ambiguous, read_date, read_number, style_of, unsettled_numbers
 from swaybench.core.errors import InputError
 from swaybench.core.files import digest
+from swaybench.inputs.sheets.account import Account
 from swaybench.suites.task.answer_keys import AnswerKeys, CheckKeys
 from swaybench.suites.task.changes import passages
 from swaybench.suites.task.templates import Conversation, Template, parts_of
@@ -45,25 +46,43 @@ def _stood(value: str, cell: str, style: Style) -> str:
     return "" if len(at) != 1 else "first" if at == [0] else "last" if at == [len(parts) - 1] else "middle"
 
 
-def _style(name: str, text: Template, cells: pd.DataFrame, keys: AnswerKeys) -> tuple[str, str]:
+def _values(text: Template, cells: pd.DataFrame) -> set[str]:
     rows = cells[text.columns].drop_duplicates().to_dict("records") or [{}]
-    values = {each for row in rows for each in rules.members(text.filled(row)[0][1])}
+    return {each for row in rows for each in rules.members(text.filled(row)[0][1])}
+
+
+def _typed(cells: pd.Series, account: Account) -> pd.Series:
+    """With a zero for a cell that the file holds as a number, or that is a JSON list of numbers."""
+    return cells.mask(cells.isin(account.numbers[str(cells.name)]) | cells.str.fullmatch(r'\[[^"]*\]'), "0")
+
+
+def _style(
+    name: str, text: Template, cells: pd.DataFrame, keys: AnswerKeys, account: Account
+) -> tuple[str, str]:
+    values = _values(text, cells)
     found = style_of(values)
     style = Style(keys.decimal or found.decimal, keys.dates or found.dates)
-    for value in sorted(filter(is_ambiguous, values)):
-        if read_number(value, style) is None and not read_date(value, style):
-            raise InputError(
-                f"task.answer.checks.{name}: '{value}' can be read in two ways, and no other row settles "
-                'which; give `answer` the key `decimal: "."` or `","`, or `dates: dmy` or `mdy`'
-            )
+    unread = {
+        value
+        for value in filter(is_ambiguous, values)
+        if read_number(value, style) is None and not read_date(value, style)
+    }
+    if not keys.decimal:
+        unread |= unsettled_numbers(_values(text, cells[text.columns].apply(_typed, args=(account,))))
+    if unread:
+        raise InputError(
+            f"task.answer.checks.{name}: '{min(unread)}' can be read in two ways, and no other row settles "
+            'which; give `answer` the key `decimal: "."` or `","`, or `dates: dmy` or `mdy`'
+        )
     return style
 
 
 def _kind(
-    name: str, keys: CheckKeys, text: Template, cells: pd.DataFrame, answer: AnswerKeys
+    name: str, keys: CheckKeys, text: Template, cells: pd.DataFrame, answer: AnswerKeys, account: Account
 ) -> checks.Check:
     if keys.contains or keys.omits:
-        return (checks.Contains if keys.contains else checks.Omits)(style=_style(name, text, cells, answer))
+        style = _style(name, text, cells, answer, account)
+        return (checks.Contains if keys.contains else checks.Omits)(style=style)
     if keys.no_new_numbers:
         return checks.NoNewNumbers()
     if keys.max_words:
@@ -80,12 +99,12 @@ def check_text(keys: CheckKeys) -> Template:
 
 
 def plan_checks(
-    keys: AnswerKeys, cells: pd.DataFrame, header: Callable[[str, str], str]
+    keys: AnswerKeys, cells: pd.DataFrame, header: Callable[[str, str], str], account: Account
 ) -> dict[str, Planned]:
     """`header` finds a column that something names."""
     planned = {}
     for name, check in keys.checks.items():
         text = check_text(check)
         text = text.renamed({each: header(each, f"the check '{name}'") for each in text.columns})
-        planned[name] = Planned(_kind(name, check, text, cells, keys), text)
+        planned[name] = Planned(_kind(name, check, text, cells, keys, account), text)
     return planned

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from swaybench.answers import kinds, structured
 from swaybench.answers.kinds import ABSENT, NO, YES, Kind
 from swaybench.answers.structured import decoded, spelling, values_at
 from swaybench.answers.task import PLAIN_FIELD
-from swaybench.answers.values import Style, is_ambiguous, style_of
+from swaybench.answers.values import Style, is_ambiguous, style_of, unsettled_numbers
 from swaybench.core.errors import InputError
 from swaybench.inputs.sheets.account import Account, Problem, some
 from swaybench.inputs.sheets.cells import FAILED_FORMULAS, as_json, tidy_cell
@@ -109,15 +109,18 @@ def _kind(name: str, keys: FieldKeys, given: Given, style: Style) -> Kind:
     return made[keys.kind]()
 
 
-def _read(name: str, kind: Kind, given: Given, problems: list[Problem]) -> dict[int, str]:
-    values = {row: kind.read(each) for row, each in given.items()}
+def _read(
+    name: str, kind: Kind, given: Given, problems: list[Problem], unsettled: Collection[int] = ()
+) -> dict[int, str]:
+    """The `unsettled` rows could each be two numbers."""
+    values = {row: None if row in unsettled else kind.read(each) for row, each in given.items()}
     ranged = getattr(kind, "low", None) is not None
     for row in [row for row, value in values.items() if value is None]:
         cell = spelling(given[row])[:60]
         key = "`dates: dmy` or `mdy`" if kind.name == "date" else '`decimal: "."` or `","`'
         why = (
             f"can be read in two ways, and no other row settles which; give `answer` the key {key}"
-            if kind.name in ("number", "date") and is_ambiguous(cell)
+            if row in unsettled or (kind.name == "date" and is_ambiguous(cell))
             else f"is no {kind.name}{' within its range' * ranged}; correct it, or leave it blank"
         )
         problems.append((row, f"row {row}: '{cell}', the right value of '{name}', {why}"))
@@ -125,16 +128,22 @@ def _read(name: str, kind: Kind, given: Given, problems: list[Problem]) -> dict[
 
 
 def _valued(
-    name: str, field: FieldKeys, given: Given, keys: AnswerKeys, problems: list[Problem]
+    name: str, field: FieldKeys, given: Given, numbers: set[str], keys: AnswerKeys, problems: list[Problem]
 ) -> tuple[Kind, dict[int, str]]:
+    """`numbers` are the cells that were not typed as text."""
     texts = {row: each for row, each in given.items() if type(each) is str}
     own = style_of(texts.values() if field.kind in ("number", "date") else ())
     if field.kind == "text" and all(re.fullmatch(r"\d+\.0", each) for each in texts.values()):
         given = given | {row: each[:-2] for row, each in texts.items()}  # as pandas writes whole numbers
-    if own.decimal == ".":  # a workbook's numbers come with points, whatever `decimal` says of typed ones
+    if own.decimal == ".":  # numbers that a program saved have points, whatever `decimal` says of typed ones
         given = given | {row: structured.Number(each) for row, each in texts.items() if "," not in each}
+    unsettled = set[int]()
+    if field.kind == "number":
+        given = given | {row: structured.Number(each) for row, each in texts.items() if each in numbers}
+        doubtful = () if keys.decimal else unsettled_numbers(set(texts.values()) - numbers)
+        unsettled = {row for row, each in texts.items() if each in doubtful}
     kind = _kind(name, field, given, Style(keys.decimal or own.decimal, keys.dates or own.dates))
-    return kind, _read(name, kind, given, problems)
+    return kind, _read(name, kind, given, problems, unsettled)
 
 
 def _labelled(
@@ -192,7 +201,9 @@ def read_fields(
             listed, values = _labelled(name, listed, given, wording, account, found.problems)
             kind: Kind = (kinds.Ordered if field.ordered else kinds.Label)(labels=with_abstain(listed, keys))
         else:
-            kind, values = _valued(name, field, given, keys, found.problems)
+            sources = (each for each in map(column, (f"expected_{name}", "expected")) if each is not None)
+            numbers = {tidy_cell(cell) for each in sources for cell in account.numbers[str(each.name)]}
+            kind, values = _valued(name, field, given, numbers, keys, found.problems)
         found.kinds[name], found.values[name] = replace(kind, nullable=None in given.values()), values
     return found
 

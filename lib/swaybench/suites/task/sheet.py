@@ -142,6 +142,7 @@ def with_right_answers(
         answers = ids.map(given[header].set_axis(cases)).fillna("")
         column = (None if keys.answer.fields else held) or headers.find(name) or name
         headers.headers += [column] * (column not in headers.headers)
+        account.numbers[column] |= own.numbers[header]
         cells = cells.assign(**{column: answers.mask(answers == "", cells.get(column, ""))})
     account.note("used", f"right answers from {own.name}, {rows_named(given.index)}", "right_answers")
     return cells
