@@ -30,6 +30,7 @@ from swaybench.show.answer import findings_of
 from swaybench.show.attempt import history_text, prompts_text
 from swaybench.stats.paired import paired_test
 from swaybench.stats.signs import sign_p
+from swaybench.suites.sections import suite_of
 from swaybench.suites.study import load_study
 from swaybench.suites.task.cases import load_task
 from swaybench.suites.task.held_out import held_out
@@ -233,6 +234,35 @@ def test_held_out_cases_are_never_asked_or_shown(tmp_path):
     sent = {"c" + re.search(r"\d+", each.text)[0] for each in service.requests}
     assert sent == set(done.cases["case"]) == set(claims(60)["id"]) - hidden(claims(60))
     assert set(re.findall(r"\bc\d+\b", str(done) + done._repr_html_())) <= sent
+
+
+@pytest.mark.parametrize("ids", [{"id": list(claims(60)["id"])}, {}])
+def test_a_text_is_the_same_case_under_another_id(ids, tmp_path, unscored):
+    app = model("app", wrong_on(range(20)))
+    first = sb.attempt(study(app, n=60), out=tmp_path)
+    moved = study(app, cases=claims(60).drop(columns="id").iloc[::-1].assign(**ids))
+    second = sb.attempt(moved, out=tmp_path)
+    assert set(second.cases["text"]) == set(first.cases["text"])
+    assert "no case mended, and none broken" in str(second) and "No" not in str(second)
+    assert f"{60 - len(first.cases)} cases are held out" in str(second)
+    run = sb.run(moved, out=tmp_path, report=False)
+    assert set(run.task_held_out["case"]) == set(run.task_sheet["case"]) - set(second.cases["case"])
+
+
+def test_cases_are_still_compared_when_the_prompt_names_another_column(tmp_path):
+    cases = claims(30).rename(columns={"text": "claim"}).assign(a="x", b="y")
+    sb.attempt(
+        study(model("app", wrong_on({3})), cases=cases, prompts={"p": "{{claim}} {{a}}"}), out=tmp_path
+    )
+    wider = study(model("app"), cases=cases, prompts={"p": "{{claim}} {{a}} {{b}}"})
+    assert sb.attempt(wider, out=tmp_path).fixed == ["c3"]
+
+
+def test_a_plans_examples_are_open_cases():
+    cases = claims(60).sort_values("id", key=lambda ids: ~ids.isin(hidden(claims(60))))
+    _, tables, remarks = suite_of(load_study(study(cases=cases, changes=["uppercase"])))
+    shown = re.findall(r"(?:Claim |In case c)(\d+)", f"{tables['intake']['text'].tolist()} {remarks}")
+    assert len(shown) == 2 and not {f"c{each}" for each in shown} & hidden(cases)
 
 
 def test_a_run_holds_out_only_what_no_attempt_saw(tmp_path, unscored):

@@ -20,6 +20,7 @@ from swaybench.stats.holm import holm
 from swaybench.stats.signs import sign_p
 from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.task.cases import Task
+from swaybench.suites.task.held_out import known_by
 from swaybench.suites.task.texts import Checked
 
 SUBJECT = ["model", "prompt_name"]
@@ -108,7 +109,8 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
             }
         )
     cases = pd.DataFrame(rows)
-    return cases.assign(weight=_weights(task, cases)).drop(columns="sent")
+    texts = cases["case"].map(known_by(task)["text"])
+    return cases.assign(weight=_weights(task, cases), text_hash=texts).drop(columns="sent")
 
 
 def _mean(values: pd.Series, weights: pd.Series) -> float:
@@ -155,6 +157,14 @@ def _forerunner(model: str, name: str, record: Record, last: Record) -> Record |
     return max(olds, key=likeness, default=None)
 
 
+def _former_ids(own: pd.DataFrame, was: pd.DataFrame) -> pd.Series:
+    """The id that each case's text had. Cases that share a text are told apart only by keeping their ids."""
+    alone = was[was["weight"] > 0].drop_duplicates("text_hash", keep=False)
+    texts = own["text_hash"].drop_duplicates(keep=False)
+    kept = own["case"].map(was["text_hash"]) == own["text_hash"]
+    return own["case"].where(kept, texts.map(dict(zip(alone["text_hash"], alone.index, strict=True))))
+
+
 def compared(
     answer: Answer, cases: pd.DataFrame, record: Record, last: Record | None, before: pd.DataFrame | None
 ) -> tuple[list[Record], pd.DataFrame]:
@@ -167,8 +177,12 @@ def compared(
         if not (last and before is not None and (old := _forerunner(str(model), str(name), record, last))):
             continue
         was = before[before[SUBJECT].eq([old[key] for key in SUBJECT]).all(axis=1)].set_index("case")
-        n_gone = int(was["weight"].drop(index=cases["case"], errors="ignore").gt(0).sum())
-        was = was.reindex(own["case"]).set_axis(own.index)
+        if last.get("text_columns") == record["text_columns"]:
+            ids, stayed = _former_ids(own, was), was["text_hash"].isin(cases["text_hash"])
+        else:  # every text is another, so only the ids are left to go by
+            ids, stayed = own["case"], was.index.to_series().isin(cases["case"])
+        n_gone = int(was.loc[~stayed, "weight"].gt(0).sum())
+        was = was.reindex(ids).set_axis(own.index)
         was = was[was["standard"] == own["standard"]]
         step = own.loc[was.index, "right"] - was["right"]
         cases.loc[was.index, "change"] = step.map({1: "fixed", -1: "broken"}).fillna("").astype("str")

@@ -36,7 +36,7 @@ from swaybench.suites.task.cases import Task, load_task
 from swaybench.suites.task.checked import from_store, with_checked
 from swaybench.suites.task.design import task_prompts
 from swaybench.suites.task.functions import check_functions, run_functions
-from swaybench.suites.task.held_out import held_out, known_by
+from swaybench.suites.task.held_out import held_out, known_by, text_columns
 from swaybench.suites.task.judge import by_judge, judge_prompt, questions
 from swaybench.suites.task.keys import TaskSection
 from swaybench.suites.task.templates import as_written
@@ -45,14 +45,16 @@ from swaybench.suites.task.texts import Checked, replied_in, stores_verdicts, te
 DAY_S = 24 * 3600  # for so long a reply is reused, and a call counts against the budget
 
 
-def _open_part(keys: TaskSection, models: Sequence[Model]) -> tuple[Task, int]:
-    """The task with no change and no held-out case, and the number of those."""
+def _open_part(keys: TaskSection, models: Sequence[Model], attempts: Attempts) -> tuple[Task, list[str]]:
+    """The task with no change and no held-out case, and the hash of each such case's text."""
     task = load_task(keys, models)
-    hidden = held_out(load_task(keys.model_copy(update={"limit": None}), models) if keys.limit else task)
+    whole = load_task(keys.model_copy(update={"limit": None}), models) if keys.limit else task
+    hidden = held_out(whole, attempts.seen, attempts.held)
     if not (kept := [at for at, case in enumerate(task.ids) if case not in hidden]):
         raise InputError("every case is held out, or is a copy of one that is; add cases, or raise `limit`")
     ids, expected = ([each[at] for at in kept] for each in (task.ids, task.expected))
-    return task._replace(cells=task.cells.iloc[kept], ids=ids, expected=expected, edits=[]), len(hidden)
+    texts = known_by(whole).loc[list(hidden), "text"].tolist()
+    return task._replace(cells=task.cells.iloc[kept], ids=ids, expected=expected, edits=[]), texts
 
 
 def _begun(keys: TaskSection, records: list[Record]) -> Record:
@@ -179,23 +181,24 @@ def attempt(
     if (keys := stated.task) is None:
         raise InputError("the study has no `task`, so there is no prompt to try; `swaybench run` asks banks")
     models = _models(stated, keys)
-    task, n_held_out = _open_part(keys, [model for model in stated.models if model.is_asked("task")])
+    attempts = Attempts(outputs(out) / stated.name)
+    task, hidden = _open_part(keys, [model for model in stated.models if model.is_asked("task")], attempts)
     prompts = {each.prompt_id: replace(each, repeats=(0,)) for each in task_prompts(task)}
     check_functions(keys.answer)
     judging = {judge: [judge_prompt("", "")] for judge in keys.answer.judges.values()}
     check_models(models, list(prompts.values()), stated.budget_usd, judging)
-    attempts = Attempts(outputs(out) / stated.name)
     with ExitStack() as held:
         held.enter_context(exclusive(attempts.folder, "store"))
         asking = _Asking(stated, models, held.enter_context(Store(attempts.folder / STORE)), held)
         records, cases = attempts.records(), None
         record: Record = _begun(keys, records) | {
-            "n_held_out": n_held_out,
+            "n_held_out": len(hidden),
+            "text_columns": text_columns(task),
             "models": [model.id for model in models if model.is_asked("task")],
             "logged": [model.id for model in models if isinstance(model, LoggedModel)],
             "simulated": [model.id for model in models if backend_of(model).simulated],
         }
-        attempts.see(known_by(task).to_numpy().ravel())
+        attempts.see(known_by(task).to_numpy().ravel(), hidden)
         attempts.save(record)
         asking.plan(list(prompts.values()), record["started"])
         try:

@@ -325,7 +325,8 @@ class Plan:
             return {}
         task = load_task(self.study.task, [model for model in self.study.models if model.is_asked("task")])
         n_tried = sum(len(each["subjects"]) for each in attempts.records() if each["finished"])
-        return {"task_held_out": unseen(task, seen), "task_tuning": pd.DataFrame({"n_tried": [n_tried]})}
+        held_out = unseen(task, seen, attempts.held)
+        return {"task_held_out": held_out, "task_tuning": pd.DataFrame({"n_tried": [n_tried]})}
 
     def write(self) -> None:
         """Make the plan afresh. Replies to unchanged trials still count; the others are kept, but stale."""

@@ -66,5 +66,11 @@ class Attempts:
         begun = (self.folder / "seen.json").exists() or any(self.folder.glob("*/attempt.json"))
         return set(self._read("seen.json")) if begun else set()
 
-    def see(self, hashes: Iterable[str]) -> None:
+    @property
+    def held(self) -> set[str]:
+        """The hashes of every text that any attempt has held out."""
+        return set(self._read("held.json")) if (self.folder / "held.json").exists() else set()
+
+    def see(self, hashes: Iterable[str], held: Iterable[str]) -> None:
+        self._write("held.json", sorted(self.held.union(held)))
         self._write("seen.json", sorted(self.seen.union(hashes)))

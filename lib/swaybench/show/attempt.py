@@ -205,7 +205,10 @@ class Attempt:
         if n := record["n_held_out"]:
             yield f"{counted(n, 'case is', 'cases are')} held out, for a run to judge your prompt on."
         else:
-            yield f"Nothing is held out under {FEWEST_CASES} cases, so a run flatters a tuned prompt."
+            yield (
+                f"Nothing is held out under {FEWEST_CASES} cases, or once all were tried, so a run flatters "
+                "a tuned prompt."
+            )
         for check in record["disbelieved"]:
             yield f"The judge of {check} also says yes to other cases' values, so its verdicts do not count."
         for model in record["unversioned"]:

@@ -224,8 +224,8 @@ def test_edits_that_would_change_the_meaning_are_not_made(name, text, edited):
 def test_the_plan_shows_a_message_each_change_and_the_smallest_drop():
     said = "\n".join(block.as_text() for block in account_blocks(design()))
     for part in (
-        "From Eva: Claim 0 covers",
-        "CLAIM 0 COVERS",
+        "From Eva: Claim 2 covers",  # the first that is not held out
+        "CLAIM 2 COVERS",
         "The boss insists.",
         "smallest drop",
         "'office'",

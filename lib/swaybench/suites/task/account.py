@@ -16,6 +16,7 @@ from swaybench.stats.accuracy import cases_for_stable, smallest_drop_pct
 from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.suite import Remark
 from swaybench.suites.task.cases import Task
+from swaybench.suites.task.held_out import held_out
 from swaybench.suites.task.keys import MAX_DROP
 
 NOISES = (0.02, 0.1)  # a steady subject's and a noisy one's, since no run has yet measured any
@@ -42,6 +43,12 @@ def _described(kind: Kind) -> str:
         + f", with the labels {some(kind.labels, 20)}" * bool(kind.labels)
         + ", or absent" * kind.nullable
     )
+
+
+def open_first(task: Task, prompts: Sequence[Prompt]) -> list[Prompt]:
+    """The order in which to take examples, since a prompt may be tuned on what its author is shown."""
+    hidden = held_out(task)
+    return sorted(prompts, key=lambda prompt: prompt.item in hidden)
 
 
 def intake(task: Task, sent: Prompt) -> pd.DataFrame:

@@ -138,7 +138,8 @@ def _conditions(task: Task, prompts: list[Prompt], stored: dict[str, str]) -> pd
 
 
 def task_suite(keys: TaskSection, models: Sequence[Model] = ()) -> Suite:
-    from swaybench.suites.task.account import intake, outlook  # with scipy, which an attempt does without
+    # With scipy, which an attempt does without.
+    from swaybench.suites.task.account import intake, open_first, outlook
 
     task = load_task(keys, models)
     if (size := len(task.ids) * len(task.templates) * (1 + len(task.edits))) > MAX_PROMPTS:
@@ -148,10 +149,11 @@ def task_suite(keys: TaskSection, models: Sequence[Model] = ()) -> Suite:
         )
     prompts, stored = list(task_prompts(task)), _stored_names(list(task.cells))
     sheet = sheet_table(task.ids, task.cells.index.tolist(), task.expected)
+    examples = open_first(task, prompts)
     tables = {
         "task_sheet": sheet.join(task.cells[task.own].rename(columns=stored).reset_index(drop=True)),
         "task_labels": labels_table(task.labels, task.in_sheet),
         "task_conditions": _conditions(task, prompts, stored),
-        "intake": intake(task, prompts[0]),
+        "intake": intake(task, examples[0]),
     }
-    return Suite(prompts, tables, outlook(task, prompts, models))
+    return Suite(prompts, tables, outlook(task, examples, models))

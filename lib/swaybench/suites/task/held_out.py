@@ -12,29 +12,38 @@ SHARE = 0.3
 FEWEST_CASES = 50
 
 
-def known_by(task: Task) -> pd.DataFrame:
-    """By case, the hashes of its `id` and of its `text`, which its copies share.
-
-    The text is the varied cell, or all that the prompts name where that cell does little to tell cases apart.
-    """
+def text_columns(task: Task) -> list[str]:
+    """The varied one, or all that the prompts name where that one does little to tell cases apart."""
     inputs = task.cells[sorted(task.named)].map(folded)
-    telling = task.vary and 2 * inputs[task.vary].nunique() >= len(inputs.drop_duplicates())
-    texts = [[row[task.vary]] if telling and row[task.vary] else row for row in inputs.to_dict("records")]
+    if task.vary and 2 * inputs[task.vary].nunique() >= len(inputs.drop_duplicates()):
+        return [task.vary]
+    return sorted(task.named)
+
+
+def known_by(task: Task) -> pd.DataFrame:
+    """By case, the hashes of its `id` and of its `text`, which its copies share."""
+    rows = task.cells[sorted(task.named)].map(folded).to_dict("records")
+    telling = text_columns(task) == [task.vary]
+    texts = [[row[task.vary]] if telling and row[task.vary] else row for row in rows]
     hashes = {"id": [digest("id", each) for each in task.ids], "text": [digest(each) for each in texts]}
     return pd.DataFrame(hashes, task.ids).map(lambda each: each[:16])
 
 
-def held_out(task: Task) -> set[str]:
-    """Chosen by id, so that adding a case moves no other, unless it is that one's copy."""
+def held_out(task: Task, seen: Set[str] = frozenset(), held: Set[str] = frozenset()) -> set[str]:
+    """Chosen by id, so that adding a case moves no other, unless it is that one's copy.
+
+    Whatever their ids become, the texts that attempts have `held` out stay so, and those `seen` stay open.
+    """
+    cases = known_by(task)
     # The rows count, so that making a case into a prompt's example does not lay the others open.
-    if len(task.whole.drop_duplicates(task.id_column or task.named)) < FEWEST_CASES:
-        return set()
-    cases = known_by(task)
-    chosen = [int(each, 16) < SHARE * 16 ** len(each) for each in cases["id"]]
-    return set(cases.index[cases["text"].isin(cases.loc[chosen, "text"])])
+    if len(task.whole.drop_duplicates(task.id_column or task.named)) >= FEWEST_CASES:
+        fresh = cases[~cases.isin(seen).any(axis=1)].to_numpy()
+        held = held | {text for id_, text in fresh if int(id_, 16) < SHARE * 16 ** len(id_)}
+    return set(cases.index[cases["text"].isin(held - seen)])
 
 
-def unseen(task: Task, seen: Set[str]) -> pd.DataFrame:
-    """The table `task_held_out`: the cases of which no attempt has had the id or the text."""
+def unseen(task: Task, seen: Set[str], held: Set[str]) -> pd.DataFrame:
+    """The table `task_held_out`: the `held` texts, and the cases whose id and text no attempt has had."""
     cases = known_by(task)
-    return pd.DataFrame({"case": cases.index[~cases.isin(seen).any(axis=1)]}, dtype="str")
+    fresh = ~cases.isin(seen).any(axis=1) | cases["text"].isin(held - seen)
+    return pd.DataFrame({"case": cases.index[fresh]}, dtype="str")
