@@ -1,5 +1,6 @@
 """Checks by a function, a judge and people, from the study to the site."""
 
+import itertools
 import json
 import re
 import shutil
@@ -31,11 +32,13 @@ from swaybench.publishing.disclosure import Disclosure
 from swaybench.publishing.publish import publish
 from swaybench.publishing.verify import verify
 from swaybench.show.evidence import questions
+from swaybench.show.marking import Marker
+from swaybench.show.setup import cautions
 from swaybench.stats.accuracy import corrected_share
 from swaybench.suites.design import design
 from swaybench.suites.study import load_study
 from swaybench.suites.task.judge import judge_prompt
-from swaybench.suites.task.marks import read_marks
+from swaybench.suites.task.marks import read_marks, sample
 
 TOPIC = {"judge": "judge", "ask": "Does it name {{topic}}?"}
 PRICE = {"price_per_mtok": {"input": 1000, "output": 1000}, "concurrency": 1}
@@ -232,7 +235,8 @@ def marks_in(run):
     )
 
 
-def test_marks_are_blind_never_overwritten_and_follow_their_text(tmp_path, unscored):
+def test_marks_are_blind_never_overwritten_and_follow_their_text(tmp_path, unscored, monkeypatch):
+    monkeypatch.setattr("swaybench.show.marking.monotonic", itertools.count().__next__)
     path, sheet = written(tmp_path, 10), tmp_path / "marks.csv"
     sb.run(path, run_id="one", out=tmp_path)
     opened = str(path), "", str(tmp_path)
@@ -265,6 +269,37 @@ def test_marks_are_blind_never_overwritten_and_follow_their_text(tmp_path, unsco
     whole.assign(mark="yes").to_csv(sheet, index=False)
     tabulate(*(stage := open_stage(str(path), "two", str(tmp_path))))
     assert marks_in(stage[1]) == {"yes": 20}
+
+
+def test_a_double_click_marks_one_reply(tmp_path, monkeypatch):
+    monkeypatch.setattr("swaybench.show.marking.monotonic", lambda: now)
+    drawn = pd.DataFrame({"id": ["ma", "mb", "mc"], "question": "Apt?", "source": "s", "reply": "r"})
+    write_table(drawn.assign(mark=""), sheet := tmp_path / "m.csv")
+    marker = Marker(drawn, sheet)
+    for now, button in ((5, marker.yes), (5.2, marker.yes), (6, marker.no)):  # noqa: B007
+        button.click()
+    assert read_marks(sheet) == {"ma": "yes", "mb": "no"}
+
+
+def test_marks_count_only_as_a_random_sample(tmp_path, unscored):
+    models = [("a", summary), ("b", lambda n, _: summary(n) + " More."), judge(lambda _: "yes")]
+
+    def marked(marks=None):
+        return jobs.run(tmp_path, calls(30), {"checks": {"topic": TOPIC}, "marks": marks}, models)
+
+    drawn = sample(marked(), 20)  # two rows a case, one of each subject
+    of_a = drawn.index[~drawn["reply"].str.contains("More")]
+    for blank, n_marks, n_late in [
+        (drawn.index[14:], [7, 7], 0),  # stopped early
+        (of_a[[1, 9]], [18, 20], 0),  # missed by accident
+        (of_a[[4, 9, 12]], [4, 20], 13),
+        (of_a[::2], [0, 20], 10),
+    ]:
+        sheet = drawn.assign(mark=np.where(drawn.index.isin(blank), "", "yes"))
+        run = marked(sheet.sort_values("reply"))
+        assert judges(run, design(run))["n_marks"].tolist() == n_marks
+        assert (run.manifest["marks_after_gap"], run.manifest["marks_unused"]) == (n_late, 0)
+    assert "10 marks are not used: rows that were drawn earlier are blank" in " ".join(cautions(run))
 
 
 def test_marks_are_read_as_people_save_them(tmp_path):

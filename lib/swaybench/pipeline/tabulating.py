@@ -84,7 +84,7 @@ def _spent(models: pd.DataFrame, attempts: pd.DataFrame, store: Store, judges: s
 def _from_store(study: Study, run: Run, store: Store, marks: dict[str, str]) -> None:
     judges, texts = plan_judging(run, store), stored_texts(run, store)
     checked = from_store(texts, store, run.manifest["study"]["seed"])
-    run.record(marks_unused=add_marks(checked, texts, marks, run.manifest["study"]["seed"]))
+    run.record(**add_marks(checked, texts, marks, run.manifest["study"]["seed"]))
     models, prompts = run.models, _prompts(run, store)
     served, ids = {}, pd.Index(prompts["prompt_id"])
 
@@ -135,6 +135,6 @@ def tabulate(study: Study, run: Run) -> None:
                 _from_store(study, run, store, marks)
         else:
             checked = from_table(trials)
-            run.record(marks_unused=add_marks(checked, texts, marks, run.manifest["study"]["seed"]))
+            run.record(**add_marks(checked, texts, marks, run.manifest["study"]["seed"]))
             run.save(trials=with_checked(trials, checked))
         run.record(reader_revision=REVISION, readings_changed=changed)

@@ -1,6 +1,7 @@
 """Marking replies in notebooks/mark.ipynb. Nothing of a reply's subject or of the judge's verdict is here."""
 
 from pathlib import Path
+from time import monotonic
 
 import ipywidgets as widgets
 import pandas as pd
@@ -10,6 +11,8 @@ from swaybench.core.errors import InputError
 from swaybench.show.blocks import Block, Notice, Panel, Paragraph, SideBySide
 from swaybench.suites.task.marks import read_marks, set_mark
 
+_DOUBLE_CLICK_S = 0.5
+
 
 class Marker(widgets.VBox):
     """Shows each row of the sample that has no mark. Every click is saved in the sheet."""
@@ -17,6 +20,7 @@ class Marker(widgets.VBox):
     def __init__(self, sample: pd.DataFrame, path: Path) -> None:
         self._sample, self._path, self._key = sample.set_index("id"), path, ""
         self._given: list[tuple[str, str]] = []
+        self._seen_from = 0.0
         self.shown, self.problem = widgets.HTML(), widgets.HTML()
         self.yes, self.no, self.undo = (widgets.Button(description=each) for each in ("Yes", "No", "Undo"))
         self.yes.on_click(lambda _: self._click(YES))
@@ -26,6 +30,8 @@ class Marker(widgets.VBox):
         self._next()
 
     def _click(self, mark: str) -> None:
+        if mark and monotonic() < self._seen_from:  # a double click would mark the next reply unseen
+            return
         self.problem.value = ""
         try:
             if not mark:
@@ -34,6 +40,7 @@ class Marker(widgets.VBox):
             elif set_mark(self._path, self._key, mark):
                 self._given.append((self._key, mark))
             self._next()
+            self._seen_from = monotonic() + _DOUBLE_CLICK_S
         except (InputError, OSError) as error:  # a callback's error is shown nowhere
             self.problem.value = Notice(f"Not saved: {error}")._repr_html_()
 

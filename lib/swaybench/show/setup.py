@@ -84,6 +84,11 @@ def cautions(run: Run) -> list[str]:
             f"{counted(unused, 'mark is', 'marks are')} not used: the replies have changed since the "
             "sample was drawn. Draw it again, and mark the new rows."
         )
+    if late := manifest.get("marks_after_gap"):
+        texts.append(
+            f"{counted(late, 'mark is', 'marks are')} not used: rows that were drawn earlier are blank, so "
+            "the marked ones are no random sample. Mark the blank rows, as notebooks/mark.ipynb shows them."
+        )
     if run.has("intake") and len(warnings := run.table("intake", kind="warning")):
         file, text = warnings[["file", "text"]].iloc[0]
         more = f" “The run” lists all {len(warnings):,} warnings." * (len(warnings) > 1)

@@ -19,6 +19,7 @@ from swaybench.suites.task.texts import Checked, Text, tabled_texts
 _MARKS = dict.fromkeys("yes y 1 true ja kyllä wahr sant sann tosi".split(), YES)  # noqa: SIM905
 _MARKS |= dict.fromkeys("no n 0 false nein nej nei ei falsch falskt usann epätosi".split(), NO)  # noqa: SIM905
 _LEAST_LISTED = 0.9
+_MOST_MISSED = 2  # blank cases among a subject's marked ones that are taken for accidents
 
 
 def mark_id(text: Text, given: Mapping[str, str]) -> str:
@@ -49,9 +50,13 @@ def read_marks(source: Path | pd.DataFrame | None) -> dict[str, str]:
     return {key: mark for key, mark in read_sample(source).items() if mark}
 
 
+def _lot(text: Text, seed: int) -> str:
+    return digest(seed, "marks", text.case)
+
+
 def _as_drawn(texts: Iterable[Text], seed: int) -> list[Text]:
     own = (text for text in texts if text.unchanged and any(text.judged))
-    return sorted(own, key=lambda text: digest(seed, "marks", text.case))
+    return sorted(own, key=lambda text: _lot(text, seed))
 
 
 def _is_random(listed: Iterable[bool]) -> bool:
@@ -61,20 +66,36 @@ def _is_random(listed: Iterable[bool]) -> bool:
     return bool(places) and len(places) >= _LEAST_LISTED * places[-1]
 
 
-def add_marks(checked: Checked, texts: Iterable[Text], sheet: Mapping[str, str], seed: int) -> int:
-    """From `read_sample`. Returns the number of marks that are not used."""
-    used, samples = set(), defaultdict[tuple[tuple[str, str], str], list[tuple[Text, str]]](list)
+def _unbroken(marked: list[bool]) -> int:
+    """How many of the listed cases, as drawn, are a random sample. Who skips rows may skip the bad ones."""
+    blanks = [at for at, each in enumerate(marked) if not each]
+    skips = len(blanks) > _MOST_MISSED and any(marked[blanks[_MOST_MISSED] :])
+    return blanks[0] if skips else len(marked)
+
+
+def add_marks(checked: Checked, texts: Iterable[Text], sheet: Mapping[str, str], seed: int) -> dict[str, int]:
+    """From `read_sample`. Counts the marks that are left out: for a skipped row, and for changed replies."""
+    samples = defaultdict[tuple[tuple[str, str], str], dict[str, list[tuple[Text, str]]]](dict)
     for text in _as_drawn(texts, seed) if sheet else ():
         for _, check, given in text.judged:
-            samples[text.subject, check.key].append((text, mark_id(text, given)))
-    for (_, name), own in samples.items():
-        listed = {text.case for text, key in own if key in sheet}
-        if _is_random(case in listed for case in dict.fromkeys(text.case for text, _ in own)):
-            for text, key in own:
-                if sheet.get(key):
+            rows = samples[text.subject, check.key].setdefault(text.case, [])
+            if (key := mark_id(text, given)) in sheet:
+                rows.append((text, key))
+    used, current = set[str](), set[str]()
+    for (_, name), cases in samples.items():
+        if not _is_random(map(bool, cases.values())):
+            continue
+        listed = [rows for rows in cases.values() if rows]
+        current.update(key for rows in listed for _, key in rows if sheet[key])
+        for rows in listed[: _unbroken([all(sheet[key] for _, key in rows) for rows in listed])]:
+            for text, key in rows:
+                if sheet[key]:
                     checked.setdefault(text.place, {})[f"mark:{name}"] = sheet[key]
                     used.add(key)
-    return sum(map(bool, sheet.values())) - len(used)
+    return {
+        "marks_after_gap": len(current - used),
+        "marks_unused": sum(map(bool, sheet.values())) - len(current),
+    }
 
 
 def set_mark(path: Path, key: str, mark: str, was: str = "") -> bool:
@@ -99,7 +120,7 @@ def _sources(run: Run) -> dict[str, str]:
 def sample(run: Run, n_each: int) -> pd.DataFrame:
     """One unchanged reply to each of `n_each` random cases, from every subject, with each judged question.
 
-    A larger sample holds a smaller. The rows' order is random, so any first part is a random sample too.
+    A larger sample holds a smaller. The cases stand as drawn, so any first part is a random sample too.
     """
     seed, drawn = run.manifest["study"]["seed"], defaultdict[tuple[str, str], dict[str, Text]](dict)
     for text in _as_drawn(tabled_texts(run), seed):
@@ -109,10 +130,16 @@ def sample(run: Run, n_each: int) -> pd.DataFrame:
         raise InputError(f"run {run.run_id} has no reply that a judge checks; `swaybench run` makes them")
     sources = _sources(run)
     rows = {
-        mark_id(text, given): (given["ask"], given.get("source") or sources[text.case], text.text)
+        (
+            _lot(text, seed),
+            mark_id(text, given),
+            given["ask"],
+            given.get("source") or sources[text.case],
+            text.text,
+        )
         for own in drawn.values()
         for text in own.values()
         for _, _, given in text.judged
     }
-    table = [(key, *rows[key]) for key in sorted(rows)]
+    table = [row[1:] for row in sorted(rows)]
     return pd.DataFrame(table, columns=["id", "question", "source", "reply"], dtype="str")
