@@ -210,6 +210,7 @@ FRAUD = column("ok", "fraud", "ok")
         (FRAUD, "label", {"require": {"recall_pct": 85}}, "as in {fraud: 85}"),
         (FRAUD, "label", {"require": {"accuracy_pct": 101}}, "from 0 to 100"),
         (FRAUD, "label", {"require": {"recall_pct": {"fraud": 0.85}}}, "write 85"),
+        (FRAUD, {"confidence": "agreement"}, {"automate": 0.95}, "write 95"),
         (CASES, TRIAGE, {"require": {"recall_pct": {"billing": 85}}}, "put it under its field's name"),
     ],
 )

@@ -139,6 +139,14 @@ class AutomateKeys(Strict):
     accuracy_pct: float = Field(gt=0, lt=100)
     fallback: Text | None = None  # the model that gets the other cases
 
+    @model_validator(mode="after")
+    def _is_percent(self) -> Self:
+        if (share := self.accuracy_pct) < 1:
+            raise ValueError(
+                f"`accuracy_pct` is in percent, so {share:g} would let all pass; write {100 * share:g}"
+            )
+        return self
+
 
 def _plain(given: Any) -> Any:
     """With every key as text, as the manifest will hold it."""
