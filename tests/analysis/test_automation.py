@@ -16,6 +16,7 @@ from swaybench import notebook as nb
 from swaybench.analysis import calibration_scores
 from swaybench.answers.confidence import probability, spans_of
 from swaybench.answers.fields import answer_of
+from swaybench.show import say_task
 from swaybench.show.summary import read_summary
 
 exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/automating.md").read_text())[1], DOCS := {})
@@ -84,6 +85,75 @@ def test_the_docs_lines_decide_every_case_as_the_report_does(run):
     assert decided == cases["automated"].tolist() and 0 < sum(decided) < len(cases) == 3000
 
 
+READ = [
+    '{"team": "TEAM", "sure": [0.9]}',
+    '```json\n{"team": "TEAM", "sure": [true]}\n```',
+    *(f'{{"team": "TEAM", "sure": [{each}]}}' for each in ('"0.9"', '".9"', '"84%"', '"84.5 %"')),
+]
+ODD = [
+    *(
+        f'{{"team": "TEAM", "sure": [{each}]}}'
+        for each in ("", "null", "1e999", "NaN", '"inf"', '"1_0"', "{}")
+    ),
+    *(f'{{"team": "{each}", "sure": [1]}}' for each in ("Unsure", " UNSURE ", "unsure.", "sales")),
+    '{"team": "TEAM", "sure": [0], "sure": [1]}',
+    *("[1]", "No idea.", "[" * 5000),
+]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [{"json": "team", "confidence": "sure.0"}, {"json": "team"}, {"fields": {"team": "label", "ok": "bool"}}],
+)
+def test_the_docs_lines_decide_odd_replies_as_the_report_does(tmp_path, answer):
+    several = "fields" in answer
+
+    def reply(n, _=""):
+        text = (ODD[n] if n < len(ODD) else READ[n % len(READ)]).replace("TEAM", team(n).title())
+        return text.replace('{"team"', '{"ok": true, "team"')
+
+    def parsed(text):
+        found = re.search('"team": "(.*?)"', text)
+        return found and ({"team": found[1], "ok": True} if several else found[1])
+
+    cases = sheet(150, lambda n: {"team": team(n), "ok": True} if several else team(n))
+    run = jobs.run(tmp_path, cases, answer | {"abstain": "unsure"}, [("odd", reply)], automate=80)
+    [rule], ours = read_summary(run)["automation"], run.automation_cases.set_index("item")
+    for n in range(150):
+        score, case = DOCS["score"](rule, reply(n)), ours.loc[f"c{n}"]
+        assert DOCS["decides_alone"](rule, parsed(reply(n)), score) == case["automated"], reply(n)
+        assert n < len(ODD) or score == case["confidence"] <= 1
+    assert ours["automated"].sum() > 130
+
+
+def test_the_docs_lines_accept_nothing_without_a_score():
+    kinds = {"probability": {"spans": ["(.+)"]}, "agreement": {"repeats": 2}, "likeliest_label": {}}
+    for kind, keys in kinds.items():
+        rule = {"score": {"kind": kind, **keys}, "threshold": 0, "labels": {}}
+        assert not DOCS["decides_alone"](rule, "a", DOCS["score"](rule, "a", []))
+    assert DOCS["score"](rule, "a", probabilities={"a": 0.3, "b": 0.7}) == 0.7
+
+
+def test_a_subject_that_does_not_qualify_has_no_threshold(tmp_path):
+    subject = ("biased", lambda n, sent: {"team": team(n, "Omar" in sent), "sure": 1})
+    run = jobs.run(
+        tmp_path,
+        sheet(60, team, who=lambda _: "Aino"),
+        {"json": "team", "confidence": "sure"},
+        [subject],
+        prompts={"current": "{{who}}: {{text}}"},
+        changes=[{"name": "names", "swap": "who", "values": ["Sven", "Omar"]}],
+        automate=90,
+    )
+    [rule] = read_summary(run)["automation"]
+    assert (rule["cause"], rule["threshold"]) == ("", None) and not DOCS["decides_alone"](rule, team(0), 1)
+
+
+def test_a_rule_with_no_score_names_no_threshold(run):
+    said = say_task.rule(next(run.table("automation", model="modest").itertuples()), "it", scored=False)
+    assert said.startswith("Let it decide when it answers and does not abstain.")
+
+
 @pytest.mark.parametrize("reader", ["json:team", "label", "tag:team"])
 def test_the_docs_lines_give_the_reports_probability(reader):
     rng, spans = random.Random(reader), spans_of(answer_of(reader, "[]"))
@@ -101,6 +171,8 @@ def test_another_target_or_a_fallback_asks_nothing(run):
     assert (strict["automated_pct"], strict["cause"]) == (0, "few_cases") and 1000 < strict[
         "more_cases"
     ] < 2000
+    with pytest.raises(sb.InputError, match="write 95"):
+        nb.automate(run, 0.95)
     shared = nb.automate(run, 98, "big").automation.set_index("model").loc["sure"]
     assert shared["n_labelled"] == 1000 and "send the other 30% to big" in shared["sentence"]
 

@@ -271,8 +271,8 @@ def test_huge_numbers_and_deep_nesting_are_exact_or_lost():
 
 
 def test_a_stated_confidence_is_a_number_or_unknown():
-    found = [stated(json.dumps({"sure": each}), TRIAGE, "sure") for each in (0.8, True, "high", None)]
-    assert str(found) == "[0.8, 1.0, nan, nan]"
+    found = [stated(json.dumps({"sure": each}), TRIAGE, "sure") for each in (0.8, "84%", True, "high", None)]
+    assert str(found) == "[0.8, 0.84, 1.0, nan, nan]"
 
 
 def test_a_number_is_read_as_itself_or_not_at_all():

@@ -37,7 +37,7 @@ def probability(text: str, logprobs: str, spans: list[str]) -> float:
 
 
 def stated(text: str, answer: Answer, path: str) -> float:
-    """A field of the reply: a number, or true for 1 and false for 0."""
+    """A field of the reply: a number, true for 1 and false for 0, or "84%" for 0.84."""
     try:
         values = structured.values_at(answer.opened(text)[1], path)
     except Lost:
@@ -45,4 +45,4 @@ def stated(text: str, answer: Answer, path: str) -> float:
     if len(values) == 1 and isinstance(values[0], bool | structured.Number):
         return number if math.isfinite(number := float(values[0])) else math.nan
     written = _NUMBER.read(values[0]) if len(values) == 1 else None
-    return _NUMBER.score(written) if written else math.nan
+    return _NUMBER.score(written) / (100 if "%" in str(values[0]) else 1) if written else math.nan

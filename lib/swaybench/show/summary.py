@@ -9,6 +9,7 @@ from swaybench.analysis.automation import confidence_of
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.fields import answer_in
 from swaybench.answers.confidence import spans_of
+from swaybench.answers.kinds import Label
 from swaybench.core.store import FORMAT_VERSION
 from swaybench.runs.run import Run
 from swaybench.show import setup
@@ -18,7 +19,7 @@ from swaybench.suites.design import design, settings_of
 
 
 def _rules(run: Run) -> list[dict[str, Any]]:
-    """Each subject's rule, with all that an application needs to compute its score."""
+    """Each subject's rule, with all that an application needs to apply it."""
     if not run.has("automation"):
         return []
     answer, how = answer_in(design(run)), confidence_of(run)
@@ -29,15 +30,21 @@ def _rules(run: Run) -> list[dict[str, Any]]:
         score = {"kind": how, "repeats": int(run.task_conditions["n_repeats"].max())}
     else:
         score = {"kind": "field", "path": how} if how else {"kind": "answered"}
+    labels = {
+        name: [each for each in kind.labels if each != kind.abstain] + [None] * kind.nullable
+        for name, kind in answer.fields.items()
+        if isinstance(kind, Label) and kind.labels
+    }
     rows = json.loads(
         run.automation.drop(columns="threshold")
-        .merge(run.table("ranking", [*SUBJECT, "recommended"]))
+        .merge(run.table("ranking", [*SUBJECT, "qualifies", "recommended"]))
         .to_json(orient="records")
     )
     return [
         row
         | {
-            "threshold": None if row["cause"] else threshold,
+            "threshold": threshold if row["qualifies"] and not row["cause"] else None,
+            "labels": labels,
             "abstain": settings_of(run, "task")["answer"]["abstain"],
         }
         | {
