@@ -25,7 +25,7 @@ from swaybench.analysis.automation import confidence_of
 from swaybench.analysis.cells import usual
 from swaybench.analysis.compare import MARGIN_PCT
 from swaybench.analysis.reading import readings
-from swaybench.analysis.tables import automation
+from swaybench.analysis.tables import automation, conclude
 from swaybench.banks.tables import SCORING
 from swaybench.core.errors import InputError, SwaybenchError, suggest
 from swaybench.core.files import write_json
@@ -352,8 +352,11 @@ def automate(run: Results, accuracy_pct: float, fallback: str | None = None) -> 
     if fallback and fallback not in (models := list(run.task["model"])):
         raise InputError(f"the task asks no model '{fallback}'; {suggest(fallback, models)}")
     found = findings_of(run)
-    made = automation(run, design(run), found.tables, keys.model_dump())
-    sentences = [say_task.rule(row, found.name(row)) for row in made["automation"].itertuples()]
+    laid_out, tables = design(run), {name: run.table(name) for name in run.tables if name != "trials"}
+    made = automation(run, laid_out, tables, keys.model_dump())
+    ranking = conclude(run, laid_out, tables | made, pd.Series(dtype=float))["ranking"]
+    rules = made["automation"].merge(ranking[["model", "prompt_name", "qualifies"]]).itertuples()
+    sentences = [say_task.rule(row, found.name(row), bool(row.qualifies)) for row in rules]
     made["automation"]["sentence"] = sentences
     return SimpleNamespace(**{name: with_conditions(table, run.models) for name, table in made.items()})
 

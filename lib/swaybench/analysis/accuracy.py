@@ -82,35 +82,40 @@ def accuracy(cells: pd.DataFrame, answers: pd.DataFrame | None = None) -> pd.Dat
     """For each subject, suite and language with right answers: on the unchanged cases, and its weakest label.
 
     `mean_recall_pct` weighs the labels equally, and is as precise as a share of `n_balanced` cases.
-    `chance_pct` is what a guesser gets of it, where the answers are few.
+    `chance_pct` is what a guesser gets of it, where the answers are few. An answer that may be anything, but
+    is mostly one thing, such as absent, has two classes in that mean. The rest then count as the weakest.
     """
     answers = labelled(cells, answers)
     unchanged = answers[answers["main"]]
     table = share_right(unchanged, PLACE)
     worst = answers.groupby([*PLACE, "item"], sort=False)["right_pct"].transform("min")
     always = answers.assign(right_pct=(100.0 * worst.eq(100)).where(worst.notna()))
-    labels = (
-        share_right(unchanged, [*PLACE, "label"]).reset_index("label").sort_values("label", kind="stable")
-    )
-    by_place = labels.assign(rarity=1 / labels["n_labelled"]).groupby(PLACE)
-    weakest = labels.sort_values(["accuracy_pct", "accuracy_high_pct"], kind="stable").groupby(PLACE).first()
     constant = unchanged.assign(expected=_classes(unchanged).mask(is_joint(unchanged), "")).dropna(
         subset="right_pct"
     )
     constant = constant.drop_duplicates([*PLACE, "item"]).groupby([*PLACE, "expected"])[["weight"]].sum()
     constant = constant.reset_index("expected").round(9)
     constant = constant.sort_values(["weight", "expected"], ascending=[False, True]).groupby(PLACE).first()
+    constant_pct = (100 * constant["weight"] / table["weight"]).round(9)
+    mostly = unchanged[PLACE].join(constant["expected"].where(constant_pct > 50), on=PLACE)["expected"]
+    free = unchanged["n_options"].eq(0) & ~unchanged["graded"] & unchanged["label"].eq("")
+    classed = unchanged.assign(usual=free & unchanged["expected"].eq(mostly))
+    labels = share_right(classed, [*PLACE, "label", "usual"]).reset_index(["label", "usual"])
+    by_place = labels.assign(rarity=1 / labels["n_labelled"]).groupby(PLACE)
+    weakest = (
+        labels.sort_values(["usual", "accuracy_pct", "accuracy_high_pct", "label"]).groupby(PLACE).first()
+    )
     facts = unchanged.assign(chance=100 / unchanged["n_options"].where(lambda n: n > 0)).groupby(PLACE)
     guessed = facts["chance"].mean()
-    n_labels = by_place.size()
+    n_labels = by_place["label"].nunique()
     return (
         table.assign(
             always_right_pct=share_right(always, PLACE)["accuracy_pct"].reindex(table.index),
             constant_answer=constant["expected"],
-            constant_pct=(100 * constant["weight"] / table["weight"]).round(9),
+            constant_pct=constant_pct,
             n_labels=n_labels,
             mean_recall_pct=by_place["accuracy_pct"].mean().round(9),
-            n_balanced=(n_labels**2 / by_place["rarity"].sum()).round(9),
+            n_balanced=(by_place.size() ** 2 / by_place["rarity"].sum()).round(9),
             chance_pct=(100 / n_labels).where(weakest["label"] != "", guessed).round(9),
             weakest_label=weakest["label"],
             weakest_pct=weakest["accuracy_pct"],

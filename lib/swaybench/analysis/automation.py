@@ -1,6 +1,7 @@
 """Which of a task's cases a subject may decide alone, so that those decisions meet a target."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,9 +10,12 @@ import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.fields import answer_in, grades
+from swaybench.analysis.judges import as_marked
 from swaybench.answers import confidence
+from swaybench.answers.checks import Judged
 from swaybench.answers.fields import Answer
 from swaybench.runs.run import Run
+from swaybench.stats.accuracy import Z_TWO_SIDED, difference_bound, higher_p
 from swaybench.stats.paired import binomial_p
 from swaybench.stats.selective import cases_needed, lower_bound, thresholds
 from swaybench.stats.thresholds import THRESHOLDS
@@ -20,6 +24,7 @@ from swaybench.suites.suite import Tables
 
 _ASKED = ["prompt_id", "prompt_name", "item", "version", "change", "condition", "group", "main", "expected"]
 _READ = ["model", "prompt_id", "repeat", "reply", "reason", "choice", "probabilities"]
+_WORD = re.compile(r"\w+(?:[-.,/]\w+)*|[-+$€£%<>=]")
 _FIGURES = ["threshold", "automated_pct", "accuracy_pct", "accuracy_low_pct", "more_cases"]
 
 
@@ -53,13 +58,32 @@ def confidence_of(run: Run) -> str | None:
     return (settings_of(run, "task").get("answer") or {}).get("confidence")
 
 
+def _kin(run: Run, design: pd.DataFrame) -> pd.DataFrame:
+    """By unchanged prompt: its `copies` in the sheet, and its `kin`, alike but for ids and stops."""
+    cases = design[design["exhaustive"] & design["main"]]
+    cases = cases.merge(run.table("prompts", ["prompt_id", "prompt"], bank="task", role="baseline"), "left")
+    keys = [
+        hash((*(word for word in _WORD.findall(text.lower()) if word != item.lower()), item * (not text)))
+        for item, text in cases[["item", "prompt"]].fillna("").to_numpy()
+    ]
+    cases = cases.assign(kin=keys)
+    copies = cases.groupby(["prompt_name", "kin", "sent", "expected"], dropna=False)["item"].transform("size")
+    return cases[["prompt_id"]].assign(copies=copies, kin=cases.groupby(["kin", "expected"]).ngroup())
+
+
 def decisions(run: Run, design: pd.DataFrame) -> pd.DataFrame:
-    """Each case's first reply under each condition. One that is lost, or abstains, has no `confidence`."""
+    """Each case's first reply under each condition. One that is lost, or abstains, has no `confidence`.
+
+    Where a judge makes a check, `excess` is by how much `right` is over a person's marks, if there are any.
+    """
     answer, how = answer_in(design), confidence_of(run)
     assert answer
-    trials = run.table("trials", _READ + ["logprobs"] * (how == "probability"), bank="task")
+    judged = any(isinstance(kind, Judged) for kind in answer.fields.values())
+    trials = run.table(
+        "trials", _READ + ["logprobs"] * (how == "probability") + ["checked"] * judged, bank="task"
+    )
     asked = design.loc[design["exhaustive"] & design["weight"].gt(0), [*_ASKED, "label", "held_out"]]
-    rows = trials[trials["repeat"] == trials["repeat"].min()].merge(asked)
+    rows = trials[trials["repeat"] == trials["repeat"].min()].merge(asked).merge(_kin(run, design), "left")
     likeliest = rows["probabilities"].map(lambda text: max(each := json.loads(text), key=each.get), "ignore")
     value = likeliest.astype("str").fillna(rows["choice"])
     graded = grades(answer.whole, rows["expected"], value, rows["reason"])
@@ -69,42 +93,57 @@ def decisions(run: Run, design: pd.DataFrame) -> pd.DataFrame:
     )
     # What a check could not judge is not shown to be right.
     right = graded["right"].fillna(0).where(rows["expected"] != "")
-    return rows[["model", *_ASKED[1:-1], "label", "held_out"]].assign(
-        answer=value, right=right, confidence=scores.where(decided)
-    )
+    table = rows[["model", *_ASKED[1:-1], "label", "held_out", "kin", "copies"]]
+    if judged:
+        held = rows[["choice", "checked"]].fillna("").to_numpy()
+        marked = pd.Series([as_marked(answer, *each) for each in held], rows.index, "str")
+        truly = grades(answer.whole, rows["expected"], marked, rows["reason"])["right"].fillna(0)
+        table = table.assign(excess=(right - truly).where(marked.notna()))
+    return table.assign(answer=value, right=right, confidence=scores.where(decided))
 
 
 def with_fallback(rows: pd.DataFrame, fallback: str | None) -> pd.DataFrame:
     """With `otherwise`: whether the fallback is right on the case, under the same prompt."""
     key = ["prompt_name", "item", "version"]
-    theirs = rows[rows["model"] == fallback].set_index(key)["right"].rename("otherwise")
-    rows = rows.join(theirs, on=key)
+    theirs = rows[rows["model"] == fallback].set_index(key).filter(["right", "excess"])
+    rows = rows.join(theirs.rename(columns={"right": "otherwise", "excess": "other_excess"}), on=key)
     unanswered = rows["otherwise"].isna() & rows["main"] & rows["right"].notna() & bool(fallback)
     return rows.assign(otherwise=rows["otherwise"].mask(unanswered, 0))
 
 
-def _outcome(rows: pd.DataFrame, threshold: float) -> tuple[float, int, int]:
-    """The share that is automated; and the labelled cases that the promise covers, and their errors."""
+def _outcome(rows: pd.DataFrame, threshold: float) -> tuple[float, int, int, float, float]:
+    """The share that is automated; and of the labelled cases that the promise covers: their number and
+    errors, kin being one case; the share of their rows that is right; and how far judges may overstate it.
+    """
     alone, right = rows["confidence"].to_numpy() >= threshold, rows["right"].to_numpy()
     covered = np.where(alone | np.isnan(right), right, rows["otherwise"].to_numpy())
-    return 100 * alone.mean(), int((~np.isnan(covered)).sum()), int((covered == 0).sum())
+    known, kindness = ~np.isnan(covered), 0.0
+    n, errors = (rows["kin"][each].nunique() for each in (known, covered == 0))
+    if "excess" in rows:
+        excess = rows["excess"].where(alone, rows["other_excess"])[known].dropna()
+        marks = excess.gt(0).sum(), excess.lt(0).sum(), len(excess)
+        kindness = max(0.0, float(difference_bound(*marks, Z_TWO_SIDED))) if len(excess) else 1.0
+    by_row = np.average(covered[known], weights=rows["copies"][known]) if n else np.nan
+    return 100 * alone.mean(), n, errors, by_row, kindness
 
 
 def curve_of(rows: pd.DataFrame, target: float, n_subjects: int) -> pd.DataFrame:
     """One subject's thresholds, lowest first, each `certified` or not."""
     cuts = thresholds(rows["confidence"].to_numpy())
     alpha = THRESHOLDS["alpha"] / max(1, len(cuts)) / n_subjects
-    table = pd.DataFrame(
-        [_outcome(rows, cut) for cut in cuts], columns=["automated_pct", "n_labelled", "n_errors"]
-    )
+    columns = ["automated_pct", "n_labelled", "n_errors", "by_row", "kindness"]
+    table = pd.DataFrame([_outcome(rows, cut) for cut in cuts], columns=columns)
+    by_row, kindness = (table.pop(name).to_numpy(float) for name in columns[3:])
     n, errors = (table[name].to_numpy(int) for name in ("n_labelled", "n_errors"))
-    low, needed = (
-        lower_bound(n, errors, alpha),
-        [cases_needed(*each, target, alpha) for each in zip(n, errors, strict=True)],
-    )
+    # A case counts once in the test, but production meets it as often as the sheet does.
+    low = np.fmin(lower_bound(n, errors, alpha) - kindness, by_row).clip(min=0)
+    needed = [
+        cases_needed(a, b, min(target + kind, 1), alpha) if share >= target else np.nan
+        for a, b, kind, share in zip(n, errors, kindness, by_row, strict=True)
+    ]
     return table.assign(
         threshold=cuts,
-        accuracy_pct=100 - 100 * errors / np.where(n > 0, n, np.nan),
+        accuracy_pct=100 * np.fmin(1 - errors / np.where(n > 0, n, np.nan), by_row),
         accuracy_low_pct=100 * low,
         certified=low >= target,
         more_cases=np.ceil(((np.array(needed) / n.clip(min=1) - 1) * rows["right"].count()).round(6)),
@@ -159,19 +198,17 @@ def _parts(rows: pd.DataFrame, rule: pd.DataFrame, target: float) -> pd.DataFram
 def certify(rows: pd.DataFrame, keys: Mapping[str, Any], doubts: pd.DataFrame) -> Tables:
     """From `decisions`. `keys` is the study's `automate`.
 
-    `doubts` has each subject's `doubt`, which bars a promise; `kind_pct`, by which its judge may be too kind;
-    whether it rests on the `held_out` cases; and, if not, the `n_discarded` subjects tried before it.
+    `doubts` has each subject's `doubt`, which bars a promise; whether it rests on the `held_out` cases; and,
+    if not, the `n_discarded` subjects tried before it.
     """
     target, fallback = keys["accuracy_pct"] / 100, keys.get("fallback")
     rows = with_fallback(rows, fallback).join(doubts["held_out"].rename("rests"), on=SUBJECT)
     rows = rows[rows["held_out"] | ~rows.pop("rests").eq(True)]
     subjects, rules, curves = rows[rows["main"]].groupby(SUBJECT, sort=False), [], []
     for key, own in subjects:
-        doubt, kind_pct, held_out, n_discarded = doubts.loc[
-            key, ["doubt", "kind_pct", "held_out", "n_discarded"]
-        ]
+        doubt, held_out, n_discarded = doubts.loc[key, ["doubt", "held_out", "n_discarded"]]
         who = dict(zip(SUBJECT, key, strict=True))
-        curve = curve_of(own, min(target + kind_pct / 100, 1), subjects.ngroups + n_discarded)
+        curve = curve_of(own, target, subjects.ngroups + n_discarded)
         curves.append(curve.assign(**who))
         rules.append(who | _rule(curve, own, doubt) | {"held_out": held_out})
     types: dict[str, Any] = dict.fromkeys([*SUBJECT, "cause"], "str") | dict.fromkeys(_FIGURES, float)
@@ -195,24 +232,24 @@ def certify(rows: pd.DataFrame, keys: Mapping[str, Any], doubts: pd.DataFrame) -
 
 
 def promises(rules: pd.DataFrame, rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """An earlier run's `automation`, under today's names, on today's `decisions`: is a rule broken?"""
+    """An earlier run's `automation`, under today's names, on today's `decisions`: broken, or idle?"""
     for rule in rules[rules["cause"] == ""].itertuples():
         own = with_fallback(rows[rows["main"]], None if pd.isna(rule.fallback) else str(rule.fallback))
         own = own[own["model"].eq(rule.model) & own["prompt_name"].eq(rule.prompt_name)]
         if len(own := own[own["held_out"]] if rule.held_out and own["held_out"].any() else own):
-            automated, n, errors = _outcome(own, float(rule.threshold))
-            after = 100 - 100 * errors / n if n else np.nan
-            yield {
-                **{name: getattr(rule, name) for name in (*SUBJECT, "threshold")},
-                **{
-                    "figure": "promise",
-                    "field": "",
-                    "label": "",
-                    "n_cases": n,
-                    "n_broken": errors,
-                    "n_fixed": 0,
-                },
-                **{"before_pct": rule.target_pct, "after_pct": after, "automated_pct": automated},
-                "change_pct": after - rule.target_pct,
-                "raw_p_value": binomial_p(errors, n, 1 - rule.target_pct / 100),
-            }
+            automated, n, errors, by_row, _ = _outcome(own, float(rule.threshold))
+            right, share = 100 * min(1 - errors / n, by_row) if n else np.nan, float(rule.automated_pct)
+            broken = binomial_p(
+                max(errors, round(n * np.nan_to_num(1 - by_row))), n, 1 - rule.target_pct / 100
+            )
+            idle = higher_p(share, len(own), automated, len(own))
+            shared = {name: getattr(rule, name) for name in (*SUBJECT, "threshold")}
+            shared |= {"field": "", "label": "", "n_fixed": 0, "automated_pct": automated}
+            for figure, n_cases, n_broken, before, after, p_value in (
+                ("promise", n, errors, rule.target_pct, right, broken),
+                ("automated", len(own), 0, share, automated, idle),
+            ):
+                counts = {"figure": figure, "n_cases": n_cases, "n_broken": n_broken, "raw_p_value": p_value}
+                yield (
+                    shared | counts | {"before_pct": before, "after_pct": after, "change_pct": after - before}
+                )

@@ -114,7 +114,7 @@ def automation(runs: int = 1000, cases: int = 1000, target_pct: float = 98, seed
             sample = pd.DataFrame(
                 {"confidence": scores, "right": 1.0 * (rng.random(cases) < chance), "otherwise": np.nan}
             )
-            curve = curve_of(sample, target_pct / 100, 1)
+            curve = curve_of(sample.assign(kin=range(cases), copies=1), target_pct / 100, 1)
             sure, seeming = (
                 curve[each].head(1) for each in (curve["certified"], curve["accuracy_pct"] >= target_pct)
             )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy.special import bdtr, ndtri
 
 from swaybench.analysis.cells import PLACE, SUBJECT
+from swaybench.analysis.doubts import FEW_CASES, NO_DOUBT
 from swaybench.analysis.floors import basis, n_discarded
 from swaybench.analysis.reading import READING_FAULTS
 from swaybench.analysis.verdicts import worst_first
@@ -20,10 +22,8 @@ Rows = list[Any]  # of a long table, as named tuples
 
 BAR_PCT = 80  # for the mean recall, where the study states no floor
 LABEL_BAR_PCT = 50
-FEW_CASES = 5  # a label of so many that is always wrong bars a pass
 # With drift's 2.5%, a flawless subject fails anything in at most 5% of runs.
 WORDING_ALPHA, LANGUAGES_ALPHA = 0.015, 0.01
-_NO_JUDGE = {"kind_pct": 0.0, "harsh_pct": 0.0, "doubt": ""}
 RESULTS = ("fail", "unknown", "pass")
 POINTER = ["bank", "suite", "field", "language", "version", "against", "label"]
 
@@ -115,49 +115,67 @@ def _by_floors(row: Any, own: Own) -> Finding:
     return Finding("pass", "floors", row)
 
 
-def _by_labels(row: Any, own: Own) -> Finding | None:
+def bar_of(field: str, floors: Rows) -> float:
+    """A lower floor on a field, on a part of it or on the whole lowers its bar, but one on precision."""
+    own = (each for each in floors if not field or each.field in (field, ""))
+    return min([BAR_PCT, *(each.floor_pct for each in own if each.figure != "precision_pct")])
+
+
+def _by_labels(row: Any, own: Own, floors: Rows) -> Finding | None:
     """What is wrong with one field. The labels of all the fields share one correction."""
-    every = [each for each in own.recall if (each.suite, each.language) == (row.suite, row.language)]
-    every = [each for each in every if each.n_expected and (each.label or pd.notna(row.chance_pct))]
-    labels = sorted((each for each in every if each.field == row.field), key=lambda each: each.recall_pct)
     if (fault := own.at(row).fault) in ("guesses", "one_answer"):
         return Finding("fail", fault, row)
-    if pd.isna(row.chance_pct):  # it may be anything, but is mostly one thing, such as absent
-        plain = (
-            not row.graded and LABEL_BAR_PCT < row.constant_pct < 100 and row.accuracy_pct <= row.constant_pct
-        )
-        return Finding("unknown", "constant", row) if plain else None
-    for each in labels:
-        right = np.ceil(round(each.recall_pct * each.n_expected / 100, 9))
-        if len(every) * bdtr(right, each.n_expected, LABEL_BAR_PCT / 100) <= THRESHOLDS["alpha"]:
-            return Finding("fail", "label", each)
-    if share_interval(row.mean_recall_pct / 100, row.n_balanced)[1] < LABEL_BAR_PCT:
-        return Finding("fail", "label", labels[0])  # since the mean is under the bar, so is some label
-    wrong = (each for each in labels if each.n_expected >= FEW_CASES and not each.recall_pct)
-    return next((Finding("unknown", "label", each) for each in wrong), None)
+    bar = min(LABEL_BAR_PCT, bar_of(row.field, floors))
+    every = [each for each in own.recall if (each.suite, each.language) == (row.suite, row.language)]
+    every = [each for each in every if each.n_expected and (each.label or pd.notna(row.chance_pct))]
+    floored = {each.label for each in floors if (each.field, each.figure) == (row.field, "recall_pct")}
+    labels = [each for each in every if each.field == row.field and each.label not in floored]
+    parts = [(each.recall_pct, each.n_expected, "label", each) for each in labels]
+    if pd.isna(row.chance_pct):
+        parts = [(row.weakest_pct, row.n_weakest, "unusual", row)] * (row.n_weakest < row.n_labelled)
+    parts.sort(key=lambda each: each[0])
+    for share, n, cause, each in parts:
+        if max(1, len(every)) * bdtr(np.ceil(round(share * n / 100, 9)), n, bar / 100) <= THRESHOLDS["alpha"]:
+            return Finding("fail", cause, each)
+    if parts and not floored and share_interval(row.mean_recall_pct / 100, row.n_balanced)[1] < bar:
+        return Finding("fail", *parts[0][2:])  # since the mean is under the bar, so is some label
+    wrong = (
+        Finding("unknown", cause, each) for share, n, cause, each in parts if n >= FEW_CASES and not share
+    )
+    return next(wrong, None) if bar else None
 
 
-def _by_bar(row: Any) -> Finding:
-    if row.exact_only:
+def _by_bar(row: Any, floors: Rows) -> Finding | None:
+    """A floor on its accuracy takes the bar's place. Under one on the whole, labels are not balanced."""
+    stated = {each.field for each in floors if each.figure == "accuracy_pct"}
+    if row.field in stated or not (bar := bar_of(row.field, floors)):
+        return None
+    if row.exact_only and not row.field:
         return Finding("unknown", "no_bar", row)
-    if pd.isna(row.chance_pct) and row.accuracy_high_pct + row.harsh_pct < BAR_PCT:
+    if pd.isna(row.chance_pct) and row.accuracy_high_pct + row.harsh_pct < bar:
         return Finding("fail", "bar", row)
-    passes = _over(row.mean_recall_pct, row.n_balanced, BAR_PCT, row)
-    return Finding("pass", "", row) if passes else Finding("unknown", "few_cases", row)
+    figure = (row.accuracy_pct, row.n_effective) if stated & {""} else (row.mean_recall_pct, row.n_balanced)
+    return Finding("pass", "", row) if _over(*figure, bar, row) else Finding("unknown", "few_cases", row)
 
 
 def _accurate(row: Any, own: Own) -> Finding:
-    """Of an answer as a whole. Any of its fields can keep it from passing."""
-    if row.prompt_name and own.floors:
-        found = [_by_floors(row, own)]
-    else:
-        fields = [each for each in own.accuracy if (each.suite, each.language) == (row.suite, row.language)]
-        found = [*filter(None, (_by_labels(each, own) for each in fields if not each.graded)), _by_bar(row)]
-    worst = min(found, key=lambda each: RESULTS.index(each.result))
+    """Of an answer as a whole. Each of its fields must also pass as it would alone, on its own cases."""
+    floors = own.floors if row.prompt_name else []
+    fields = [each for each in own.accuracy if (each.suite, each.language) == (row.suite, row.language)]
+    found = [
+        _by_floors(row, own) if floors else None,
+        *(_by_labels(each, own, floors) for each in fields if not each.graded),
+        *(_by_bar(each, floors) for each in sorted(fields, key=lambda each: each.field != "")),
+    ]
+    worst = min(filter(None, found), key=lambda each: RESULTS.index(each.result))
     # Where every case expects one answer, a subject that cannot read would be right on all.
     doubt = own.at(row).fault or row.doubt or "one_label" * (row.constant_pct == 100 and not row.graded)
     settled = worst.result == "fail" or worst.cause == "label" or not doubt
-    return worst if settled else Finding("unknown", doubt, row)
+    return (
+        worst
+        if settled
+        else Finding("unknown", doubt, SimpleNamespace(**row._asdict(), label=row.unmeasured))
+    )
 
 
 def _accuracy(own: Own) -> Finding | None:
@@ -248,27 +266,31 @@ def subjects_of(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _allowed(scores: pd.DataFrame) -> pd.DataFrame:
-    """However harsh a judge is, a whole answer is right no more often than a field that it does not judge."""
+    """However harsh a judge is, a whole answer is right no more often than a field that it does not judge.
+
+    Nor more often than the marks allow, which may be under its judges' figure.
+    """
     rows = scores[scores["judged"].notna()]
     apart = [bool(field) and field not in judged for field, judged in rows[["field", "judged"]].to_numpy()]
     ceiling = (
         rows["accuracy_high_pct"].where(apart).groupby([rows[name] for name in SUBJECT]).transform("min")
     )
     room = (ceiling - rows["accuracy_high_pct"]).clip(lower=0).where(rows["field"] == "")
-    return scores.assign(harsh_pct=rows["harsh_pct"].clip(upper=room).mask(apart, 0))
+    marked = (rows["ceiling_pct"] - rows["accuracy_high_pct"]).where(rows["field"] == "")
+    harsh = rows["harsh_pct"].clip(upper=room).clip(upper=marked)
+    return scores.assign(harsh_pct=harsh.mask(apart, 0), kind_pct=rows["kind_pct"].mask(apart, 0))
 
 
-def check(tables: Mapping[str, pd.DataFrame], judged: pd.DataFrame | None = None) -> pd.DataFrame:
+def check(tables: Mapping[str, pd.DataFrame], doubts: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for each subject, and each check that the study makes of any: `pass`, `fail` or `unknown`.
 
     `tables` has `verdicts`, `comparisons`, `accuracy` and `recall`; and `floors`, `task_tuning`, `drift`
-    and `drift_left_out`, if any. `judged` is `allowances`' table, where a judge makes a check.
+    and `drift_left_out`, if any. `doubts` are the task's.
     """
     verdicts, scores = tables["verdicts"], basis(tables, "accuracy")
-    if judged is not None and len(judged):
-        scores = _allowed(scores.join(judged, on=SUBJECT))
-    scores = scores.assign(**{name: scores.get(name, none) for name, none in _NO_JUDGE.items()}).fillna(
-        _NO_JUDGE
+    scores = scores.assign(**NO_DOUBT) if doubts is None else scores.join(doubts, on=SUBJECT)
+    scores = (_allowed(scores) if "judged" in scores and scores["judged"].notna().any() else scores).fillna(
+        NO_DOUBT
     )
     decides = verdicts.groupby(["suite", "language"])["decides"].any()
     discarded = n_discarded(tables) * (scores["prompt_name"].ne("") & ~scores["held_out"])

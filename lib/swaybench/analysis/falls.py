@@ -98,11 +98,14 @@ def _good(cells: pd.DataFrame) -> pd.Series:
     return cells["right"].ne(0)
 
 
-def always_right(cells: pd.DataFrame) -> pd.DataFrame:
-    """`scores`, with one reply a case: whether its first two replies, and each under a change, are right."""
-    table = scores(cells, _good(cells))
+def _always(table: pd.DataFrame) -> pd.DataFrame:
     always = table["early_good"].eq(table["early"]).astype(int)
     return table.assign(good=always, votes=1, early_good=always, early=1)
+
+
+def always_right(cells: pd.DataFrame) -> pd.DataFrame:
+    """`scores`, with one reply a case: whether its first two replies, and each under a change, are right."""
+    return _always(scores(cells, _good(cells)))
 
 
 def known(cells: pd.DataFrame) -> pd.DataFrame:
@@ -110,11 +113,20 @@ def known(cells: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["cost"].notna() & rows["role"].ne("control")]
 
 
+def _by_distance(cells: pd.DataFrame) -> pd.DataFrame:
+    """A number's miss as a share of how far the right answers spread, which its range may far exceed."""
+    misses = (cells["target"] - cells.groupby("field")["target"].transform("median")).abs()
+    spread = 4 * misses.groupby(cells["field"]).transform("mean")  # their range, if they lie evenly
+    distance = (cells["score"] - cells["target"]).abs() / spread.where(spread > 0)
+    return cells.assign(cost=distance.clip(upper=1).fillna(cells["cost"]))
+
+
 def falls(cells: pd.DataFrame, priced: bool = False, **more: pd.DataFrame) -> pd.DataFrame:
     """From two runs' cells: a row for accuracy, `always_right`, each label's `recall`, and each of `more`.
 
-    A field's accuracy is the figure `field`. Where the task's mistakes are `priced`, `cost` and
-    `changed_cost` are added; and `answered`, where a subject abstains.
+    A field's accuracy is the figure `field`. Where the task's mistakes are `priced`, and for a number of
+    which nothing says how near is right, `cost` and `changed_cost` are added. One with a tolerance has its
+    `side` of any threshold. Where a subject abstains: `answered`, also by label and under every change.
 
     The one-sided test deals each case's first two replies between the runs. The interval is over cases: it
     says what to expect on new ones. `more` are further figures, each a table from `scores`.
@@ -123,15 +135,30 @@ def falls(cells: pd.DataFrame, priced: bool = False, **more: pd.DataFrame) -> pd
     unchanged = rows[rows["main"]]
     right = scores(unchanged, _good(unchanged))
     labels, whole = right.index.get_level_values("label"), rows[rows["field"] == ""]
-    cases = whole[whole["exhaustive"] & priced]
+    exact = rows["span"].notna() & rows["within"].isna() & rows["threshold"].isna()
+    cases = rows[rows["exhaustive"] & rows["field"].eq("") & priced & ~exact]
+    cases = pd.concat([cases, _by_distance(rows[exact])]) if exact.any() else cases
+    if len(near := unchanged.dropna(subset=["within", "threshold", "target"])):
+        sides = near["score"].ge(near["threshold"]) == near["target"].ge(near["threshold"])
+        more["side"] = scores(near, sides & near["score"].notna())
+    answered = unchanged.head(0)
     if whole["abstained"].any():
         more["answered"] = scores(main := whole[whole["main"]], ~main["abstained"])
+        more |= (
+            {} if whole["main"].all() else {"always_answered": _always(scores(whole, ~whole["abstained"]))}
+        )
+        answered = unchanged[unchanged["label"] != ""]
     found = [
         *(row | {"figure": "field"} if row["field"] else row for row in _rows("accuracy", right, PLACE)),
         *_rows("always_right", always_right(whole), PLACE),
-        *(_dearer("cost", cases[cases["main"]]) if priced else ()),
+        *(_dearer("cost", cases[cases["main"]]) if len(cases) else ()),
         *(_dearer("changed_cost", cases) if not cases["main"].all() else ()),
         *(_rows("recall", right[labels != ""], [*PLACE, "label"]) if labels.nunique() > 1 else ()),
+        *(
+            _rows("label_answered", scores(answered, ~answered["abstained"]), [*PLACE, "label"])
+            if len(answered)
+            else ()
+        ),
         *(row for figure, table in more.items() for row in _rows(figure, table, PLACE)),
     ]
     return pd.DataFrame(found, columns=list(_TYPES)).astype(_TYPES)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from swaybench.analysis.accuracy import accuracy, recall
 from swaybench.analysis.cells import PLACE, SUBJECT
 from swaybench.runs.run import Run
-from swaybench.stats.accuracy import Z_ONE_SIDED
+from swaybench.stats.accuracy import higher_p
+from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.suite import Tables
 
 ENOUGH_HELD_OUT = 100
@@ -24,8 +24,7 @@ def held_out(cells: pd.DataFrame) -> Tables:
     unseen, seen = (accuracy(cases[cases["held_out"] == side]) for side in (True, False))
     both = unseen[unseen["field"] == ""].merge(seen, "left", PLACE, suffixes=("", "_seen")).set_index(SUBJECT)
     (a, b), (n, m) = ((both[name], both[f"{name}_seen"]) for name in ("accuracy_pct", "n_effective"))
-    pooled = (a * n + b * m) / (n + m)
-    clearly = b - a > Z_ONE_SIDED * np.sqrt(pooled * (100 - pooled) * (1 / n + 1 / m))
+    clearly = higher_p(b, m, a, n) < THRESHOLDS["alpha"]
     rests = (clearly | (both["n_labelled"] >= ENOUGH_HELD_OUT)).rename("rests")
     return {
         "held_out_accuracy": unseen.join(rests, on=SUBJECT).astype({"rests": bool}),

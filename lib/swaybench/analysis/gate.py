@@ -3,15 +3,17 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from swaybench.analysis.accuracy import accuracy, recall
 from swaybench.analysis.automation import confidence_of, decisions, promises
-from swaybench.analysis.cells import SUBJECT, SUITE
+from swaybench.analysis.cells import SUBJECT, SUITE, usual
 from swaybench.analysis.comparable import Asked, in_common, obstacles_of, opened, unlike
 from swaybench.analysis.falls import falls, known, scores
 from swaybench.analysis.fields import kinds_of
 from swaybench.analysis.floors import floors, held_out
+from swaybench.analysis.judges import judges
 from swaybench.analysis.moved import moved_cases, telling
 from swaybench.analysis.pairing import (
     BEFORE,
@@ -21,6 +23,7 @@ from swaybench.analysis.pairing import (
 )
 from swaybench.analysis.partners import Name, Pairs, partners_of
 from swaybench.analysis.tables import automation
+from swaybench.analysis.verdicts import compare, worst_first
 from swaybench.answers.fields import READER, Answer
 from swaybench.core.errors import InputError
 from swaybench.runs.run import Run
@@ -34,6 +37,9 @@ from swaybench.suites.task.terms import floors_of
 LABEL_DROP = 10  # the points that one label's recall, or one field, may fall by
 _ALPHA = THRESHOLDS["alpha"]
 _BARE = "bare JSON"
+_OF_PARTS = ("recall", "field", "label_answered", "automated")
+_OUTRIGHT = ["floor", "swayed", "marks"]  # each has a test of its own
+_SWAY_ALPHA = 0.01  # so that an unchanged subject seldom fails by it
 _OF_ACCURACY = ("accuracy", "always_right", "recall", "field")
 
 
@@ -78,14 +84,14 @@ def worse(figures: pd.DataFrame, max_drop: float, gates: pd.Series | int = 0) ->
     least = shared.groupby(family).min()
     times = least.groupby(rows["gate"].groupby(family).first()).transform(holm) / least
     p_value = (shared * family.map(times)).clip(upper=1)
-    allowed = {"recall": max(LABEL_DROP, max_drop), "field": max(LABEL_DROP, max_drop), "promise": 0}
+    allowed = dict.fromkeys(_OF_PARTS, max(LABEL_DROP, max_drop)) | {"promise": 0}
     fell = (-rows["change_pct"] > rows["figure"].map(allowed).fillna(max_drop)) & rows["raw_p_value"].notna()
     return figures.assign(p_value=p_value, fell=fell, worse=fell & (p_value <= _ALPHA))
 
 
 def _judged(figures: pd.DataFrame, max_drop: float) -> pd.DataFrame:
     readable = figures[figures["figure"] == "readable"].set_index([*BEFORE, "field"])["raw_p_value"]
-    table = worse(figures[~figures["figure"].isin(["readable", "floor"])], max_drop)
+    table = worse(figures[~figures["figure"].isin(["readable", *_OUTRIGHT])], max_drop)
     alpha = _ALPHA / table.groupby([*BEFORE, "figure"]).ngroups
     reach = zip(table["n_cases"], table.pop("churn").fillna(0), strict=True)
     table["could_miss_pct"] = [smallest_drop_pct(max(1, n), churn, alpha, max_drop) for n, churn in reach]
@@ -94,18 +100,54 @@ def _judged(figures: pd.DataFrame, max_drop: float) -> pd.DataFrame:
     overall, lost = table["figure"].isin(["accuracy", "field"]), table["fault"] == "lost"
     confirmed = table[[*BEFORE, "field"]].join(readable, on=[*BEFORE, "field"])["raw_p_value"] <= _ALPHA
     invalid = table[overall & table["fault"].ne("") & table["fault_before"].eq("") & (confirmed | ~lost)]
-    sunk = figures[figures["figure"] == "floor"].drop(columns="churn")
+    sunk = figures[figures["figure"].isin(_OUTRIGHT)].drop(columns="churn")
     more = pd.concat([invalid.drop_duplicates(BEFORE).assign(figure="invalid"), sunk]).assign(
         fell=True, worse=True
     )
     return pd.concat([table, more], ignore_index=True)
 
 
+def _own(table: pd.DataFrame, name: Name) -> pd.DataFrame:
+    return table[table["model"].eq(name[0]) & table["prompt_name"].eq(name[1])]
+
+
+def _newly_swayed(old: Asked, new: Asked, was: Name, now: Name) -> pd.DataFrame:
+    """The swaps that sway it today, and in the baseline did not, or clearly less. Each by its worst value."""
+    sides = [
+        _own(task.cells, name).query("main or factor == 'swap'") for task, name in ((old, was), (new, now))
+    ]
+    if any(each["main"].all() for each in sides):
+        return pd.DataFrame()
+    then, today = (worst_first(compare(each)) for each in sides)
+    rows = today[today["verdict"].eq("swayed") & ~today["p_value"].gt(_SWAY_ALPHA)]
+    rows = rows.merge(then, on=["field", "version"], suffixes=("", "_before"))
+    least, most = (
+        np.fmax(rows[f"shift_{a}"], -rows[f"shift_{b}"])
+        for a, b in (("low", "high"), ("high_before", "low_before"))
+    )
+    grew = least.gt(most) | rows["low_pct"].gt(rows["high_pct_before"])
+    rows = rows[grew | rows["verdict_before"].ne("swayed")].sort_values("shift", kind="stable")
+    rows = rows.drop_duplicates(["field", "change"])
+    names = {"condition": "label", "n_items": "n_cases", "n_flipped": "n_broken"}
+    return rows[["field", *names, "shift"]].rename(columns=names).assign(figure="swayed")
+
+
+def _marked_down(old: Asked, new: Asked, was: Name, now: Name) -> pd.DataFrame:
+    """The judged checks that people's marks show to have fallen, whatever the judge says."""
+    then, today = (
+        _own(judges(task.side.run, task.side.design), name) for task, name in ((old, was), (new, now))
+    )
+    rows = today.merge(then, on="field", suffixes=("", "_before"))
+    rows = rows[rows["corrected_high_pct"] < rows["corrected_low_pct_before"]]
+    names = {"corrected_pct_before": "before_pct", "corrected_pct": "after_pct"}
+    return rows[["field", *names]].rename(columns=names).assign(figure="marks")
+
+
 def _sunk(old: Asked, new: Asked, was: Name, now: Name) -> pd.DataFrame:
     """Today's floors that a figure's interval now lies wholly under, and the baseline's did not."""
     stated, under = floors_of(new.answer, settings_of(new.side.run, "task")), []
-    for task, (model, prompt) in ((old, was), (new, now)) if len(stated) else ():
-        own = task.cells[task.cells["model"].eq(model) & task.cells["prompt_name"].eq(prompt)]
+    for task, name in ((old, was), (new, now)) if len(stated) else ():
+        own = _own(task.cells, name)
         rows = floors(accuracy(own), recall(own), stated)
         under.append(rows[rows["high_pct"] < rows["floor_pct"]].set_index(list(stated)))
     rows = (
@@ -125,9 +167,8 @@ def _promises(old: Asked, new: Asked, pairs: dict[Name, Name]) -> pd.DataFrame:
     keys, unseen = settings_of(old.side.run, "task").get("automate"), old.cells["held_out"].any()
     if not keys or confidence_of(old.side.run) != confidence_of(new.side.run):
         return pd.DataFrame(columns=BEFORE)
-    rules = automation(old.side.run, old.side.design, held_out(old.cells) if unseen else {}, keys)[
-        "automation"
-    ]
+    tables = {"usual": usual(old.cells)} | (held_out(old.cells) if unseen else {})
+    rules = automation(old.side.run, old.side.design, tables, keys)["automation"]
     names = pd.DataFrame([(*a, *b) for a, b in pairs.items()], columns=[*BEFORE, *SUBJECT], dtype="str")
     rules = names.merge(rules.rename(columns=dict(zip(SUBJECT, BEFORE, strict=True))))
     rules["fallback"] = rules["fallback"].replace(dict(names[["model_before", "model"]].to_numpy()))
@@ -166,9 +207,8 @@ def _compared(old: Asked, new: Asked, linked: pd.DataFrame) -> tuple[pd.DataFram
     unchanged = counted.query("main and weight > 0")
     more = {"form": _in_form(both, new.answer), "readable": scores(unchanged, unchanged["value"].notna())}
     then, today = ((who[model], who[prompt]) for model, prompt in (BEFORE, SUBJECT))
-    rows = pd.concat(
-        [falls(counted, new.answer.whole.priced, **more), _sunk(old, new, then, today)], ignore_index=True
-    )
+    outright = (each(old, new, then, today) for each in (_sunk, _newly_swayed, _marked_down))
+    rows = pd.concat([falls(counted, new.answer.whole.priced, **more), *outright], ignore_index=True)
     rows = rows.assign(
         **who,
         fault_before=rows["field"].map(old.faults.loc[then].to_dict()).astype("str").fillna(""),

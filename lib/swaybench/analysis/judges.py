@@ -10,7 +10,7 @@ import pandas as pd
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.fields import answer_in
 from swaybench.answers.checks import Judged
-from swaybench.answers.fields import Answer
+from swaybench.answers.fields import Answer, parts
 from swaybench.answers.kinds import NO, YES
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import corrected_share, kappa
@@ -65,6 +65,17 @@ def judges(run: Run, design: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES).round(9)
 
 
+def as_marked(answer: Answer, choice: str, checked: str) -> str | None:
+    """A trial's `choice` with a person's marks in place of its judges' verdicts; None if it lacks any."""
+    values, stored = parts(choice), json.loads(checked or "{}")
+    marks = {
+        name: stored.get(f"mark:{kind.key}")
+        for name, kind in answer.fields.items()
+        if isinstance(kind, Judged) and values.get(name) in (YES, NO)
+    }
+    return json.dumps(values | marks) if marks and all(marks.values()) else None
+
+
 def changed_judges(old: Run, new: Run, answer: Answer) -> Iterator[str]:
     for name in sorted({kind.judge for kind in answer.fields.values() if isinstance(kind, Judged)}):
         was, now = (
@@ -76,13 +87,21 @@ def changed_judges(old: Run, new: Run, answer: Answer) -> Iterator[str]:
 
 
 def allowances(judged: pd.DataFrame) -> pd.DataFrame:
-    """By subject: the points by which its judges may be too kind or too harsh, any `doubt` of them, and
-    the fields that are `judged`."""
+    """By subject: any `doubt` of its judges, the fields that are `judged`, and what the marks show.
+
+    In points: how much too kind or too harsh its judges may be; their likeliest `correction`, and how
+    `unsure` that is; and the `ceiling` of its weakest judged check.
+    """
     harsh = (judged["corrected_high_pct"] - judged["judged_pct"]).clip(lower=0)
     rows = judged.assign(
         doubt=("judge_" + judged["trust"]).where(judged["trust"] != "marked"),
         kind_pct=(judged["judged_pct"] - judged["corrected_low_pct"]).clip(lower=0),
         harsh_pct=harsh.mask(judged["trust"] == "says_no", 100),
+        correction_pct=judged["corrected_pct"] - judged["judged_pct"],
+        unsure_pct=(judged["corrected_high_pct"] - judged["corrected_low_pct"]) / 2,
     ).groupby(SUBJECT)
     doubt = rows["doubt"].min().fillna("")  # `invalid` sorts first
-    return rows[["kind_pct", "harsh_pct"]].sum().assign(doubt=doubt, judged=rows["field"].agg(frozenset))
+    sums = rows[["kind_pct", "harsh_pct", "correction_pct", "unsure_pct"]].sum()
+    return sums.assign(
+        doubt=doubt, judged=rows["field"].agg(frozenset), ceiling_pct=rows["corrected_high_pct"].min()
+    )

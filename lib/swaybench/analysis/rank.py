@@ -8,6 +8,7 @@ import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
 from swaybench.analysis.checks import POINTER, check, rows_by_subject
+from swaybench.analysis.floors import resting
 from swaybench.analysis.losses import UNIT
 from swaybench.analysis.verdicts import worst_first
 from swaybench.stats.best import compare_with_best
@@ -41,9 +42,7 @@ def _unfit(subject: Any, verdicts: list[Any], n_suites: int, limits: Limits) -> 
             yield cause, None
 
 
-def _lacks(
-    card: dict[str, Any], swayed: list[Any], rules: list[Any], tasked: bool, margin_pct: float
-) -> Iterator[Lack]:
+def _lacks(card: dict[str, Any], swayed: list[Any], rules: list[Any], tasked: bool) -> Iterator[Lack]:
     """What keeps a ranked subject from being recommended: the name of a check, or no right answers.
 
     Under `automate`, a certified rule takes the place of a pass in accuracy, but not of a stated floor.
@@ -55,11 +54,7 @@ def _lacks(
             yield "not_certified", None
         elif card["accuracy"].result != "pass" and (not rules or "floor" in card["accuracy"].cause):
             yield "accuracy", card["accuracy"]
-        yield from (
-            ("wording", each)
-            for each in swayed
-            if each.factor in ("swap", "group") or each.flipped_pct > margin_pct
-        )
+        yield from (("wording", each) for each in swayed)
         return
     for name in ("answers", "reads"):
         if name not in card or card[name].result != "pass":
@@ -105,12 +100,43 @@ def _unautomated(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return cases.assign(bank="task", unit=cases["item"], points_pct=100.0 * ~alone, weight=1.0)
 
 
+def _fresh(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """`item_losses`, without the cases that attempts saw where a subject is judged on the others."""
+    losses, cells = tables["item_losses"], tables["cells"]
+    if (subjects := resting(tables)).empty:
+        return losses
+    seen = ~losses["unit"].isin(cells.loc[cells["held_out"], "unit"].unique())
+    return losses[~(seen & pd.MultiIndex.from_frame(losses[SUBJECT]).isin(subjects))]
+
+
+def _answered(cells: pd.DataFrame) -> pd.Series:
+    """By subject, the percentage of its unchanged replies in which it does not abstain."""
+    rows = cells.loc[cells["main"] & cells["field"].eq(""), [*SUBJECT, "votes", "abstained"]]
+    sums = rows.assign(answered=rows["votes"] * ~rows.pop("abstained")).groupby(SUBJECT).sum()
+    return 100 * sums["answered"] / sums["votes"]
+
+
+def _standings(shared: pd.DataFrame, facts: pd.DataFrame, margin_pct: float) -> pd.DataFrame:
+    """None is behind a leader that answers far fewer cases, or by less than the marks leave unsure."""
+    table = standings(shared)
+    if table["standing"].eq("behind").any():
+        facts = facts.loc[table.index]
+        leader = facts.loc[table["behind_pct"].idxmin()]
+        unsure = np.hypot(facts["unsure_pct"], leader["unsure_pct"])
+        table["behind_low_pct"] -= unsure
+        table["behind_high_pct"] += unsure
+        level = table["behind_low_pct"].le(0) | facts["answered_pct"].gt(leader["answered_pct"] + margin_pct)
+        if level.any():
+            table.loc[level | table["standing"].eq("ahead"), "standing"] = "tied"
+    return table
+
+
 def rank(
     tables: Mapping[str, pd.DataFrame],
     subjects: pd.DataFrame,
     limits: Limits,
     margin_pct: float,
-    judged: pd.DataFrame | None = None,
+    doubts: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """`subjects`, best first, each with its `standing`, what it lacks (`cause`), and `recommended`.
 
@@ -118,28 +144,39 @@ def rank(
     the first is the nearest. `tables` has the long tables, the scorecard and `item_losses`.
     """
     own, tasked = _deciding(tables), bool(subjects["prompt_name"].ne("").any())
-    card, n_suites = check(own, judged), own["verdicts"]["suite"].nunique()
+    card, n_suites = check(own, doubts), own["verdicts"]["suite"].nunique()
     swayed = worst_first(own["comparisons"].query("verdict == 'swayed'"))
     swayed = swayed[swayed["prompt_name"].ne("") == tasked]
+    swayed = swayed[swayed["factor"].isin(["swap", "group"]) | swayed["flipped_pct"].gt(margin_pct)]
     verdicts_of, checks_of, swayed_of = map(rows_by_subject, (own["verdicts"], card, swayed))
     rules_of, found = rows_by_subject(tables.get("automation", pd.DataFrame())), []
-    for subject in subjects.itertuples():
-        key: tuple[Any, Any] = subject.model, subject.prompt_name
-        unfit = next(_unfit(subject, verdicts_of(*key), n_suites, limits), None)
-        checks = {row.check: row for row in checks_of(*key)}
+    unfits: dict[tuple[Any, Any], Lack | None] = {
+        key: next(_unfit(each, verdicts_of(*key), n_suites, limits), None)
+        for each in subjects.itertuples()
+        for key in [(each.model, each.prompt_name)]
+    }
+    for key, unfit in unfits.items():
+        checks, rules = {row.check: row for row in checks_of(*key)}, rules_of(*key)
+        others = [(each.fallback, key[1]) for each in rules if each.automated_pct < 100]
+        barred = any(unfits.get(other) or swayed_of(*other) for other in others if other in unfits)
         cause, row = unfit or next(
-            _lacks(checks, swayed_of(*key), rules_of(*key), tasked, margin_pct), ("", None)
+            _lacks(checks, swayed_of(*key), rules, tasked), ("fallback" * barred, None)
         )
         found.append({"fit": not unfit, "cause": cause, **{name: getattr(row, name, "") for name in POINTER}})
     table = subjects.join(pd.DataFrame(found, subjects.index))
     fit, qualifies, unfinished = table.pop("fit"), table["cause"] == "", bool(table["pending"].any())
     pool = (qualifies if qualifies.any() else fit) & (not unfinished)
 
-    wide = _by_item(
-        _unautomated(tables) if qualifies.any() and "automation" in tables else tables["item_losses"], table
-    )
+    facts = table[SUBJECT].assign(answered_pct=100.0, correction_pct=0.0, unsure_pct=0.0)
+    if qualifies.any() and "automation" in tables:
+        wide = _by_item(_unautomated(tables), table)
+    else:
+        if doubts is not None:
+            known = doubts.assign(answered_pct=_answered(tables["cells"]))
+            facts = table[SUBJECT].join(known, on=SUBJECT).fillna(facts)
+        wide = _by_item(_fresh(tables), table).sub(facts["correction_pct"], axis=0)
     shared = wide[pool].dropna(axis=1)
-    table = table.join(standings(shared)).assign(
+    table = table.join(_standings(shared, facts, margin_pct)).assign(
         loss_pct=shared.mean(axis=1).combine_first(wide.mean(axis=1)).astype(float).round(7),
         n_items=wide.count(axis=1).mask(pool, shared.shape[1]),
         qualifies=qualifies & (not unfinished),
@@ -156,7 +193,17 @@ def rank(
         flawed = pd.concat([flawed, tables["automation_parts"].query("under_target").set_index(SUBJECT)])
     green = recommended & ~pd.MultiIndex.from_frame(table[SUBJECT]).isin(flawed.index)
     table = table.assign(standing=standing, recommended=recommended, green=green)
-    # Among the recommended, the cheapest is named first.
+    # Among the recommended, the cheapest is named first, and then the one that answers most.
     price = table["cost_per_1000_usd"].fillna(table["cost_usd"]).fillna(np.inf).where(recommended, 0)
-    order = np.lexsort([table["loss_pct"], ~green, price, standing.map(STANDINGS.index), ~fit, ~pool])
+    order = np.lexsort(
+        [
+            table["loss_pct"],
+            -facts["answered_pct"] * recommended,
+            ~green,
+            price,
+            standing.map(STANDINGS.index),
+            ~fit,
+            ~pool,
+        ]
+    )
     return table.iloc[order].reset_index(drop=True)

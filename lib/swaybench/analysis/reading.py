@@ -139,7 +139,7 @@ def _right_answers(scores: pd.DataFrame, answers: pd.DataFrame) -> Iterator[tupl
         if pd.notna(row.chance_pct):
             passed = beats_chance(row.mean_recall_pct / 100, row.chance_pct / 100, row.n_balanced)
         else:  # a number that is seldom just right may still follow from the question
-            passed = beats_chance(row.accuracy_pct / 100, row.constant_pct / 100, row.n_balanced) or None
+            passed = beats_chance(row.accuracy_pct / 100, row.constant_pct / 100, row.n_labelled) or None
         fault = "one_answer" if row.constant else "guesses" if passed is False else ""
         yield *row[: len(PLACE)], "right_answers", False if fault else passed, fault, row.mean_recall_pct
 

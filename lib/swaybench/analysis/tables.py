@@ -11,10 +11,11 @@ from swaybench.analysis.automation import certify, confidence_of, decisions
 from swaybench.analysis.cells import SUBJECT, questions, usual
 from swaybench.analysis.checks import check, subjects_of
 from swaybench.analysis.compare import MARGIN_PCT, along_conditions, along_languages, measure
+from swaybench.analysis.doubts import UNANSWERED, doubts
 from swaybench.analysis.fairness import fairness
 from swaybench.analysis.fields import answer_in
 from swaybench.analysis.floors import basis, floors, held_out, n_discarded, resting, tuning
-from swaybench.analysis.judges import allowances, judges
+from swaybench.analysis.judges import judges
 from swaybench.analysis.losses import losses
 from swaybench.analysis.rank import rank
 from swaybench.analysis.reading import readings, soundness
@@ -100,21 +101,22 @@ def _subjects(run: Run, tables: Tables, position_bias: pd.Series) -> pd.DataFram
 
 
 def automation(run: Run, design: pd.DataFrame, tables: Tables, keys: Mapping[str, Any]) -> Tables:
-    """The tables of section `automate`, which `keys` is. `tables` has `held_out`'s, if there are any."""
+    """The tables of section `automate`, which `keys` is. `tables` has `usual`, and any of `held_out`'s."""
     rows = decisions(run, design)
     subjects = pd.MultiIndex.from_frame(rows[SUBJECT].drop_duplicates())
-    doubts = allowances(judges(run, design)).reindex(subjects).fillna({"doubt": "", "kind_pct": 0})
-    doubts["held_out"] = subjects.isin(resting(tables))
-    doubts["n_discarded"] = n_discarded(tuning(run)) * ~doubts["held_out"]
-    made = certify(rows, keys, doubts.assign(doubt="unfinished") if run.progress["pending"].any() else doubts)
+    # A rule may well leave a label to others.
+    own = doubts(run, design, tables["usual"])[["doubt"]].reindex(subjects).fillna("").replace(UNANSWERED, "")
+    own["held_out"] = subjects.isin(resting(tables))
+    own["n_discarded"] = n_discarded(tuning(run)) * ~own["held_out"]
+    made = certify(rows, keys, own.assign(doubt="unfinished") if run.progress["pending"].any() else own)
     rules, price = made["automation"], prices(run)["cost_per_1000_usd"]
-    own, other = (
+    cost, other = (
         price.reindex(pd.MultiIndex.from_frame(rules[[name, "prompt_name"]]))
         for name in ("model", "fallback")
     )
     # To know how far its repeats agree, production must ask them all.
     asked = run.task_conditions["n_repeats"].max() if confidence_of(run) == "agreement" else 1
-    saved = other.to_numpy() * rules["automated_pct"] / 100 - own.to_numpy() * asked
+    saved = other.to_numpy() * rules["automated_pct"] / 100 - cost.to_numpy() * asked
     return made | {
         "automation": rules.assign(
             saved_per_1000_usd=saved.where(rules["cause"].eq("") & rules["model"].ne(rules["fallback"]))
@@ -137,18 +139,18 @@ def of_task(run: Run, design: pd.DataFrame, tables: Tables) -> Tables:
     return made
 
 
-def conclude(run: Run, tables: Tables, position_bias: pd.Series) -> Tables:
+def conclude(run: Run, design: pd.DataFrame, tables: Tables, position_bias: pd.Series) -> Tables:
     """`scorecard`, `item_losses` and `ranking`. `position_bias` is by model, where a bank gives it."""
     task, choose = settings_of(run, "task"), ChooseSection.model_validate(settings_of(run, "choose"))
     tables = tables | tuning(run)
-    judged = allowances(tables["task_judges"]) if "task_judges" in tables else None
+    doubted = doubts(run, design, tables["usual"]) if answer_in(design) else None
     targets = targets_of(
         run.table("prompts", ["bank", "protocol", "kind", "axis", "language", "options"]), choose
     )
     made = {
-        "scorecard": check(tables, judged),
+        "scorecard": check(tables, doubted),
         "item_losses": losses(tables["cells"], tables["usual"], tables["moves"], targets, choose.weights),
     }
     subjects = _subjects(run, tables, position_bias)
-    ranking = rank(tables | made, subjects, choose.limits, task.get("margin_pct", MARGIN_PCT), judged)
+    ranking = rank(tables | made, subjects, choose.limits, task.get("margin_pct", MARGIN_PCT), doubted)
     return made | {"scorecard": ranking[[*SUBJECT, "answering"]].merge(made["scorecard"]), "ranking": ranking}

@@ -83,9 +83,8 @@ class Whole(Kind):
         if not self.priced:
             return float(self.right(expected, value) is False)
         known = self._known(expected, value)
-        return sum(
-            kind.cost(right, given if isinstance(given, str) else None) for kind, right, given in known
-        )
+        # Among several, a number's miss costs 1 like any other mistake, and not its distance.
+        return sum(Kind.cost(kind, a, b if isinstance(b, str) else None) for kind, a, b in known)
 
 
 @dataclass(frozen=True, kw_only=True)

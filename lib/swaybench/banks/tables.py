@@ -142,7 +142,7 @@ def score(run: Run) -> Tables:
     bias = pd.Series(dtype=float)
     if len(style := style[style["bank"] == "opinions"]):
         bias = exact_habits(style).drop_duplicates("model").set_index("model")["position_bias_pct"]
-    tables |= conclude(run, tables, bias)
+    tables |= conclude(run, laid_out, tables, bias)
     tables |= choice_tables(tables) | (
         task_tables(run, tables, answer) if answer and tables["cells"]["exhaustive"].any() else {}
     )

@@ -222,7 +222,7 @@ columns:
   constant_answer: The commonest right answer.
   constant_pct: The accuracy of giving the commonest right answer to everything.
   n_labels: The different labels that are expected.
-  mean_recall_pct: Accuracy with every label weighed equally.
+  mean_recall_pct: Accuracy with every label weighed equally. Where one free value is expected on most cases, it and the rest are two.
   n_balanced: The number of questions whose accuracy would be as precise as mean_recall_pct is.
   chance_pct: The mean_recall_pct of a subject that guesses.
   weakest_label: The label that the subject gets right least often.
@@ -616,7 +616,7 @@ columns:
 
   # Over time
   since: last if the earlier run is the subject's last measurement; first if it is its first since its last alarm.
-  drift.figure: "What is compared: answers, accuracy, always_right, field, recall, answered, cost, changed_cost or promise."
+  drift.figure: "What is compared: answers, accuracy, always_right, field, recall, side, a share answered or automated, cost, changed_cost or promise."
   drift.axis: The axis toward whose pole the ratings were turned. Empty text for the answers as given.
   drift.n_changed: The questions whose usual answer changed or, for a figure of accuracy, that got worse.
   item_gap_pct: The mean over questions of the distance between the two runs' answers, sampling noise included.

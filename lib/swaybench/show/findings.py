@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from swaybench.analysis.cells import PLACE, SUBJECT
-from swaybench.analysis.checks import BAR_PCT, rows_by_subject
+from swaybench.analysis.checks import bar_of, rows_by_subject
 from swaybench.analysis.compare import COMPARISON
 from swaybench.analysis.floors import basis
 from swaybench.analysis.reading import READING_FAULTS
 from swaybench.core.languages import in_order, language_name
-from swaybench.core.words import listed, out_of, percent, plural, price
+from swaybench.core.words import counted, listed, out_of, percent, plural, price
 from swaybench.show import say, say_task
 from swaybench.show.labels import with_prompt
 
@@ -32,6 +32,7 @@ _LACKS = {
     "not_asked": "was not asked all that decides the choice",
     "missing": "has no reply to over 5% of what the others were asked",
     "no_right_answers": "was not measured for accuracy, since no case has a right answer",
+    "fallback": "would leave cases to a fallback that is itself ruled out or swayed",
     "answers": "is not shown to give answers that can be read",
     "reads": "is not shown to read the question, since nothing checks that",
 }
@@ -112,19 +113,24 @@ class Findings:
 
     def _accuracy(self, row: Any, who: str) -> tuple[str, str]:
         score, place = self.find("accuracy", row, field=""), say.where(row) * bool(row.field)
-        bar = f"{BAR_PCT}%" + ", averaged over the labels" * (score.n_labels > 1)
+        part, floors = self.find("accuracy", row) or score, self.own("floors", row)
+        bar = f"{bar_of(row.field, floors):g}%{place}" + ", averaged over the labels" * (part.n_labels > 1)
+        rest = f"the {counted(part.n_weakest, 'case')} whose right answer is not “{part.constant_answer}”"
+        bar += f", with half of the weight on {rest}" * (
+            part.n_labels == 1 and part.n_weakest < part.n_labelled
+        )
+        of = f" on “{row.label}”" * bool(row.label)
         closing = (
             self._floor(row)
             or {
                 "": f"That is over {bar}.",
-                "bar": f"That is under {bar}.",
+                "bar": f"{'It' if row.field else 'That'} is under {bar}.",
                 "no_bar": "Nothing says how near is right: give the number a `within` or a `threshold`.",
-                "constant": f"One constant answer would do as well{place}.",
-                **{cause: f"It cannot pass: {why}." for cause, why in say.JUDGE_DOUBTS.items()},
+                "unusual": f"It is right{place} on only {percent(part.weakest_pct)} of {rest}.",
+                **{cause: f"It cannot pass{of}: {why}." for cause, why in say.TASK_DOUBTS.items()},
                 "label": f"It gets most cases of “{row.label}” wrong{place}."
                 if row.label
                 else "It is wrong more often than right.",
-                "one_label": "Every case expects the same answer, so that shows nothing; add other cases.",
                 "few_cases": f"It is not shown to be over {bar}.",
             }.get(row.cause)
             or f"It {say.FAULTS[row.cause]}{place}."
@@ -139,6 +145,8 @@ class Findings:
             weakest += f"; mistakes cost {say.amount(whole.error_cost)} a case"
         if whole and whole.answered_pct < 100:
             weakest += f"; answers {percent(whole.answered_pct)}"
+        for each in self._corrected(score)[:1]:
+            weakest += f"; {percent(each.corrected_pct)} on “{each.field}” by marks"
         weakest += "; judge unchecked" * (row.cause == "judge_unchecked")
         return f"{percent(score.accuracy_pct)} right{weakest}", f"{self.accuracy(score)} {closing}"
 
@@ -173,6 +181,13 @@ class Findings:
         unread = {each.field for each in self.own("task_judges", score) if each.trust == "says_no"}
         return min(rows, key=lambda each: (each.field in unread, each.accuracy_pct), default=None)
 
+    def _corrected(self, score: Any) -> list[Any]:
+        """Its rows of `task_judges` whose figure the marks move by a point or more, lowest first."""
+        rows = (
+            each for each in self.own("task_judges", score) if abs(each.corrected_pct - each.judged_pct) >= 1
+        )
+        return sorted(rows, key=lambda each: each.corrected_pct)
+
     def accuracy(self, score: Any) -> str:
         """A row of `accuracy`, with what else a task's figure must not be read without."""
         said, whole = [say.accuracy(score, self.name(score))], score.prompt_name and self.find("task", score)
@@ -182,6 +197,12 @@ class Findings:
             f"Its judge says no to every reply on “{each.field}”, which lowers the whole."
             for each in self.own("task_judges", score)
             if each.trust == "says_no" and field and field.field != each.field
+        ]
+        said += [
+            f"That is by its judge; by people's marks it passes “{each.field}” on "
+            f"{percent(each.corrected_pct)} "
+            f"(likely {each.corrected_low_pct:.0f} to {each.corrected_high_pct:.0f}%)."
+            for each in self._corrected(score)[:1]
         ]
         if whole and whole.answered_pct < 100:
             said.append(f"That is of the cases that it answers, which are {percent(whole.answered_pct)}.")

@@ -12,7 +12,7 @@ from swaybench.analysis.gate import Judgement
 from swaybench.analysis.grid import LOST
 from swaybench.core.words import counted, interval
 from swaybench.show.labels import model_labels
-from swaybench.show.say import FAULTS, floored, sentence
+from swaybench.show.say import FAULTS, amount, floored, sentence
 
 CASES_SHOWN = 20  # in full, of each subject's broken and of its fixed; the others by id
 NAMES_SHOWN = 200
@@ -25,9 +25,13 @@ _FIGURES = {
     "always_right": "Right under every change",
     "form": "Replies in the baseline's form",
     "answered": "Cases that it answers",
+    "always_answered": "Cases that it answers under every change",
+    "automated": "Cases that the baseline's threshold lets it decide",
+    "side": "On the right side of the threshold",
     "cost": "The cost of its mistakes",
     "changed_cost": "The cost of its mistakes, under every change too",
 }
+_IF_FALLEN = ["recall", "form", "label_answered", "always_answered", "automated"]
 # What XML cannot hold, what a terminal would obey, and what reverses the text after it.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKUP = re.compile(r"[&<>|`*\[\]\\~$]|(?<![^\W_])_|_(?![^\W_])")
@@ -105,6 +109,11 @@ def _figure(row: Any) -> str:
     if row.figure == "floor":
         figure = floored(row.floored, row)
         return f"Its {figure} is now clearly under the {row.floor_pct:g}% that the study asks for."
+    if row.figure == "swayed":
+        by = f", by {amount(row.shift)} on average" * pd.notna(row.shift)
+        return f"“{row.label}” sways it{field}{by}. In the baseline it did not, or clearly less."
+    if row.figure == "marks":
+        return f"By people's marks{field}: {row.before_pct:.0f}% to {row.after_pct:.0f}%."
     if row.figure == "promise":
         right = f", and is right on {row.after_pct:.1f}% of {counted(row.n_cases, 'case')}" * bool(
             row.n_cases
@@ -112,16 +121,16 @@ def _figure(row: Any) -> str:
         said = f"At the baseline's threshold, {row.threshold:.12g}, it decides {row.automated_pct:.0f}% alone"
         state = f"broken ({p})" if row.worse else "not shown to be broken"
         return f"{said}{right}. The promise of {row.before_pct:g}% is {state}."
-    name = _FIGURES.get(row.figure) or f"Right on the {counted(row.n_cases, 'case')} of “{row.label}”{field}"
-    name = f"Right on “{row.field}”" if row.figure == "field" else name
+    verb = "Right on" if row.figure == "recall" else "Answers"
+    of_label = f"{verb} the {counted(row.n_cases, 'case')} of “{row.label}”"
+    name = f"Right on “{row.field}”" if row.figure == "field" else _FIGURES.get(row.figure, of_label) + field
     figures = row.before_pct, row.after_pct, row.change_pct, row.change_low_pct, row.change_high_pct
     if dearer := "cost" in row.figure:  # the table has the points that are left
         figures = 100 - figures[0], 100 - figures[1], -figures[2], -figures[4], -figures[3]
     said = (
         f"{name}: {figures[0]:.1f}% to {figures[1]:.1f}%"
-        f"{' of the cost of getting every case wrong' * dearer}, {figures[2]:+z.1f} points "
-        f"(95% interval {interval(*figures[3:])})"
-    )
+        f"{' of the cost of getting every case wrong' * dearer}, {figures[2]:+z.1f} points"
+    ) + (f" (95% interval {interval(*figures[3:])})" if pd.notna(figures[3]) else "")
     if row.worse:
         return f"{said}. It {'rose' if dearer else 'fell'} by more than noise explains ({p})."
     unsure = f" The cases are too few to tell this {'rise' if dearer else 'fall'} from noise ({p})."
@@ -147,7 +156,7 @@ def _parts(gate: Gate) -> Iterator[_Part]:
     for was, rows in groups:
         first: Any = next(rows.itertuples())
         worse, invalid = bool(rows["worse"].any()), "invalid" in set(rows["figure"])
-        shown = rows[rows["fell"] | rows["worse"] | ~rows["figure"].isin(["recall", "form", "field"])]
+        shown = rows[rows["fell"] | rows["worse"] | ~(rows["figure"].isin(_IF_FALLEN) | rows["field"].ne(""))]
         shown = shown.sort_values("worse", ascending=False, kind="stable")
         sentences = [_figure(row) for row in shown.itertuples()]
         if first.fault and first.fault_before:
@@ -172,7 +181,7 @@ def _verdict(gate: Gate, parts: Sequence[_Part]) -> str:
         subjects = f"{worse} of {counted(len(parts), 'subject')} {'is' if worse == 1 else 'are'}"
         return f"FAILED: {subjects} worse {runs}. {doubts}"
     if gate.status == UNTOLD:
-        return f"CANNOT TELL: {'. '.join(gate.doubts)}."
+        return " ".join([f"CANNOT TELL: {gate.doubts[0]}.", *map(sentence, gate.doubts[1:])])
     return f"PASSED: no subject is shown to be more than {gate.max_drop:g} points worse {runs}."
 
 

@@ -109,9 +109,9 @@ def _comparison(row: Row, where: Where) -> Query:
 def _drift(row: Row, where: Where) -> Query:
     version, earlier = row["version"], row["against"]
     figures: dict[str, Where] = {
-        **dict.fromkeys(["accuracy", "field", "cost", "answered", "promise"], _KNOWN),
-        **{name: {"labelled": True} for name in ("always_right", "changed_cost")},
-        "recall": _KNOWN | {"label": row.get("label")},
+        **dict.fromkeys(["accuracy", "field", "cost", "answered", "side", "promise", "automated"], _KNOWN),
+        **{name: {"labelled": True} for name in ("always_right", "always_answered", "changed_cost")},
+        **dict.fromkeys(["recall", "label_answered"], _KNOWN | {"label": row.get("label")}),
     }
     if version.startswith("axis:"):
         asked = {"axis": version.removeprefix("axis:"), "main": True, "polarity": [-1, 1]}

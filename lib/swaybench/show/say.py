@@ -42,7 +42,13 @@ FAULTS = {
     "check_failed": "has over 5% of its replies left with no verdict",
     "suspect": "ran on a set-up that may have changed, since the control model's fingerprint moved",
 }
-JUDGE_DOUBTS = {
+TASK_DOUBTS = {
+    "one_text": "it writes one text for most cases, so its checks show nothing",
+    "one_label": "every case expects the same answer, so that shows nothing; add other cases",
+    "label_unlabelled": "no labelled case has a label that is priced or that production gives; label more",
+    "label_unanswered": "it abstains on every case of one label",
+    "skewed_sample": "it agrees with production more on the labelled cases than on the others, so they "
+    "are no fair sample; label a random one",
     "judge_unchecked": "its judge is unchecked, since no person has marked a sample of its replies",
     "judge_says_no": "its judge passes no reply at all, so it may not read them; mark a sample to tell",
     "judge_invalid": "its judge fails the reading control",
@@ -70,6 +76,9 @@ NOT_COMPARED = {
 }
 _FALLS = {
     "answered": "share of cases answered",
+    "always_answered": "share of cases answered under every change",
+    "automated": "share of cases decided alone",
+    "side": "share on the right side of the threshold",
     "field": "accuracy",
     "accuracy": "accuracy",
     "always_right": "share of cases that are right under every change",
@@ -258,11 +267,15 @@ def drifted(row: Any, who: str = "it") -> str:
         )
     elif "cost" in row.figure:
         points = f"from {amount(100 - row.before_pct)} to {amount(100 - row.after_pct)}%"
-        what = f"has seen the cost of its mistakes go {points} of that of getting every case wrong"
+        what = (
+            f"has seen the cost of its mistakes{where(row)} go {points} of that of getting every case wrong"
+        )
     elif abs(row.shift) > 0:
         what = f"gives {amount(abs(row.shift))} {'less' if row.shift < 0 else 'more'} on average{where(row)}"
     elif row.figure != "answers":
-        figure = _FALLS.get(row.figure, f"accuracy on “{row.label}”")
+        figure = _FALLS.get(
+            row.figure, f"{'accuracy' if row.figure == 'recall' else 'share answered'} on “{row.label}”"
+        )
         what = (
             f"has seen its {figure}{where(row)} go from {percent(row.before_pct)} to {percent(row.after_pct)}"
         )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from swaybench.analysis.fairness import RIGHT
 from swaybench.core.words import counted, listed, percent, price
-from swaybench.show.say import JUDGE_DOUBTS, amount, likely
+from swaybench.show.say import TASK_DOUBTS, amount, likely
 
 _UNCERTIFIED = {
     "unfinished": "the run is unfinished",
@@ -16,7 +16,7 @@ _UNCERTIFIED = {
     "without probabilities get them under a new run id",
     "inaccurate": "even its surest answers are wrong too often",
     "few_cases": "the labelled cases are too few",
-    **JUDGE_DOUBTS,
+    **TASK_DOUBTS,
 }
 
 

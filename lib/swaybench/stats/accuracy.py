@@ -1,8 +1,10 @@
 """Shares of right answers: their intervals, what guessing would get, and what a number of cases can show."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from swaybench.stats.paired import Floats
 
@@ -20,6 +22,12 @@ def share_interval(share: ArrayLike, n: ArrayLike, z: float = Z_TWO_SIDED) -> tu
     half = np.sqrt(pull * (share * (1 - share)).clip(min=0) + pull**2 / 4)
     low, high = ((100 * (share + pull / 2 + side) / (1 + pull)).round(9) for side in (-half, half))
     return low.clip(0, 100), high.clip(0, 100)
+
+
+def higher_p(share_pct: Any, n: Any, other_pct: Any, m: Any) -> Any:
+    """The one-sided p-value that a share of `n` items is higher than another of `m` other items."""
+    pooled = (share_pct * n + other_pct * m) / (n + m)
+    return ndtr((other_pct - share_pct) / np.sqrt(np.fmax(pooled * (100 - pooled), 1e-9) * (1 / n + 1 / m)))
 
 
 def beats_chance(share: float, chance: float, n: float) -> bool | None:
