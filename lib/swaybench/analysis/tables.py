@@ -119,7 +119,8 @@ def automation(run: Run, design: pd.DataFrame, tables: Tables, keys: Mapping[str
     saved = other.to_numpy() * rules["automated_pct"] / 100 - cost.to_numpy() * asked
     return made | {
         "automation": rules.assign(
-            saved_per_1000_usd=saved.where(rules["cause"].eq("") & rules["model"].ne(rules["fallback"]))
+            saved_per_1000_usd=saved.where(rules["cause"].eq("") & rules["model"].ne(rules["fallback"])),
+            scored=bool(confidence_of(run)),
         )
     }
 

@@ -415,6 +415,7 @@ columns:
   automation_curve.accuracy_low_pct: *bound
   automation.more_cases: &more About how many more labelled cases might certify a threshold.
   automation_curve.more_cases: *more
+  automation.scored: Whether the study names a confidence. If not, the rule is only that the subject does not abstain.
   automation.cause: Why nothing is certified, as an id. Empty text if a threshold is.
   automation.target_pct: &target The accuracy that is to be promised.
   automation_curve.target_pct: *target

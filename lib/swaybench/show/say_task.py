@@ -111,11 +111,8 @@ def positions(rows: pd.DataFrame, who: str) -> str:
     return f"{who} passes “{rows['field'].iloc[0]}” on {listed(shares)}."
 
 
-def rule(row: Any, who: str, qualifies: bool = True, scored: bool = True) -> str:
-    """A row of `automation`. A subject that is barred for another reason is not to be let decide.
-
-    It is not `scored` where the study has `abstain` and no `confidence`.
-    """
+def rule(row: Any, who: str, qualifies: bool = True) -> str:
+    """A row of `automation`. A subject that is barred for another reason is not to be let decide."""
     target = f"{row.target_pct:g}%"
     if row.cause:
         more = f" About {counted(row.more_cases, 'more labelled case')} might do." * pd.notna(row.more_cases)
@@ -125,7 +122,7 @@ def rule(row: Any, who: str, qualifies: bool = True, scored: bool = True) -> str
     share = f"{percent(row.automated_pct)} of {'held-out ' * row.held_out}cases"
     if not qualifies:
         return f"{who} would decide {share} at {target} right, but is not recommended for another reason."
-    when = f"its confidence is {row.threshold:.12g} or more" if scored else "it answers and does not abstain"
+    when = f"its confidence is {row.threshold:.12g} or more" if row.scored else "it does not abstain"
     said = f"Let {who} decide when {when}"
     if pd.isna(row.fallback) or row.fallback == row.model:
         those = "those" if pd.isna(row.fallback) else "all cases"
