@@ -150,8 +150,8 @@ def test_a_subject_that_does_not_qualify_has_no_threshold(tmp_path):
 
 
 def test_a_rule_with_no_score_names_no_threshold(run):
-    said = say_task.rule(next(run.table("automation", model="modest").itertuples()), "it", scored=False)
-    assert said.startswith("Let it decide when it answers and does not abstain.")
+    row = next(run.table("automation", model="modest").assign(scored=False).itertuples())
+    assert say_task.rule(row, "it").startswith("Let it decide when it does not abstain.")
 
 
 @pytest.mark.parametrize("reader", ["json:team", "label", "tag:team"])
