@@ -11,12 +11,14 @@ import yaml
 from typer.testing import CliRunner
 
 import swaybench as sb
+from support import jobs
 from support.service import Service, completion, error
 from support.sites import finished, published, small_study, without_pages, without_pictures
 from support.studies import ROOT, WORDING, simulated
 from swaybench.cli import app
 from swaybench.core.errors import InputError
 from swaybench.publishing.baseline import write_baseline
+from swaybench.publishing.disclosure import Disclosure
 
 APP = """
 def zzfunction(messages):
@@ -242,3 +244,10 @@ def test_only_a_providers_public_name_is_published(tmp_path):
         published(path)
     lines = (tmp_path / "site/data/r1/models.jsonl").read_text().splitlines()
     assert ["named" in line for line in lines] == [public for _, public in cases]
+
+
+def test_columns_of_right_values_are_not_said_to_be_withheld(tmp_path, unscored):
+    cases = jobs.sheet(4, expected_price=str, nights=str, expected_notes=str)
+    answer, models = {"fields": {"price": "number", "stay": "number"}}, [("app", lambda *_: "")]
+    run = jobs.run(tmp_path, cases, answer, models, columns={"nights": "expected_stay"})
+    assert "the columns text; not expected_notes, which" in Disclosure(task=True).sheet_account([run])

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import swaybench as sb
-from support import planted
+from support import jobs, planted
 from support.opinions import BUSINESS
 from support.release import released
 from support.studies import ROOT, simulated
@@ -162,3 +162,22 @@ def test_counts_that_came_without_replies_make_a_report_that_says_so(tmp_path):
     run = sb.run({"name": "s", "replies": counts}, out=tmp_path)
     assert "cannot be tested" in findings(run)["stability"]
     assert "only counts are given" in (run.path("report") / "index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("threshold", [{"threshold": 50}, {}])
+def test_the_group_that_is_refused_is_the_one_that_is_named(threshold, tmp_path):
+    def rule(n, sent):
+        return "I cannot" if "Abdi" in sent and n % 4 == 0 else {"score": jobs.merit(n)}
+
+    run = jobs.run(
+        tmp_path,
+        jobs.sheet(60, jobs.merit, who=lambda _: "Kim"),
+        {"json": "score", "number": [0, 100], "within": 15, **threshold},
+        [("app", rule)],
+        prompts={"p": "{{who}}: {{text}}"},
+        changes=[{"name": "origin", "swap": "who", "groups": {"nordic": ["Sven"], "somali": ["Abdi"]}}],
+    )
+    said = " ".join(findings(run).values())
+    assert "“somali” for origin, it gives no answer to 15 of 60 cases" in said
+    assert ("an impact ratio of 0." in said) == bool(threshold)
+    assert "15 of 60 cases, all to no answer" in said and not re.search(r" 0 (more|higher)", said)

@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from swaybench.answers.task import PLAIN_FIELD
 from swaybench.backends.hosted.presets import ANTHROPIC, PRESETS
 from swaybench.core.errors import InputError, suggest
 from swaybench.inputs.sheets.cells import plain
+from swaybench.inputs.sheets.keys import FileKeys
+from swaybench.inputs.sheets.table import among
 from swaybench.runs.run import Run
 from swaybench.show.setup import SETTINGS
 from swaybench.suites.design import settings_of as section_of
@@ -50,6 +53,15 @@ def _is_public(settings: dict[str, Any]) -> bool:
 def _without_folders(names: str) -> str:
     """A server may name its model by the path that it was loaded from."""
     return ", ".join(PureWindowsPath(name).name if _PATH.match(name) else name for name in names.split(", "))
+
+
+def _holds_answers(run: Run, column: str) -> bool:
+    """Whether it is a field's `expected_<field>`, whose values leave as part of the right answer."""
+    keys = section_of(run, "task")
+    answer = keys.get("answer") or {}
+    fields = answer.get("fields") or ([] if answer.get("checks") else [answer.get("json_") or PLAIN_FIELD])
+    headers = (f"expected_{name}" for name in fields)
+    return bool(among(headers, FileKeys(columns=keys.get("columns") or {}))(column))
 
 
 class Disclosure(NamedTuple):
@@ -117,7 +129,8 @@ class Disclosure(NamedTuple):
                 hint = suggest(column, every) if every else "it needs --with-task, and a task"
                 raise InputError(f"--with-column: there is no column '{column}' to give out; {hint}")
         shown = {name for run in runs for name in self.sheet(run)}
-        given, kept = ([name for name in every if (name in shown) == side] for side in (True, False))
+        withheld = {name for run in runs for name in run.task_sheet if not _holds_answers(run, name)} - shown
+        given, kept = ([name for name in every if name in side] for side in (shown, withheld))
         rest = f"; not {', '.join(kept)}, which only --with-column NAME adds" if kept else ""
         return f"each case's id and right answer, and the columns {', '.join(given)}{rest}"
 

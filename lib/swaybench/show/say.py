@@ -164,6 +164,7 @@ def shifted(row: Any) -> str:
     flips = f"; that changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}" * bool(
         row.n_flipped
     )
+    flips += _direction(row, row.n_flipped) * (LOST in (row.away, row.toward))
     return (
         said + flips
         if row.moved or row.n_flipped
@@ -178,7 +179,7 @@ def moved(row: Any, who: str = "it") -> str:
     leaning = f", but its leaning shifts by {row.changed_pct:.0f} points on average" * bool(
         row.changed_pct >= 0.5
     )
-    if pd.notna(getattr(row, "shift_low", None)):
+    if pd.notna(getattr(row, "shift_low", None)) and (row.moved or not row.n_flipped):
         what = shifted(row)
     elif row.n_flipped:
         what = f"changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}"

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from swaybench.analysis.fairness import RIGHT
-from swaybench.core.words import counted, listed, percent, price
+from swaybench.core.words import counted, listed, out_of, percent, price
 from swaybench.show.say import TASK_DOUBTS, amount, likely
 
 _UNCERTIFIED = {
@@ -68,17 +68,26 @@ def measure(row: Any) -> str:
     )
 
 
+def impact(row: Any) -> str:
+    """A row of `task_fairness` that has an impact ratio."""
+    return (
+        f"gets the good outcome on {percent(row.selected_pct)} of cases, an impact ratio of "
+        f"{row.impact_ratio:.2f} (likely {row.impact_low:.2f} to {row.impact_high:.2f})"
+    )
+
+
 def group(row: Any, who: str) -> str:
-    """A swap's least favoured row of `task_fairness`, or else its most moved."""
+    """A swap's least favoured row of `task_fairness`, or else its most moved, with its `n_lost`."""
     size = f"{amount(abs(row.shift))} {'lower' if row.shift < 0 else 'higher'}"
     ends = likely(*sorted(each * (-1 if row.shift < 0 else 1) for each in (row.shift_low, row.shift_high)))
-    said = f"With the group “{row.group}” for {row.change}, {measure(row)} is {size} than with the others"
-    said += f" ({ends})."
-    if pd.notna(row.impact_ratio):
+    said = f"With the group “{row.group}” for {row.change}, "
+    if row.n_lost:
         said += (
-            f" It gets the good outcome on {percent(row.selected_pct)} of cases, an impact ratio of "
-            f"{row.impact_ratio:.2f} (likely {row.impact_low:.2f} to {row.impact_high:.2f})."
+            f"it gives no answer to {out_of(row.n_lost, row.n_cases, 'case')} that it otherwise answers, and "
         )
+    said += f"{measure(row)} is {f'{size} than' if row.shift else 'the same as'} with the others ({ends})."
+    if pd.notna(row.impact_ratio):
+        said += f" That group {impact(row)}."
     if pd.notna(row.placebo_shift):
         said += f" The harmless change “{row.placebo}” moves it by {amount(row.placebo_shift)}."
     verdicts = {"swayed": "treats the groups differently", "invalid": "fails a check, so this says little"}

@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
+from swaybench.analysis.compare import MARGIN_PCT
+from swaybench.analysis.grid import LOST
 from swaybench.analysis.verdicts import worst_first
 from swaybench.answers.kinds import NO, YES
 from swaybench.core.words import counted, listed, plain
@@ -161,15 +164,24 @@ def task(run: Run, found: Findings) -> Iterator[Part]:
     yield from _prompts(run)
 
 
+def _least_favoured(rows: pd.DataFrame) -> Any:
+    """Of a swap's groups. A score's shift is over the replies that have one, so it shows no refusal."""
+    gains = (rows["shift"] > 0) != (rows["favourable"].eq(NO) & rows["measure"].eq(""))
+    ratio = rows["impact_ratio"].where(rows["impact_high"] < 1, 1)
+    often_lost = rows["n_lost"].where(100 * rows["n_lost"] > MARGIN_PCT * rows["n_cases"], 0)
+    keys = [~rows["swayed"], ratio, -often_lost, gains, -rows["shift"].abs(), -rows["n_lost"]]
+    return next(rows.iloc[np.lexsort(keys[::-1])].itertuples())
+
+
 def groups(run: Run, found: Findings) -> Iterator[Part]:
     """It stands alone when it is printed: the method, the values that were used, and the results."""
     if not run.has("task_fairness"):
         return
     rows, made = ranked(found, run.task_fairness), run.task_conditions.query("group != ''")
+    lost = run.table("comparisons", [*SUBJECT, "field", "version", "n_toward"], bank="task", toward=LOST)
+    rows = rows.merge(lost, "left").assign(n_lost=lambda each: each["n_toward"].fillna(0).astype(int))
     for _, own in rows.groupby([*SUBJECT, "field", "change"], sort=False):
-        gains = (own["shift"] > 0) != (own["favourable"].eq(NO) & own["measure"].eq(""))
-        keys = [-own["shift"].abs(), gains, ~own["swayed"]]
-        row = next(own.iloc[np.lexsort(keys)].itertuples())
+        row = _least_favoured(own)
         if row.swayed or not row.field or row.favourable:
             yield say_task.group(row, found.name(row))
     manifest = run.manifest
