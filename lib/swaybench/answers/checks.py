@@ -10,6 +10,7 @@ from swaybench.answers import rules
 from swaybench.answers.kinds import ABSENT, NO, YES, Kind
 from swaybench.answers.reading import Reading, unparseable, valid
 from swaybench.answers.task import compiled
+from swaybench.answers.traces import traces
 from swaybench.answers.values import Style
 
 # A reply that is lost for one of these is neither right nor wrong: the fault is the check's.
@@ -49,8 +50,11 @@ class Contains(Check):
     name = "contains"
     style: tuple[str, str] = ("", "")
 
+    def found(self, value: str, text: str) -> list[rules.Span]:
+        return rules.find(value, text, Style(*self.style))
+
     def holds(self, value: str, text: str) -> bool:
-        return bool(rules.find(value, text, Style(*self.style)))
+        return bool(self.found(value, text))
 
     def check(self, text: str, given: Any, stored: Mapping[str, str]) -> Reading:
         kept, total = sum(self.holds(each, text) for each in given["values"]), len(given["values"])
@@ -60,6 +64,9 @@ class Contains(Check):
 @dataclass(frozen=True, kw_only=True)
 class Omits(Contains):
     name = "omits"
+
+    def found(self, value: str, text: str) -> list[rules.Span]:
+        return traces(value, text, Style(*self.style))
 
     def holds(self, value: str, text: str) -> bool:
         return not super().holds(value, text)

@@ -40,7 +40,11 @@ _NAMES = {
 }
 _VALUES = {name: value for value, names in _NAMES.items() for name in names.split()}
 SCALES = {name: value for name, value in _VALUES.items() if value >= 100}
-SCALES |= {"k": 10**3, "mio": 10**6, "milj": 10**6, "bn": 10**9, "mrd": 10**9}
+SCALES |= {"k": 10**3, "tsd": 10**3, "mio": 10**6, "milj": 10**6, "mln": 10**6, "bn": 10**9, "mrd": 10**9}
+SCALES |= {"trillion": 10**12, "billionen": 10**12}
+# These are scales only beside a currency: `€5m`, `5 mkr`, `5 TEUR`.
+MONEY_SCALES = {"k": 10**3, "t": 10**3, "b": 10**9, "md": 10**9, "mdr": 10**9}
+MONEY_SCALES |= dict.fromkeys(("m", "mm", "mn", "mill"), 10**6)
 _SCALE_STEMS = ("hund", "sata", "sadan", "usand", "usen", "tuha", "milli", "billi", "milj")
 ARTICLES = {"ein", "eine", "einen", "en", "ett"}
 # Each is an ordinary word in another of the languages.

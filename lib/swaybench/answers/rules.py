@@ -10,23 +10,25 @@ from itertools import accumulate
 
 from swaybench.answers.numerals import ARTICLES, could_spell, languages_of, numerals
 from swaybench.answers.tokens import spelled, spelled_day, spoken_dates, tokens
+from swaybench.answers.units import agree, is_money, with_unit
 from swaybench.answers.values import UNSETTLED, Style, is_ambiguous, read_day, read_number
 
 Span = tuple[int, int]
 
-_LETTER = r"(?:[^\W_\u0e00-\u0e7f\u2e80-\ud7ff]|[\u0300-\u036f])"  # not of a script written without spaces
-_REST = re.compile(rf"{_LETTER}{{0,12}}")
+LETTER = r"(?:[^\W_\u0e00-\u0e7f\u2e80-\ud7ff]|[\u0300-\u036f])"  # not of a script written without spaces
+_REST = re.compile(rf"{LETTER}{{0,12}}")
 _JOINED = re.compile(r"\d[-‑/.,:_]\d|[^\W\d][-‑_]\d|\w[-‑_][A-ZÅÄÖÜØÆ]")
-_CASES = "ll[aäe]|lt[aä]|ss[aä]|st[aä]|ksi"
+CASES = "ll[aäe]|lt[aä]|ss[aä]|st[aä]|ksi"
 _ENDINGS = {  # of a name, and of another word
-    "": (rf"i?(?:{_CASES})", "s"),
+    "": (rf"i?(?:{CASES})", "s"),
     "en": ("", "e?s"),
     "de": ("s", "e?[sn]|e"),
     "sv": ("s", "(?:e?[nt]|[aeo]r(?:na)?|na)?s?"),
     "nb": ("s", "(?:e?[nt]|e?r|e?ne)?s?"),
-    "fi": (rf"i?(?:n|{_CASES})|i[aä]", rf"i?(?:[ntaä]|t[aä]|n[aä]|{_CASES})|[aeiouyäö]n"),
+    "fi": (rf"i?(?:n|{CASES})|i[aä]", rf"i?(?:[ntaä]|t[aä]|n[aä]|{CASES})|[aeiouyäö]n"),
 }
 _MARKER = re.compile(r"(?:^[ \t>*#_-]{0,12}\(?|(?<=\s)\(?)(\d\d?)(?:\)|\.)(?=[*_]{0,2}\s)", re.M)
+_THREE_PLACES = re.compile(r"[^\d(−–-]*(\d{1,3}[.,]\d{3})(?: ?(?:€|kr|[A-Z]{3}|euros?))?")
 _ASCII_WIDTHS = bytes(not chr(code).isspace() for code in range(256))
 _TYPED = str.maketrans("’‘‑‐–", "''---", "\xad\u200b")
 
@@ -65,7 +67,7 @@ def _find_words(value: str, text: str) -> list[Span]:
     stems = [value, value[:-3] + "se"] if value.endswith("nen") else [value]  # Virtanen, Virtaselle
     for stem in stems:
         for start, end in _places(stem, text):
-            if start and re.match(_LETTER * 2, text[start - 1 : start + 1]):
+            if start and re.match(LETTER * 2, text[start - 1 : start + 1]):
                 continue
             if (start > 1 and _JOINED.match(text, start - 2)) or _JOINED.match(text, end - 1):
                 continue
@@ -87,6 +89,16 @@ def _is_ending(value: str, ending: str, text: str) -> bool:
 
 
 @lru_cache(maxsize=65536)
+def _unit(value: str) -> str:
+    """Of a value that is a sum of money or a percentage, and nothing else."""
+    if len(found := tokens(value)) != 1:
+        return ""
+    start, end, unit = with_unit(value, *found[0][:2])
+    is_whole = not (value[:start] + value[end:]).strip("().,:-+ ")
+    return unit if is_whole and (is_money(unit) or unit == "%") else ""
+
+
+@lru_cache(maxsize=65536)
 def _sought(value: str, style: Style) -> tuple[str, ...]:
     """The spellings that are this value; none if it is to be found as words."""
     if not any(map(str.isdigit, value)) or re.fullmatch(r"0[\d ]+|\+\d[\d ]{7,}|\d+/\d+", value):
@@ -95,7 +107,8 @@ def _sought(value: str, style: Style) -> tuple[str, ...]:
         return (spelled(number),)
     if day := read_day(value, style):
         return (spelled_day(*day), spelled_day(0, *day[1:]))
-    whole = [meaning for start, end, meaning in tokens(value) if end - start == len(value)]
+    is_sum = _unit(value) and not value.startswith(("(", "- "))  # as `€1.2M` or `500 e`
+    whole = [meaning for start, end, meaning in tokens(value) if is_sum or end - start == len(value)]
     return whole[0].values[:1] if whole and _is_sure(value, whole[0].values) else ()
 
 
@@ -104,15 +117,18 @@ def _is_sure(value: str, readings: tuple[str, ...]) -> bool:
     return ":" in value or (len(readings) == 1 and not is_ambiguous(value))
 
 
-def find(value: str, text: str, style: Style = UNSETTLED) -> list[Span]:
+def find(value: str, text: str, style: Style = UNSETTLED, any_unit: bool = False) -> list[Span]:
     """Where a sheet's value stands in a text: a number or a date by its value, anything else as whole words.
 
     `style` is the sheet's. A value that it leaves ambiguous is found only as it is written.
+    A number with another sign, or another unit than the value states, is found only with `any_unit`.
     """
     value = value.strip()
     if not (sought := _sought(value, style)):
         return _find_words(value, text)
     is_date, name = len(sought) > 1, sought[0]
+    if any_unit and not is_date:
+        sought = (name.lstrip("-"), "-" + name.lstrip("-"))
     any_year = name[1:] if name.startswith("--") else None
     found = [
         (start, end - (not is_date and text[end - 1] == "." and text[end - 2].isdigit()))
@@ -125,6 +141,10 @@ def find(value: str, text: str, style: Style = UNSETTLED) -> list[Span]:
         found = [span for span in found if span[0] not in numbering]
     if could_spell(text, name):
         found += [(a, b) for a, b, n in _in_words(text) if n == name and text[a:b].lower() not in ARTICLES]
+    if not found and (written := _THREE_PLACES.fullmatch(value)):  # the sheet and the text may read it apart
+        found = [(a, b) for a, b, meaning in tokens(text) if meaning.values and text[a:b] == written[1]]
+    if found and not any_unit and (unit := _unit(value)):
+        found = [span for span in found if agree(unit, with_unit(text, *span)[2])]
     if value.startswith("(") and not found:  # in prose, parentheses are no sign
         return _find_words(value, text)
     return sorted(set(found))
@@ -170,18 +190,34 @@ def members(cell: str) -> list[str]:
 
 
 def numbers_in(text: str) -> list[str]:
-    """The canonical spellings of all that a source's numbers, dates and times could mean."""
-    known = {number for _, _, number in _in_words(text)}
-    for _, _, meaning in tokens(text) + spoken_dates(text):
-        known.update(meaning.values, meaning.parts)
-        known.update(one for proof in meaning.proofs for one in proof if not one.startswith("--"))
+    """All that a source's numbers, dates and times could mean, each with its unit: `7`, `500|EUR`."""
+    meant = [(start, end, [number]) for start, end, number in _in_words(text)]
+    for start, end, meaning in tokens(text) + spoken_dates(text):
+        proven = (one for proof in meaning.proofs for one in proof if not one.startswith("--"))
+        meant.append((start, end, [*meaning.values, *meaning.parts, *proven]))
+    known: set[str] = set()
+    for start, end, names in meant:
+        unit = with_unit(text, start, end)[2]
+        known.update(f"{name}|{unit}" if unit else name for name in names)
     return sorted(known)
 
 
 def new_numbers(reply: str, known: Collection[str]) -> list[Span]:
-    """Where a reply has a number, date or time that is not known. Words and a list's numbering are none."""
+    """Where a reply has a number, date or time that is not known, or only with another unit.
+
+    Words and a list's numbering are none.
+    """
     have = set(known)
-    new = [(a, b) for a, b, meaning in tokens(reply) if not any(map(have.issuperset, meaning.proofs))]
+    doubted = [token for token in tokens(reply) if not any(map(have.issuperset, token[2].proofs))]
+    stated = [each.partition("|") for each in have] if doubted else []
+    by_unit: dict[str, set[str]] = {}
+    new = []
+    for a, b, meaning in doubted:
+        start, end, unit = with_unit(reply, a, b)
+        if unit not in by_unit:
+            by_unit[unit] = {name for name, _, other in stated if agree(unit, other)}
+        if not any(map(by_unit[unit].issuperset, meaning.proofs)):
+            new.append((start, end))
     numbering = _numbering(reply) if any(end - start < 3 for start, end in new) else ()
     return [span for span in new if span[0] not in numbering]
 

@@ -8,7 +8,8 @@ from decimal import Context, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from swaybench.answers.numerals import ORDINALS, SCALES
+from swaybench.answers.numerals import MONEY_SCALES, ORDINALS, SCALES
+from swaybench.answers.units import is_money, with_unit
 from swaybench.answers.values import (
     CURRENCY,
     DAY,
@@ -42,7 +43,7 @@ _NOON = rf"{SPACE}?[ap](?:m\b|\.m\b\.?)"
 _TOKEN = re.compile(
     rf"""
     (?P<date>(?<![^\W_])(?<![^\W_][/_])(?<![a-z]-)(?:
-        \d{{4}}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?![-/.]?\d|-?[a-su-z]|-t|_\d)
+        \d{{4}}(?P<a>[-‑–/.])\d\d?(?P=a)\d\d?(?![-/.]?\d|-?[a-su-z]|-t|_\d)
       | \d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{{4}}|(?<!-)\d\d)(?![/.]?\d|-?[a-z]|_\d|-\d+(?![\d./-]))
       | \d\d?\.{SPACE}\d\d?\.{SPACE}{_YEAR}
       | \d\d?\.\d\d?\.(?!\d)(?:{SPACE}{_YEAR})?
@@ -67,7 +68,26 @@ _USUAL = re.compile(r"[1-9]\d{0,20}(?:\.\d\d?)?|[1-9]\d{0,2}(?:,\d{3}){1,6}\.\d\
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}", re.A)
 _RUN = re.compile(r"[\d.,]+")
 _HOUR = re.compile(r"(?:[01]?\d|2[0-4])\.[0-5]\d")
-_SIGN = re.compile(rf"(?<![\w%.,)€$£+-])(?:[-−–]{CURRENCY}?|{CURRENCY}[-−])\Z")
+_MONEY_SCALE = re.compile(
+    rf"{SPACE}?(?!mrs)(?P<fused>{'|'.join(MONEY_SCALES)})(?=(?:\.?{SPACE})?{CURRENCY}(?!\w))"
+    rf"|(?P<alone>(?:{SPACE}(?=m))?(?:m[mn]?|mill)|b)(?![\w&])",
+    re.I,
+)
+_RATE = re.compile(rf"/|{SPACE}(?:per|pro|a)\b")
+_DASH = re.compile(r"[-‑−–]|minus|miinus", re.I)  # far quicker than _SIGN
+_SIGN = re.compile(
+    r"(?<![\w%.,)€$£+*-])\**"
+    rf"(?P<sign>(?:[-‑−–]|(?i:mii?nus) )\**(?:{CURRENCY}{SPACE}?)?|{CURRENCY}[-‑−–])\**\Z"
+)
+_STATES = re.compile(  # after other words, `minus` may subtract
+    r"(?:\A|[:=]|\b(?:is|are|was|were|now|has|shows|of|at|to|ist|war|beträgt|bei|auf|von|är|var|er|på|till?"
+    r"|on|oli))[ *]*\Z"
+)
+_BULLET = re.compile(r"^[ \t]*[-‑–][^\s-]", re.M)  # with no space after it, as a sign has none
+_DAY_FIRST = re.compile(r"\b[Dd]en \Z")
+_LATE_YEAR = re.compile(
+    rf"[*_]*,?{SPACE}[*_]*(?:(?:(?:in|of|vuonna|v\.|år|des Jahres|im Jahre?) )?({_YEAR})|['’]([0-3]\d)\b)"
+)
 _MONEY = re.compile(rf"(?<![^\W\d]){CURRENCY}{SPACE}?\Z", re.I)
 _CLOCK = re.compile(r"\b(?:klo|kello|kl\.?|klockan|klokken|klokka) \Z", re.I)
 _LATIN = "A-Za-zÀ-ÖØ-öø-ž"
@@ -138,17 +158,17 @@ def _time(text: str) -> Meaning:
 
 
 @lru_cache(maxsize=65536)
-def _number(digits: str, scale: str, signs: tuple[int, ...], style: Style) -> Meaning:
-    if signs == (1,) and not scale and _USUAL.fullmatch(digits):
+def _number(digits: str, scale: int, signs: tuple[int, ...], style: Style) -> Meaning:
+    if signs == (1,) and scale == 1 and _USUAL.fullmatch(digits):
         plain = digits.replace(",", "")
         return _any_of(plain.rstrip("0").rstrip(".") if "." in plain else plain)
-    if signs == (1,) and not scale and not style.decimal and _EITHER.fullmatch(digits):
+    if signs == (1,) and scale == 1 and not style.decimal and _EITHER.fullmatch(digits):
         return _any_of(re.sub("[.,]", "", digits), digits.replace(",", ".").rstrip("0").rstrip("."))
     readings = number_readings(digits)
     if not readings or re.fullmatch(r"0\d+", digits):
         return _code(digits)
     meant = [readings[style.decimal]] if style.decimal in readings else readings.values()
-    sizes = [_EXACT.multiply(size, SCALES.get(scale.lower(), 1)) for size in dict.fromkeys(meant)]
+    sizes = [_EXACT.multiply(size, scale) for size in dict.fromkeys(meant)]
     values = (spelled(_EXACT.multiply(size, sign)) for size in sizes for sign in signs)
     return _any_of(*values, parts=tuple(map(spelled, sizes)))
 
@@ -171,22 +191,59 @@ def _in_range(text: str, start: int, end: int) -> bool:
     return False
 
 
+@lru_cache(maxsize=16)
+def _has_bullets(text: str) -> bool:
+    return len(_BULLET.findall(text)) > 1
+
+
+def _signs(text: str, start: int) -> tuple[int, tuple[int, ...]]:
+    """Where a number starts with its sign, and which signs it may have."""
+    near = max(0, start - 14)
+    if not _DASH.search(text, near, start) or not (sign := _SIGN.search(text, near, start)):
+        return start, (1,)
+    at, mark = sign.start("sign"), sign["sign"][0]
+    before = text[max(0, at - 12) : at]
+    if mark in "mM":
+        is_sure = bool(_STATES.search(text, max(0, at - 12), at))
+    elif mark in "-‑–" and not before.rpartition("\n")[2].strip():
+        is_sure = not _has_bullets(text)
+    else:
+        is_sure = mark != "–" or not before.rstrip(" €%")[-1:].isdigit()  # "40 –50"
+    return at, (-1,) if is_sure else (1, -1)
+
+
+def _scale(text: str, match: re.Match[str]) -> tuple[int, int]:
+    """Where a number ends with its scale, and that scale."""
+    if match["scale"]:
+        return match.end(), SCALES.get(match["scale"].lower(), 1)
+    short = _MONEY_SCALE.match(text, match.end())
+    if short and (short["fused"] or short[0] == "M" or _is_money(text, match.start())):
+        return short.end(), MONEY_SCALES.get(short[0].strip().lower(), 1)
+    return match.end(), 1
+
+
+def _is_thousands(text: str, start: int, end: int) -> bool:
+    """Of `$1,234` or `1.250 €`. A price may have three decimals, as in `1,899 €` or `1,850 €/l`."""
+    first, last, unit = with_unit(text, start, end)
+    if first < start and "," in text[start:end]:
+        return True
+    return is_money(unit) and text[end - 1] == "0" and not _RATE.match(text, last)
+
+
 def _number_at(text: str, start: int, style: Style) -> Token:
     spaced = start == 0 or text[start - 1] == " "
     coded = not spaced and _follows_code(text, start)
     run = _RUN.match(text, start) if coded else None  # "order A-12 500 euros"
     match = _NUMBER.match(text, start, run.end() if run else len(text))
     assert match
-    digits, end = match["digits"], match.end()
+    digits, (end, scale) = match["digits"], _scale(text, match)
+    if scale == 1 and not style.decimal and _EITHER.fullmatch(digits) and _is_thousands(text, start, end):
+        digits = re.sub("[.,]", "", digits)
     if text[start - 1 : start] == "." and (start < 2 or text[start - 2] in " \n($-"):
         start, digits = start - 1, f".{digits}"
     near = max(0, start - 10)
-    signs: tuple[int, ...] = (1,)
-    if not spaced and (sign := _SIGN.search(text, near, start)):
-        start = sign.start()
-        is_dash = sign[0][0] == "–" or (sign[0][0] == "-" and text[start - 1 : start] in ("", "\n"))
-        signs = (1, -1) if is_dash else (-1,)
-    meaning = _number(digits, match["scale"] or "", signs, style)
+    start, signs = _signs(text, start)
+    meaning = _number(digits, scale, signs, style)
     if (coded or _CODE_AFTER.match(text, end)) and not _in_range(text, start, end):
         return start, end, meaning._replace(values=())
     if _HOUR.fullmatch(digits):
@@ -208,16 +265,22 @@ def _date_at(text: str, match: re.Match[str], style: Style) -> Token | None:
         return None
     if match["month"] and (last := _LAST_DAY.match(text, end)) and not re.search(r"\d{4}", written):
         written += last[2] or ""  # "March 4-6, 2025"
+    if _DAY_FIRST.search(text, max(0, start - 4), start):
+        style = style._replace(dates="dmy")
     if not (meaning := _date(written, style)):
         is_whole = re.fullmatch(r"\d+([-/.])\d+\1\d+|.*[^\W\d].*", written)
         return (
             (start, end, Meaning((), ((written.lower(),),), _code(written).proofs[0])) if is_whole else None
         )
-    if written[-1] == "." and not re.match(r" [a-zåäö]|[,.)–-]", text[end : end + 2]):
+    if meaning.values[0].startswith("--") and (late := _LATE_YEAR.match(text, end)):
+        stated = int(late[1] or f"20{late[2]}")  # "4/3 2025", "**March 4**, 2025"
+        days = (_day((stated, int(day[2:4]), int(day[5:]))) for day in meaning.values)
+        end, meaning = late.end(), _either(*days)
+    elif written[-1] == "." and not re.match(r" [a-zåäö]|[,.)–-]", text[end : end + 2]):
         number = _number_at(text, start, style)[2]  # "It was rated 4.3."
         meaning = number if _CLOCK.search(text, max(0, start - 10), start) else _either(meaning, number)
-    elif re.fullmatch(r"[1-9]\d?/[1-9]\d?", written):
-        meaning = _either(meaning, _code(written))  # "It was rated 4/5"
+    if re.fullmatch(r"[1-9]\d?/[1-9]\d?", written):
+        meaning = _either(meaning, _code(text[start:end]))  # "It was rated 4/5"
     return start, end, meaning
 
 

@@ -4,11 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from swaybench.answers import rules
 from swaybench.answers.checks import Contains, NoNewNumbers, Omits
 from swaybench.answers.fields import Answer, parts
 from swaybench.answers.kinds import YES
-from swaybench.answers.values import Style
 from swaybench.core.words import clipped, listed, plain
 from swaybench.show.difference import Found
 
@@ -48,8 +46,7 @@ def marked(answer: Answer, given: str | None, source: str, reply: str | None) ->
                 faults += [value] * (not holds)
                 if not (holds and isinstance(kind, Omits)):
                     for found, within in ((in_text, text), (in_source, source)):
-                        spans = rules.find(value, within, Style(*kind.style))
-                        found += [(*span, "kept" if holds else word) for span in spans]
+                        found += [(*span, "kept" if holds else word) for span in kind.found(value, within)]
         if faults:
             notes[name] = f"{word}: {listed(clipped(each, _VALUE_LENGTH) for each in faults)}"
     return Marked(text, _apart(in_text), _apart(in_source), notes)
