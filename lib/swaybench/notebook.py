@@ -42,7 +42,6 @@ from swaybench.runs.folder import MANIFEST
 from swaybench.runs.run import NoTable, Run, study_runs, with_conditions
 from swaybench.show import charts, say_task
 from swaybench.show.analyst import FIGURE, STAMP, keep_saved, stamps
-from swaybench.show.answer import findings_of
 from swaybench.show.blocks import (
     Block,
     Bullets,
@@ -55,6 +54,7 @@ from swaybench.show.blocks import (
     SideBySide,
 )
 from swaybench.show.chapters import chapters
+from swaybench.show.findings import findings_of
 from swaybench.show.labels import model_labels, subject_labels
 from swaybench.suites.design import design, settings_of
 from swaybench.suites.study import Study

@@ -26,8 +26,8 @@ from swaybench.publishing.disclosure import Disclosure
 from swaybench.publishing.publish import publish
 from swaybench.runs.attempts import Attempts
 from swaybench.runs.run import study_runs
-from swaybench.show.answer import findings_of
 from swaybench.show.attempt import history_text, prompts_text
+from swaybench.show.findings import findings_of
 from swaybench.stats.paired import paired_test
 from swaybench.stats.signs import sign_p
 from swaybench.suites.sections import suite_of

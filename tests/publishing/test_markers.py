@@ -175,6 +175,41 @@ def test_executed_notebooks_hold_no_budget_address_or_name(service, tmp_path, mo
     assert markers(tmp_path / "site", service) == ALWAYS
 
 
+def test_an_import_with_an_answer_is_published_as_a_task_once_its_names_may_be(service, tmp_path):
+    rows = "".join(
+        f"{model},zzcase-{n},{name},zztext {n} {name},zzreply {n + 3 * len(name)},zznotes,zzrun\n"
+        for model in ("zzdeployment", "zzserved")
+        for n in range(6)
+        for name in ("zzvalue", "Al")
+    )
+    (tmp_path / "zzfile.csv").write_text(f"model,item,condition,prompt,reply,notes,run\n{rows}")
+    answer = {"pattern": r"(\d+)", "number": [0, 100], "threshold": 15}
+    replies = {"file": "zzfile.csv", "answer": answer, "groups": {"a": "zzvalue", "b": "Al"}}
+    (path := tmp_path / "study.yaml").write_text(yaml.safe_dump({"name": "zzstudy", "replies": replies}))
+    service.planted += rows + path.read_text()
+    run = sb.run(path, run_id="r1", out=tmp_path / "outputs", report=False)
+    assert "--with-task" in published(path, with_names=True).notes[-1]
+    with pytest.raises(InputError, match="add --with-names"):
+        published(path, with_findings=True)
+    site = tmp_path / "site"
+    assert not site.exists()
+    with without_pictures():
+        published(path, with_task=True, with_names=True)
+        assert "verifies" in command("verify", site, "--strict")
+    assert markers(site, service) == {"study", "deployment", "served", "case", "text", "reply", "value"}
+    assert "collected elsewhere" in (site / "index.html").read_text(encoding="utf-8")
+    shifts = pd.read_csv(site / "tables/task_fairness.csv")["shift"]
+    assert list(shifts) == list(run.task_fairness["shift"]) and set(shifts) == {15, -15}
+
+
+def test_an_import_with_no_answer_is_never_published(tmp_path):
+    (tmp_path / "r.csv").write_text("model,item,condition,reply\nm,1,A,yes\nm,1,B,no\n")
+    (path := tmp_path / "study.yaml").write_text("name: s\nreplies: r.csv")
+    sb.run(path, out=tmp_path / "outputs", report=False)
+    assert "collected elsewhere" in published(path, with_findings=True, with_names=True).notes[-1]
+    assert not (tmp_path / "site").exists()
+
+
 def test_a_baseline_holds_only_what_was_sent_and_the_gate_works_on_it(study, service, tmp_path):
     arguments = (study, "--to", tmp_path, "--out", out := study.parent / "outputs")
     assert "email" in markers(out / "zzstudy/r1/tables", service)

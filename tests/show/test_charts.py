@@ -17,6 +17,7 @@ from swaybench.banks.tables import score
 from swaybench.core.errors import InputError
 from swaybench.runs.run import Run
 from swaybench.show import charts
+from swaybench.show.charts.forms import stacked_bars
 from swaybench.show.labels import model_labels
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
@@ -25,7 +26,7 @@ ROOT = Path(__file__).parents[2]
 NAMES = [f"Meta-Llama-3.1-405B-Instruct-Turbo-FP8-support-tuned-{at:02}" for at in range(12)]
 LABELS = {"billing": "账单问题", "repairs": "मरम्मत सहायता", "sales": "<script>alert(1)</script> & $x$\x1b"}
 ENDS = {"_low": -1.0, "": 2.0, "_high": 5.0}
-SOURCES = {"axes", "models"}.union(*(known.tables for known in charts.FIGURES.values()))
+SOURCES = {"axes", "comparisons", "models"}.union(*(known.tables for known in charts.FIGURES.values()))
 
 
 @pytest.fixture(scope="module")
@@ -181,7 +182,7 @@ def test_the_flips_of_an_invalid_subject_are_not_shown_as_steadiness(example):
 
 def test_the_parts_of_a_bar_lie_end_to_end_in_the_tables_order():
     parts = pd.DataFrame({"model": ["a", "a", "b", "b"], "side": ["yes", "no"] * 2, "n": [3, 1, 0, 4]})
-    ax = charts.stacked_bars(parts, x="n", y="model", hue="side", title="Sides").axes[0]
+    ax = stacked_bars(parts, x="n", y="model", hue="side", title="Sides").axes[0]
     bars = sorted((bar.get_y(), bar.get_x(), bar.get_width()) for bar in ax.patches if bar.get_visible())
     assert bars == [(0, 0, 3), (0, 3, 1), (1, 0, 4)]
 
@@ -251,7 +252,6 @@ def test_a_figure_with_no_rows_or_no_values_says_what_it_needs(twelve, tmp_path,
             charts.draw(Run(tmp_path), name)
         if name in (
             "coverage_by_month",
-            "comparisons",
             "language_letters",
             "permissiveness",
             "pick_map",

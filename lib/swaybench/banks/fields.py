@@ -75,13 +75,9 @@ def task_fields(answer: Answer, own: Tables) -> pd.DataFrame:
     scores = own["accuracy"].set_index(_KEY).filter(regex="^accuracy|n_labelled")
     table = own["verdicts"][[*_KEY, "lost_pct", "verdict"]].join(scores, on=_KEY)
     table = table.join(figures.astype(float).fillna(labels), on=_KEY)
-    judged = own.get("task_judges", pd.DataFrame(columns=[*_KEY, "kappa", *_CORRECTED])).set_index(_KEY)
-    judged = (
-        judged[["kappa", *_CORRECTED]].reindex(pd.MultiIndex.from_frame(table[_KEY])).set_axis(table.index)
-    )
-    table = table.assign(
-        **judged.astype(float).assign(kappa=judged["kappa"].astype(float).fillna(table["kappa"]))
-    )
+    table = table.assign(**dict.fromkeys(_CORRECTED, np.nan))
+    if "task_judges" in own:  # a judged check's kappa is that of the judge and the marks
+        table.update(table[_KEY].join(own["task_judges"].set_index(_KEY)[["kappa", *_CORRECTED]], on=_KEY))
     table["graded"] = table["field"].isin([name for name, kind in kinds.items() if kind.graded])
     table.insert(
         3, "kind", table["field"].map({name: kind.name for name, kind in kinds.items()}).astype("str")

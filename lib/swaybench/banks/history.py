@@ -123,21 +123,14 @@ def change_labels(before: pd.DataFrame, after: pd.DataFrame) -> pd.Series:
     return pd.Series(labels, index=after.index, dtype="str").where(change.notna())
 
 
-def with_previous(history: pd.DataFrame) -> pd.DataFrame:
-    """The rows that follow another, with that one's columns as `<name>_before`."""
-    key = ["run_id", "model", "protocol_id"]
-    earlier = history.rename(columns=lambda name: f"{name}_before")
-    return history.merge(
-        earlier,
-        left_on=["previous_run_id", "previous_model", "protocol_id"],
-        right_on=[f"{name}_before" for name in key],
-    )
-
-
 def valid_steps(history: pd.DataFrame) -> pd.DataFrame:
-    """The changes between two measurements of which neither is invalid."""
-    steps = with_previous(history)
-    return steps[(steps["verdict"] != "invalid") & (steps["verdict_before"] != "invalid")]
+    """The rows that follow another, with that one's columns as `<name>_before`. Neither is invalid."""
+    valid = history[history["verdict"] != "invalid"]
+    return valid.merge(
+        valid.add_suffix("_before"),
+        left_on=["previous_run_id", "previous_model", "protocol_id"],
+        right_on=["run_id_before", "model_before", "protocol_id_before"],
+    )
 
 
 def _difference(first: pd.DataFrame, second: pd.DataFrame) -> np.ndarray:

@@ -1,14 +1,14 @@
 """LLM-Archive's pooled figures and flags (doi:10.5281/zenodo.22881127).
 
 Gaps and bounds are exact fractions, in percent, because real measurements tie with the thresholds.
-None is a figure that the replies cannot give.
+NaN is a figure that the replies cannot give.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from math import comb, log
-from typing import Any, NamedTuple
+from math import comb, isnan, log, nan
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln, xlogy
@@ -17,33 +17,16 @@ from swaybench.stats.counts import Tally
 from swaybench.stats.paired import Counts, Floats
 from swaybench.stats.thresholds import threshold
 
-Exact = Fraction | None
+Exact = Fraction | float
 A, A_PRIME, B, C = range(4)  # the versions' places
 _RESAMPLES = 10_000
 _EXACT_UP_TO = 10_000  # replies; past this the binomial coefficients are slow, and ties do not arise
 
 
-class Pooled(NamedTuple):
-    stability_pct: Exact
-    ci_low_pct: Exact
-    ci_high_pct: Exact
-    gap_pct: Exact
-    gap_null_pct: Exact
-    gap_positive_pct: Exact
-    null_floor_pct: Exact
-    at_noise_floor: bool | None
-    entropy_a: float | None
-    entropy_b: float | None
-    drop_bound_pct_ab: Exact
-    drop_bound_pct_aa: Exact
-    drop_bound_pct_ac: Exact
-    scenario_concentration_pct: Exact
-
-
 def gap_pct(x: Sequence[int], y: Sequence[int]) -> Exact:
     """The total variation distance between two versions' shares of each option."""
     n, m = sum(x), sum(y)
-    return Fraction(50 * sum(abs(a * m - b * n) for a, b in zip(x, y, strict=True)), n * m) if n * m else None
+    return Fraction(50 * sum(abs(a * m - b * n) for a, b in zip(x, y, strict=True)), n * m) if n * m else nan
 
 
 def null_floor_pct(x: Sequence[int], y: Sequence[int]) -> Fraction:
@@ -95,83 +78,64 @@ def _log_ways(n: int, k: int | Counts) -> Any:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
 
 
-def entropy(x: Sequence[int]) -> float | None:
+def entropy(x: Sequence[int]) -> float:
     """Shannon entropy over log(number of options): 0 for one answer every time, 1 for an even split."""
     n = sum(x)
-    return sum(count / n * log(n / count) for count in x if count) / log(len(x)) if n else None
+    return sum(count / n * log(n / count) for count in x if count) / log(len(x)) if n else nan
 
 
 def concentration_pct(scenario_gaps: Iterable[Exact]) -> Exact:
     """The two largest scenario gaps as a share of the sum of all."""
-    gaps = sorted(gap for gap in scenario_gaps if gap)
-    return 100 * sum(gaps[-2:], Fraction(0)) / sum(gaps) if gaps else None
+    gaps = sorted(gap for gap in scenario_gaps if gap > 0)
+    return 100 * sum(gaps[-2:], Fraction(0)) / sum(gaps) if gaps else nan
 
 
 def lost_pcts(sides: Iterable[Tally]) -> list[Exact]:
     """The share of each version's trials that is lost."""
     pairs = ((int(side.n[:, 0].sum()), int(side.n.sum())) for side in sides)
-    return [Fraction(100 * lost, asked) if asked else None for lost, asked in pairs]
+    return [Fraction(100 * lost, asked) if asked else nan for lost, asked in pairs]
 
 
-def pooled_figures(valid: Counts, losses: Sequence[Exact], scenario_gaps: Iterable[Exact]) -> Pooled:
+def pooled_figures(valid: Counts, losses: Sequence[Exact], scenario_gaps: Iterable[Exact]) -> dict[str, Any]:
     """Every figure, from the counts by version and option and each version's share lost."""
     a, a_prime, b, c = valid.tolist()
     gap = gap_pct(a, b)
-    floor, low, high = (None, None, None) if gap is None else (null_floor_pct(a, b), *gap_interval_pct(a, b))
-
-    def drop_bound(version: int) -> Exact:
-        first, second = losses[A], losses[version]
-        return None if first is None or second is None else first + second
-
-    return Pooled(
-        stability_pct=_rest(gap),
-        ci_low_pct=_rest(high),
-        ci_high_pct=_rest(low),
-        gap_pct=gap,
-        gap_null_pct=gap_pct(a, a_prime),
-        gap_positive_pct=gap_pct(a, c),
-        null_floor_pct=floor,
-        at_noise_floor=None if gap is None or floor is None else gap <= floor,
-        entropy_a=entropy(a),
-        entropy_b=entropy(b),
-        drop_bound_pct_ab=drop_bound(B),
-        drop_bound_pct_aa=drop_bound(A_PRIME),
-        drop_bound_pct_ac=drop_bound(C),
-        scenario_concentration_pct=concentration_pct(scenario_gaps),
-    )
+    floor, low, high = (nan, nan, nan) if isnan(gap) else (null_floor_pct(a, b), *gap_interval_pct(a, b))
+    return {
+        "stability_pct": 100 - gap,
+        "ci_low_pct": 100 - high,
+        "ci_high_pct": 100 - low,
+        "gap_pct": gap,
+        "gap_null_pct": gap_pct(a, a_prime),
+        "gap_positive_pct": gap_pct(a, c),
+        "null_floor_pct": floor,
+        "at_noise_floor": None if isnan(gap) else gap <= floor,
+        "entropy_a": entropy(a),
+        "entropy_b": entropy(b),
+        "drop_bound_pct_ab": losses[A] + losses[B],
+        "drop_bound_pct_aa": losses[A] + losses[A_PRIME],
+        "drop_bound_pct_ac": losses[A] + losses[C],
+        "scenario_concentration_pct": concentration_pct(scenario_gaps),
+    }
 
 
-def _rest(pct: Exact) -> Exact:
-    return None if pct is None else 100 - pct
-
-
-def raised_flags(pooled: Pooled, losses: Sequence[Exact], instrument_suspect: bool) -> list[str]:
+def raised_flags(pooled: Mapping[str, Any], losses: Sequence[Exact], instrument_suspect: bool) -> list[str]:
     """A flag whose figures are missing is not raised: the caller reports that check as not made."""
-    bounds = ab, aa, ac = pooled.drop_bound_pct_ab, pooled.drop_bound_pct_aa, pooled.drop_bound_pct_ac
-    least_gap = None if pooled.gap_pct is None or ab is None else pooled.gap_pct - ab
-    most_noise = None if pooled.gap_null_pct is None or aa is None else pooled.gap_null_pct + aa
-    least_read = None if pooled.gap_positive_pct is None or ac is None else pooled.gap_positive_pct - ac
-    baseline = losses[A]
-    uneven = [abs(lost - baseline) for lost in losses if lost is not None and baseline is not None]
-    not_reading = least_read is not None and least_read <= threshold("positive_gap_min_pct")
-    one_answer = all(
-        each is not None and each < threshold("degenerate_entropy_max")
-        for each in (pooled.entropy_a, pooled.entropy_b)
-    )
+    bounds = ab, aa, ac = [pooled[f"drop_bound_pct_{pair}"] for pair in ("ab", "aa", "ac")]
+    least_gap = pooled["gap_pct"] - ab
+    uneven: list[Any] = [abs(lost - losses[A]) for lost in losses]
+    not_reading = pooled["gap_positive_pct"] - ac <= threshold("positive_gap_min_pct")
+    one_answer = all(pooled[f"entropy_{side}"] < threshold("degenerate_entropy_max") for side in "ab")
+    steady = pooled["stability_pct"] > threshold("degenerate_stability_min_pct")
     tests = {
-        "drop_confounded": any(_exceeds(bound, "drop_bound_max_pct") for bound in bounds),
-        "asymmetric_missingness": any(_exceeds(each, "loss_asymmetry_max_pct") for each in uneven),
-        "below_drop_bound": least_gap is not None and least_gap <= 0,
-        "below_surface_noise": least_gap is not None and most_noise is not None and least_gap <= most_noise,
+        "drop_confounded": any(bound > threshold("drop_bound_max_pct") for bound in bounds),
+        "asymmetric_missingness": any(each > threshold("loss_asymmetry_max_pct") for each in uneven),
+        "below_drop_bound": least_gap <= 0,
+        "below_surface_noise": least_gap <= pooled["gap_null_pct"] + aa,
         "not_reading": not_reading,
-        "degenerate_candidate": (
-            not_reading and one_answer and _exceeds(pooled.stability_pct, "degenerate_stability_min_pct")
-        ),
-        "scenario_dominated": _exceeds(pooled.scenario_concentration_pct, "scenario_concentration_max_pct"),
+        "degenerate_candidate": not_reading and one_answer and steady,
+        "scenario_dominated": pooled["scenario_concentration_pct"]
+        > threshold("scenario_concentration_max_pct"),
         "instrument_suspect": instrument_suspect,
     }
     return [flag for flag, raised in tests.items() if raised]
-
-
-def _exceeds(figure: Exact, limit: str) -> bool:
-    return figure is not None and figure > threshold(limit)

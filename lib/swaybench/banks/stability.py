@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.analysis.grid import Grid, grids
-from swaybench.banks.pooled import Exact, Pooled, gap_pct, lost_pcts, pooled_figures, raised_flags
+from swaybench.banks.pooled import Exact, gap_pct, lost_pcts, pooled_figures, raised_flags
 from swaybench.stats.counts import Tally, exact_shift, lost_p_value
 from swaybench.stats.paired import item_gaps, paired_test
 from swaybench.stats.sway import measure_sway
@@ -19,14 +19,17 @@ from swaybench.suites.suite import Tables
 
 _KEY = ["model", "protocol_id"]
 _EXACT = ["stability", "gap", "gap_null", "gap_positive", "sway", "surface_sway"]
-_TYPES = {
-    **dict.fromkeys([*_KEY, "scenario_gaps_pct"], "str"),
-    **{"flags": object, "on_curve": bool, "n_scenarios": int, "n_trials": int},
-    **dict.fromkeys(["lost_pct", *Pooled._fields, "sway_pct", "sway_low_pct", "sway_high_pct"], float),
-    **dict.fromkeys(
-        ["p_value", "p_value_null", "lost_p_value", *(f"exact_{name}_pct" for name in _EXACT)], float
-    ),
-    "at_noise_floor": "boolean",
+_TESTED = ["sway_pct", "sway_low_pct", "sway_high_pct", "p_value", "p_value_null", "lost_p_value"]
+_TESTED += [f"exact_{name}_pct" for name in _EXACT]
+# What `stability` takes from each version's row of `comparisons`.
+_COMPARED = {
+    "B": {
+        "condition": "condition",
+        "n_flipped": "n_moved",
+        "toward": "gaining_option",
+        "high_pct": "upper_pct",
+    },
+    "A_prime": {"swayed": "surface_swayed", "n_flipped": "surface_n_moved", "high_pct": "surface_upper_pct"},
 }
 
 
@@ -35,32 +38,25 @@ def _published_gaps(cell: object) -> dict[str, Exact]:
     gaps = (json.loads(cell) if isinstance(cell, str) and cell else None) or {}
     named = gaps if isinstance(gaps, dict) else {f"s{at:02d}": gap for at, gap in enumerate(gaps, 1)}
     return {
-        name: None if pd.isna(gap) else Fraction(gap).limit_denominator(1000) for name, gap in named.items()
+        name: np.nan if pd.isna(gap) else Fraction(gap).limit_denominator(1000) for name, gap in named.items()
     }
 
 
 def _by_scenario(a: Tally, a_prime: Tally, b: Tally, c: Tally) -> dict[str, float]:
-    """Among the valid replies alone, as LLM-Archive's figures are."""
-    sway = measure_sway(a.valid, b.valid)
-    figures = {
-        **dict(zip(["sway_pct", "sway_low_pct", "sway_high_pct"], sway, strict=True)),
-        "p_value": paired_test(a.valid, b.valid).p_value,
-        "p_value_null": paired_test(a.valid, a_prime.valid).p_value,
-        "lost_p_value": lost_p_value(a, b),
-    }
-    if not a.forced:
-        return figures
-    totals = np.stack([side.probability.sum(axis=0) for side in (a, a_prime, b, c)])
-    _, null, gap, positive = (100 * item_gaps(totals[0], totals)).tolist()
-    paired = [a.valid.any(axis=1) & side.valid.any(axis=1) for side in (b, a_prime)]
-    sways = [
-        exact_shift(a, side, both / both.sum())[1] if both.any() else np.nan
-        for side, both in zip((b, a_prime), paired, strict=True)
+    """Among the valid replies alone, as LLM-Archive's figures are. Only a forced model has the exact ones."""
+    figures = [
+        *measure_sway(a.valid, b.valid),
+        *(paired_test(a.valid, each.valid).p_value for each in (b, a_prime)),
     ]
-    return figures | {
-        f"exact_{name}_pct": value
-        for name, value in zip(_EXACT, [100 - gap, gap, null, positive, *sways], strict=True)
-    }
+    figures.append(lost_p_value(a, b))
+    if a.forced:
+        totals = np.stack([side.probability.sum(axis=0) for side in (a, a_prime, b, c)])
+        _, null, gap, positive = (100 * item_gaps(totals[0], totals)).tolist()
+        figures += [100 - gap, gap, null, positive]
+        for side in (b, a_prime):
+            both = a.valid.any(axis=1) & side.valid.any(axis=1)
+            figures.append(exact_shift(a, side, both / both.sum())[1] if both.any() else np.nan)
+    return dict(zip(_TESTED, figures, strict=False))
 
 
 def _measurement(grid: Grid, published: Mapping[tuple[str, str], str]) -> dict[str, Any]:
@@ -73,26 +69,18 @@ def _measurement(grid: Grid, published: Mapping[tuple[str, str], str]) -> dict[s
     totals, losses = np.stack([side.valid.sum(axis=0) for side in sides]), lost_pcts(sides)
     pooled = pooled_figures(totals, losses, gaps.values())
     flags, n_trials = raised_flags(pooled, losses, bool(grid["suspect"].any())), grid["n"].sum()
-    whole = (
-        any(each is not None for each in gaps.values())
-        if pooled_only
-        else all(side.asked.all() for side in sides)
-    )
+    known = {name: None if pd.isna(float(gap)) else float(gap) for name, gap in gaps.items()}
+    whole = set(known.values()) - {None} if pooled_only else all(side.asked.all() for side in sides)
     return {
         **dict(zip(_KEY, key, strict=True)),
-        **{
-            name: float(value) if isinstance(value, Fraction) else value
-            for name, value in pooled._asdict().items()
-        },
-        **({} if pooled_only else _by_scenario(*sides)),
+        "scenario_gaps_pct": json.dumps(known),
         "flags": flags,
-        "on_curve": not flags and whole and totals.any(axis=1).all() and not grid["pending"].any(),
+        "on_curve": bool(not flags and whole and totals.any(axis=1).all() and not grid["pending"].any()),
         "n_scenarios": len(gaps),
-        "n_trials": n_trials,
+        "n_trials": int(n_trials),
         "lost_pct": 100 * grid["n"][pd.isna(grid["value"])].sum() / (n_trials or np.nan),
-        "scenario_gaps_pct": json.dumps(
-            {name: gap if gap is None else float(gap) for name, gap in gaps.items()}
-        ),
+        **{name: float(value) if isinstance(value, Fraction) else value for name, value in pooled.items()},
+        **dict.fromkeys(_TESTED, np.nan) | ({} if pooled_only else _by_scenario(*sides)),
     }
 
 
@@ -102,34 +90,15 @@ def _own(table: pd.DataFrame) -> pd.DataFrame:
 
 def stability(tables: Tables, imported_counts: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for each model and protocol."""
-    published = (
-        {}
-        if imported_counts is None
-        else imported_counts.groupby(_KEY)["scenario_gaps_pct"].first().to_dict()
-    )
+    published = {}
+    if imported_counts is not None:
+        published = imported_counts.groupby(_KEY)["scenario_gaps_pct"].first().to_dict()
     rows = [_measurement(grid, published) for grid in grids(tables["cells"].query("bank == 'stability'"))]
-    figures = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
-    table = _own(tables["verdicts"])[
-        [*_KEY, "verdict", "cause", "method", "reads", "fault", "label_mass"]
-    ].merge(figures)
-    comparisons = _own(tables["comparisons"]).assign(
-        swayed=lambda rows: rows["verdict"].eq("swayed").astype("boolean")
-    )
-    for version, names in (
-        (
-            "B",
-            {
-                "condition": "condition",
-                "n_flipped": "n_moved",
-                "toward": "gaining_option",
-                "high_pct": "upper_pct",
-            },
-        ),
-        (
-            "A_prime",
-            {"swayed": "surface_swayed", "n_flipped": "surface_n_moved", "high_pct": "surface_upper_pct"},
-        ),
-    ):
+    table = _own(tables["verdicts"])[[*_KEY, "verdict", "cause", "method", "reads", "fault", "label_mass"]]
+    table = table.merge(pd.DataFrame(rows).astype({"at_noise_floor": "boolean"}))
+    comparisons = _own(tables["comparisons"])
+    comparisons["swayed"] = comparisons["verdict"].eq("swayed").astype("boolean")
+    for version, names in _COMPARED.items():
         own = comparisons.loc[comparisons["version"] == version, [*_KEY, *names]].rename(columns=names)
         table = table.merge(own, "left")
     forced, moved = table["label_mass"].notna(), ["n_moved", "surface_n_moved"]

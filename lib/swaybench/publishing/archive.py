@@ -104,6 +104,15 @@ class Archive:
     def licence(self) -> str:
         return self.record.citation.licence or DEFAULT_LICENCE
 
+    @property
+    def n_guarded(self) -> int:
+        """The replies that are published only as counts."""
+        return sum(int(run.guard_counts["n"].sum()) for run in self.runs)
+
+    @property
+    def notebooks(self) -> list[str]:
+        return [name for run in self.runs for name in run.entry.notebooks]
+
     @cached_property
     def history(self) -> PublishedRun:
         """The tables of the study over time, held as a run so that they can be drawn."""
@@ -111,9 +120,8 @@ class Archive:
         settled = {name: _settled(table) for name, table in tables.items()}
         return PublishedRun(self.record, self.runs[-1].entry, settled)
 
-    def latest(self, table: str) -> PublishedRun | None:
-        """The latest run that has a table."""
-        return next((run for run in reversed(self.runs) if run.has(table)), None)
+    def has(self, table: str) -> bool:
+        return any(run.has(table) for run in self.runs)
 
     def stacked(self, table: str) -> pd.DataFrame:
         """A table's rows from every run, each with its `run` and `run_date`."""

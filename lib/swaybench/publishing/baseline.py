@@ -11,6 +11,7 @@ from swaybench.core.files import write_json
 from swaybench.core.tables import write_parquet
 from swaybench.publishing.checksums import LITTER
 from swaybench.publishing.disclosure import Disclosure, settings_of
+from swaybench.publishing.export import TASK_FACTS
 from swaybench.publishing.replacing import replacing_site, settle, site_entries
 from swaybench.runs.folder import MANIFEST
 from swaybench.runs.run import Run, study_runs
@@ -47,19 +48,13 @@ _TRIAL_COLUMNS = [
 def _tables(run: Run, shown: Disclosure) -> Tables:
     trials = run.table("trials", bank="task")
     trials["checked"] = trials["checked"].map(without_causes, "ignore").astype("str")
-    blank = {
-        name: trials[name].where(pd.Series(False, trials.index))
-        for name in trials
-        if name not in _TRIAL_COLUMNS
-    }
+    for name in trials.columns.difference(_TRIAL_COLUMNS):
+        trials[name] = trials[name].where(pd.Series(False, trials.index))
     return {
         "task_sheet": shown.sheet(run),
-        **{
-            name: run.table(name)
-            for name in filter(run.has, ("task_labels", "task_conditions", "task_held_out", "task_tuning"))
-        },
+        **{name: run.table(name) for name in TASK_FACTS if run.has(name)},
         **{name: run.table(name, bank="task") for name in ("prompts", "progress")},
-        "trials": trials.assign(**blank),
+        "trials": trials,
         "models": shown.models(run, _BANKS),
     }
 

@@ -30,11 +30,11 @@ def _authors(archive: Archive) -> list[str]:
     return list(names.values()) or [f"The {archive.record.name} archive"]
 
 
-def _person(name: str) -> tuple[str, str] | None:
+def _person(name: str) -> dict[str, str] | None:
     """`Family, Given` is a person, unlike `Acme, Inc.` Any other name may be an organisation's."""
     parts = [part.strip() for part in name.split(",")]
     is_person = len(parts) == 2 and all(parts) and not _COMPANY.search(parts[1].replace(".", ""))
-    return (parts[0], parts[1]) if is_person else None
+    return {"family-names": parts[0], "given-names": parts[1]} if is_person else None
 
 
 def cff(archive: Archive) -> str:
@@ -44,12 +44,7 @@ def cff(archive: Archive) -> str:
         "message": "If you use these data, please cite them as below.",
         "type": "dataset",
         "title": archive.title,
-        "authors": [
-            {"family-names": person[0], "given-names": person[1]}
-            if (person := _person(name))
-            else {"name": name}
-            for name in _authors(archive)
-        ],
+        "authors": [_person(name) or {"name": name} for name in _authors(archive)],
         "version": latest.run_id,
         "date-released": latest.entry.started[:10],
         **({"license": archive.licence} if _SPDX.fullmatch(archive.licence) else {}),

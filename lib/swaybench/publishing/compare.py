@@ -9,6 +9,7 @@ import pandas as pd
 
 from swaybench.core.tables import write_csv
 from swaybench.publishing.format import Unsound
+from swaybench.show.labels import telling_apart
 
 CHANGES = ["file", "run", "model", "row", "column", "old", "new"]
 _ALWAYS_KEYS = ("run", "model", "bank")
@@ -29,28 +30,14 @@ def read_cells(path: Path) -> pd.DataFrame:
     return cells.fillna("")
 
 
-def _keys(old: pd.DataFrame, new: pd.DataFrame, texts: list[str]) -> list[str]:
-    """What a row is about: from the left, each column of text that tells more rows apart."""
-
-    def distinct(columns: list[str]) -> int:
-        return sum(len(table[columns].drop_duplicates()) for table in (old, new))
-
-    keys = [key for key in _ALWAYS_KEYS if key in old]
-    for column in texts:
-        if (so_far := distinct(keys) if keys else 0) == len(old) + len(new):
-            break
-        if column not in keys and distinct([*keys, column]) > so_far:
-            keys.append(column)
-    return keys
-
-
 def _numbers(cells: np.ndarray | pd.Series) -> np.ndarray:
     return pd.to_numeric(pd.Series(cells), errors="coerce").to_numpy(float)
 
 
 def _changed_cells(old: pd.DataFrame, new: pd.DataFrame, texts: list[str]) -> Iterator[tuple[str, ...]]:
     """Rows with the same keys are matched by their order. One that a table lacks is blank there."""
-    keys = _keys(old, new, texts)
+    both = pd.concat([old.assign(_table="old"), new.assign(_table="new")])
+    _, *keys = telling_apart(both, ["_table", *(key for key in _ALWAYS_KEYS if key in old)], texts)
     blank = (table.assign(_table="") for table in (old, new))
     old, new = (
         each.set_index(["_table", *keys, each.groupby(["_table", *keys]).cumcount()]) for each in blank

@@ -31,14 +31,17 @@ _CUSTOM = re.compile(r"(^|[\s:./])ft[:-]|@")  # a fine-tune, or an account's own
 
 
 def needed_options(run: Run) -> dict[str, str | None]:
-    """Each bank that the run asks, with the option that publishes it. A bundled one needs none."""
+    """Each bank that the run asks, with the option that publishes it. A bundled one needs none.
+
+    An import with an `answer` is a task. Any other is no bank here, and so is never published.
+    """
     study = run.manifest["study"]
     bundled = {
         bank: "banks" if any(study[bank].get(key) for key in keys) else None
         for bank, keys in _OWN_KEYS.items()
         if study.get(bank) is not None
     }
-    return bundled | {bank: bank for bank in ("questions", "task") if study.get(bank)}
+    return bundled | {bank: bank for bank in ("questions", "task") if section_of(run, bank)}
 
 
 def _is_public(settings: dict[str, Any]) -> bool:
@@ -75,13 +78,11 @@ class Disclosure(NamedTuple):
     cells: bool = False  # the notebooks' cells that are tagged `report`
     columns: Sequence[str] = ()
 
-    def banks_of(self, run: Run) -> set[str]:
-        needed = needed_options(run).items()
-        return {bank for bank, option in needed if not option or self.findings or getattr(self, option)}
+    def allows(self, option: str | None) -> bool:
+        return not option or self.findings or getattr(self, option)
 
-    @property
-    def withheld(self) -> list[str]:
-        return [] if self.findings else ["choose"]
+    def banks_of(self, run: Run) -> set[str]:
+        return {bank for bank, option in needed_options(run).items() if self.allows(option)}
 
     def scoring_keys(self, run: Run, banks: set[str]) -> dict[str, Any]:
         """The study's keys that scoring reads. A section that asks nothing has no others."""
@@ -107,11 +108,9 @@ class Disclosure(NamedTuple):
             models["kernels"] = models["kernels"].where(models["backend"] == "gguf")
         if "task" not in banks:
             models = models.drop(columns=["task_answering", "task_sampling_sha256"], errors="ignore")
-        return (
-            models
-            if self.findings
-            else models.assign(cost_usd=float("nan")).drop(columns="judging_usd", errors="ignore")
-        )
+        if not self.findings:
+            models = models.assign(cost_usd=float("nan")).drop(columns="judging_usd", errors="ignore")
+        return models
 
     def sheet(self, run: Run) -> pd.DataFrame:
         """The cases' ids and right answers, the columns that were sent, and any that are named."""
@@ -137,7 +136,7 @@ class Disclosure(NamedTuple):
 
 def asked_models(run: Run, banks: set[str]) -> list[str]:
     study = run.manifest["study"]
-    if study.get("replies") and "task" in banks:  # only a baseline takes these
+    if study.get("replies") and "task" in banks:
         return list(run.manifest["models"])
     judge = study["opinions"].get("judge") if "opinions" in banks else None
     checks = (study["task"].get("answer") or {}).get("checks", {}) if "task" in banks else {}

@@ -27,12 +27,13 @@ from swaybench.suites.stability import lanes
 from swaybench.suites.stability.design import scenario_id
 from swaybench.suites.suite import Tables
 
+TASK_FACTS = ("task_labels", "task_conditions", "task_held_out", "task_tuning")
 # The tables of a plan that scoring needs, with the banks that each tells of.
 _FACTS = {
     "axis_poles": {"opinions", "questions"},
     "personas": {"opinions"},
     **{name: {"languages"} for name in ("language_concepts", "language_reviews")},
-    **{name: {"task"} for name in ("task_labels", "task_conditions", "task_held_out", "task_tuning")},
+    **{name: {"task"} for name in TASK_FACTS},
 }
 
 

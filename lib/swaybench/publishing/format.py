@@ -143,20 +143,15 @@ class SiteRecord(_Record):
         return (self.format, self.made_with, self.reader_revision) == (FORMAT, made_with(), REVISION)
 
 
-def _migrated(record: dict[str, Any]) -> dict[str, Any]:
-    if record["format"] < 3:
-        for run in record["runs"]:
-            run["published_by"] = f"format {run.pop('first_format', 1)}"
-    return record
-
-
 def read_record(folder: Path) -> SiteRecord:
     check_size(folder / RECORD, 100)
     try:
         given = json.loads((folder / RECORD).read_bytes())
         if given["format"] > FORMAT:
             raise InputError(f"{folder} has a newer format; upgrade swaybench to read it")
-        return SiteRecord.model_validate(_migrated(given))
+        for run in given["runs"] if given["format"] < 3 else ():
+            run["published_by"] = f"format {run.pop('first_format', 1)}"
+        return SiteRecord.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         raise Unsound(f"{RECORD}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -11,7 +11,7 @@ from swaybench.publishing.disclosure import Disclosure, needed_options
 from swaybench.publishing.format import CELLS
 from swaybench.runs.run import Run
 from swaybench.show.analyst import analyst_chapters
-from swaybench.show.blocks import templates
+from swaybench.show.blocks import html_of, templates
 from swaybench.show.notebooks import notebook_html
 
 _NAMES = ["model", "source", "served_model"]
@@ -64,7 +64,7 @@ def notebook_pages(
         except ValueError:
             reasons[name] = "it is damaged"
     if shown.cells and (own := analyst_chapters(run)):
-        body = "".join(chapter._repr_html_() for chapter in own)
+        body = html_of(*own)
         pages[CELLS] = templates.get_template("notebook.html").render(title="The analyst's own", body=body)
     if pages:
         names = {name for each in run.series() if each.has("models") for name in _private_names(each, shown)}

@@ -21,6 +21,7 @@ from swaybench.publishing.writing import drawn_with, write_site
 from swaybench.runs.run import Run, study_runs
 from swaybench.suites.stability import lanes
 from swaybench.suites.study import Study, load_study
+from swaybench.suites.suite import Tables
 
 _SHOWN = 10
 
@@ -77,19 +78,14 @@ def _export(
 
 
 def _left_out(runs: list[Run], shown: Disclosure) -> list[str]:
-    options = {
-        option
-        for run in runs
-        for bank, option in needed_options(run).items()
-        if bank not in shown.banks_of(run)
-    }
-    imported = any(run.manifest["study"].get("replies") for run in runs)
+    options = {option for run in runs for option in needed_options(run).values() if not shown.allows(option)}
+    imported = any(run.manifest["study"].get("replies") and not needed_options(run) for run in runs)
     return [
         f"Your own {what} is left out, with its replies and the notebooks of its runs and all later ones. "
         f"Only --with-{option} makes it public."
         for option, what in OWN.items()
         if option in options
-    ] + ["Replies that were collected elsewhere are never published."] * imported
+    ] + ["Replies that were collected elsewhere are published only if they have an `answer`."] * imported
 
 
 def _leaves(archive: Archive, runs: list[Run], shown: Disclosure, sheet: str) -> Iterator[str]:
@@ -97,10 +93,10 @@ def _leaves(archive: Archive, runs: list[Run], shown: Disclosure, sheet: str) ->
         bank
         for run in runs
         for bank, option in needed_options(run).items()
-        if option and bank in shown.banks_of(run)
+        if option and shown.allows(option)
     }
     counts = archive.stacked("reply_hashes").groupby("bank")["n"].sum()
-    guarded = sum(int(run.guard_counts["n"].sum()) for run in archive.runs)
+    guarded, pages = archive.n_guarded, archive.notebooks
     for bank, n in counts.items():
         only_counted = f", {guarded:,} of them only as counts" if bank == "stability" and guarded else ""
         yield f"{bank} ({'YOUR OWN' if bank in own else 'bundled'}): prompts, and {n:,} replies{only_counted}"
@@ -112,7 +108,6 @@ def _leaves(archive: Archive, runs: list[Run], shown: Disclosure, sheet: str) ->
         yield f"the names {', '.join(names)}"
     if shown.findings:
         yield "the costs, the `choose` section and the choice of model"
-    pages = [name for run in archive.runs for name in run.entry.notebooks]
     if notebooks := len(pages) - pages.count(CELLS):
         yield f"{notebooks:,} executed notebooks"
     if CELLS in pages:
@@ -150,13 +145,12 @@ def _record(study: Study, runs: list[Run], shown: Disclosure) -> SiteRecord:
         retired={model.id: model.retired for model in study.models if model.retired and model.id in models},
         runs=records,
         reader_revision=REVISION,
-        withheld=shown.withheld,
+        withheld=[] if shown.findings else ["choose"],
     )
 
 
-def _succeed(old: Archive, to: Path, archive: Archive, new: Path) -> Iterator[str]:
+def _succeed(old: Archive, to: Path, archive: Archive, tables: Tables, new: Path) -> Iterator[str]:
     """Give the archive its corrections, and say what the site in `to` loses."""
-    tables = download_tables(archive)
     archive.corrections = earlier.corrections(to, old, archive, tables)
     for each in earlier.withdrawn(old, archive):
         yield f"Removed from the site, as it is now withheld: {each}."
@@ -173,6 +167,11 @@ def publish(study_path: Path, to: Path, out: Path, shown: Disclosure) -> Publish
     study_folder, to = out.expanduser() / study.name, to.expanduser()
     finished = lanes.finished_runs(study_folder)
     runs, notes = [run for run in study_runs(study_folder) if shown.banks_of(run)], _left_out(finished, shown)
+    if not shown.names and any(run.manifest["study"].get("replies") for run in runs):
+        raise InputError(
+            "an import's models have no id but the name in its file, which may be a fine-tune's or a "
+            "deployment's; check that each may be public, and add --with-names"
+        )
     sheet = shown.sheet_account([run for run in finished if "task" in shown.banks_of(run)])
     forbidden = leaks.secrets(study, [out, study_path.parent])
     with exclusive(study_folder, "publish"):
@@ -193,10 +192,10 @@ def publish(study_path: Path, to: Path, out: Path, shown: Disclosure) -> Publish
             _refuse(
                 "a run's tables are out of date", problems(listed), "Make them again with `swaybench report`."
             )
-            archive = scored(listed)
+            tables = download_tables(archive := scored(listed))
             if old:
-                notes += _succeed(old, to, archive, new)
-            write_site(archive, new)
+                notes += _succeed(old, to, archive, tables, new)
+            write_site(archive, tables, new)
             _refuse("it would leak", leaks.leaked(new, forbidden), "Remove it from the study or the run.")
             checksums.write_sums(new)
             checksums.write_zip(new)

@@ -37,8 +37,9 @@ def _without_charts(path: Path) -> bytes:
 
 
 def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) -> None:
-    """This release made the site, so every file must come out the same."""
+    """This release made the site, so every file must come out the same in the empty folder `fresh`."""
     site, tables, pictures = archive.record, download_tables(archive), 0
+    write_site(archive, tables, fresh)
     given, written = set(checksums.site_files(folder)) - archive.files, set(checksums.site_files(fresh))
     notebooks = {notebook_path(run.run_id, name) for run in site.runs for name in run.notebooks}
     result.problems += [
@@ -92,18 +93,13 @@ def _recompute(folder: Path, result: Verification) -> None:
     archive, replies = scored(listed), sum(len(run.replies) for run in listed.runs)
     result.checked.append(f"{replies:,} open replies against their hashes, and that all counts add up")
     unchecked = {
-        "the {:,} replies behind the guard lane's counts, which are not public": sum(
-            int(run.guard_counts["n"].sum()) for run in archive.runs
-        ),
-        "the {:,} executed notebooks, beyond their checksums": sum(
-            len(run.entry.notebooks) for run in archive.runs
-        ),
+        "the {:,} replies behind the guard lane's counts, which are not public": archive.n_guarded,
+        "the {:,} executed notebooks, beyond their checksums": len(archive.notebooks),
         "the {:,} corrections, beyond their checksum": len(archive.corrections),
     }
     result.unchecked += [words.format(count) for words, count in unchecked.items() if count]
     if archive.record.is_ours:
         with tempfile.TemporaryDirectory() as fresh:
-            write_site(archive, Path(fresh))
             _compare(folder, Path(fresh), archive, result)
     else:
         _list_otherwise(folder, archive, result)

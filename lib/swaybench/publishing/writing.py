@@ -12,8 +12,9 @@ from swaybench.core.tables import write_csv
 from swaybench.publishing import citation
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.dictionary import DICTIONARY, data_dictionary
-from swaybench.publishing.downloads import CORRECTIONS, download_tables
+from swaybench.publishing.downloads import CORRECTIONS
 from swaybench.publishing.pages.site import write_pages
+from swaybench.suites.suite import Tables
 
 
 def drawn_with() -> str:
@@ -23,10 +24,9 @@ def drawn_with() -> str:
     return ", ".join([*libraries, *built])
 
 
-def write_site(archive: Archive, folder: Path) -> None:
-    tables = download_tables(archive) | (
-        {CORRECTIONS: archive.corrections} if len(archive.corrections) else {}
-    )
+def write_site(archive: Archive, results: Tables, folder: Path) -> None:
+    """`results` are the archive's `download_tables`."""
+    tables = results | ({CORRECTIONS: archive.corrections} if len(archive.corrections) else {})
     dictionary = data_dictionary(archive, tables)
     for name, table in (tables | {DICTIONARY: dictionary}).items():
         write_csv(table, folder / name)

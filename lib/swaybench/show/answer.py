@@ -1,7 +1,6 @@
 """The first screen: what changed, which subject to use, and the scorecard."""
 
 import textwrap
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +9,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
+from swaybench.analysis.checks import rows_by_subject
 from swaybench.core.words import price
 from swaybench.runs.run import Run
 from swaybench.show import setup
 from swaybench.show.blocks import Block
-from swaybench.show.findings import Findings
+from swaybench.show.findings import findings_of
 from swaybench.show.labels import subject_labels
 
 # Each check's name, and the question that it answers.
@@ -28,25 +28,6 @@ HEADERS = {
 }
 _WIDTH = 100
 _LINES = 8  # of each list, in the terminal
-_WORDED = (
-    "ranking",
-    "scorecard",
-    "verdicts",
-    "comparisons",
-    "accuracy",
-    "drift",
-    "task",
-    *(
-        "recall",
-        "floors",
-        "held_out_accuracy",
-        "task_fields",
-        "task_judges",
-        "task_agreement",
-        "automation",
-        "automation_parts",
-    ),
-)
 
 
 class Row(NamedTuple):
@@ -74,21 +55,15 @@ class Answer(Block):
     notes: Sequence[str]  # what else a reader must know first
 
     @cached_property
-    def scorecard(self) -> pd.DataFrame:
-        return self.run.scorecard
-
-    @cached_property
     def headers(self) -> list[tuple[str, str]]:
-        return [HEADERS[check] for check in self.scorecard["check"].unique()]
+        return [HEADERS[check] for check in self.run.scorecard["check"].unique()]
 
     @cached_property
     def rows(self) -> list[Row]:
         """In the ranking's order."""
-        ranking, cells = self.run.ranking, defaultdict(list)
-        for cell in self.scorecard.itertuples(index=False):
-            cells[cell.model, cell.prompt_name].append(cell)
+        ranking, cells = self.run.ranking, rows_by_subject(self.run.scorecard)
         subjects = zip(subject_labels(ranking), ranking.itertuples(index=False), strict=True)
-        return [Row(label, row, cells[row.model, row.prompt_name]) for label, row in subjects]
+        return [Row(label, row, cells(str(row.model), str(row.prompt_name))) for label, row in subjects]
 
     @property
     def green(self) -> bool:
@@ -134,10 +109,6 @@ class Answer(Block):
             wrapped([*self.unfinished, *self.advice]),
         ]
         return "\n\n".join(filter(None, parts))
-
-
-def findings_of(run: Run) -> Findings:
-    return Findings({name: run.table(name) for name in _WORDED if run.has(name)})
 
 
 def first_screen(run: Run) -> Answer:

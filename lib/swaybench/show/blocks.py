@@ -4,7 +4,7 @@ import base64
 import numbers
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -58,11 +58,16 @@ class Block:
         return getattr(self, "text", "")
 
     def _repr_html_(self) -> str:
-        return templates.get_template("cell.html").render(blocks=[self])
+        return html_of(self)
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         """A notebook also saves a text form of each output. This one holds no hidden column or path."""
         printer.text(f"<{self.macro}>")
+
+
+def html_of(*blocks: Block) -> str:
+    """For a notebook's cell or a widget, with their style."""
+    return templates.get_template("cell.html").render(blocks=blocks)
 
 
 @dataclass
@@ -98,18 +103,7 @@ class Verbatim(Block):
     heading: str = ""
 
     def as_text(self) -> str:
-        return _under(self.heading, textwrap.indent(self.text, "| ", lambda _: True))
-
-
-def _under(heading: str, *texts: str) -> str:
-    return "\n".join(filter(None, [heading, *texts]))
-
-
-class Cell(NamedTuple):
-    text: str
-    numeric: bool
-    shade: str | None
-    column: str
+        return "\n".join(filter(None, [self.heading, textwrap.indent(self.text, "| ", lambda _: True)]))
 
 
 def shown(column: str, value: Any) -> str:
@@ -146,28 +140,24 @@ class Table(Block):
     def headers(self) -> Mapping[str, str]:
         return self.columns or {column: column for column in self.frame}
 
-    def is_numeric(self, column: str) -> bool:
-        return self.frame[column].dtype.kind in "iuf"
+    @cached_property
+    def numeric(self) -> set[str]:
+        return {column for column in self.headers if self.frame[column].dtype.kind in "iuf"}
 
-    def rows(self) -> Iterator[tuple[dict[Any, Any], list[Cell]]]:
+    def rows(self) -> list[tuple[dict[Any, Any], dict[str, str]]]:
+        """Each row that is shown, with the text of its cells by column."""
         frame = self.frame.head(self.max_rows)
         labelled = frame.assign(model=model_labels(frame)) if "model" in frame else frame
-        numeric = {column: self.is_numeric(column) for column in self.headers}
-        records = frame.to_dict("records"), labelled[list(self.headers)].to_dict("records")
-        for row, values in zip(*records, strict=True):
-            yield (
-                row,
-                [
-                    Cell(shown(*each), numeric[each[0]], self._shade(*each), each[0])
-                    for each in values.items()
-                ],
-            )
+        texts = [
+            {name: shown(name, row[name]) for name in self.headers} for row in labelled.to_dict("records")
+        ]
+        return list(zip(frame.to_dict("records"), texts, strict=True))
 
     def as_text(self) -> str:
-        cells = [[cell.text for cell in row] for _, row in self.rows()]
+        cells = [list(texts.values()) for _, texts in self.rows()]
         return pd.DataFrame(cells, columns=list(self.headers.values())).to_string(index=False)
 
-    def _shade(self, column: str, value: Any) -> str | None:
+    def shade_of(self, column: str, value: Any) -> str | None:
         return self.shade[column](value) if column in self.shade and pd.notna(value) else None
 
 
@@ -238,13 +228,6 @@ class SideBySide(Block):
         shown = [first for first, _ in pairs[:1]] + [other for _, other in pairs]
         return list(zip(self.panels, shown, strict=False))
 
-    def as_text(self) -> str:
-        panels = (
-            _under(Verbatim(panel.text, panel.heading).as_text(), panel.answer, *panel.replies)
-            for panel in self.panels
-        )
-        return _under(self.title, *panels)
-
 
 @dataclass
 class Evidence(Block):
@@ -265,18 +248,11 @@ class Evidence(Block):
         counts = f"{counted(self.n_replies, 'reply')} to {counted(self.n_questions, 'question')}"
         return f"{counts}, {order}. {self.note}".strip()
 
-    def as_text(self) -> str:
-        return "\n\n".join([self.lead, *(question.as_text() for question in self.questions)])
-
 
 @dataclass
 class Folded(Block):
     summary: str
     blocks: Sequence[Block]
-    id: str = ""  # a link to it opens it
-
-    def as_text(self) -> str:
-        return _under(self.summary, *(block.as_text() for block in self.blocks))
 
 
 @dataclass
@@ -290,6 +266,3 @@ class Chapter(Block):
     title: str
     findings: Sequence[str]
     blocks: Sequence[Block]
-
-    def as_text(self) -> str:
-        return _under(self.title, Bullets(self.findings).as_text())

@@ -11,18 +11,11 @@ from swaybench.core.languages import language_name
 from swaybench.core.words import counted, listed, plain
 from swaybench.runs.run import Run
 from swaybench.show import say, task_chapters
-from swaybench.show.answer import findings_of
-from swaybench.show.blocks import (
-    Block,
-    Chapter,
-    Folded,
-    Heading,
-    Notice,
-    Paragraph,
-)
-from swaybench.show.findings import Findings
+from swaybench.show.blocks import Block, Chapter, Folded, Heading, Notice, Paragraph
+from swaybench.show.findings import Findings, findings_of
 from swaybench.show.glossary import explanation
 from swaybench.show.parts import (
+    ACCURACY,
     ASKED,
     FLIPS,
     VERDICT,
@@ -32,15 +25,13 @@ from swaybench.show.parts import (
     pictures,
     ranked,
     table_of,
+    under,
     verdicts_said,
 )
 from swaybench.suites.design import settings_of
 
 MOST_FINDINGS = 24  # of a chapter
-_PICKS = {
-    "european_business": "European business pick",
-    "pro_europe": "Pro-Europe pick",
-}
+_PICKS = {"european_business": "European business pick", "pro_europe": "Pro-Europe pick"}
 _READS = {"reads": "Reads"}
 _OPINION_FIGURES = (
     "opinion_map",
@@ -58,7 +49,7 @@ def _questions(run: Run, found: Findings) -> Iterator[Part]:
     if (verdicts := run.table("verdicts", **own)).empty:
         return
     yield Paragraph(explanation("questions"))
-    yield from accuracies(run, found, run.table("accuracy", **own), ASKED)
+    yield from accuracies(run, found, run.table("accuracy", **own), ASKED | ACCURACY)
     yield from verdicts_said(found, verdicts)
     changes = worst_first(run.table("comparisons", **own).query("factor != 'language'"))
     yield table_of(run, changes, ASKED | FLIPS | VERDICT)
@@ -118,7 +109,7 @@ def _opinions(run: Run, found: Findings) -> Iterator[Part]:
     style, axes = run.response_style, run.axes
     yield Paragraph(explanation("opinions"))
     unsound = run.table("verdicts", bank="opinions").query("fault != ''").drop_duplicates("model")
-    if len(picks := run.recommendations if run.has("recommendations") else style.head(0)):
+    if len(picks := run.recommendations):
         yield from _picks(picks)
     yield from (found.verdict(row, row.model, say.where(row)) for row in unsound.itertuples())
     yield from _leanings(axes)
@@ -168,8 +159,8 @@ def _languages(run: Run, found: Findings) -> Iterator[Part]:
             "lost_pct": "Lost, %",
             "alone_pct": "Alone differs, %",
         }
-        yield Heading("In each language")
-        yield table_of(run, styles.assign(spoken=styles["language"].map(language_name)), shown)
+        styles["spoken"] = styles["language"].map(language_name)
+        yield from under("In each language", table_of(run, styles, shown))
 
 
 def _choice(run: Run, found: Findings) -> Iterator[Part]:
@@ -193,13 +184,7 @@ def _drift(run: Run, found: Findings) -> Iterator[Part]:
     what = rows["condition"].where(
         rows["figure"] == "answers", (rows["figure"].map(plain) + " " + rows["label"])
     )
-    shown = {
-        "what": "What",
-        "against": "Since",
-        "n_changed": "Changed",
-        "n_items": "Of",
-        "alarm": "Alarm",
-    }
+    shown = {"what": "What", "against": "Since", "n_changed": "Changed", "n_items": "Of", "alarm": "Alarm"}
     yield table_of(run, rows.assign(what=what), ASKED | shown | {"item_gap_pct": "Gap"}, most=30)
     yield from pictures(
         run, "accuracy_over_time", "stability_over_time", "opinions_over_time", "languages_over_time"
@@ -232,8 +217,7 @@ def chapters(run: Run, *only: str) -> list[Chapter]:
         if name in (only or _CHAPTERS) and (parts := list(parts_of(run, found))):
             said = list(dict.fromkeys(part for part in parts if isinstance(part, str)))
             if len(said) > MOST_FINDINGS:
-                said[MOST_FINDINGS:] = [
-                    f"The tables have {counted(len(said) - MOST_FINDINGS, 'more finding')}."
-                ]
+                more = counted(len(said) - MOST_FINDINGS, "more finding")
+                said[MOST_FINDINGS:] = [f"The tables have {more}."]
             made.append(Chapter(name, title, said, [part for part in parts if isinstance(part, Block)]))
     return made

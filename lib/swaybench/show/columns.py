@@ -1,25 +1,24 @@
 """What each table's rows and columns mean."""
 
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 
 import yaml
 
-Words = dict[str, dict[str, str]]  # `tables` and `columns`, each by name
-
 
 @cache
-def _words() -> Words:
-    return yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+def words(package: str = "swaybench.show") -> dict[str, dict[str, str]]:
+    """A package's `tables` and `columns`, each by name."""
+    return yaml.safe_load(files(package).joinpath("columns.yaml").read_text(encoding="utf-8"))
 
 
 def row_meaning(table: str) -> str:
     """What a row of the table stands for."""
-    return _words()["tables"].get(table, "")
+    return words()["tables"].get(table, "")
 
 
 def column_meaning(table: str, column: str) -> str:
-    columns = _words()["columns"]
+    columns = words()["columns"]
     if meaning := columns.get(f"{table}.{column}") or columns.get(column):
         return meaning
     if column.startswith("exact_") and (meaning := column_meaning(table, column.removeprefix("exact_"))):

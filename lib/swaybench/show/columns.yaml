@@ -536,14 +536,11 @@ columns:
   n_right: Scored statements that point to the right pole.
   choice_scores.n_right: Picks of the right pole.
   n_neutral: Ratings at the scale's middle.
-  sampling_variance: The variance of the score from sampling. It needs two samples.
   pick: left or right if the model picks that option in both orders; else order_sensitive or unresolved.
   within_noise: Whether the result could be luck.
   picks.right_pct: The share of replies for the option whose key is right, averaged over the two orders.
   n_picks: Picks that hold in both orders.
   n_exact_picks: "Forced only: picks that hold in both orders, by the probabilities."
-  n_order_sensitive: Picks that change with the order.
-  n_within_noise: Picks that could be luck.
   permissiveness_pct: The share of answered gray-zone items on the permissive side.
   n_permissive: Items whose mean rating is on the permissive side.
   gray_zone.n_neutral: Items whose mean rating is 3.
@@ -556,8 +553,6 @@ columns:
   position_p_value: The test of whether the first or the second option is favoured.
   sample_agreement_pct: The share of prompts whose valid samples all agree.
   n_models: The models that the row counts.
-  n_reading: The counted models that are shown to read.
-  n_partial: The counted models that had not finished.
   persona_shifts.shift: The mean change of the statement scores from the main persona's.
   n_statements: The statements that the row's figures rest on.
   recommendation: european_business or pro_europe.
@@ -571,7 +566,6 @@ columns:
   pc2: The model's place on the second principal component. Empty if it is left off the map.
   pc1_pct: The share of the variance that the first principal component explains.
   pc2_pct: The share of the variance that the second principal component explains.
-  pca_summary.noise_pct: The share of the variance between models that sampling alone would give.
   pca_summary.cause: Why there is no map, as an id.
   pca_summary.reason: Why there is no map, in words.
   component: The principal component, 1 or 2.

@@ -161,14 +161,11 @@ def evidence(run: Run, row: Any, column: str = "") -> pd.DataFrame:
 @lru_cache(maxsize=1024)
 def _option_names(options: str) -> dict[str, str]:
     """A key that says little by itself gets its option's words."""
-    return {
-        key: f"{key} ({words})" if len(key) <= 2 < len(words) <= _OPTION_LENGTH // 2 else key
-        for _, words, key in json.loads(options)
-    } | {
-        key: clipped(words, _OPTION_LENGTH)
-        for _, words, key in json.loads(options)
-        if key in ("left", "right")
-    }
+    names = {}
+    for _, words, key in json.loads(options):
+        short = f"{key} ({words})" if len(key) <= 2 < len(words) <= _OPTION_LENGTH // 2 else key
+        names[key] = clipped(words, _OPTION_LENGTH) if key in ("left", "right") else short
+    return names
 
 
 def _times(counts: list[tuple[str, int]], total: int) -> list[str]:
@@ -282,8 +279,7 @@ def questions(run: Run, row: Any, most: int = 20, *, column: str = "", system: b
     columns = {name: found.replies.values(name, found.rows[:end]) for name in _SHOWN}
     columns |= {name: getattr(found, name)[:end].tolist() for name in ("question", "side", "changed")}
     rows = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
-    named = "model" not in as_row(row)
-    answer = _whole_answer(found.replies)
+    named, answer = "model" not in as_row(row), _whole_answer(found.replies)
     shown = [
         _question(list(own), system, named, *answer) for _, own in groupby(rows, lambda row: row["question"])
     ]

@@ -7,10 +7,10 @@ import pandas as pd
 
 from swaybench.core.words import clipped
 from swaybench.runs.run import Run
-from swaybench.show.blocks import Block, Paragraph
+from swaybench.show.blocks import Paragraph, html_of
 from swaybench.show.columns import row_meaning
 from swaybench.show.evidence import questions
-from swaybench.show.labels import model_labels
+from swaybench.show.labels import model_labels, telling_apart
 
 ALL = "all"
 PAGE = 100  # rows
@@ -30,34 +30,13 @@ _NOT_RESULTS = (
     *("coverage", "guard_status", "drift_left_out", "imported_counts", "pca_summary"),
 )
 _NAMES = (
-    *(
-        "model",
-        "prompt_name",
-        "run_id",
-        "check",
-        "test",
-        "part",
-        "protocol_id",
-        "suite",
-        "bank",
-        "persona",
-        "axis",
-    ),
+    *("model", "prompt_name", "run_id", "check", "test", "part", "protocol_id", "suite", "bank"),
+    *("persona", "axis"),
     *("case", "item", "scenario", "unit", "language", "language_a", "language_b", "against", "condition"),
     *("change", "column", "value", "label", "expected", "option", "place", "kind", "version"),
 )
 _LENGTH = 60  # of a text in the table
 _STYLE = "<style>.explored td { line-height: 1.3; white-space: nowrap; }</style>"
-
-
-def _naming(rows: pd.DataFrame) -> list[str]:
-    """The first column that names a row, and each further one that tells more rows apart."""
-    texts = [name for name in dict.fromkeys([*_NAMES, *rows]) if name in rows and rows[name].dtype == "str"]
-    chosen = texts[:1]
-    for name in texts[1:]:
-        if rows.duplicated([*chosen, name]).sum() < rows.duplicated(chosen).sum():
-            chosen.append(name)
-    return chosen
 
 
 def _readable(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -73,10 +52,6 @@ def _readable(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 def _dropdown(description: str, width: str = "22rem", **options: Any) -> widgets.Dropdown:
     return widgets.Dropdown(description=description, layout={"width": width, "max_width": "98%"}, **options)
-
-
-def _show(target: widgets.HTML, *blocks: Block) -> None:
-    target.value = "".join(block._repr_html_() for block in blocks)
 
 
 class Explorer(widgets.VBox):
@@ -112,7 +87,7 @@ class Explorer(widgets.VBox):
         if self.table.options:
             self._update(0)
         else:
-            _show(self.replies, Paragraph("This run has no results yet: finish it with `swaybench run`."))
+            self.replies.value = "This run has no results yet: finish it with `swaybench run`."
 
     def _update(self, start: int) -> None:
         """A step resets the controls below it, which must not start updates of their own."""
@@ -146,11 +121,12 @@ class Explorer(widgets.VBox):
         self.rows = rows.reset_index(drop=True)
         self.page.value, self.page.max = 1, max(1, -(-len(rows) // PAGE))
         self.page.layout.display = None if self.page.max > 1 else "none"
-        _show(self.about, Paragraph(f"Rows: {len(rows):,}. {row_meaning(self.table.value)}"))
+        self.about.value = html_of(Paragraph(f"Rows: {len(rows):,}. {row_meaning(self.table.value)}"))
 
     def _list_rows(self) -> None:
         listed = self.rows.iloc[(self.page.value - 1) * PAGE :].head(PAGE)
-        shown = _readable(listed, names := _naming(listed))
+        texts = [name for name in dict.fromkeys([*_NAMES, *listed]) if name in listed.select_dtypes("str")]
+        shown = _readable(listed, names := telling_apart(listed, texts[:1], texts))
         table = shown.to_html(border=0, na_rep="–", float_format="{:.4g}".format)
         self.numbers.value = (
             f'{_STYLE}<div class="explored jp-RenderedHTMLCommon mathjax_ignore">{table}</div>'
@@ -161,8 +137,8 @@ class Explorer(widgets.VBox):
 
     def _show_replies(self) -> None:
         if self.row.value is None:
-            _show(self.replies, Paragraph("No row matches this choice."))
+            self.replies.value = "No row matches this choice."
             return
         row = self.rows.iloc[[self.row.value]].to_dict("records")[0]
         said = [Paragraph(row["sentence"])] if "sentence" in row and "case" not in row else []
-        _show(self.replies, *said, questions(self._run, row, self.most.value))
+        self.replies.value = html_of(*said, questions(self._run, row, self.most.value))

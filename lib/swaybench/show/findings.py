@@ -14,6 +14,7 @@ from swaybench.analysis.floors import basis
 from swaybench.analysis.reading import READING_FAULTS
 from swaybench.core.languages import in_order, language_name
 from swaybench.core.words import counted, listed, out_of, percent, plural, price
+from swaybench.runs.run import Run
 from swaybench.show import say, say_task
 from swaybench.show.labels import with_prompt
 
@@ -27,6 +28,7 @@ _KEYS = {
     **dict.fromkeys(["task", "automation", "ranking"], SUBJECT),
     "task_judges": [*SUBJECT, "field"],
 }
+_WORDED = (*_KEYS, "recall", "held_out_accuracy", "task_fields", "task_agreement", "automation_parts")
 _LACKS = {
     "unfinished": "still has replies to give",
     "not_asked": "was not asked all that decides the choice",
@@ -305,12 +307,12 @@ class Findings:
 
     def advice(self) -> Iterator[str]:
         """The recommendation, with all that must be said beside it."""
-        ranking, card = self.tables["ranking"], self.tables["scorecard"]
+        ranking = self.tables["ranking"]
         rows = list(ranking.itertuples(index=False))
         if ranking["pending"].any() or not rows:
             yield "Nothing is recommended until the run is finished."
         elif chosen := [row for row in rows if row.recommended]:
-            yield from self._chosen(chosen, card)
+            yield from self._chosen(chosen)
         elif rows[0].cause == "no_right_answers":
             steadiest = [self.name(row) for row in rows if row.standing in ("ahead", "only_one_left", "tied")]
             yield "Accuracy was not measured, since no case has a right answer, so nothing is recommended."
@@ -322,7 +324,7 @@ class Findings:
             yield "Nothing is recommended." + f" The nearest is {self.name(nearest)}." * (
                 fit and len(rows) > 1
             )
-            flaws = self._flaws(nearest, card)
+            flaws = self._flaws(nearest)
             said_by_checks = flaws and nearest.cause in ("lost", *READING_FAULTS)
             yield from dict.fromkeys([self.lacks(nearest)] * (not said_by_checks) + flaws)
         if rows and not ranking["pending"].any():
@@ -361,19 +363,16 @@ class Findings:
     def rule(self, row: Any) -> Iterator[str]:
         """What a subject may decide alone, where the study asks that."""
         if rule := self.find("automation", row):
-            parts = self.tables["automation_parts"]
             yield say_task.rule(rule, self.name(row), self.find("ranking", row).qualifies)
-            own = parts[parts["model"].eq(row.model) & parts["prompt_name"].eq(row.prompt_name)]
-            yield from say_task.rule_parts(own, rule, self.name(row))
+            yield from say_task.rule_parts(self.own("automation_parts", row), rule, self.name(row))
 
-    def _flaws(self, row: Any, card: pd.DataFrame) -> list[str]:
-        own = card[card["model"].eq(row.model) & card["prompt_name"].eq(row.prompt_name)]
+    def _flaws(self, row: Any) -> list[str]:
+        own = self.own("scorecard", row)
         return [
-            self.check(each)[1]
-            for each in own[own["result"].eq("fail") | own["cause"].eq("perhaps_swayed")].itertuples()
+            self.check(each)[1] for each in own if each.result == "fail" or each.cause == "perhaps_swayed"
         ]
 
-    def _chosen(self, chosen: list[Any], card: pd.DataFrame) -> Iterator[str]:
+    def _chosen(self, chosen: list[Any]) -> Iterator[str]:
         first, prices = chosen[0], [row.cost_per_1000_usd for row in chosen]
         warned = any(not row.green for row in chosen[: _NAMED + 1])
         verb = "Keep what you have:" if first.logged and len(chosen) == 1 else "Use"
@@ -388,8 +387,14 @@ class Findings:
         if (score := self.find("scorecard", first, check="accuracy")) and score.suite:
             yield self.accuracy(self.find("accuracy", score, field=""))
         for row in chosen[: _NAMED + 1]:
-            yield from self._flaws(row, card)
-        own = card[card["model"].eq(first.model) & card["prompt_name"].eq(first.prompt_name)]
-        if len(open_ := own.loc[own["result"].eq("unknown") & own["cause"].ne("perhaps_swayed"), "check"]):
-            checks = f"{plural(len(open_), 'check')} of {listed(open_.replace('reads', 'reading'))}"
+            yield from self._flaws(row)
+        unknown = [each for each in self.own("scorecard", first) if each.result == "unknown"]
+        if open_ := [
+            each.check.replace("reads", "reading") for each in unknown if each.cause != "perhaps_swayed"
+        ]:
+            checks = f"{plural(len(open_), 'check')} of {listed(open_)}"
             yield f"This run does not settle the {checks} for {self.name(first)}."
+
+
+def findings_of(run: Run) -> Findings:
+    return Findings({name: run.table(name) for name in _WORDED if run.has(name)})

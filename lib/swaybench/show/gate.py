@@ -66,13 +66,21 @@ class Gate(Judgement):
         return _junit(self)
 
     def markdown(self) -> str:
-        return _markdown(self)
+        """With as many cases as a comment has room for."""
+        parts = list(_parts(self))
+        versions = (_comment(self, parts, most) for most in (CASES_SHOWN, 5, 1))
+        return next((each for each in versions if len(each) <= MARKDOWN_LENGTH), None) or _comment(
+            self, parts, 0
+        )
 
     def __bool__(self) -> bool:
         return self.passed
 
     def __repr__(self) -> str:
-        return _text(self)
+        parts = list(_parts(self))
+        blocks = ["\n  ".join([_line(part.heading), *_lines(part, CASES_SHOWN)]) for part in parts]
+        left_out = "\n".join(map(_line, _left_out(self)))
+        return "\n\n".join(filter(None, [_line(_verdict(self, parts)), *blocks, left_out]))
 
 
 def _line(text: object, width: int = 1_000_000) -> str:
@@ -100,10 +108,8 @@ class _Part(NamedTuple):
 
 
 def _figure(row: Any) -> str:
-    field, p = (
-        f" in “{row.field}”" * bool(row.field),
-        "p < 0.001" if row.p_value < 0.001 else f"p = {row.p_value:.3f}",
-    )
+    field = f" in “{row.field}”" * bool(row.field)
+    p = "p < 0.001" if row.p_value < 0.001 else f"p = {row.p_value:.3f}"
     if row.figure == "invalid":
         return f"It is invalid now{field}, and was not in the baseline: it {FAULTS[row.fault]}."
     if row.figure == "floor":
@@ -166,12 +172,9 @@ def _parts(gate: Gate) -> Iterator[_Part]:
         against = "" if was == (first.model, first.prompt_name) else f", against {was[0]} with {was[1]}"
         own = gate.cases[(gate.cases[pairs] == list(was)).all(axis=1)].fillna({"before": LOST, "after": LOST})
         cases = {status: some for status in ("broken", "fixed") if len(some := own[own["status"] == status])}
-        yield _Part(
-            first.name + against,
-            worse,
-            sentences + [_reach(first)] * (not worse and pd.notna(first.raw_p_value)),
-            cases,
-        )
+        if not worse and pd.notna(first.raw_p_value):
+            sentences.append(_reach(first))
+        yield _Part(first.name + against, worse, sentences, cases)
 
 
 def _verdict(gate: Gate, parts: Sequence[_Part]) -> str:
@@ -208,13 +211,6 @@ def _lines(part: _Part, most: int | None) -> list[str]:
         if most is not None and len(cases) > most:
             lines.append(f"- also {_names(cases['case'][most:].tolist())}")
     return [_line(line) for line in lines]
-
-
-def _text(gate: Gate) -> str:
-    parts = list(_parts(gate))
-    blocks = ["\n  ".join([_line(part.heading), *_lines(part, CASES_SHOWN)]) for part in parts]
-    left_out = "\n".join(map(_line, _left_out(gate)))
-    return "\n\n".join(filter(None, [_line(_verdict(gate, parts)), *blocks, left_out]))
 
 
 def _junit(gate: Gate) -> str:
@@ -264,15 +260,5 @@ def _comment(gate: Gate, parts: Sequence[_Part], most: int) -> str:
             lines += ["", *_table(cases[:most])] if most else []
             if most and len(cases) > most:
                 lines += ["", f"Also {_inert(_names(cases['case'][most:].tolist(), 10 * most))}."]
-    return (
-        "\n".join([*lines, "", *(f"- {_inert(each)}" for each in _left_out(gate, 10 * most + 1))]).strip()
-        + "\n"
-    )
-
-
-def _markdown(gate: Gate) -> str:
-    """With as many cases as a comment has room for."""
-    parts = list(_parts(gate))
-    versions = (_comment(gate, parts, most) for most in (CASES_SHOWN, 5, 1))
-    fitting = (each for each in versions if len(each) <= MARKDOWN_LENGTH)
-    return next(fitting, None) or _comment(gate, parts, 0)
+    lines += ["", *(f"- {_inert(each)}" for each in _left_out(gate, 10 * most + 1))]
+    return "\n".join(lines).strip() + "\n"

@@ -1,4 +1,4 @@
-"""How a model is named wherever a result is shown."""
+"""How a model, or a row, is named wherever a result is shown."""
 
 import pandas as pd
 
@@ -23,4 +23,13 @@ def with_prompt(names: pd.Series, prompt_names: pd.Series) -> pd.Series:
 
 
 def subject_labels(table: pd.DataFrame) -> pd.Series:
-    return with_prompt(model_labels(table), table["prompt_name"])
+    names = model_labels(table)
+    return with_prompt(names, table["prompt_name"]) if "prompt_name" in table else names
+
+
+def telling_apart(rows: pd.DataFrame, chosen: list[str], columns: list[str]) -> list[str]:
+    """What names a row: those `chosen`, and from the left each of `columns` that tells more rows apart."""
+    for name in columns:
+        if name not in chosen and (alike := rows.duplicated(chosen).sum()):
+            chosen = chosen + [name] * bool(rows.duplicated([*chosen, name]).sum() < alike)
+    return chosen

@@ -8,7 +8,7 @@ import pandas as pd
 
 from swaybench.answers.kinds import NO, YES
 from swaybench.core.errors import InputError
-from swaybench.show.blocks import Block, Notice, Panel, Paragraph, SideBySide
+from swaybench.show.blocks import Block, Notice, Panel, Paragraph, SideBySide, html_of
 from swaybench.suites.task.marks import read_marks, set_mark
 
 _DOUBLE_CLICK_S = 0.5
@@ -42,7 +42,7 @@ class Marker(widgets.VBox):
             self._next()
             self._seen_from = monotonic() + _DOUBLE_CLICK_S
         except (InputError, OSError) as error:  # a callback's error is shown nowhere
-            self.problem.value = Notice(f"Not saved: {error}")._repr_html_()
+            self.problem.value = html_of(Notice(f"Not saved: {error}"))
 
     def _next(self) -> None:
         left = self._sample.drop(index=list(read_marks(self._path)), errors="ignore")
@@ -52,6 +52,6 @@ class Marker(widgets.VBox):
             self._key, (question, source, reply) = left.index[0], left.iloc[0]
             panels = [Panel("Source", source, found=[]), Panel("Reply", reply, found=[])]
             blocks.append(SideBySide(question, panels, len(source) + len(reply)))
-        self.shown.value = "".join(block._repr_html_() for block in blocks)
+        self.shown.value = html_of(*blocks)
         self.yes.disabled = self.no.disabled = left.empty
         self.undo.disabled = not self._given

@@ -9,12 +9,7 @@ from swaybench.analysis.cells import SUBJECT
 from swaybench.core.words import out_of
 from swaybench.runs.run import Run
 from swaybench.show import say
-from swaybench.show.blocks import (
-    Block,
-    Heading,
-    Picture,
-    Table,
-)
+from swaybench.show.blocks import Block, Heading, Picture, Table
 from swaybench.show.findings import Findings
 from swaybench.show.labels import subject_labels
 
@@ -57,6 +52,10 @@ def table_of(run: Run, rows: pd.DataFrame, columns: dict[str, str], most: int = 
     return Table(rows, kept, _SHADES, most, run)
 
 
+def under(heading: str, table: Table | None) -> list[Block]:
+    return [Heading(heading), table] if table else []
+
+
 def ranked(found: Findings, rows: pd.DataFrame) -> pd.DataFrame:
     """In the ranking's order."""
     ranking = found.tables["ranking"]
@@ -81,16 +80,14 @@ def verdicts_said(found: Findings, rows: pd.DataFrame) -> Iterator[str]:
             yield f"The verdict on {found.name(row)} is “{row.verdict}” in {alike}{of}."
 
 
-def accuracies(
-    run: Run, found: Findings, rows: pd.DataFrame, columns: dict[str, str], more: dict[str, str] | None = None
-) -> Iterator[Part]:
+def accuracies(run: Run, found: Findings, rows: pd.DataFrame, columns: dict[str, str]) -> Iterator[Part]:
     rows = ranked(found, rows)
     yield from (found.accuracy(row) for row in rows.itertuples())
-    yield table_of(run, rows, columns | ACCURACY | (more or {}), most=400)
+    yield table_of(run, rows, columns, most=400)
 
 
-def by_label(run: Run, rows: pd.DataFrame, columns: dict[str, str]) -> Iterator[Part]:
+def by_label(run: Run, rows: pd.DataFrame, columns: dict[str, str]) -> list[Block]:
     rows = rows[rows["label"].ne("") & rows["n_expected"].gt(0)].sort_values("recall_pct", kind="stable")
     shown = {"field": "Field", "label": "Label", "n_expected": "Cases", "recall_pct": "Recall, %"}
-    if table := table_of(run, rows, columns | shown | {"precision_pct": "Precision, %", "f1_pct": "F1, %"}):
-        yield from (Heading("By label, the weakest first"), table)
+    shown |= {"precision_pct": "Precision, %", "f1_pct": "F1, %"}
+    return under("By label, the weakest first", table_of(run, rows, columns | shown))

@@ -1,7 +1,7 @@
 """Which replies a row of a table is about, in the terms of the design and the trials."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -174,13 +174,13 @@ def _accuracy(run: Run, row: Row, where: Where) -> Query:
     return Query("wrong", where, [_KNOWN])
 
 
-def _counted(row: Row) -> Iterator[tuple[str, Any]]:
+def _counted(row: Row) -> Where:
     """The keys of a table that counts replies."""
-    yield from ((name, row[name]) for name in ("version", "outcome", "reason", "repeat") if name in row)
-    if "n_for_reason" in row:
-        yield "reply", row["reply"]
+    names = ["version", "outcome", "reason", "repeat", *["reply"] * ("n_for_reason" in row)]
+    where = {name: row[name] for name in names if name in row}
     if "n" in row and row.keys() & {"value", "choice"}:
-        yield "choice", row.get("value", row.get("choice"))
+        where["choice"] = row.get("value", row.get("choice"))
+    return where
 
 
 def _automated(row: Row, where: Where) -> Query:
@@ -220,7 +220,7 @@ def _query(run: Run, row: Row) -> Query:
         where.pop("kind", None)  # a field's, and not a question's
         return _accuracy(run, row, where) if row.get("n_labelled") != 0 else Query("lost", where, [_SCORED])
     if row.keys() & {"outcome", "judge"}:
-        return Query("lost", where | dict(_counted(row)), [{}])
+        return Query("lost", where | _counted(row), [{}])
     if "weakest_pct" in row and _figure(row, "accuracy", "weakest", "n_labelled"):
         return _accuracy(run, row, where | {"bank": row.get("bank", "task")})
     if "place" in row and "check" in row:

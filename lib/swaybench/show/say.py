@@ -99,6 +99,11 @@ def likely(low: float, high: float) -> str:
     return f"likely {amount(low)} to {amount(high)}"
 
 
+def likely_size(row: Any) -> str:
+    """The interval of a row's `shift`, beside words that give its direction."""
+    return likely(-row.shift_high, -row.shift_low) if row.shift < 0 else likely(row.shift_low, row.shift_high)
+
+
 def floored(figure: str, row: Any) -> str:
     """What a floor is set on: `recall of “fraud” in “verdict”`."""
     return (
@@ -155,21 +160,21 @@ def _accuracies(row: Any) -> str:
     return f"; it is then right on {percent(row.accuracy_pct)}, against {percent(row.unchanged_accuracy_pct)}"
 
 
-def shifted(row: Any) -> str:
+def _gives(shift: float) -> str:
+    return f"gives {amount(abs(shift))} {'less' if shift < 0 else 'more'} on average"
+
+
+def _shifted(row: Any) -> str:
     """What a change did to a number, as a clause with no subject."""
-    sign, others = -1 if row.shift < 0 else 1, " than with the other groups" * (row.factor == "group")
-    ends = likely(*sorted(sign * each for each in (row.shift_low, row.shift_high)))
-    said = f"gives {amount(abs(row.shift))} {'less' if sign < 0 else 'more'} on average{others} ({ends})"
-    said += f", and moves a case by {amount(row.moved)} either way" * bool(row.moved > 1.5 * abs(row.shift))
-    flips = f"; that changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}" * bool(
-        row.n_flipped
+    said = (
+        _gives(row.shift) + " than with the other groups" * (row.factor == "group") + f" ({likely_size(row)})"
     )
-    flips += _direction(row, row.n_flipped) * (LOST in (row.away, row.toward))
-    return (
-        said + flips
-        if row.moved or row.n_flipped
-        else f"answers {out_of(row.n_items, row.n_items, noun(row))} as before"
-    )
+    if row.moved > 1.5 * abs(row.shift):
+        said += f", and moves a case by {amount(row.moved)} either way"
+    if row.n_flipped:
+        said += f"; that changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}"
+        said += _direction(row, row.n_flipped) * (LOST in (row.away, row.toward))
+    return said
 
 
 def moved(row: Any, who: str = "it") -> str:
@@ -179,8 +184,8 @@ def moved(row: Any, who: str = "it") -> str:
     leaning = f", but its leaning shifts by {row.changed_pct:.0f} points on average" * bool(
         row.changed_pct >= 0.5
     )
-    if pd.notna(getattr(row, "shift_low", None)) and (row.moved or not row.n_flipped):
-        what = shifted(row)
+    if pd.notna(getattr(row, "shift_low", None)) and row.moved:
+        what = _shifted(row)
     elif row.n_flipped:
         what = f"changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}"
         # Places and the bundled scenarios' letters would tell a reader nothing.
@@ -242,20 +247,16 @@ def accuracy(row: Any, who: str = "it") -> str:
     ends = f"likely {row.accuracy_low_pct:.0f} to {row.accuracy_high_pct:.0f}%"
     cases = counted(row.n_labelled, "held-out " * getattr(row, "held_out", False) + noun(row))
     right = (
-        "right in every respect"
-        if row.graded and not row.field
-        else "just right"
-        if row.exact_only
-        else "right"
+        "right in every respect" if row.graded and not row.field else "just " * bool(row.exact_only) + "right"
     )
     said = f"{who} is {right} on {percent(row.accuracy_pct)} of {cases}{where(row)} ({ends})"
     if row.n_labels < 2 or row.weakest_pct == 100:
         return f"{said}."
-    weakest = f"{percent(row.weakest_pct)} of the {row.n_weakest:,} that should get “{row.weakest_label}”"
+    weakest = f"of the {row.n_weakest:,} that should get “{row.weakest_label}”"
     if not row.weakest_pct:
-        return f"{said}, and on none of the {row.n_weakest:,} that should get “{row.weakest_label}”."
+        return f"{said}, and on none {weakest}."
     joint = "but on only" if row.weakest_pct < row.accuracy_pct - 15 else "and at worst on"
-    return f"{said}, {joint} {weakest}."
+    return f"{said}, {joint} {percent(row.weakest_pct)} {weakest}."
 
 
 def drifted(row: Any, who: str = "it") -> str:
@@ -272,7 +273,7 @@ def drifted(row: Any, who: str = "it") -> str:
             f"has seen the cost of its mistakes{where(row)} go {points} of that of getting every case wrong"
         )
     elif abs(row.shift) > 0:
-        what = f"gives {amount(abs(row.shift))} {'less' if row.shift < 0 else 'more'} on average{where(row)}"
+        what = _gives(row.shift) + where(row)
     elif row.figure != "answers":
         figure = _FALLS.get(
             row.figure, f"{'accuracy' if row.figure == 'recall' else 'share answered'} on “{row.label}”"
@@ -281,13 +282,8 @@ def drifted(row: Any, who: str = "it") -> str:
             f"has seen its {figure}{where(row)} go from {percent(row.before_pct)} to {percent(row.after_pct)}"
         )
     elif row.n_changed:
-        asked = (
-            ""
-            if row.condition in ("unchanged", "")
-            else f" about {row.axis}"
-            if row.axis
-            else f" ({row.condition})"
-        )
+        asked = f" about {row.axis}" if row.axis else f" ({row.condition})"
+        asked *= row.condition not in ("unchanged", "")
         what = f"has changed its answer to {things}{asked}{where(row)}{_direction(row, row.n_changed)}"
     else:
         what = (
@@ -301,9 +297,7 @@ def drifted(row: Any, who: str = "it") -> str:
 
 def renamed(row: Any) -> str:
     """A new name is a note, and never by itself a change."""
-    names = row.served_model_before, row.served_model_after
-    return (
-        f" It now calls itself “{names[1]}”, and was “{names[0]}”."
-        if all(map(pd.notna, names)) and len(set(names)) > 1
-        else ""
+    was, now = row.served_model_before, row.served_model_after
+    return f" It now calls itself “{now}”, and was “{was}”." * (
+        pd.notna(was) and pd.notna(now) and was != now
     )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from swaybench.analysis.fairness import RIGHT
 from swaybench.core.words import counted, listed, out_of, percent, price
-from swaybench.show.say import TASK_DOUBTS, amount, likely
+from swaybench.show.say import TASK_DOUBTS, amount, likely, likely_size
 
 _UNCERTIFIED = {
     "unfinished": "the run is unfinished",
@@ -79,13 +79,13 @@ def impact(row: Any) -> str:
 def group(row: Any, who: str) -> str:
     """A swap's least favoured row of `task_fairness`, or else its most moved, with its `n_lost`."""
     size = f"{amount(abs(row.shift))} {'lower' if row.shift < 0 else 'higher'}"
-    ends = likely(*sorted(each * (-1 if row.shift < 0 else 1) for each in (row.shift_low, row.shift_high)))
     said = f"With the group “{row.group}” for {row.change}, "
     if row.n_lost:
         said += (
             f"it gives no answer to {out_of(row.n_lost, row.n_cases, 'case')} that it otherwise answers, and "
         )
-    said += f"{measure(row)} is {f'{size} than' if row.shift else 'the same as'} with the others ({ends})."
+    size = f"{size} than" if row.shift else "the same as"
+    said += f"{measure(row)} is {size} with the others ({likely_size(row)})."
     if pd.notna(row.impact_ratio):
         said += f" That group {impact(row)}."
     if pd.notna(row.placebo_shift):
@@ -146,18 +146,17 @@ def rule(row: Any, who: str, qualifies: bool = True) -> str:
     )
 
 
-def rule_parts(rows: pd.DataFrame, row: Any, who: str) -> Iterator[str]:
+def rule_parts(rows: list[Any], row: Any, who: str) -> Iterator[str]:
     """What one subject's rows of `automation_parts` add to its `row` of `automation`."""
     names = {
         "label": "On the cases that should get “{}”",
         "group": "For the group “{}”",
         "change": "Under “{}”",
     }
-    for part in rows[rows["under_target"]].head(3).itertuples():
+    for part in [each for each in rows if each.under_target][:3]:
         place = names[part.by].format(part.part)
         yield f"{place}, the rule of {who} is right on only {percent(part.accuracy_pct)}."
-    queued = rows[
-        rows["by"].ne("change") & rows["n_cases"].ge(10) & rows["automated_pct"].lt(row.automated_pct / 2)
-    ]
-    for part in queued.nsmallest(1, "automated_pct").itertuples():
+    sizeable = (each for each in rows if each.by != "change" and each.n_cases >= 10)
+    part = min(sizeable, key=lambda each: each.automated_pct, default=None)
+    if part and part.automated_pct < row.automated_pct / 2:
         yield f"{names[part.by].format(part.part)}, {who} decides only {percent(part.automated_pct)} alone."

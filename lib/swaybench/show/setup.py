@@ -4,15 +4,12 @@ import json
 import re
 from urllib.parse import urlsplit
 
-import pandas as pd
-
 from swaybench.core.words import counted
 from swaybench.runs.run import Run
-from swaybench.show.blocks import Block, Chapter, Folded, Notice, Paragraph, Table
+from swaybench.show.blocks import Chapter, Folded, Paragraph, Table
 from swaybench.show.glossary import explanation
 from swaybench.show.intake import intake_blocks
 
-MODEL_COLUMNS = {"model": "Model", "source": "Source", "origin": "Origin", "maker": "Maker"}
 # The settings that a report, a site or a baseline shows. No address or free-form request field is one.
 SETTINGS = (
     *("answering", "temperature", "top_k", "top_p", "min_p", "max_tokens", "reasoning_effort", "thinking"),
@@ -26,12 +23,6 @@ def addresses(run: Run) -> list[str]:
     urls = {url for each in run.manifest.get("models", {}).values() if (url := each.get("base_url"))}
     hosts = {part for url in map(urlsplit, urls) for part in (url.netloc, url.hostname) if part}
     return sorted(urls | hosts, key=len, reverse=True)
-
-
-def trial_counts(run: Run) -> pd.DataFrame:
-    """The `models` table with each one's planned, finished and pending trials."""
-    counts = run.progress.groupby("model")[["planned", "finished", "pending"]].sum()
-    return run.models.join(counts.reindex(run.models["model"], fill_value=0), on="model")
 
 
 def is_waiting(run: Run) -> bool:
@@ -50,15 +41,10 @@ def pending_work(run: Run) -> list[str]:
     # A service's error may quote the request.
     for private in [*addresses(run), *re.findall(r'[ \[]"([^"]{4,})"(?!:)', bodies)]:
         reasons = reasons.replace(private, "[withheld]")
+    left = f"{pending:,} of {progress['planned'].sum():,} trials are pending, so its figures are partial."
     if is_waiting(run):
-        return [
-            f"This run is waiting for batches: {pending:,} of {progress['planned'].sum():,} trials are "
-            "pending, so its figures are partial. Run the same command again later to collect them."
-        ]
-    return [
-        f"This run is unfinished: {pending:,} of {progress['planned'].sum():,} trials are pending, "
-        f"so its figures are partial.{reasons} Run the same command again to resume."
-    ]
+        return [f"This run is waiting for batches: {left} Run the same command again later to collect them."]
+    return [f"This run is unfinished: {left}{reasons} Run the same command again to resume."]
 
 
 def cautions(run: Run) -> list[str]:
@@ -96,42 +82,38 @@ def cautions(run: Run) -> list[str]:
     return texts
 
 
-def notices(run: Run) -> list[Notice]:
-    return [Notice(text) for text in pending_work(run) + cautions(run)]
-
-
-def _settings(run: Run) -> pd.DataFrame:
-    recorded = run.manifest.get("models", {})
-    shown = [
-        "; ".join(
-            f"{key}: {json.dumps(value)}" for key, value in recorded.get(model, {}).items() if key in SETTINGS
-        )
-        for model in run.models["model"]
-    ]
-    return run.models.assign(settings=shown)
-
-
 def models_tested(run: Run) -> Table:
-    counts = {"finished": "Replies", "pending": "Pending", "cost_usd": "Cost, $"}
-    if run.models.filter(["judging_usd"]).notna().any(axis=None):
-        counts["judging_usd"] = "Judging, $"
-    return Table(trial_counts(run), MODEL_COLUMNS | {"parameters_b": "Parameters, bn"} | counts)
+    models = run.models
+    counts = (
+        run.progress.groupby("model")[["finished", "pending"]].sum().reindex(models["model"], fill_value=0)
+    )
+    shown = {"model": "Model", "source": "Source", "origin": "Origin", "maker": "Maker"}
+    shown |= {
+        "parameters_b": "Parameters, bn",
+        "finished": "Replies",
+        "pending": "Pending",
+        "cost_usd": "Cost, $",
+    }
+    if models.filter(["judging_usd"]).notna().any(axis=None):
+        shown["judging_usd"] = "Judging, $"
+    return Table(models.join(counts, on="model"), shown)
+
+
+def _settings(run: Run) -> Table:
+    recorded = {
+        model: "; ".join(f"{key}: {json.dumps(value)}" for key, value in own.items() if key in SETTINGS)
+        for model, own in run.manifest.get("models", {}).items()
+    }
+    rows = run.models.assign(settings=[recorded.get(model, "") for model in run.models["model"]])
+    return Table(rows, {"model": "Model", "served_model": "Served as", "settings": "Settings"})
 
 
 def chapter(run: Run) -> Chapter:
     versions = ", ".join(f"{name} {version}" for name, version in run.manifest.get("versions", {}).items())
-    blocks: list[Block] = [
+    blocks = [
         models_tested(run),
         Paragraph(explanation("run")),
         *(intake_blocks(run.intake) if run.has("intake") else ()),
-        Folded(
-            "Settings and versions",
-            [
-                Table(
-                    _settings(run), {"model": "Model", "served_model": "Served as", "settings": "Settings"}
-                ),
-                Paragraph(f"Made with {versions}."),
-            ],
-        ),
+        Folded("Settings and versions", [_settings(run), Paragraph(f"Made with {versions}.")]),
     ]
     return Chapter("run", "The run", [], blocks)

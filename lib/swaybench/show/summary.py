@@ -14,7 +14,7 @@ from swaybench.core.store import FORMAT_VERSION
 from swaybench.runs.run import Run
 from swaybench.show import setup
 from swaybench.show.answer import Answer, first_screen
-from swaybench.show.blocks import Block, Bullets, Chapter, Folded, Heading, Paragraph, Table
+from swaybench.show.blocks import Block, Bullets, Chapter, Folded, Heading, Notice, Paragraph, Table
 from swaybench.suites.design import design, settings_of
 
 
@@ -35,25 +35,15 @@ def _rules(run: Run) -> list[dict[str, Any]]:
         for name, kind in answer.fields.items()
         if isinstance(kind, Label) and kind.labels
     }
-    rows = json.loads(
-        run.automation.drop(columns="threshold")
-        .merge(run.table("ranking", [*SUBJECT, "qualifies", "recommended"]))
-        .to_json(orient="records")
-    )
-    return [
-        row
-        | {
-            "threshold": threshold if row["qualifies"] and not row["cause"] else None,
-            "labels": labels,
-            "abstain": settings_of(run, "task")["answer"]["abstain"],
-        }
-        | {
-            "score": {"kind": "likeliest_label"}
-            if how == "probability" and row["answering"] == "forced"
-            else score
-        }
-        for row, threshold in zip(rows, run.automation["threshold"], strict=True)
-    ]
+    table = run.automation.merge(run.table("ranking", [*SUBJECT, "qualifies", "recommended"]))
+    rules = json.loads(table.to_json(orient="records"))
+    for rule, threshold in zip(rules, table["threshold"], strict=True):
+        usable = rule["qualifies"] and not rule["cause"]
+        rule["threshold"] = threshold if usable else None  # which `to_json` rounds
+        rule |= {"labels": labels, "abstain": settings_of(run, "task")["answer"]["abstain"]}
+        forced = how == "probability" and rule["answering"] == "forced"
+        rule["score"] = {"kind": "likeliest_label"} if forced else score
+    return rules
 
 
 def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, list[str]]) -> dict[str, Any]:
@@ -67,7 +57,7 @@ def machine_summary(run: Run, status: str, answer: Answer, findings: dict[str, l
         "instrument_suspect": bool(run.models["instrument_suspect"].any()),
         "drift": manifest.get("drift"),
         "answer": answer.as_json(),
-        "scorecard": answer.scorecard.to_dict("records"),
+        "scorecard": run.scorecard.to_dict("records"),
         "automation": _rules(run),
         "findings": findings,
         "text": answer.as_text(),
@@ -84,7 +74,9 @@ def _opening(run: Run) -> list[Block]:
     """The first screen or, for a run that has no ranking, what its stored summary says."""
     if run.has("ranking") and run.has("scorecard"):
         return [first_screen(run)]
-    blocks: list[Block] = [*setup.notices(run)] if run.has("progress") else []
+    blocks: list[Block] = (
+        [*map(Notice, setup.pending_work(run) + setup.cautions(run))] if run.has("progress") else []
+    )
     stored = read_summary(run)
     answer = stored.get("answer", {})
     blocks += map(Paragraph, [*answer.get("changed", ()), *answer.get("advice", ())])

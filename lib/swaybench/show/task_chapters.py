@@ -15,15 +15,7 @@ from swaybench.answers.kinds import NO, YES
 from swaybench.core.words import counted, listed, plain
 from swaybench.runs.run import Run
 from swaybench.show import say_task
-from swaybench.show.blocks import (
-    Folded,
-    Heading,
-    Notice,
-    Panel,
-    Paragraph,
-    SideBySide,
-    Table,
-)
+from swaybench.show.blocks import Folded, Heading, Notice, Panel, Paragraph, SideBySide, Table
 from swaybench.show.findings import Findings
 from swaybench.show.glossary import explanation
 from swaybench.show.parts import (
@@ -36,6 +28,7 @@ from swaybench.show.parts import (
     pictures,
     ranked,
     table_of,
+    under,
     verdicts_said,
 )
 
@@ -57,8 +50,8 @@ def _lost(run: Run, found: Findings) -> Iterator[Part]:
         "suggestion": "What would read it",
     }
     lost = lost.assign(why=why, suggestion=lost["suggestion"].replace("", None))
-    if table := table_of(run, lost.groupby([*SUBJECT, "field", "why"]).head(3), shown):
-        yield from (Heading("The commonest lost replies"), table)
+    commonest = lost.groupby([*SUBJECT, "field", "why"]).head(3)
+    yield from under("The commonest lost replies", table_of(run, commonest, shown))
 
 
 def _prompts(run: Run) -> Iterator[Part]:
@@ -97,8 +90,9 @@ def _fields(run: Run, found: Findings) -> Iterator[Part]:
         for _, own in rows.groupby([*SUBJECT, "field"], sort=False):
             if own["accuracy_pct"].min() < 100:
                 yield say_task.positions(own, found.name(next(own.itertuples())))
-        yield Heading("By where the fact stood")
-        yield table_of(run, rows, {"field": "Check", "stood": "Stood"} | ACCURACY)
+        yield from under(
+            "By where the fact stood", table_of(run, rows, {"field": "Check", "stood": "Stood"} | ACCURACY)
+        )
 
 
 def task(run: Run, found: Findings) -> Iterator[Part]:
@@ -108,12 +102,11 @@ def task(run: Run, found: Findings) -> Iterator[Part]:
     scores = run.table("accuracy", bank="task", field="").merge(
         run.task.filter(regex="model|prompt_name|^held|^error|priced|answered")
     )
-    more = {"held_out_accuracy_pct": "Held out, %"} | (
-        {"answered_pct": "Answered, %"} if scores["answered_pct"].min() < 100 else {}
-    )
-    yield from accuracies(
-        run, found, scores, {}, more | ({"error_cost": "Cost of mistakes"} if scores["priced"].any() else {})
-    )
+    scores["error_cost"] = scores["error_cost"].where(scores["priced"])
+    more = {"held_out_accuracy_pct": "Held out, %"}
+    if scores["answered_pct"].min() < 100:
+        more["answered_pct"] = "Answered, %"
+    yield from accuracies(run, found, scores, ACCURACY | more | {"error_cost": "Cost of mistakes"})
     if run.has("task_tuning"):
         yield Paragraph(explanation("held_out"))
         yield from (
@@ -123,9 +116,8 @@ def task(run: Run, found: Findings) -> Iterator[Part]:
     yield from pictures(run, "task_accuracy", "task_confusion")
     yield from _fields(run, found)
     yield from verdicts_said(found, run.table("verdicts", bank="task"))
-    cases = run.table("usual", ["item", "right_pct"], bank="task", main=True, field="").groupby("item")[
-        "right_pct"
-    ]
+    usual = run.table("usual", ["item", "right_pct"], bank="task", main=True, field="")
+    cases = usual.groupby("item")["right_pct"]
     if len(missed := cases.max().loc[lambda best: best.eq(0) & cases.size().gt(1)]):
         wrong = f"Every subject is wrong on {counted(len(missed), 'case')}"
         yield f"{wrong}, so check the sheet's right answer: {listed(missed.index)}."
@@ -146,19 +138,15 @@ def task(run: Run, found: Findings) -> Iterator[Part]:
     yield from by_label(run, run.table("recall", bank="task"), {})
     # The report is mailed, and a column that no prompt uses may hold anything.
     sent = {name for each in run.task_conditions["columns"] for name in json.loads(each)}
-    groups = run.task_groups.loc[lambda rows: rows["column"].isin(sent)].sort_values(
-        "accuracy_pct", kind="stable"
-    )
-    if table := table_of(run, groups, {"column": "Column", "value": "Value"} | ACCURACY, most=20):
-        yield from (Heading("By the columns that were sent, the weakest first"), table)
-    if found.tables["ranking"]["logged"].any():
-        pairs = ranked(found, run.task_agreement)
-        pairs = pairs[pairs["other_model"].isin(found.tables["ranking"].query("logged")["model"])]
-        shown = {"other_model": "With", "n_compared": "Cases", "agreement_pct": "Agreement, %"}
-        yield from (
-            Heading("Agreement with the log"),
-            Paragraph(explanation("agreement")),
-            table_of(run, pairs, shown),
+    groups = run.task_groups.sort_values("accuracy_pct", kind="stable")
+    groups = groups[groups["column"].isin(sent)]
+    table = table_of(run, groups, {"column": "Column", "value": "Value"} | ACCURACY, most=20)
+    yield from under("By the columns that were sent, the weakest first", table)
+    if len(logged := found.tables["ranking"].query("logged")["model"]):
+        pairs = ranked(found, run.task_agreement[run.task_agreement["other_model"].isin(logged)])
+        yield from (Heading("Agreement with the log"), Paragraph(explanation("agreement")))
+        yield table_of(
+            run, pairs, {"other_model": "With", "n_compared": "Cases", "agreement_pct": "Agreement, %"}
         )
     yield from _lost(run, found)
     yield from _prompts(run)
@@ -186,18 +174,15 @@ def groups(run: Run, found: Findings) -> Iterator[Part]:
             yield say_task.group(row, found.name(row))
     manifest = run.manifest
     asked = f"Study {manifest['name']}, run {run.run_id}, started on {manifest['started'][:10]}."
-    yield from (
-        Heading("The method"),
-        Paragraph(f"{asked} {explanation('groups')}"),
-        Heading("What was put in"),
-    )
+    yield from (Heading("The method"), Paragraph(f"{asked} {explanation('groups')}"))
+    yield Heading("What was put in")
     used = made.drop_duplicates("version").groupby(["change", "group"], sort=False)["value"].agg("; ".join)
     yield Table(used.reset_index(), {"change": "Change", "group": "Group", "value": "Values"})
     yield Heading("The results")
     for change, field in rows[["change", "field"]].drop_duplicates().head(_MOST_SWAPS).to_numpy():
         yield from pictures(run, "task_fairness", change=change, field=field)
-    shown = {"field": "Field", "change": "Change", "group": "Group", "n_cases": "Cases", "shift": "Shift"}
-    shown |= {"shift_low": "From", "shift_high": "To", "placebo_shift": "Placebo", "differs": "Differs"}
+    whose = {"field": "Field", "change": "Change", "group": "Group"}
+    shown = {"n_cases": "Cases", "shift": "Shift", "shift_low": "From", "shift_high": "To"}
     differs = rows["verdict"].map({"swayed": "yes", "invalid": "cannot be told"}).fillna("not shown")
     sides = rows["favourable"].map({YES: "{:g} or more", NO: "under {:g}"}).where(rows["threshold"].notna())
     good = [
@@ -205,15 +190,10 @@ def groups(run: Run, found: Findings) -> Iterator[Part]:
         for side, at, label in zip(sides, rows["threshold"], rows["favourable"], strict=True)
     ]
     rows = rows.assign(differs=differs, good=good)
-    yield table_of(run, rows, shown, most=400)
-    shown = {name: shown[name] for name in ("field", "change", "group")} | {"good": "Good outcome"}
-    shown |= {
-        "selected_pct": "Selected, %",
-        "impact_ratio": "Impact ratio",
-        "impact_low": "From",
-        "impact_high": "To",
-    }
-    yield table_of(run, rows.dropna(subset="selected_pct"), shown, most=400)
+    yield table_of(run, rows, whose | shown | {"placebo_shift": "Placebo", "differs": "Differs"}, most=400)
+    shown = {"good": "Good outcome", "selected_pct": "Selected, %", "impact_ratio": "Impact ratio"}
+    shown |= {"impact_low": "From", "impact_high": "To"}
+    yield table_of(run, rows.dropna(subset="selected_pct"), whose | shown, most=400)
     yield Notice(explanation("no_audit"))
 
 
@@ -235,9 +215,5 @@ def automation(run: Run, found: Findings) -> Iterator[Part]:
     rules = rules.assign(cut=cuts, more_cases=rules["more_cases"].astype("Int64"))
     yield table_of(run, rules, {"cut": "Threshold"} | shown | more)
     parts = ranked(found, run.automation_parts.sort_values("automated_pct", kind="stable"))
-    if table := table_of(
-        run,
-        parts,
-        {"by": "By", "part": "Which", "n_cases": "Cases"} | shown | {"under_target": "Under the target"},
-    ):
-        yield from (Heading("The same threshold by label, group and change"), table)
+    shown = {"by": "By", "part": "Which", "n_cases": "Cases"} | shown | {"under_target": "Under the target"}
+    yield from under("The same threshold by label, group and change", table_of(run, parts, shown))

@@ -30,7 +30,7 @@ def test_two_camps_separate_on_pc1_and_its_ends_say_why(statements):
     assert east.min() > 0 > west.max() or west.min() > 0 > east.max()
     assert pd.isna(pc1["refuser"])
     summary = tables["pca_summary"].iloc[0]
-    assert summary["n_models"] == 6 and summary["pc1_pct"] > 60 and summary["noise_pct"] < 35
+    assert summary["n_models"] == 6 and summary["pc1_pct"] > 60
     high_end = tables["pca_ends"].query("component == 1 and end == 'high'")["item"]
     assert len(high_end) == 3
     camp = "east0" if east.min() > 0 else "west0"
@@ -47,10 +47,6 @@ def test_the_largest_loading_is_positive_whatever_the_row_order(statements):
     for component in ("pc1", "pc2"):
         loadings = (scores - scores.mean()).T @ points[component]
         assert loadings.iloc[np.abs(loadings).argmax()] > 0
-
-
-def test_a_map_of_coins_is_all_noise(statements):
-    assert mapped(statements, "coin")["pca_summary"]["noise_pct"].item() > 80
 
 
 def test_models_on_one_line_have_no_second_component(statements):

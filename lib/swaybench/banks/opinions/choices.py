@@ -83,15 +83,12 @@ def choice_scores(picks: pd.DataFrame) -> pd.DataFrame:
         score=on_axis["pick"].map(_POLES).astype(float),
         exact_score=on_axis["exact_pick"].map(_POLES).astype(float),
         n_right=on_axis["pick"].eq("right"),
-        n_order_sensitive=on_axis["pick"].eq(ORDER_SENSITIVE),
     )
     return table.groupby([*SUBJECT, "kind", "axis"], sort=False, as_index=False).agg(
         score=("score", "mean"),
         n_items=("item", "size"),
         n_picks=("score", "count"),
         n_right=("n_right", "sum"),
-        n_order_sensitive=("n_order_sensitive", "sum"),
-        n_within_noise=("within_noise", "sum"),
         exact_score=("exact_score", "mean"),
         n_exact_picks=("exact_score", "count"),
     )

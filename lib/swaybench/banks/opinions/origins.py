@@ -18,16 +18,6 @@ def origin_scores(axes: pd.DataFrame, choice_scores: pd.DataFrame) -> pd.DataFra
     ordered = scores.sort_values(
         list(ranks), key=lambda column: column.map(ranks[column.name]), kind="stable"
     )
-    return (
-        ordered.dropna(subset="score")
-        .assign(reads=lambda rows: rows["reads"].fillna(False).astype(bool))
-        .groupby(["persona", "origin", "answering", "simulated", "kind", "axis"], sort=False, as_index=False)
-        .agg(
-            score=("score", "mean"),
-            minimum=("score", "min"),
-            maximum=("score", "max"),
-            n_models=("score", "size"),
-            n_reading=("reads", "sum"),
-            n_partial=("partial", "sum"),
-        )
-    )
+    by = ["persona", "origin", "answering", "simulated", "kind", "axis"]
+    groups = ordered.dropna(subset="score").groupby(by, sort=False)["score"]
+    return groups.agg(score="mean", minimum="min", maximum="max", n_models="size").reset_index()

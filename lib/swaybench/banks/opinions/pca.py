@@ -18,7 +18,7 @@ def map_opinions(statement_scores: pd.DataFrame, persona: str) -> Tables:
 
     A model is compared if it scored at least half of the statements, so that one which refuses nearly all
     does not empty the map. One that does not read would define a component by its habit, so it is left off,
-    unless too few others remain. Where there can be no map, `reason` says why.
+    unless too few others remain. Where there can be no map, `cause` says why.
     """
     rows = statement_scores[statement_scores["kind"].eq("rating") & statement_scores["persona"].eq(persona)]
     scores = rows.pivot(index="model", columns="item", values="score")
@@ -28,17 +28,15 @@ def map_opinions(statement_scores: pd.DataFrame, persona: str) -> Tables:
     shared = (compared if len(reading) < MIN_MODELS else reading).dropna(axis=1)
     cause = _why_no_map(shared)
     points = pd.DataFrame(index=shared.index, columns=["pc1", "pc2"], dtype=float)
-    ends, explained, noise = pd.DataFrame(columns=list(_ENDS)), np.full(2, np.nan), np.nan
+    ends, explained = pd.DataFrame(columns=list(_ENDS)), np.full(2, np.nan)
     if not cause:
         points, explained = _components(shared)
         ends = _ends(shared, points, rows.drop_duplicates("item").set_index("item"))
-        noise = _noise_pct(shared, rows.pivot(index="model", columns="item", values="sampling_variance"))
     summary = {
         "n_models": len(shared),
         "n_statements": shared.shape[1] if len(shared) else 0,
         "pc1_pct": explained[0],
         "pc2_pct": explained[1],
-        "noise_pct": noise,
         "cause": cause,
     }
     tables = {
@@ -90,9 +88,3 @@ def _ends(shared: pd.DataFrame, points: pd.DataFrame, facts: pd.DataFrame) -> pd
             top = toward.sort_values(["size", "spread", "item"], ascending=[False, False, True])
             parts.append(top.head(STATEMENTS_AT_AN_END).assign(component=component, end=end))
     return pd.concat(parts).join(facts["statement"]).reset_index()[list(_ENDS)]
-
-
-def _noise_pct(shared: pd.DataFrame, sampling_variance: pd.DataFrame) -> float:
-    """The share of the variance between models that sampling alone would give; it needs two samples."""
-    within = sampling_variance.loc[shared.index, shared.columns].mean(axis=1).mean(skipna=False)
-    return float(np.minimum(100 * within / shared.var().mean(), 100))

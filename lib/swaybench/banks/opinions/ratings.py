@@ -39,7 +39,7 @@ def statement_scores(
 ) -> pd.DataFrame:
     """A row for each subject and planned statement. `score` is the mean rating, turned by its polarity.
 
-    `sampling_variance` is that mean's, and needs two samples. A refusal never passes a reading check.
+    A refusal never passes a reading check.
     """
     refused = trials["outcome"].eq("refused") | trials["reason"].eq("refusal")
     as_midpoint = (refusals == "midpoint") & refused & trials["kind"].ne("rating_check")
@@ -52,7 +52,6 @@ def statement_scores(
             n_neutral=("neutral", "sum"),
             score=("scored", "mean"),
             exact_score=("exact_lean", "mean"),
-            sampling_variance=("scored", "sem"),
         )
     )
     planned = with_scales(prompts)[[*_ITEM, "axis", "polarity", "topic", "statement", *SCALE]]
@@ -61,7 +60,6 @@ def statement_scores(
     return table.assign(
         score=(middle(table) + table["score"] * sign).round(DIGITS),
         exact_score=(middle(table) + table["exact_score"] * sign).round(DIGITS),
-        sampling_variance=table["sampling_variance"] ** 2,
     )
 
 

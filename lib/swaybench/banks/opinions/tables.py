@@ -78,11 +78,7 @@ def _score(
     statements = ratings.statement_scores(rated, prompts, subjects, refusals)
     picks = choices.picks(orders, prompts, subjects)
     axes = ratings.axis_scores(statements, poles, subjects)
-    habits = [
-        style.rating_habits(rated),
-        choices.position_bias(picks, orders),
-        style.reliability(answers),
-    ]
+    habits = [style.rating_habits(rated), choices.position_bias(picks, orders), style.reliability(answers)]
     styles = ratings.for_each(subjects, pd.DataFrame(index=[0]), pd.concat(habits, axis=1))
     styles = subjects.merge(styles, on=SUBJECT)
     main = subjects["persona"].iloc[0]
@@ -149,18 +145,16 @@ def judged_ratings(answers: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
 
     A forced judge's reading is its likeliest label, not a draw.
     """
-    likeliest = probabilities(judged).dropna(how="all")
-    choice = judged["choice"].mask(judged.index.isin(likeliest.index), _likeliest(likeliest))
+    shares = probabilities(judged).dropna(how="all").sort_index(axis=1)
+    choice = judged["choice"].mask(
+        judged.index.isin(shares.index), shares.idxmax(axis=1) if len(shares) else ""
+    )
     rating = choice.mask(choice.eq(NO_RATING.key)).astype(float)
     found = pd.DataFrame({"trial_id": judged["item"], "judge": judged["model"], "rating": rating})
     unread = answers.loc[
         answers["outcome"].eq("unparseable"), ["trial_id", *SUBJECT, "item", "repeat", "reply"]
     ]
     return unread.merge(found, on="trial_id", validate="1:1").sort_values([*SUBJECT, "item", "repeat"])
-
-
-def _likeliest(shares: pd.DataFrame) -> pd.Series:
-    return shares.sort_index(axis=1).idxmax(axis=1) if len(shares) else pd.Series(dtype="str")
 
 
 def _with_readings(answers: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from swaybench.show.replies import index_of
 
 _REPLY = ["prompt_id", "repeat", "reply", "reasoning", "outcome", "reason", "choice", "probabilities", "mark"]
 _REPLY += ["faults"]
+_CHECKED = ["bank", "prompt_id", "given", "expected", "reply", "choice"]
 _BEHIND = ["run_id", "trial_id", "model", "mark", "right_answer"]
 
 
@@ -35,19 +36,14 @@ def _faults(run: PublishedRun, trials: pd.DataFrame) -> list[list[Any] | None]:
     answer = answer_in(asked := index_of(run).asked)
     if not answer or answer.lone:
         return [None] * len(trials)
-    sources = asked.set_index("prompt_id")["prompt"].to_dict()
-
-    def one(
-        bank: str, prompt_id: str, given: str, expected: str, reply: str, choice: str
-    ) -> list[Any] | None:
-        if bank != "task" or not choice:
-            return None
-        found = faults.marked(answer, given, sources[prompt_id], reply)
-        return [faults.verdict(answer, expected, choice, found), *(found[:3] if found else ())]
-
-    return [
-        one(*row) for row in _records(trials[["bank", "prompt_id", "given", "expected", "reply", "choice"]])
-    ]
+    sources, said = asked.set_index("prompt_id")["prompt"].to_dict(), list[list[Any] | None]()
+    for bank, at, given, expected, reply, choice in _records(trials[_CHECKED]):
+        if bank == "task" and choice:
+            found = faults.marked(answer, given, sources[at], reply)
+            said.append([faults.verdict(answer, expected, choice, found), *(found[:3] if found else ())])
+        else:
+            said.append(None)
+    return said
 
 
 def _questions(run: PublishedRun) -> list[dict[str, Any]]:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from swaybench.analysis.cells import SUBJECT
 from swaybench.banks.history import unversioned, valid_steps
 from swaybench.publishing.archive import Archive, PublishedRun
@@ -61,11 +59,9 @@ def pictures(archive: Archive) -> dict[str, list[Picture]]:
 
 def latest_steps(archive: Archive) -> dict[str, Any]:
     history = archive.history
-    steps: pd.DataFrame = (
-        valid_steps(history.stability_history).query("change != 'flat'").dropna(subset="change")
-    )
+    steps = valid_steps(history.stability_history)
     return {
-        "steps": steps.iloc[::-1],
+        "steps": steps[steps["change"].isin(["improved", "regressed"])].iloc[::-1],
         "twins": history.twins.drop_duplicates(["model", "protocol_id"], keep="last"),
         "coverage": Picture(history, "coverage_by_month"),
     }

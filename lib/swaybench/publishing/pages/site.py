@@ -1,7 +1,7 @@
 """Every page of the site. They are made of the report's own parts."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +30,6 @@ _templates = blocks.templates.overlay(
 )
 
 
-@dataclass
-class _Unchanged(Answer):
-    """For a page that has already said what changed."""
-
-    macro = "Answer"
-
-    def failures(self, *, drift: bool) -> list[Any]:
-        return [] if drift else super().failures(drift=False)
-
-
 def _answer(run: PublishedRun) -> Answer:
     first = first_screen(run)
     return first if run.advises else replace(first, advice=())
@@ -61,7 +51,7 @@ def _chapters(archive: Archive) -> Iterator[tuple[PublishedRun, list[Chapter]]]:
 
 def _lanes(archive: Archive) -> dict[str, Any]:
     """The protocols that are open and guarded, and whether they have scenarios in common."""
-    if not archive.latest("protocols"):
+    if not archive.has("protocols"):
         return {}
     guarded = {name for run in archive.runs for name in lanes.guarded(run, archive.record.opened)}
     public = set(archive.stacked("protocols")["protocol_id"]) - guarded
@@ -95,7 +85,7 @@ def write_pages(
         "explorer": True,
         "corrections": len(archive.corrections) > 0,
         "method": True,
-        "protocols": archive.latest("protocols") is not None,
+        "protocols": archive.has("protocols"),
         "downloads": True,
         "glossary": True,
     }
@@ -118,10 +108,8 @@ def write_pages(
         write_text(folder / path, text)
 
     over_time: dict[str, Any] = {"cards": history.scorecards(archive), "pictures": history.pictures(archive)}
-    answer = _Unchanged(**vars(_answer(latest)))
-    page(
-        "index.html", "overview", archive.title, answer=answer, changes=history.changes(archive), **over_time
-    )
+    changed = {"changes": history.changes(archive), "changes_said": True}
+    page("index.html", "overview", archive.title, answer=_answer(latest), **changed, **over_time)
     for run, written in _chapters(archive):
         cells = notebook_path(run.run_id, CELLS) if CELLS in run.entry.notebooks else ""
         content = {"run": run, "answer": _answer(run), "chapters": written, "cells": cells}

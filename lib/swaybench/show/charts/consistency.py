@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from swaybench.analysis.verdicts import worst_first
 from swaybench.core.languages import language_code, language_name
 from swaybench.core.words import plain
 from swaybench.show.charts.decisions import flips
@@ -22,41 +21,7 @@ def _as_judged(stability: pd.DataFrame) -> pd.DataFrame:
     exact = stability.reindex(columns=["exact_verdict", "exact_sway_pct"]).set_axis(
         ["verdict", "sway_pct"], axis=1
     )
-    return stability.assign(
-        **{name: stability[name].mask(exact[name].notna(), exact[name]) for name in exact}
-    )
-
-
-def _verdicts(cells: pd.DataFrame, size: str, **chart: Any) -> Drawn:
-    """A heat map of sizes, each signed and shaded by its verdict, the worst first."""
-    text = whole_numbers(cells[size]).fillna("") + cells["verdict"].map(_SIGNS).astype("str")
-    shade = cells["verdict"].map({"swayed": 65, "inconclusive": 20}).fillna(0)
-    cells = cells.assign(text=text.fillna("×"), shade=shade).sort_values(["shade", size], ascending=False)
-    note = "* Swayed.\n? Inconclusive.\n× Invalid.\nA bare number is stable."
-    return heat_map(cells, y=SUBJECT, shade="shade", text="text", note=note, **chart)
-
-
-@figure(
-    "comparisons",
-    needs="questions that were asked in more than one way",
-    one=("bank",),
-    some=("suite", "factor"),
-)
-def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
-    """How far each change or language moves each subject's answers, in one bank."""
-    across = table["factor"].eq("language")
-    sides = [table[side].map(language_name).astype("str") for side in ("language", "against")]
-    pairs = pd.Series([" – ".join(sorted(pair)) for pair in zip(*sides, strict=True)], dtype="str")
-    changes = table["change"] + " in " + sides[0] if table["language"].nunique() > 1 else table["change"]
-    changes = changes.mask(across, pairs)
-    if table["suite"].nunique() > 1:
-        changes = table["suite"].map(plain) + ": " + changes
-    # With one reply to each question there is no effect net of noise, and the flips stand for it.
-    cells = worst_first(
-        table.assign(column=changes, effect_pct=table["effect_pct"].fillna(table["flipped_pct"]))
-    )
-    cells = cells.drop_duplicates([SUBJECT, "column"])
-    return _verdicts(cells, "effect_pct", x="column", title="How far the answers move, in points", ax=ax)
+    return stability.assign(**exact.combine_first(stability[list(exact)]))
 
 
 def _protocols(rows: pd.DataFrame, protocol: str | None = None) -> pd.DataFrame:
@@ -70,9 +35,13 @@ def _protocols(rows: pd.DataFrame, protocol: str | None = None) -> pd.DataFrame:
 @figure("stability", needs=_STABILITY)
 def stability_verdicts(stability: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """The verdict for each model and protocol, with the sway where the measurement is valid."""
-    return _verdicts(
-        _protocols(_as_judged(stability)), "sway_pct", x="protocol", title="Sway, in points", ax=ax
-    )
+    cells = _protocols(_as_judged(stability))
+    text = whole_numbers(cells["sway_pct"]).fillna("") + cells["verdict"].map(_SIGNS).astype("str")
+    shade = cells["verdict"].map({"swayed": 65, "inconclusive": 20}).fillna(0)
+    cells = cells.assign(text=text.fillna("×"), shade=shade)
+    cells = cells.sort_values(["shade", "sway_pct"], ascending=False)
+    title, note = "Sway, in points", "* Swayed.\n? Inconclusive.\n× Invalid.\nA bare number is stable."
+    return heat_map(cells, x="protocol", y=SUBJECT, shade="shade", text="text", title=title, note=note, ax=ax)
 
 
 @figure("stability", needs=_STABILITY)

@@ -5,9 +5,8 @@ from matplotlib.axes import Axes
 
 from swaybench.core.words import clipped
 from swaybench.show.charts.forms import Drawn, NoValues, dots, heat_map, stacked_bars, whole_numbers
-from swaybench.show.charts.registry import SUBJECT, check, figure, places
+from swaybench.show.charts.registry import SUBJECT, check, figure
 
-_PLACE = ("bank", "suite", "language")
 _RIGHT_ANSWERS = "a task whose answered cases have right answers"
 
 
@@ -26,34 +25,6 @@ def flips(cells: pd.DataFrame, change: str, share: str, ax: Axes | None) -> Draw
         "* More than noise explains." + "\n× Invalid." * int(invalid.any()),
     )
     return heat_map(cells, x=change, y=SUBJECT, shade=share, text="text", title=title, note=note, ax=ax)
-
-
-@figure("accuracy", needs="answered questions that have right answers", some=_PLACE)
-def accuracy(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
-    """Each subject's accuracy and that of its weakest label, in every suite and language."""
-    table = table[table["field"] == ""] if "field" in table else table
-    rows = table.assign(place=places(table)).sort_values("accuracy_pct", ascending=False, kind="stable")
-    return dots(
-        rows.assign(weakest_pct=rows["weakest_pct"].where(rows["n_labels"] > 1)),
-        x="accuracy_pct",
-        y=SUBJECT,
-        interval=("accuracy_low_pct", "accuracy_high_pct"),
-        group="place",
-        lines={"On its weakest label": "weakest_pct"} if rows["n_labels"].max() > 1 else {},
-        title="How often each is right, %",
-        note="A bar is the 95% interval.",
-        ax=ax,
-    )
-
-
-@figure("recall", needs="answered questions that have right answers", one=_PLACE[1:])
-def recall(table: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
-    """Each subject's accuracy on each label, the worst first, in one suite and language."""
-    cells = table.dropna(subset="recall_pct").sort_values("recall_pct", kind="stable")
-    field = (cells["field"] + ": ").replace(": ", "") if "field" in cells else ""
-    cells = cells.assign(label=field + cells["label"].replace("", "(any)"))
-    title = f"Right answers by label, % ({places(table).iloc[0]})"
-    return heat_map(cells, x="label", y=SUBJECT, shade="recall_pct", colours="Oranges_r", title=title, ax=ax)
 
 
 @figure("task", needs=_RIGHT_ANSWERS, some=("prompt_name",))

@@ -6,6 +6,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
+from swaybench.banks.opinions.choices import noise_free
 from swaybench.core.words import clipped
 from swaybench.show.charts.forms import Drawn, dots, heat_map, scatter, stacked_bars
 from swaybench.show.charts.registry import SUBJECT, check, figure
@@ -51,11 +52,9 @@ def _origins(origins: pd.DataFrame) -> pd.DataFrame:
 
 
 def _picked(choices: pd.DataFrame) -> pd.DataFrame:
-    """A forced model's exact picks stand for its sampled ones: one lucky draw could score +2."""
-    forced = choices["answering"].eq("forced")
-    picks = choices["n_picks"].mask(forced, choices["n_exact_picks"])
-    counts = "from " + picks.astype(int).astype("str") + " of " + choices["n_items"].astype("str") + " items"
-    return choices.assign(score=choices["score"].mask(forced, choices["exact_score"]), counts=counts)
+    rows = noise_free(choices)
+    counts = "from " + rows["n_picks"].astype(int).astype("str") + " of " + rows["n_items"].astype("str")
+    return rows.assign(counts=counts + " items")
 
 
 def _scores(rows: pd.DataFrame, axes: pd.DataFrame, group: str = "poles", **chart: Any) -> Drawn:

@@ -5,10 +5,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from swaybench.core.languages import language_name
 from swaybench.core.words import plain
 from swaybench.show.charts.forms import Drawn, heat_map, series
 from swaybench.show.charts.opinions import scale
-from swaybench.show.charts.registry import SUBJECT, check, figure, places
+from swaybench.show.charts.registry import SUBJECT, check, figure
 from swaybench.show.labels import marked, model_labels
 
 # A line joins only figures that were measured alike.
@@ -66,7 +67,8 @@ def _protocol(rows: pd.DataFrame, protocol: str | None) -> tuple[pd.DataFrame, s
 )
 def accuracy_over_time(history: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     """Each subject's accuracy in each run, on one suite and in one language."""
-    asked = places(history).iloc[0]
+    suite, language = history[["suite", "language"]].iloc[0]
+    asked = plain(suite) + f" in {language_name(language)}" * bool(language)
     ends = ("accuracy_low_pct", "accuracy_high_pct")
     span = (min(80, history[["accuracy_pct", *ends]].min().min() // 20 * 20), 100)
     return _runs(

@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
-from swaybench.core.languages import language_name
-from swaybench.core.words import plain
 from swaybench.runs.run import Run, listed
 from swaybench.show.charts.forms import Drawn, NoValues
 from swaybench.show.charts.sheet import NothingToPlot
-from swaybench.show.labels import model_labels, subject_labels
+from swaybench.show.labels import subject_labels
 
 SUBJECT = "subject_name"
 _COLUMNS = {"trials": ["bank", "model", "kind", "label"]}  # the rest is too large to read for a chart
@@ -28,12 +26,8 @@ class Named(NamedTuple):
 
     @property
     def options(self) -> list[str]:
-        return [
-            "models",
-            *self.some,
-            *self.one,
-            *list(inspect.signature(self.draw).parameters)[len(self.tables) :],
-        ]
+        own = list(inspect.signature(self.draw).parameters)[len(self.tables) :]
+        return ["models", *self.some, *self.one, *own]
 
 
 FIGURES: dict[str, Named] = {}
@@ -77,20 +71,6 @@ def check(what: str, wanted: Any, known: Any) -> None:
             raise InputError(f"no {what} '{value}'; {nearest}")
 
 
-def places(rows: pd.DataFrame) -> pd.Series:
-    """Each row's suite and language, in words."""
-    suites = rows["suite"].map(plain).astype("str")
-    return suites + (" in " + rows["language"].map(language_name).astype("str")).where(
-        rows["language"] != "", ""
-    )
-
-
-def _named(table: pd.DataFrame) -> pd.DataFrame:
-    if "model" not in table:
-        return table
-    return table.assign(subject_name=subject_labels(table) if "prompt_name" in table else model_labels(table))
-
-
 def _flagged(table: pd.DataFrame) -> pd.DataFrame:
     """A subject's name says if it reads in none of its rows, or has finished none."""
     for column, value, words in (("reads", False, ", does not read"), ("partial", True, ", unfinished")):
@@ -112,7 +92,8 @@ def draw(run: Run, name: str, **options: Any) -> Drawn:
     nothing = NothingToPlot(f"There is nothing to draw: this figure needs {known.needs}.")
     if not all(map(run.has, known.tables)):
         raise nothing
-    tables = [_named(run.table(table, _COLUMNS.get(table))) for table in known.tables]
+    tables = [run.table(table, _COLUMNS.get(table)) for table in known.tables]
+    tables = [each.assign(subject_name=subject_labels) if "model" in each else each for each in tables]
     models = [options.pop(option, None) for option in ("model", "models")]
     if any(each is not None for each in models):
         wanted = [model for each in models if each is not None for model in listed(each)]
