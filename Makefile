@@ -17,9 +17,10 @@ example: .venv/ready
 	$(BIN)/python -m webbrowser "$$(echo "$(CURDIR)"/outputs/.example/example/*/report/index.html)"
 
 # Compiled first: where bytecode is not written, each command that a test starts would compile it again.
+# Three workers keep two cores busy while a test waits for a server.
 test: .venv/ready-dev
 	$(BIN)/python -m compileall -q lib
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .

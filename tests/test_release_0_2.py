@@ -85,6 +85,7 @@ def test_an_unfinished_run_resumes_with_only_what_is_pending(unpack):
     pd.testing.assert_frame_equal(replies(run), replies(sb.open_run("baseline")))
 
 
+@pytest.mark.slow
 def test_the_gate_takes_a_baseline_with_no_store(unpack):
     unpack("baseline")
     same = sb.gate(sb.run("pinned.yaml", run_id="same", out="outputs", report=False), "baseline")

@@ -219,9 +219,10 @@ def score(notebook: str, study_path: str, run_id: str, out: str) -> Results:
     """Score the run, unless an earlier notebook has. A cell with nothing to show says so."""
     with _stage(study_path, run_id, out, "scored") as (_, run):
         stages.score(run)
-        if not all(stage.due(run) for stage in stages.STAGES if stage.notebook == notebook):
-            _watcher.start("this study asks nothing that this notebook scores.")
-            display(Paragraph(f"There is nothing to do here: {_watcher.reason} Go on to the next."))
+        for stage in stages.STAGES:
+            if stage.notebook == notebook and not stage.due(run):
+                _watcher.start(stage.otherwise)
+                display(Paragraph(f"There is nothing to do here: {_watcher.reason} Go on to the next."))
     return run
 
 

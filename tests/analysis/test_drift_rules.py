@@ -1,5 +1,7 @@
 """Each subject against its own past, with each change reported once."""
 
+import pytest
+
 from support import planted
 from support.planted import results, said, sheet, subject, summary, wrong_on
 
@@ -16,6 +18,7 @@ def alarmed(run):
     return summary(run)["drift"]["alarm"]
 
 
+@pytest.mark.slow
 def test_a_slow_creep_alarms(tmp_path):
     runs = [month(tmp_path, n, 2 * n) for n in range(4)]
     assert [alarmed(run) for run in runs[:2]] == [False, False]
@@ -23,6 +26,7 @@ def test_a_slow_creep_alarms(tmp_path):
     assert set(found.drift.query("alarm")[["against", "since"]].itertuples(index=False)) == {("m00", "first")}
 
 
+@pytest.mark.slow
 def test_a_model_that_skips_a_month_is_compared_with_its_last(tmp_path):
     other = subject("other", CASES)
     month(tmp_path, 0, others=[other])
@@ -66,6 +70,7 @@ def test_a_renamed_label_and_a_new_version_are_no_change(tmp_path):
     assert results(run, "m")["drift"] == "pass" and summary(run)["answer"]["changed"] == []
 
 
+@pytest.mark.slow
 def test_a_change_is_reported_once_also_against_a_fixed_baseline(tmp_path):
     month(tmp_path, 0)
     fixed = {"drift": {"baseline": "m00"}}

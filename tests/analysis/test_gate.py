@@ -1,3 +1,4 @@
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -104,18 +105,18 @@ def test_what_the_runs_do_not_share_is_named_and_left_out(base, tmp_path):
     found = run(
         tmp_path, "other", *subjects(app=rule, new=truth), cases=cases, changes=changes, prompts=prompts
     )
-    result = gate(found, base)
-    assert result.passed
-    assert result.cases.empty
-    assert set(result.subjects.query("label == ''")["n_cases"]) == {57}
-    assert result.left_out.groupby(["what", "why"])["name"].agg(list).to_dict() == {
-        ("case", "added"): [f"c{number}" for number in range(60, 72)],
-        ("case", "edited"): ["c1", "c2"],
-        ("case", "removed"): ["c0"],
-        ("change", "added"): ["polite"],
-        ("change", "edited"): ["boss"],
-        ("subject", "added"): ["new/current"],
-    }
+    with pytest.raises(InputError, match=r"CANNOT TELL.*boss, which this run drops or edits") as refusal:
+        gate(found, base)
+    said = str(refusal.value)
+    assert "With 57 cases" in said and "broken" not in said
+    assert re.findall(r"Not compared: (.*)\.", said) == [
+        "1 case removed (c0)",
+        "2 cases edited (c1, c2)",
+        f"12 cases added ({', '.join(f'c{number}' for number in range(60, 72))})",
+        "1 change edited (boss)",
+        "1 change added (polite)",
+        "1 subject added (new/current)",
+    ]
 
 
 def test_a_new_model_or_prompt_must_be_paired(base, tmp_path):

@@ -167,6 +167,7 @@ class Workspace:
         return done.exit_code, done.stdout.splitlines()[0]
 
 
+@pytest.mark.slow
 def test_the_command_judges_only_a_new_run_of_the_study_as_it_stands(tmp_path):
     work = Workspace(tmp_path)
     work.edit(0)

@@ -41,6 +41,7 @@ def imported(run, out):
     return sb.run({"name": "import", "replies": {"file": replies}}, out=out, report=False)
 
 
+@pytest.mark.slow
 def test_a_task_a_sheet_and_an_import_agree_for_every_habit(tmp_path):
     cases = sheet(approve=80, reject=80)
     cases["reworded"] = cases["text"].str.replace("arrived", "came in")

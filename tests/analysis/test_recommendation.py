@@ -216,4 +216,4 @@ def test_a_sheet_that_expects_one_answer_passes_no_subject(tmp_path):
         tmp_path, "a", cases, subject("m", cases, lambda *_: "approve"), labels=["approve", "reject"]
     )
     assert results(run, "m")["accuracy"] == "unknown" and recommended(run) == []
-    assert "Every case expects the same answer" in advice(run)
+    assert "every case expects the same answer" in advice(run)

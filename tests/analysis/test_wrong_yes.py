@@ -167,7 +167,7 @@ def test_the_gate_cannot_tell_after_its_tests_were_loosened(tmp_path):
     old = run("one", 0.01, 20, ["uppercase"])
     with pytest.raises(sb.InputError) as raised:
         sb.gate(run("two", 10, 500, []), old)
-    for words in ("test of price was edited", "test of short was edited", "also asked under uppercase"):
+    for words in ("test of price was edited", "test of short was edited", "was asked under uppercase"):
         assert words in str(raised.value)
 
 

@@ -91,6 +91,7 @@ def test_dressing_never_changes_a_reading(read, form, answer, dressing, whole):
 
 
 @each_reader
+@pytest.mark.slow
 def test_long_repetition_is_a_named_loss(read, form):
     """Any step that took quadratic time would hang here."""
     units = ["<think>", "x</think>", "decision: ", ". ", "*", "x\n", "\u0301\u0316", '{"a":', "[ ", "oops, "]

@@ -196,6 +196,7 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
+@pytest.mark.slow
 def test_json_and_parquet_serve_cases_questions_and_replies(tmp_path, ask, suffix):
     def written(frame):
         WRITERS[suffix](frame, path := tmp_path / f"rows.{suffix}")

@@ -289,6 +289,7 @@ def ask(messages):
 """
 
 
+@pytest.mark.slow
 def test_the_best_of_ten_equal_prompts_gets_no_false_pass_here_or_on_a_site(tmp_path, request):
     """Each is right on 80% of cases. At this seed, the best one clears a floor of 80% on all cases."""
     (tmp_path / "coin_app.py").write_text(APP)

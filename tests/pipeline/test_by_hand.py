@@ -81,7 +81,8 @@ def test_the_study_is_named_once_and_each_notebook_says_what_it_needs(lab, tmp_p
         shown = lab.open(number)
         assert not shown.errors
         assert "Study pilot, run mine" in shown.text
-        assert ("nothing to do" in shown.text) == (number in ("04_score_task", "05", "06", "07"))
+        assert ("nothing to do" in shown.text) == (number in ("04_score_task", "05", "06", "07", "09"))
+        assert ("no earlier run" in shown.text) == (number == "09")
         assert ("Use steady" in shown.text) == (number in ("08", "10"))
     assert 'href="../outputs/pilot/mine/report/index.html"' in shown.text
     run = sb.open_run(tmp_path / "outputs/pilot/mine")

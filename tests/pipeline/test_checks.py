@@ -380,7 +380,7 @@ def test_the_report_names_a_fault_and_marks_it(summed):
     page = questions(run, row, 40)._repr_html_()
     for mark in (
         '"missing">200<',
-        '"invented">7727<',
+        '"invented">7727 euros<',
         '"kept">100<',
         "&lt;b&gt;call",
         "Fails “amount” (missing: 200).",
@@ -422,7 +422,7 @@ def test_the_site_marks_the_values_too(summed, browser):  # noqa: F811
             break
     with visit(browser, site / "explorer.html") as visited:
         visited.page.evaluate(f"location.hash = 'run=one&figure={figure.stem}'")
-        assert re.fullmatch(r"77\d+7", visited.page.wait_for_selector("mark.invented").inner_text())
+        assert re.fullmatch(r"77\d+7 euros", visited.page.wait_for_selector("mark.invented").inner_text())
 
 
 def test_marks_correct_a_judge_that_is_15_points_too_kind():

@@ -12,6 +12,7 @@ from swaybench.pipeline.kernel import own_kernel
         ("signal.raise_signal(signal.SIGKILL)", "of signal SIGKILL .* memory runs out$"),
     ],
 )
+@pytest.mark.slow
 def test_a_dead_kernels_message_gives_the_signal(tmp_path, monkeypatch, code, message):
     monkeypatch.chdir(tmp_path)  # for any core file
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(f"import signal\n{code}")])

@@ -189,6 +189,7 @@ def test_ctrl_c_stores_the_calls_in_flight(rig):
     assert (len(rig.kept), rig.paid_twice()) == (128, 0)
 
 
+@pytest.mark.slow
 def test_a_finished_run_survives_a_killed_report_or_run(rig):
     rig.write()
     run = sb.run(rig.path, run_id="one", out=rig.out)

@@ -57,6 +57,7 @@ def test_plan_counts_trials_and_fetches_nothing(tmp_path):
     assert not (tmp_path / "outputs").exists()
 
 
+@pytest.mark.slow
 def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path):
     workspace = tmp_path / "our {work}"
     assert swaybench("init", workspace, cwd=tmp_path).returncode == 0
@@ -85,6 +86,7 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
     assert (summary["status"], summary["drift"]["baseline"]) == ("finished", "2026_01")
 
 
+@pytest.mark.slow
 def test_a_notebook_runs_under_plain_papermill(tmp_path):
     parameters = ["-r", "study_path", write_study(tmp_path), "-r", "run_id", "007", "-r", "out", "runs"]
     for name in ("01_generate_prompts", "02_run_trials"):

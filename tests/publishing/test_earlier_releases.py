@@ -102,6 +102,7 @@ def test_the_site_is_extended_and_keeps_its_data_and_its_old_figures_beside_the_
     assert len(listed.query("model == 'chatty' and row.str.contains('anchoring') and column == 'gap_pct'"))
 
 
+@pytest.mark.slow
 def test_publishing_a_format_2_site_again_removes_and_names_what_is_now_withheld(tmp_path):
     shutil.copytree(RELEASE_0_2, tmp_path, dirs_exist_ok=True)
     site = unpacked(unpacked(tmp_path, RELEASE_0_2 / "outputs.tar.xz"), RELEASE_0_2 / "site.tar.xz") / "site"

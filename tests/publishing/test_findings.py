@@ -143,6 +143,7 @@ def test_it_has_the_reports_findings_its_own_licence_and_no_dead_link(study, sit
     assert "Quokka invoice 1" in notebook and "report/index.html" not in notebook
 
 
+@pytest.mark.slow
 def test_verifying_runs_none_of_its_code_and_catches_another_right_answer(study, site, tmp_path):
     sys.modules.pop("company_app", None)
     (study.parent / "company_app.py").write_text("raise SystemExit('verify ran the function')")

@@ -96,6 +96,7 @@ def test_private_guard_panels_free_the_open_texts(tmp_path):
     assert lanes.with_all_texts(run, {private, GUARD}, ()) == set()
 
 
+@pytest.mark.slow
 def test_a_guard_protocol_opens_after_four_generations_and_only_adds(tmp_path):
     def measure(month, *names):
         path = small_study(tmp_path, models=[simulated(name, family=name[0]) for name in names])

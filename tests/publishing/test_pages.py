@@ -347,6 +347,7 @@ def test_the_explorer_speaks_in_words_and_a_phone_shows_every_answer(site, brows
         assert page.locator("#answers th").all_text_contents()[1:3] == ["English", "Finnish"]
 
 
+@pytest.mark.slow
 def test_30_long_names_over_24_months_are_whole_and_the_first_page_is_under_2_mb(tmp_path, browser):
     models = [simulated(f"an-organisation/a-model-with-a-very-long-name-instruct-{n}") for n in range(30)]
     path = small_study(cases(tmp_path, 2), models=models, stability=None, task=TASK)

@@ -93,6 +93,7 @@ def test_a_published_reply_is_never_altered(study):
     assert top_hash(site) == before and faults(site) == []
 
 
+@pytest.mark.slow
 def test_a_killed_publish_leaves_the_old_site_whole(study):
     site = study.parent / "site"
     before = top_hash(site)
@@ -112,6 +113,7 @@ def test_a_published_run_is_never_dropped(study):
         published(study)
 
 
+@pytest.mark.slow
 def test_an_accepted_fingerprint_clears_suspicion_and_is_listed_as_a_correction(study):
     run = open_run(study.parent / "outputs/pilot/r1")
     assert table(study, "stability.csv")["flags"].str.contains("instrument_suspect").all()
@@ -213,6 +215,7 @@ def test_the_analysts_own_sheet_is_published_only_when_asked(tmp_path):
         {"stability": None, "languages": {"limit": 1, "codes": ["en", "sv"]}},
     ],
 )
+@pytest.mark.slow
 def test_one_section_alone_publishes_though_every_reply_is_lost(tmp_path, sections):
     finished(path := small_study(tmp_path, **sections), edit=lambda trial, reply: Reply(None, "refusal"))
     published(path)

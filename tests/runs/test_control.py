@@ -2,12 +2,15 @@
 
 import copy
 
+import pytest
+
 from support.studies import WORDING, parsed, simulated, write_study
 from swaybench.pipeline.tabulating import tabulate
 from swaybench.runs.control import accept_fingerprint, instrument_suspect
 from swaybench.suites.study import load_study
 
 
+@pytest.mark.slow
 def test_a_moved_fingerprint_is_suspect_until_a_person_accepts_it(tmp_path, small_gguf):
     models = [{"id": "control", "backend": "gguf", "source": str(small_gguf)}, simulated("other")]
     path = write_study(tmp_path, models=models, stability={"protocols": [WORDING], "limit": 1, "repeats": 2})

@@ -155,6 +155,7 @@ def test_report_refuses_an_edited_study_unless_the_run_is_named(baseline, tmp_pa
     assert result.returncode == 2 and "give --run-id base" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_run_with_nothing_to_ask_keeps_its_report_and_notebooks_while_they_hold(tmp_path):
     path = write_study(tmp_path, stability=SMALL)
     assert swaybench("run", path, "--run-id", "r1", cwd=tmp_path).returncode == 0

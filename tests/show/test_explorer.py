@@ -90,6 +90,7 @@ def lab(tmp_path, monkeypatch):
             server.terminate()
 
 
+@pytest.mark.slow
 def test_the_notebook_works_in_jupyterlab(lab, browser):
     page = browser.new_page(viewport={"width": 1400, "height": 4000})
     page.set_default_timeout(180_000)

@@ -181,5 +181,5 @@ def in_common(
         for doubt in _uncompared(own, linked[linked[BEFORE].eq(list(name)).all(axis=1)])
     ]
     if gone := [name for what, name, why in left_out if what == "change" and why != "added"]:
-        doubts.append(f"the baseline was also asked under {listed(gone)}, and this run is not. {_CURE}")
+        doubts.append(f"the baseline was asked under {listed(gone)}, which this run drops or edits. {_CURE}")
     return linked, list(dict.fromkeys(doubts)), left_out

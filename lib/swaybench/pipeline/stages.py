@@ -40,6 +40,7 @@ def open_stage(study_path: str, run_id: str, out: str, *, planning: bool = False
 class Stage(NamedTuple):
     notebook: str
     due: Callable[[Run], bool] = lambda run: True
+    otherwise: str = "this study asks nothing that this notebook scores."
 
 
 def _has(*tables: str) -> Callable[[Run], bool]:
@@ -56,7 +57,11 @@ STAGES = (
     Stage("06_pca_map", _has("pca_models")),
     Stage("07_language_disagreement", _has("languages")),
     Stage("08_choose"),
-    Stage("09_drift", lambda run: any(each.finished for each in run.series()[:-1])),
+    Stage(
+        "09_drift",
+        lambda run: any(each.finished for each in run.series()[:-1]),
+        "there is no earlier run to compare with.",
+    ),
     Stage(REPORT),
 )
 

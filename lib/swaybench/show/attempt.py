@@ -11,7 +11,6 @@ import pandas as pd
 from swaybench.core.errors import InputError, printable
 from swaybench.core.words import clipped, counted, percent, price
 from swaybench.runs.attempts import Attempts, Parts, Record
-from swaybench.show.blocks import Block, Folded, Panel, Paragraph, SideBySide, Table, html_of
 from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.task.held_out import FEWEST_CASES
 
@@ -60,6 +59,8 @@ def history(attempts: Attempts) -> pd.DataFrame:
 
 
 def history_text(attempts: Attempts) -> str:
+    from swaybench.show.blocks import Table
+
     if (table := history(attempts)).empty:
         return f"There is no attempt in {attempts.folder} yet."
     table["model"] = table["model"].where(table["finished"], "(unfinished)")
@@ -119,12 +120,6 @@ def _change(subject: Record) -> str:
     if n := subject["n_gone"]:
         said += f" No longer asked: {counted(n, 'case')}, such as any that a prompt now holds as an example."
     return said
-
-
-def _panel(row: dict[Any, Any], heading: str, when: str, wrong: bool) -> Panel:
-    reply, answer = clipped(row[f"reply{when}"], 600), row[f"answer{when}"] or "no answer"
-    right = row["expected"] * (row["expected"] != "{}")
-    return Panel(heading, row["text"], [reply], answer, right, ["wrong"] * wrong)
 
 
 @dataclass(repr=False)
@@ -239,7 +234,9 @@ class Attempt:
         lines = [line for subject in self._record["subjects"] for line in self._lines(subject)]
         return printable("\n".join([*lines, *[""] * bool(lines), *self._summary()]))
 
-    def _blocks(self, subject: Record, prompts: dict[int, dict[str, Parts]]) -> Iterator[Block]:
+    def _blocks(self, subject: Record, prompts: dict[int, dict[str, Parts]]) -> Iterator[Any]:
+        from swaybench.show.blocks import Folded, Panel, SideBySide
+
         name, now, then = self._name(subject), f"Attempt {self.number}", ""
         if "against" in subject:
             number, _, old = subject["against"]
@@ -250,9 +247,24 @@ class Attempt:
         for change, word in _WORDS.items():
             rows, shown = self._rows(subject, change), []
             for row in rows.head(_PANELS).to_dict("records"):
-                panels = [_panel(row, then, "_before", change == "fixed")] if change else []
-                panels.append(_panel(row, now, "", change != "fixed"))
-                shown.append(SideBySide(f"{word} by {name}: " * bool(change) + row["case"], panels))
+                right, sides = (
+                    row["expected"] * (row["expected"] != "{}"),
+                    {then: "_before"} if change else {},
+                )
+                panels = [
+                    Panel(
+                        heading,
+                        row["text"],
+                        [clipped(row[f"reply{when}"], 600)],
+                        row[f"answer{when}"] or "no answer",
+                        right,
+                        ["wrong"] * (bool(when) == (change == "fixed")),
+                    )
+                    for heading, when in (sides | {now: ""}).items()
+                ]
+                shown.append(
+                    SideBySide(f"{word} by {name}: {row['case']}" if change else row["case"], panels)
+                )
             part = f", of which these are the first {_PANELS}" * (len(rows) > _PANELS)
             if change:
                 yield from shown
@@ -260,6 +272,8 @@ class Attempt:
                 yield Folded(f"{name} is wrong on {counted(len(rows), 'other case')}{part}", shown)
 
     def _repr_html_(self) -> str:
+        from swaybench.show.blocks import Paragraph, templates
+
         prompts = {each["attempt"]: each["prompts"] for each in self._attempts.records()}
         blocks = [block for each in self._record["subjects"] for block in self._blocks(each, prompts)]
-        return html_of(*map(Paragraph, self._summary()), *blocks)
+        return templates.get_template("cell.html").render(blocks=[*map(Paragraph, self._summary()), *blocks])

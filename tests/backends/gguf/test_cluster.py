@@ -86,6 +86,7 @@ def test_with_a_worker_killed_midway_every_trial_is_stored_once(tiny_file, clust
         wait_until(lambda: set(watcher.run(lambda: len(layer._loaded)).values()) == {0})
 
 
+@pytest.mark.slow
 def test_another_file_on_a_worker_and_a_lost_scheduler(tiny_file, cluster, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(units, "UNIT_PROMPTS", 2)
     monkeypatch.setattr(layer, "CONNECT_SECONDS", 2)

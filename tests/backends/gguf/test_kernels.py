@@ -98,6 +98,7 @@ def month(path, out, run_id):
 
 
 @pytest.mark.parametrize("column_stored", [True, False])
+@pytest.mark.slow
 def test_months_are_not_compared_across_kernels(quantised, tmp_path, built_for, column_stored):
     built_for(AVX2)
     first, _ = month(quantised, tmp_path, "1")

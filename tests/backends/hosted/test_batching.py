@@ -394,6 +394,7 @@ def test_an_old_run_is_resumed_for_its_batches_and_another_run_names_them(
 
 
 @pytest.mark.parametrize("options", [["--wait", "0"], []], ids=["--wait", "Ctrl-C"])
+@pytest.mark.slow
 def test_the_command_tells_waiting_from_finished(tmp_path, service, options):
     arguments = [sys.executable, "-m", "swaybench", "run", study_of(tmp_path, service), *options]
     pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
