@@ -77,7 +77,7 @@ class NoNewNumbers(Check):
     name = "no_new_numbers"
 
     def invented(self, text: str, given: Any) -> list[tuple[int, int]]:
-        return rules.new_numbers(text, set(given["numbers"]))
+        return rules.new_numbers(text, given["numbers"])
 
     def passes(self, text: str, given: Any) -> bool:
         return not self.invented(text, given)

@@ -29,6 +29,7 @@ _ENDINGS = {  # of a name, and of another word
 }
 _MARKER = re.compile(r"(?:^[ \t>*#_-]{0,12}\(?|(?<=\s)\(?)(\d\d?)(?:\)|\.)(?=[*_]{0,2}\s)", re.M)
 _THREE_PLACES = re.compile(r"[^\d(−–-]*(\d{1,3}[.,]\d{3})(?: ?(?:€|kr|[A-Z]{3}|euros?))?")
+_WORD = re.compile(r"[^\W_]\S*")
 _ASCII_WIDTHS = bytes(not chr(code).isspace() for code in range(256))
 _TYPED = str.maketrans("’‘‑‐–", "''---", "\xad\u200b")
 
@@ -202,26 +203,26 @@ def numbers_in(text: str) -> list[str]:
     return sorted(known)
 
 
+@lru_cache(maxsize=64)
+def _known_in(unit: str, known: frozenset[str]) -> set[str]:
+    return {name for each in known for name, _, other in [each.partition("|")] if agree(unit, other)}
+
+
 def new_numbers(reply: str, known: Collection[str]) -> list[Span]:
     """Where a reply has a number, date or time that is not known, or only with another unit.
 
     Words and a list's numbering are none.
     """
-    have = set(known)
-    doubted = [token for token in tokens(reply) if not any(map(have.issuperset, token[2].proofs))]
-    stated = [each.partition("|") for each in have] if doubted else []
-    by_unit: dict[str, set[str]] = {}
-    new = []
-    for a, b, meaning in doubted:
-        start, end, unit = with_unit(reply, a, b)
-        if unit not in by_unit:
-            by_unit[unit] = {name for name, _, other in stated if agree(unit, other)}
-        if not any(map(by_unit[unit].issuperset, meaning.proofs)):
-            new.append((start, end))
+    have, new = frozenset(known), []
+    for a, b, meaning in tokens(reply):
+        if not any(map(have.issuperset, meaning.proofs)):
+            start, end, unit = with_unit(reply, a, b)
+            if not any(map(_known_in(unit, have).issuperset, meaning.proofs)):
+                new.append((start, end))
     numbering = _numbering(reply) if any(end - start < 3 for start, end in new) else ()
     return [span for span in new if span[0] not in numbering]
 
 
 def n_words(text: str) -> int:
     """What stands between spaces and has a letter or a digit: a bullet or a dash is no word."""
-    return sum(word.isalnum() or any(map(str.isalnum, word)) for word in text.split())
+    return len(_WORD.findall(text))
