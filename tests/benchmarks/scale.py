@@ -152,8 +152,9 @@ def automated(folder):
 def _automate(study, run):
     """What `automate` adds to scoring."""
     if study.task and study.task.automate:
-        laid_out, started = design(run), time.perf_counter()
-        automation(run, laid_out, {}, study.task.automate.model_dump())
+        laid_out, tables = design(run), {"usual": run.table("usual")}
+        started = time.perf_counter()
+        automation(run, laid_out, tables, study.task.automate.model_dump())
         return time.perf_counter() - started
 
 

@@ -23,6 +23,9 @@ class Number(str):
     """A JSON number, as it is written."""
 
 
+_DECODER = json.JSONDecoder(object_pairs_hook=Fields, parse_int=Number, parse_float=Number, strict=False)
+
+
 class Document(NamedTuple):
     start: int
     end: int
@@ -57,7 +60,7 @@ def decoded(text: str) -> Any:
     if text.count("[") + text.count("{") > MAX_DEPTH and _closing(text, 0)[1] > MAX_DEPTH:
         return None
     try:
-        return json.loads(text, object_pairs_hook=Fields, parse_int=Number, parse_float=Number, strict=False)
+        return _DECODER.decode(text)
     except ValueError:
         return None
 
