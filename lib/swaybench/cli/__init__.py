@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import io
+import os
 import sys
 
 import typer
@@ -34,6 +35,7 @@ def _fail(message: object, status: int) -> None:
 def main() -> None:
     gc.set_threshold(50_000)  # importing makes many objects, and collects none
     atexit.register(gc.freeze)  # nor need they be searched on the way out
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own holds on to 100 MB that is free
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a finished run must not fail on printing a finding
     try:
