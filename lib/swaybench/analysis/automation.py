@@ -170,10 +170,11 @@ def _rule(curve: pd.DataFrame, rows: pd.DataFrame, doubt: str) -> dict[str, Any]
 def _parts(rows: pd.DataFrame, rule: pd.DataFrame, target: float) -> pd.DataFrame:
     """A rule can be right overall, and send one label or one group to the queue."""
     rows = rows.merge(rule.loc[rule["cause"] == "", [*SUBJECT, "threshold"]])
-    alone = rows["confidence"] >= rows["threshold"]
+    alone, labelled = rows["confidence"] >= rows["threshold"], rows["right"].notna()
     rows = rows.assign(
         alone=100.0 * alone, right=rows["right"].where(alone, rows["otherwise"]), by="", part=""
     )
+    rows["wrong"] = (100.0 * rows["right"].eq(0)).where(labelled)  # a case left to a person is no mistake
     scored = rows["confidence"].notna().groupby(rows["version"]).transform("any")  # agreement takes repeats
     named = [
         rows[rows["main"] & rows["label"].ne("")].assign(by="label", part=rows["label"]),
@@ -186,6 +187,7 @@ def _parts(rows: pd.DataFrame, rule: pd.DataFrame, target: float) -> pd.DataFram
         automated_pct=("alone", "mean"),
         n=("right", "count"),
         hits=("right", "sum"),
+        wrong_pct=("wrong", "mean"),
     )
     n, hits = table.pop("n"), table.pop("hits")
     p_values = pd.Series(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
-from swaybench.analysis.checks import POINTER, check, rows_by_subject
+from swaybench.analysis.checks import LABEL_BAR_PCT, POINTER, check, rows_by_subject
 from swaybench.analysis.floors import resting
 from swaybench.analysis.losses import UNIT
 from swaybench.analysis.verdicts import worst_first
@@ -42,17 +42,23 @@ def _unfit(subject: Any, verdicts: list[Any], n_suites: int, limits: Limits) -> 
             yield cause, None
 
 
-def _lacks(card: dict[str, Any], swayed: list[Any], rules: list[Any], tasked: bool) -> Iterator[Lack]:
+def _lacks(
+    card: dict[str, Any], swayed: list[Any], rules: list[Any], parts: list[Any], tasked: bool
+) -> Iterator[Lack]:
     """What keeps a ranked subject from being recommended: the name of a check, or no right answers.
 
     Under `automate`, a certified rule takes the place of a pass in accuracy, but not of a stated floor.
+    Nor does one that decides most cases of a label wrongly: the common labels alone can meet the target.
     """
     if tasked:
+        blind = any(
+            each.by == "label" and each.under_target and each.wrong_pct > LABEL_BAR_PCT for each in parts
+        )
         if "accuracy" not in card or not card["accuracy"].suite:
             yield "no_right_answers", None
         elif rules and rules[0].cause:
             yield "not_certified", None
-        elif card["accuracy"].result != "pass" and (not rules or "floor" in card["accuracy"].cause):
+        elif card["accuracy"].result != "pass" and (not rules or blind or "floor" in card["accuracy"].cause):
             yield "accuracy", card["accuracy"]
         yield from (("wording", each) for each in swayed)
         return
@@ -149,7 +155,10 @@ def rank(
     swayed = swayed[swayed["prompt_name"].ne("") == tasked]
     swayed = swayed[swayed["factor"].isin(["swap", "group"]) | swayed["flipped_pct"].gt(margin_pct)]
     verdicts_of, checks_of, swayed_of = map(rows_by_subject, (own["verdicts"], card, swayed))
-    rules_of, found = rows_by_subject(tables.get("automation", pd.DataFrame())), []
+    rules_of, parts_of = (
+        rows_by_subject(tables.get(name, pd.DataFrame())) for name in ("automation", "automation_parts")
+    )
+    found = []
     unfits: dict[tuple[Any, Any], Lack | None] = {
         key: next(_unfit(each, verdicts_of(*key), n_suites, limits), None)
         for each in subjects.itertuples()
@@ -160,7 +169,7 @@ def rank(
         others = [(each.fallback, key[1]) for each in rules if each.automated_pct < 100]
         barred = any(unfits.get(other) or swayed_of(*other) for other in others if other in unfits)
         cause, row = unfit or next(
-            _lacks(checks, swayed_of(*key), rules, tasked), ("fallback" * barred, None)
+            _lacks(checks, swayed_of(*key), rules, parts_of(*key), tasked), ("fallback" * barred, None)
         )
         found.append({"fit": not unfit, "cause": cause, **{name: getattr(row, name, "") for name in POINTER}})
     table = subjects.join(pd.DataFrame(found, subjects.index))

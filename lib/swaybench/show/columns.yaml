@@ -425,6 +425,7 @@ columns:
   saved_per_1000_usd: What 1,000 cases cost less than if the fallback got them all.
   by: label, group or change.
   automation_parts.part: The label, the group or the change.
+  automation_parts.wrong_pct: The share of its labelled cases that are decided wrongly. One left to a person is not.
   under_target: Whether its decisions there are shown to be under the target.
   confidence: The score that orders the cases. Empty if the reply is lost, abstains or has none.
   automation_cases.answer: The first reply's answer, or a forced model's likeliest.
