@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +20,7 @@ from swaybench.suites.task.texts import Checked, Text, tabled_texts
 _MARKS = dict.fromkeys("yes y 1 true ja kyllä wahr sant sann tosi".split(), YES)  # noqa: SIM905
 _MARKS |= dict.fromkeys("no n 0 false nein nej nei ei falsch falskt usann epätosi".split(), NO)  # noqa: SIM905
 _LEAST_LISTED = 0.9
-_MOST_MISSED = 2  # blank cases among a subject's marked ones that are taken for accidents
+_MOST_MISSED = 2  # unmarked cases among a subject's marked ones that are taken for accidents
 
 
 def mark_id(text: Text, given: Mapping[str, str]) -> str:
@@ -67,10 +68,13 @@ def _is_random(listed: Iterable[bool]) -> bool:
 
 
 def _unbroken(marked: list[bool]) -> int:
-    """How many of the listed cases, as drawn, are a random sample. Who skips rows may skip the bad ones."""
-    blanks = [at for at, each in enumerate(marked) if not each]
-    skips = len(blanks) > _MOST_MISSED and any(marked[blanks[_MOST_MISSED] :])
-    return blanks[0] if skips else len(marked)
+    """How many of the cases, as drawn, are a random sample.
+
+    Rows that are blank, are deleted or no longer fit their replies may be just the bad ones.
+    """
+    gaps = [at for at, each in enumerate(marked) if not each]
+    skips = len(gaps) > _MOST_MISSED and any(marked[gaps[_MOST_MISSED] :])
+    return gaps[0] if skips else len(marked)
 
 
 def add_marks(checked: Checked, texts: Iterable[Text], sheet: Mapping[str, str], seed: int) -> dict[str, int]:
@@ -83,15 +87,15 @@ def add_marks(checked: Checked, texts: Iterable[Text], sheet: Mapping[str, str],
                 rows.append((text, key))
     used, current = set[str](), set[str]()
     for (_, name), cases in samples.items():
-        if not _is_random(map(bool, cases.values())):
+        drawn = list(cases.values())
+        if not _is_random(map(bool, drawn)):
             continue
-        listed = [rows for rows in cases.values() if rows]
-        current.update(key for rows in listed for _, key in rows if sheet[key])
-        for rows in listed[: _unbroken([all(sheet[key] for _, key in rows) for rows in listed])]:
-            for text, key in rows:
-                if sheet[key]:
-                    checked.setdefault(text.place, {})[f"mark:{name}"] = sheet[key]
-                    used.add(key)
+        n_random = _unbroken([bool(rows) and all(sheet[key] for _, key in rows) for rows in drawn])
+        current.update(key for _, key in chain(*drawn) if sheet[key])
+        for text, key in chain(*drawn[:n_random]):
+            if sheet[key]:
+                checked.setdefault(text.place, {})[f"mark:{name}"] = sheet[key]
+                used.add(key)
     return {
         "marks_after_gap": len(current - used),
         "marks_unused": sum(map(bool, sheet.values())) - len(current),
