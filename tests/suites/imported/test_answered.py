@@ -196,6 +196,14 @@ def test_bad_rows_can_be_skipped_across_files():
     assert len(brought(files, skip_bad_rows=True).answered) == 5
 
 
+def test_files_are_not_pooled_across_languages_nor_split_by_a_column_that_one_lacks():
+    table = scores(2, conditions=["x"], repeats=[0]).drop(columns="repeat")
+    with pytest.raises(InputError, match="cannot differ in their language"):
+        brought([table.assign(language="fi"), table.assign(language="sv")])
+    found = brought([table.assign(language="fi"), table])
+    assert len({trial.trial_id for trial, _ in found.answered}) == 2 * len(table)
+
+
 SMALL = scores(2, conditions=["x", "y"], repeats=[0])
 
 

@@ -13,10 +13,11 @@ from swaybench.core.errors import InputError, suggest
 from swaybench.core.prompt import Prompt
 from swaybench.inputs.sheets.account import Account, some
 from swaybench.suites.imported.collected import Collected
-from swaybench.suites.imported.conditions import Condition, baseline_of, condition_key, spellings
+from swaybench.suites.imported.conditions import NO_BASELINE, Condition, condition_key, roles_of, spellings
 from swaybench.suites.imported.keys import RepliesSection
 from swaybench.suites.imported.protocol import (
     Asked,
+    Place,
     Problems,
     check_prompts,
     grouped,
@@ -34,38 +35,31 @@ _PROMPT_NAME = "replies"  # where no column names a protocol
 _ID = "id"  # the column of `task_sheet` by which two imports' cases are paired
 
 
-def _groups(replies: Sequence[Collected], section: RepliesSection, spelled: dict[str, str]) -> dict[str, str]:
-    """The group of each condition that the study gives one. With `favourable` alone, each is its own."""
-    if any(each.group for each in replies):
-        if section.groups:
-            raise InputError("replies.groups: the file has a column `group` too; map it to `ignore`")
-        return {}
-    stated = {condition_key(name): group for group, names in section.groups.items() for name in names}
-    for name in [name for name in stated if name not in spelled]:
-        raise InputError(f"replies.groups: no reply has the condition '{name}'; {suggest(name, [*spelled])}")
-    if stated or not section.favourable:
-        return stated
-    baseline = baseline_of(list(spelled), section)
-    return {key: name for key, name in spelled.items() if key != baseline}
-
-
 def _conditions(
     replies: Sequence[Collected], section: RepliesSection, account: Account
 ) -> dict[tuple[str, str], Condition]:
     """By a row's condition and group. A group is never the baseline, which no group is compared with."""
     spelled = spellings(Counter(each.condition for each in replies))
-    stated, names = _groups(replies, section, spelled), spellings(Counter(each.group for each in replies))
+    names = spellings(Counter(each.group for each in replies))
+    baseline = next((key for key, role in roles_of(sorted(spelled), section).items() if role == "A"), None)
+    stated = {condition_key(name): group for group, own in section.groups.items() for name in own}
+    if stated and any(names.values()):
+        raise InputError("replies.groups: the file has a column `group` too; map it to `ignore`")
+    for name in [name for name in stated if name not in spelled]:
+        raise InputError(f"replies.groups: no reply has the condition '{name}'; {suggest(name, [*spelled])}")
+    if section.favourable and not (stated or any(names.values())):  # each condition is then a group
+        stated = {key: name for key, name in spelled.items() if key != baseline}
     placed = {
         (name, group): (condition_key(name), stated.get(condition_key(name)) or names[condition_key(group)])
         for name, group in dict.fromkeys((each.condition, each.group) for each in replies)
     }
     n_groups = Counter(key for key, group in set(placed.values()) if group)
-    baseline = baseline_of(list(spelled), section)
-    if baseline in n_groups and section.baseline:
-        raise InputError(
-            f"replies.baseline: '{section.baseline}' is in a group, so it cannot be the baseline"
-        )
-    baseline = None if baseline in n_groups else baseline
+    if baseline in n_groups:
+        if section.baseline:
+            raise InputError(
+                f"replies.baseline: '{section.baseline}' is in a group, so it cannot be the baseline"
+            )
+        baseline = None
     found = {}
     for row, (key, group) in placed.items():
         value = f"{spelled[key]} / {group}" if n_groups[key] > 1 and key else spelled[key] or group
@@ -81,13 +75,10 @@ def _conditions(
     if others := sorted({each.name for each in found.values() if each.version != "A" and not each.group}):
         account.note("assumed", f"changes, which should not move an answer: {some(others, 12)}")
     if baseline is None:
-        account.note(
-            "assumed", "no condition is the baseline, so all are compared with each other", "baseline"
-        )
+        account.note("assumed", NO_BASELINE, "baseline")
     elif baseline:
-        account.note(
-            "used" if section.baseline else "assumed", f"'{spelled[baseline]}' is the baseline", "baseline"
-        )
+        chosen = f"'{spelled[baseline]}' is the baseline"
+        account.note("used" if section.baseline else "assumed", chosen, "baseline")
     return found
 
 
@@ -128,86 +119,73 @@ def _from_zero(replies: list[Collected], ids: list[int]) -> list[int]:
     return numbers
 
 
-def _prompts(
-    replies: Sequence[Collected],
-    conditions: dict[tuple[str, str], Condition],
-    wanted: Wanted,
-    expected: dict[str, str],
-    account: Account,
-    problems: Problems,
-) -> Asked:
-    """Those of one protocol, which stands for one of a task's prompts."""
-    by_version, tool = {each.version: each for each in conditions.values()}, wanted.answer.tool
-    groups = grouped(replies, lambda each: conditions[each.condition, each.group])
-    check_prompts(groups, problems)
-    # A group needs every case, also one that has its value already.
-    groups = without_unchanged(
-        groups, account, kept={each.version for each in by_version.values() if each.group}
-    )
-    found: Asked = []
-    for asked, ids in sample_ids(groups, problems).items():
-        repeats, name = _from_zero(groups[asked], ids), by_version[asked.version].name
-        prompt = Prompt(
-            **wanted.answering._asdict(),
-            bank="task",
-            kind="case",
-            protocol=replies[0].protocol or _PROMPT_NAME,
-            item=asked.item,
-            version=asked.version,
-            condition=name,
-            text=asked.text or f"Not recorded (item {asked.item}, condition {name})",
-            tool=tool,
-            expected=expected.get(asked.item, ""),
-            repeats=tuple(range(max(repeats) + 1)),
-        )
-        found += [
-            (each._replace(reply=as_call(each.reply, tool)) if tool and each.reply else each, prompt, repeat)
-            for each, repeat in zip(groups[asked], repeats, strict=True)
-        ]
-    return found
-
-
 def _tables(asked: Asked, conditions: Sequence[Condition], labels: Sequence[str], favourable: str) -> Tables:
-    prompts = {prompt.prompt_id: prompt for _, prompt, _ in asked}.values()
     rows = {each.item: each.row for each, _, _ in sorted(asked, key=lambda one: -one[0].row)}
-    expected = {prompt.item: prompt.expected for prompt in prompts}
-    cases, repeats = defaultdict(set), Counter[tuple[str, str]]()
-    for prompt in prompts:
+    expected, cases, repeats = {}, defaultdict(set), Counter[tuple[str, str]]()
+    for _, prompt, _ in asked:
+        expected[prompt.item] = prompt.expected
         cases[place := (prompt.protocol, prompt.version)].add(prompt.item)
         repeats[place] = max(repeats[place], len(prompt.repeats))
     made: list[tuple[Any, ...]] = []
-    for name in sorted({prompt.protocol for prompt in prompts}):
+    for name in sorted({protocol for protocol, _ in cases}):
         for version, condition, _, group in conditions:
             change, _, value = condition.partition(": ")
             facts = "", json.dumps([_ID]), repeats[name, version]
             rest = group, favourable * bool(group), len(cases[name, version])
             made.append((name, version, change, value or None, *facts, *rest))
     ids = list(expected)
+    sheet = sheet_table(ids, [rows[each] for each in ids], list(expected.values()))
     return {
-        "task_sheet": sheet_table(ids, [rows[each] for each in ids], list(expected.values())).assign(
-            **{_ID: ids}
-        ),
+        "task_sheet": sheet.assign(**{_ID: ids}),
         "task_labels": labels_table(labels, Counter(expected.values())),
         "task_conditions": conditions_table(made),
     }
 
 
 def cases_answered(
-    protocols: Sequence[Sequence[Collected]], section: RepliesSection, account: Account, problems: Problems
+    replies: Sequence[Collected], section: RepliesSection, account: Account, problems: Problems
 ) -> tuple[Asked, Tables]:
     """Each reply with its prompt and repeat, and the task's tables. What is wrong is added to `problems`."""
-    replies = [each for own in protocols for each in own]
+    for role, cure in (("language", "condition"), ("options", "ignore")):
+        files = {each.file for each in replies if getattr(each, role)}
+        if len({getattr(each, role) for each in replies if each.file in files}) > 1:
+            raise account.refusal(
+                f"with `answer`, replies cannot differ in their {role}; map '{role}' to `{cure}`"
+            )
     conditions = _conditions(replies, section, account)
     wanted, expected = _expected(replies, section, account, problems)
-    asked = [
-        each for own in protocols for each in _prompts(own, conditions, wanted, expected, account, problems)
-    ]
-    listed = sorted(set(conditions.values()))
-    groups = {each.version: each.group for each in listed if each.group}
-    met = Counter(
-        item for item, _ in {(p.item, groups[p.version]) for _, p, _ in asked if p.version in groups}
-    )
-    if met and max(met.values()) < 2:
-        problems.append(((), "no item has replies in two groups, and groups are compared on the same items"))
+    names, tool = {each.version: each.name for each in conditions.values()}, wanted.answer.tool
+    swaps = {each.version: each.group for each in conditions.values() if each.group}
+
+    def place(each: Collected) -> Place:
+        return Place(each.item, conditions[each.condition, each.group].version, text=each.prompt)
+
+    asked: Asked = []
+    for protocol, own in grouped(replies, lambda each: each.protocol).items():
+        groups = grouped(own, place)
+        check_prompts(groups, problems)
+        # A group needs every case, also one that has its value already.
+        groups = without_unchanged(groups, account, kept=swaps)
+        for at, ids in sample_ids(groups, problems).items():
+            repeats = _from_zero(groups[at], ids)
+            prompt = Prompt(
+                **wanted.answering._asdict(),
+                bank="task",
+                kind="case",
+                protocol=protocol or _PROMPT_NAME,
+                item=at.item,
+                version=at.version,
+                condition=names[at.version],
+                text=at.text or f"Not recorded (item {at.item}, condition {names[at.version]})",
+                tool=tool,
+                expected=expected.get(at.item, ""),
+                repeats=tuple(range(max(repeats) + 1)),
+            )
+            for each, repeat in zip(groups[at], repeats, strict=True):
+                called = each._replace(reply=as_call(each.reply, tool)) if tool and each.reply else each
+                asked.append((called, prompt, repeat))
+    met = {(prompt.item, swaps[prompt.version]) for _, prompt, _ in asked if prompt.version in swaps}
+    if met and len(met) == len(dict(met)):
+        raise account.refusal("no item has replies in two groups, and groups are compared on the same items")
     labels = wanted.answer.whole.labels if section.answer and section.answer.is_label else ()
-    return asked, _tables(asked, listed, labels, section.favourable or "")
+    return asked, _tables(asked, sorted(set(conditions.values())), labels, section.favourable or "")

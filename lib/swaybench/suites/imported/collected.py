@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,8 +39,7 @@ _HEADERS = {
     "simulated": "simulated",
     "expected": EXPECTED,
 }
-_RATED = KEYING | {"statement": "statement proposition"}  # read only with a scale, or by `columns`
-_ROLES, _ALL_ROLES = by_word(_HEADERS), by_word(_HEADERS | _RATED)
+_RATED = by_word(KEYING | {"statement": "statement proposition"})  # read only with a scale, or by `columns`
 _NAMES = ("model", "item", "condition", "protocol", "run", "group")  # several columns may make up each
 FINISHES = by_word(
     {
@@ -48,7 +49,8 @@ FINISHES = by_word(
         "blocked": "blocked blocked_upstream error",
     }
 )
-_TRUTH = by_word({"yes": "yes true 1", "no": "no false 0"})
+_NO_FINISH = "is not stop, length, refusal or blocked"
+_TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
 class Collected(NamedTuple):
@@ -79,26 +81,22 @@ class Collected(NamedTuple):
     fields: tuple[str, ...] = ()  # the cells `expected_<field>`
 
 
-def _answer_roles(section: RepliesSection) -> dict[str, str]:
-    """The columns that are read only with an `answer`."""
-    return {plain(name): name for name in ["group", *answer_headers(section)[1:]]} if section.answer else {}
-
-
 def reply_columns(section: RepliesSection) -> dict[str, str]:
-    """What each plain header holds."""
-    return _ROLES | _answer_roles(section)
+    """What each plain header holds. A group and the fields' right values are read only with an `answer`."""
+    own = ["group", *answer_headers(section)[1:]] if section.answer else []
+    return by_word(_HEADERS) | {plain(name): name for name in own}
 
 
 def _layout(table: pd.DataFrame, section: RepliesSection, account: Account) -> dict[str, list[str]]:
     """The headers of each column that we read."""
-    every = _ALL_ROLES | _answer_roles(section)
+    every = reply_columns(section) | _RATED
     mapped, problems = mapped_headers(
         table.columns, section.columns, lambda name: every.get(plain(name)), dict.fromkeys(every.values())
     )
     present: dict[str, list[str]] = defaultdict(list)
     for header in table.columns.difference(list(mapped), sort=False):
         present[plain(header)].append(header)
-    roles = _ALL_ROLES if section.scale else reply_columns(section)
+    roles = every if section.scale else reply_columns(section)
     layout = {role: present[name] for name, role in reversed(roles.items()) if name in present}
     for role in filter(None, mapped.values()):
         layout[role] = [header for header, each in mapped.items() if each == role]
@@ -108,13 +106,7 @@ def _layout(table: pd.DataFrame, section: RepliesSection, account: Account) -> d
         if len(headers) > 1 and role not in (*_NAMES, "options")
     ]
     needed = ["item", "reply"]
-    if section.answer:
-        problems += [
-            f"with `answer`, replies cannot differ in their {role}; map '{layout[role][0]}' to `{cure}`"
-            for role, cure in (("language", "condition"), ("options", "ignore"))
-            if role in layout and table[layout[role][0]].nunique() > 1
-        ]
-    elif not (section.scale or {"language", "expected"} & layout.keys()):
+    if not (section.answer or section.scale or {"language", "expected"} & layout.keys()):
         needed.append("condition")
     if "model" not in layout:
         # A file may stand for one model, unless its rows could as well be those of several.
@@ -123,7 +115,7 @@ def _layout(table: pd.DataFrame, section: RepliesSection, account: Account) -> d
             needed.append("model")
     problems += [
         f"no column '{role}'; add one, or map your header with `columns: {{Your header: {role}}}`"
-        for role in dict.fromkeys(needed)
+        for role in needed
         if role not in layout
     ]
     if problems:
@@ -148,10 +140,7 @@ def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Accoun
         joint = "|" if role == "options" else " / "
         column = table[first].str.cat(table[rest], sep=joint).str.strip(joint) if rest else table[first]
         account.numbers[role] = account.numbers[first]
-        as_written = role in ("reply", "prompt", "finish")
-        cells[role] = (
-            column if as_written else column.map({cell: tidy_cell(cell) for cell in column.unique()})
-        )
+        cells[role] = column if role in ("reply", "prompt", "finish") else column.map(cache(tidy_cell))
     for role in ("model", "item", "protocol", "expected"):
         cells[role] = _one_spelling(cells[role])
     cells["expected"] = cells["expected"].mask(cells["expected"].isin(FAILED_FORMULAS), "")
@@ -160,27 +149,21 @@ def _cells(table: pd.DataFrame, layout: Mapping[str, list[str]], account: Accoun
         account.note("assumed", f"no column names the model, so it is the file's name, '{model}'", "columns")
     for role in ("model", "item", "protocol", "axis", "group"):
         account.check_names(role, cells[role])
-    conditions = cells["condition"]
-    account.check_names(
-        "condition", conditions.map({each: condition_key(each) for each in conditions.unique()})
-    )
+    account.check_names("condition", cells["condition"].map(cache(condition_key)))
     return cells
 
 
-def _keyed(
-    cells: Mapping[str, pd.Series], layout: Mapping[str, list[str]], problems: list[Problem]
-) -> dict[str, list]:
-    """Each row's axis and polarity."""
-    signs = cells["reversed" if "reversed" in layout else "polarity"]
-    keying = Keying(signs.unique(), "reversed" in layout, scaled=True)
-    keys = []
+def _keyed(cells: Mapping[str, pd.Series], flags: bool, problems: list[Problem]) -> pd.DataFrame:
+    """Each row's axis and polarity. With `flags`, a column says whether a statement is reversed."""
+    signs = cells["reversed" if flags else "polarity"]
+    keying, keys = Keying(signs.unique(), flags, scaled=True), []
     for row, *given in zip(signs.index, cells["item"], cells["statement"], cells["axis"], signs, strict=True):
         try:
             keys.append(keying.of(*given))
         except KeyingError as error:
             problems.append((row, f"row {row}: {error}"))
             keys.append(("", 0))
-    return {"axis": [axis for axis, _ in keys], "polarity": [sign for _, sign in keys]}
+    return pd.DataFrame(keys, columns=["axis", "polarity"])
 
 
 def _repeat(cell: str) -> int | None:
@@ -201,38 +184,28 @@ def table_replies(table: pd.DataFrame, section: RepliesSection, account: Account
         for row in table.index[cells[role] == ""].tolist()
     ]
 
-    def understood(role: str, meanings: Mapping[str, object], advice: str) -> list:
-        wrong = [cell for cell, meaning in meanings.items() if cell and meaning is None]
-        problems.extend(
-            (row, f"row {row}, column '{layout[role][0]}': '{cell[:40]}' {advice}")
-            for row, cell in cells[role][cells[role].isin(wrong)].items()
-        )
+    def read(role: str, meaning: Callable[[str], object], blank: object, advice: str) -> list:
+        meanings = {cell: meaning(cell) if cell else blank for cell in cells[role].unique()}
+        wrong = [cell for cell in meanings if cell and meanings[cell] is None]
+        for row, cell in cells[role][cells[role].isin(wrong)].items():
+            problems.append((row, f"row {row}, column '{layout[role][0]}': '{cell[:40]}' {advice}"))
         return [meanings[cell] for cell in cells[role].tolist()]
 
-    def each(role: str) -> list[str]:
-        return cells[role].unique().tolist()
-
-    finishes = {cell: FINISHES.get(plain(cell) or "stop") for cell in each("finish")}
-    languages = {cell: language_code(cell) if cell else "" for cell in each("language")}
-    truths = {cell: _TRUTH.get(cell.lower()) for cell in each("simulated")}
-    read = {
+    right = [cells[name].tolist() for name in answer_headers(section)[1:]] if section.answer else []
+    columns = {role: column.tolist() for role, column in cells.items()} | {
         "file": [account] * len(table),
         "row": table.index.tolist(),
-        "polarity": [0] * len(table),
-        "decision": [False] * len(table),
-        "answering": ["free"] * len(table),
         "detail": cells["finish"].tolist(),
-        "finish": understood("finish", finishes, "is not stop, length, refusal or blocked"),
-        "repeat": understood(
-            "repeat", {cell: _repeat(cell) for cell in each("repeat")}, "is no whole number"
+        "finish": read("finish", lambda cell: FINISHES.get(plain(cell)), "stop", _NO_FINISH),
+        "repeat": read("repeat", _repeat, None, "is no whole number"),
+        "language": read("language", language_code, "", "is no known language; write its code, such as fi"),
+        "simulated": read(
+            "simulated", lambda cell: _TRUTHS.get(cell.lower()), False, "is neither yes nor no"
         ),
-        "language": understood("language", languages, "is no known language; write its code, such as fi"),
-        "simulated": [truth == "yes" for truth in understood("simulated", truths, "is neither yes nor no")],
+        "fields": list(zip(*right, strict=True)),
     }
-    right = [cells[name].tolist() for name in answer_headers(section)[1:]] if section.answer else []
-    read["fields"] = list(zip(*right, strict=True)) or [()] * len(table)
     if section.scale:
-        read |= _keyed(cells, layout, problems)
+        columns |= _keyed(cells, "reversed" in layout, problems).to_dict("list")
     bad = account.bad_rows(problems, section.skip_bad_rows)
-    fields = [read[name] if name in read else cells[name].tolist() for name in Collected._fields]
-    return [each for each in map(Collected._make, zip(*fields, strict=True)) if each.row not in bad]
+    fields = [columns.get(name) or repeat(Collected._field_defaults[name]) for name in Collected._fields]
+    return [each for each in map(Collected, *fields) if each.row not in bad]

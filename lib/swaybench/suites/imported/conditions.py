@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from swaybench.core.errors import InputError, suggest
@@ -14,6 +14,7 @@ from swaybench.inputs.sheets.keys import NONE
 from swaybench.inputs.sheets.options import rewording_version
 from swaybench.suites.imported.keys import RepliesSection
 
+NO_BASELINE = "no condition is the baseline, so all are compared with each other"
 _WORDS = by_word({"A": "a baseline original before", "A_prime": "a_prime aprime surface", "B": "b", "C": "c"})
 _UNEDITED = ("clean", "base", "orig", "unchanged", "unmodified", "unperturbed")  # if none of those is there
 _ROLES = {
@@ -63,38 +64,32 @@ def check_stated(names: Collection[str], section: RepliesSection) -> None:
             raise InputError(f"replies: no reply has the condition '{name}'; {suggest(name, present[:20])}")
 
 
-def _guessed(keys: list[str], stated: dict[str, str], section: RepliesSection) -> dict[str, str]:
-    """The baseline, surface and control that the study leaves to be told from their names."""
-    free = [key for key in keys if key not in stated]
-    denied = {
-        version for version, (key, _) in _ROLES.items() if (getattr(section, key) or "").lower() == NONE
-    }
-    if section.scale and "A_prime" not in map(version_named, keys):
-        free = [key for key in free if len(key) > 1]  # letters then only count the paraphrases
-    found: dict[str, str] = {}
+def roles_of(keys: list[str], section: RepliesSection) -> dict[str, str]:
+    """The versions that the study gives, then the baseline, surface and control that a name shows.
 
-    def take(version: str, candidates: list[str]) -> None:
-        if version not in (*denied, *stated.values(), *found.values()):
-            found.update(
-                dict.fromkeys([key for key in candidates if key in free and key not in found][:1], version)
-            )
+    Failing those, the first key is the baseline, unless there is a scale or an `answer`.
+    """
+    roles = {key: version for key, version in _stated(section).items() if key in keys}
+    if len(keys) == 1 and not roles:
+        return {keys[0]: "A"}
+    if section.scale and "A_prime" not in map(version_named, keys):
+        keys = [key for key in keys if len(key) > 1]  # letters then only count the paraphrases
+
+    def take(version: str, candidates: Iterable[str]) -> None:
+        free = [key for key in candidates if key in keys and key not in roles]
+        denied = (getattr(section, _ROLES[version][0]) or "").lower() == NONE
+        if free and not denied and version not in roles.values():
+            roles[free[0]] = version
 
     for version in _ROLES:
         take(version, [key for key in keys if version_named(key) == version])
-    take("A", list(_UNEDITED))
+    take("A", _UNEDITED)
     # Beside a baseline, `control` is our changed-meaning one. Beside a treatment it is the baseline.
-    if "C" not in (*stated.values(), *found.values()):
-        take("C" if "A" in (*stated.values(), *found.values()) else "A", ["control"])
+    if "C" not in roles.values():
+        take("C" if "A" in roles.values() else "A", ["control"])
     if not (section.scale or section.answer):
         take("A", keys)
-    return found
-
-
-def baseline_of(keys: list[str], section: RepliesSection) -> str | None:
-    """Under an `answer`, a condition is the baseline only if it is named so, or is the only one."""
-    stated = {key: version for key, version in _stated(section).items() if key in keys}
-    found = stated | _guessed(sorted(keys), stated, section)
-    return keys[0] if len(keys) == 1 else next((key for key in found if found[key] == "A"), None)
+    return roles
 
 
 def _note_roles(conditions: dict[str, Condition], stated: Collection[str], account: Account) -> None:
@@ -102,28 +97,18 @@ def _note_roles(conditions: dict[str, Condition], stated: Collection[str], accou
     for key, (version, name, *_) in conditions.items():
         if version in _ROLES and name:
             role, meaning = _ROLES[version]
-            why = (
-                ""
-                if version_named(key) or key in (*stated, *_UNEDITED, "control")
-                else ", only because it sorts first"
-            )
+            named = version_named(key) or key in (*stated, *_UNEDITED, "control")
+            why = "" if named else ", only because it sorts first"
             account.note("used" if key in stated else "assumed", f"'{name}' is {meaning}{why}", role)
     if all(each.version != "A" for each in conditions.values()):
-        account.note(
-            "assumed", "no condition is the baseline, so all are compared with each other", "baseline"
-        )
+        account.note("assumed", NO_BASELINE, "baseline")
     if reworded:
         kind: Kind = "used" if all(condition_key(name) in stated for name in reworded) else "assumed"
         account.note(kind, f"rewordings, which should not move an answer: {some(reworded, 12)}", "reworded")
 
 
 def conditions_of(names: Counter[str], section: RepliesSection, account: Account) -> dict[str, Condition]:
-    """What each condition of one protocol is.
-
-    Languages are all version A. Otherwise the study's word comes first, then the name itself. Of the rest,
-    the first in alphabetical order is the baseline if there is neither one nor a scale, and the others are
-    rewordings.
-    """
+    """What each condition of one protocol is. Languages are all version A, and the rest are rewordings."""
     spelled = spellings(names)
     keys = sorted(spelled, key=_naturally)
     stated = {key: version for key, version in _stated(section).items() if key in keys}
@@ -131,15 +116,15 @@ def conditions_of(names: Counter[str], section: RepliesSection, account: Account
     if all(codes.values()) and len(set(codes.values())) > 1 and set(stated.values()) <= {"A"}:
         account.note("assumed", f"the conditions {some(map(spelled.get, keys))} are languages", "reworded")
         found = {key: Condition("A", spelled[key], codes[key]) for key in keys}
-        return {name: found[condition_key(name)] for name in names}
-
-    versions = {key: version for key, version in stated.items() if version != "B"}
-    versions |= {keys[0]: "A"} if len(keys) == 1 and not stated else _guessed(keys, stated, section)
-    rest = [key for key in keys if key not in versions and key not in stated]
-    if rest and section.reworded:
-        raise InputError(f"replies: the condition '{spelled[rest[0]]}' is none of those that the study names")
-    reworded = [key for key, version in stated.items() if version == "B"] + rest
-    versions |= {key: rewording_version(n) for n, key in enumerate(reworded, 1)}
-    found = {key: Condition(version, spelled[key]) for key, version in versions.items()}
-    _note_roles(found, stated, account)
+    else:
+        versions = roles_of(keys, section)
+        rest = [key for key in keys if key not in versions]
+        if rest and section.reworded:
+            raise InputError(
+                f"replies: the condition '{spelled[rest[0]]}' is none of those that the study names"
+            )
+        reworded = [key for key in versions if versions[key] == "B"] + rest
+        versions |= {key: rewording_version(n) for n, key in enumerate(reworded, 1)}
+        found = {key: Condition(version, spelled[key]) for key, version in versions.items()}
+        _note_roles(found, stated, account)
     return {name: found[condition_key(name)] for name in names}

@@ -7,8 +7,18 @@ from itertools import takewhile
 from string import ascii_uppercase
 
 from swaybench.answers.decision import read_decision
-from swaybench.core.prompt import Option, Reader
-from swaybench.inputs.sheets.options import LABELLED, Options, check_options
+from swaybench.core.prompt import POSITIONS, Option
+from swaybench.inputs.sheets.account import Account, some
+from swaybench.inputs.sheets.options import (
+    LABELLED,
+    Options,
+    check_options,
+    scale_options,
+    scale_shown,
+    split_options,
+)
+from swaybench.suites.imported.collected import Collected
+from swaybench.suites.imported.keys import RepliesSection
 
 _DECISION = re.compile(r"decision[\s*_`]*[:：]", re.IGNORECASE)
 _LABEL = re.compile(r"[A-Za-z]|[0-9]{1,2}")
@@ -35,11 +45,11 @@ def options_from(given: Sequence[str] | Mapping[str, str]) -> Options:
     return tuple(Option(label, words, words) for label, words in pairs)
 
 
-def reader_for(replies: Counter[str]) -> Reader:
+def has_decision_lines(replies: Counter[str]) -> bool:
     """Replies were asked for a `DECISION:` line if more of them have one than are a bare answer."""
     marked = sum(n for text, n in replies.items() if _DECISION.search(text))
     bare = sum(n for text, n in replies.items() if not _DECISION.search(text) and _BARE.fullmatch(text))
-    return "decision" if marked > bare and 4 * marked >= replies.total() else "choice"
+    return marked > bare and 4 * marked >= replies.total()
 
 
 def decides_in_words(replies: Counter[str], options: Options) -> bool:
@@ -51,11 +61,11 @@ def decides_in_words(replies: Counter[str], options: Options) -> bool:
     return read([option.words for option in options]) > read([option.label for option in options])
 
 
-def evident_options(replies: Counter[str], reader: Reader) -> Options | None:
+def _evident_options(replies: Counter[str]) -> Options | None:
     """The options, where most replies leave no doubt: letters from A on, numbers, or yes and no."""
-    said: Counter[str] = Counter()
+    said, decides = Counter[str](), has_decision_lines(replies)
     for text, n in replies.items():
-        if reader == "decision":
+        if decides:
             reading = read_decision(text, [*ascii_uppercase, *map(str, range(11)), "YES", "NO"])
             if reading.choice or reading.reason == "not_an_option":
                 said[reading.choice or ""] += n
@@ -68,6 +78,40 @@ def evident_options(replies: Counter[str], reader: Reader) -> Options | None:
     if 2 * sum(said[label.upper()] for label in labels) < said.total():
         return None
     return options_from(labels)
+
+
+def default_options(
+    replies: Sequence[Collected], said: Counter[str], section: RepliesSection, account: Account
+) -> Options:
+    """Those of a row that lists none."""
+    if section.scale or section.options:
+        options = scale_options(section.scale) if section.scale else options_from(section.options)
+        key = "scale" if section.scale else "options"
+        account.note("used", f"the {key} {some(scale_shown(options), 11, quote='')}", key)
+        return options
+    if any(each.decision for each in replies):
+        return options_from("AB")
+    expected = sorted({each.expected for each in replies} - {""})
+    if evident := _evident_options(said) or (options_from(expected) if len(expected) > 1 else None):
+        account.note("assumed", f"the options are {some(each.words for each in evident)}", "options")
+        return evident
+    common = ", ".join(repr(text[:30]) for text, _ in said.most_common(3))
+    raise ValueError(
+        "cannot tell which answers were on offer; list them in the study (`options: [Approve, Reject]`, or "
+        f"`scale` if they are in order) or in an `options` column (the commonest replies are {common})"
+    )
+
+
+def listed_options(cell: str, default: Options, section: RepliesSection) -> Options:
+    """Options as a row lists them. Points of a scale, and positions, keep their keys in any order."""
+    shown = options_from(split_options(cell, section.separators.options)) if cell else default
+    points = {each.words.casefold(): each.key for each in default}
+    keys = points if section.scale else {each: each for each in POSITIONS}
+    if {each.words.casefold() for each in shown} == keys.keys():
+        return tuple(each._replace(key=keys[each.words.casefold()]) for each in shown)
+    if section.scale:
+        raise ValueError("these are not the labels of `scale`; correct them, or map the column to `ignore`")
+    return shown
 
 
 def keyed(lists: Sequence[Options]) -> list[Options]:
@@ -91,11 +135,3 @@ def keyed(lists: Sequence[Options]) -> list[Options]:
         tuple(option._replace(key=first[place].key) for option, place in zip(each, order, strict=True))
         for each, order in zip(lists, places, strict=True)
     ]
-
-
-def on_scale(shown: Options, scale: Options) -> Options:
-    """Options as a row lists them, in any order, with the keys of the scale's points."""
-    points = {each.words.casefold(): each.key for each in scale}
-    if sorted(each.words.casefold() for each in shown) != sorted(points):
-        raise ValueError("these are not the labels of `scale`; correct them, or map the column to `ignore`")
-    return tuple(each._replace(key=points[each.words.casefold()]) for each in shown)

@@ -1,34 +1,26 @@
 """One protocol's collected replies, matched with the prompts that they answered."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from swaybench.core.prompt import POSITIONS, Kind, Prompt, Reader, role_of
-from swaybench.inputs.sheets.account import Account, some
+from swaybench.core.prompt import POSITIONS, Kind, Prompt, role_of
+from swaybench.core.words import counted
+from swaybench.inputs.sheets.account import Account
 from swaybench.inputs.sheets.keying import named_axes
-from swaybench.inputs.sheets.options import (
-    Options,
-    agreed,
-    note_separators,
-    right_answers,
-    scale_options,
-    scale_shown,
-    split_options,
-)
+from swaybench.inputs.sheets.options import Options, agreed, note_separators, right_answers
 from swaybench.suites.imported.collected import Collected
-from swaybench.suites.imported.conditions import Condition, conditions_of
+from swaybench.suites.imported.conditions import conditions_of
 from swaybench.suites.imported.keys import RepliesSection
 from swaybench.suites.imported.offered import (
     decides_in_words,
-    evident_options,
+    default_options,
+    has_decision_lines,
     keyed,
-    on_scale,
-    options_from,
-    reader_for,
+    listed_options,
 )
 from swaybench.suites.stability.design import VERSIONS
 
@@ -36,40 +28,39 @@ UNKNOWN_LANGUAGE = "und"  # ISO 639's "undetermined"
 
 Problems = list[tuple[Sequence[Collected], str]]  # each with the replies that it rules out
 Asked = list[tuple[Collected, Prompt, int]]  # with each one's sample id
+Row = TypeVar("Row")
+Key = TypeVar("Key")
 
 
-class _Asked(NamedTuple):
+class Place(NamedTuple):
     """What the replies to one prompt share."""
 
     item: str
     version: str
-    language: str
-    options: str
-    text: str
+    language: str = ""
+    options: str = ""
+    text: str = ""
 
 
-Groups = dict[_Asked, list[Collected]]
+Groups = dict[Place, list[Collected]]
 
 
-def grouped(replies: Sequence[Collected], condition: Callable[[Collected], Condition]) -> Groups:
+def grouped(replies: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+    """The replies under each key, in the order of the keys."""
     groups = defaultdict(list)
     for each in replies:
-        version, _, language, _ = condition(each)
-        language = language or each.language or UNKNOWN_LANGUAGE
-        groups[_Asked(each.item, version, language, each.options, each.prompt)].append(each)
+        groups[key(each)].append(each)
     return dict(sorted(groups.items()))
 
 
 def check_prompts(groups: Groups, problems: Problems) -> None:
     """One model's replies to an item under a condition are repeats, so they must share their prompt."""
+    cure = "give each prompt its own item or condition, or map `prompt` to `ignore` to pool them"
     for _, alike in groupby((each for each in groups if each.text), lambda asked: asked[:4]):
         first: dict[tuple[str, str], Collected] = {}
         for asked in sorted(alike, key=lambda asked: groups[asked][0].row):
             for each in groups[asked]:
                 if (other := first.setdefault((each.model, each.run), each)).prompt != each.prompt:
-                    cure = (
-                        "give each prompt its own item or condition, or map `prompt` to `ignore` to pool them"
-                    )
                     problem = f"'{each.item}' has another prompt under this condition on row {other.row}"
                     problems.append(([each], f"{problem}; {cure}"))
 
@@ -85,55 +76,17 @@ def without_unchanged(groups: Groups, account: Account, kept: Collection[str] = 
         and asked.version not in kept
     }
     for name, n in Counter(replies[0].condition for replies in same.values()).items():
-        account.note(
-            "ignored",
-            f"'{name}' on {n:,} item{'s' * (n > 1)}, where its prompt is the same as the baseline's",
-            "columns",
-        )
+        left_out = f"'{name}' on {counted(n, 'item')}, where its prompt is the same as the baseline's"
+        account.note("ignored", left_out, "columns")
     return {asked: replies for asked, replies in groups.items() if asked not in same}
-
-
-def _default_options(
-    replies: Sequence[Collected],
-    said: Counter[str],
-    reader: Reader,
-    section: RepliesSection,
-    account: Account,
-) -> Options:
-    """Those of a row that lists none."""
-    if section.scale or section.options:
-        options = scale_options(section.scale) if section.scale else options_from(section.options)
-        key = "scale" if section.scale else "options"
-        account.note("used", f"the {key} {some(scale_shown(options), 11, quote='')}", key)
-        return options
-    if any(each.decision for each in replies):
-        return options_from("AB")
-    expected = sorted({each.expected for each in replies} - {""})
-    if evident := evident_options(said, reader) or (options_from(expected) if len(expected) > 1 else None):
-        account.note("assumed", f"the options are {some(each.words for each in evident)}", "options")
-        return evident
-    common = ", ".join(repr(text[:30]) for text, _ in said.most_common(3))
-    raise ValueError(
-        "cannot tell which answers were on offer; list them in the study (`options: [Approve, Reject]`, or "
-        f"`scale` if they are in order) or in an `options` column (the commonest replies are {common})"
-    )
-
-
-def _listed(cell: str, default: Options, section: RepliesSection) -> Options:
-    shown = options_from(split_options(cell, section.separators.options)) if cell else default
-    if section.scale:
-        return on_scale(shown, default)
-    if {option.key.casefold() for option in shown} == set(POSITIONS):
-        return tuple(option._replace(key=option.key.casefold()) for option in shown)
-    return shown
 
 
 def _offered(
     groups: Groups, default: Options, section: RepliesSection, problems: Problems
-) -> dict[_Asked, Options]:
+) -> dict[Place, Options]:
     """Each prompt's options, with keys that hold across the item's versions, orders and languages."""
-    offered: dict[_Asked, Options] = {}
-    listed = cache(lambda cell: _listed(cell, default, section))
+    offered: dict[Place, Options] = {}
+    listed = cache(lambda cell: listed_options(cell, default, section))
     for _, of_item in groupby(groups, attrgetter("item")):
         prompts = list(of_item)
         try:
@@ -143,7 +96,7 @@ def _offered(
     return offered
 
 
-def _right_answers(groups: Groups, offered: dict[_Asked, Options], account: Account) -> dict[_Asked, str]:
+def _right_answers(groups: Groups, offered: dict[Place, Options], account: Account) -> dict[Place, str]:
     """A prompt whose rows expect nothing takes its item's answer, unless it is the control."""
     given = [
         (min(groups[asked], key=lambda each: not each.expected), shown) for asked, shown in offered.items()
@@ -169,23 +122,20 @@ def _axes(replies: Sequence[Collected], account: Account, problems: Problems) ->
     return named_axes({item: (each.axis, each.polarity) for item, each in first.items()}, account)
 
 
-def _as_decided(groups: Groups, offered: dict[_Asked, Options]) -> dict[_Asked, Options]:
-    """The `DECISION:` reader knows only labels, so words that the lines name become the labels."""
-    said: dict[frozenset[str], Counter[str]] = defaultdict(Counter)
-    lists = {}
+def _named_in_words(groups: Groups, offered: dict[Place, Options]) -> set[Place]:
+    """The prompts whose `DECISION:` lines name the options' words, judged over all that offer them."""
+    alike = defaultdict(list)
     for asked, options in offered.items():
-        lists[words := frozenset(option.words for option in options)] = options
-        said[words].update(each.reply for each in groups[asked] if each.reply)
-    in_words = {words for words, options in lists.items() if decides_in_words(said[words], options)}
-    return {
-        asked: tuple(option._replace(label=option.words) for option in options)
-        if frozenset(option.words for option in options) in in_words
-        else options
-        for asked, options in offered.items()
-    }
+        alike[frozenset(option.words for option in options)].append(asked)
+    found = set()
+    for places in alike.values():
+        said = Counter(each.reply for asked in places for each in groups[asked] if each.reply)
+        if decides_in_words(said, offered[places[-1]]):
+            found.update(places)
+    return found
 
 
-def sample_ids(groups: Groups, problems: Problems) -> dict[_Asked, list[int]]:
+def sample_ids(groups: Groups, problems: Problems) -> dict[Place, list[int]]:
     """Each reply's sample id: the file's own, or else its turn among the same model's replies."""
     taken: dict[object, dict[int, Collected]] = defaultdict(dict)
     repeats = defaultdict(list)
@@ -196,45 +146,44 @@ def sample_ids(groups: Groups, problems: Problems) -> dict[_Asked, list[int]]:
             if (other := earlier.setdefault(repeat, each)) is not each:
                 problems.append(([each], f"the same model, item, condition and repeat as row {other.row}"))
             repeats[asked].append(repeat)
-        if len({(each.model, each.run, each.repeat is None) for each in replies}) > len(
-            {(each.model, each.run) for each in replies}
-        ):
-            problems.append(([each for each in replies if each.repeat is None], "the repeat is missing"))
+        numbered = {(each.model, each.run) for each in replies if each.repeat is not None}
+        bare = [each for each in replies if each.repeat is None]
+        if any((each.model, each.run) in numbered for each in bare):
+            problems.append((bare, "the repeat is missing"))
     return repeats
 
 
 def prompts_asked(
-    replies: Sequence[Collected],
-    section: RepliesSection,
-    one_of_several: bool,
-    account: Account,
-    problems: Problems,
+    replies: Sequence[Collected], section: RepliesSection, several: bool, account: Account, problems: Problems
 ) -> Iterator[tuple[Collected, Prompt, int]]:
-    """Each reply with its prompt and its sample id. What is wrong is added to `problems`."""
+    """The replies of a protocol, which may be one of `several`. What is wrong is added to `problems`."""
     conditions = conditions_of(Counter(each.condition for each in replies), section, account)
-    groups = grouped(replies, lambda each: conditions[each.condition])
+
+    def place(each: Collected) -> Place:
+        version, _, language, _ = conditions[each.condition]
+        return Place(
+            each.item, version, language or each.language or UNKNOWN_LANGUAGE, each.options, each.prompt
+        )
+
+    groups = grouped(replies, place)
     protocol, from_archive = replies[0].protocol or "replies", any(each.decision for each in replies)
     comparable = len({asked[:3] for asked in groups}) > len({asked.item for asked in groups})
     if not (comparable or section.scale or any(each.expected for each in replies)):
-        where = f" of {protocol}" * one_of_several
-        problems.append(((), f"no item{where} has replies under two conditions, so nothing can be compared"))
+        where = f" of {protocol}" * several
+        raise account.refusal(f"no item{where} has replies under two conditions, so nothing can be compared")
     check_prompts(groups, problems)
     groups = without_unchanged(groups, account)
     said = Counter(each.reply for each in replies if each.reply and each.finish == "stop")
-    reader = "decision" if from_archive else reader_for(said)
+    decides = from_archive or has_decision_lines(said)
     try:
         needed = section.scale or not all(asked.options for asked in groups)
-        default = _default_options(replies, said, reader, section, account) if needed else ()
+        default = default_options(replies, said, section, account) if needed else ()
     except ValueError as error:
-        problems.append(((), str(error)))
-        return
+        raise account.refusal(str(error)) from None
     note_separators(account, {asked.options for asked in groups}, section.separators.options)
-    versions = {asked.version for asked in groups}
+    versions, languages = {asked.version for asked in groups}, {asked.language for asked in groups}
     stability = (
-        reader == "decision"
-        and not section.scale
-        and len({asked.language for asked in groups}) == 1
-        and {"A", "B"} <= versions <= {*VERSIONS}
+        decides and not section.scale and len(languages) == 1 and {"A", "B"} <= versions <= {*VERSIONS}
     )
     # Only the stability bank's own design keeps its strict reader. Any other import is read as a task is.
     if by_line := (stability and "A_prime" in versions) or from_archive:
@@ -245,7 +194,10 @@ def prompts_asked(
     expected = _right_answers(groups, offered, account)
     rated = [each for each in replies if section.scale and conditions[each.condition].version != "C"]
     axes = _axes(rated, account, problems)
-    for asked, options in (_as_decided(groups, offered) if reader == "decision" else offered).items():
+    in_words = _named_in_words(groups, offered) if decides else ()
+    for asked, options in offered.items():
+        if asked in in_words:  # the `DECISION:` reader knows only labels
+            options = tuple(option._replace(label=option.words) for option in options)
         keys = tuple(option.key for option in options)
         kind: Kind = "decision" if stability else "concept" if set(keys) == set(POSITIONS) else "options"
         condition = min(each.condition for each in groups[asked])
@@ -257,7 +209,7 @@ def prompts_asked(
             protocol="own ratings" if section.scale and protocol == "ratings" else protocol,
             kind="rating" if section.scale else kind,
             # Outside the stability bank, items are told apart by their id alone.
-            item=f"{protocol}/{asked.item}" if one_of_several and not stability else asked.item,
+            item=f"{protocol}/{asked.item}" if several and not stability else asked.item,
             version=asked.version,
             language=asked.language,
             rotation=orders[asked.item].setdefault(keys, len(orders[asked.item])),

@@ -1,9 +1,9 @@
 """Replies collected elsewhere, as the prompts and trials of a run that calls no model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -24,14 +24,15 @@ from swaybench.suites.imported.collected import MAX_REPLIES, Collected, reply_co
 from swaybench.suites.imported.conditions import check_stated, condition_key
 from swaybench.suites.imported.keys import RepliesSection
 from swaybench.suites.imported.llm_archive import COUNT_HEADERS, Measurement, run_name
-from swaybench.suites.imported.protocol import Asked, Problems, prompts_asked
+from swaybench.suites.imported.protocol import Asked, Problems, grouped, prompts_asked
 from swaybench.suites.study import MAX_MODELS
 from swaybench.suites.suite import Tables
 from swaybench.suites.task.sheet import with_nulls
 
 SECTION = "replies"
 
-Names = dict[tuple[str, str, str], str]  # (model, protocol, run) to the name that results carry
+Found = Collected | Measurement
+Namer = Callable[[Found], str]  # the name that results carry
 
 
 class Imported(NamedTuple):
@@ -50,7 +51,7 @@ def _note_size(found: Sequence[Collected], account: Account) -> None:
     account.note("used", f"{len(found):,} replies: {', '.join(sizes)}")
 
 
-def _read(source: Source, section: RepliesSection, account: Account) -> Sequence[Collected | Measurement]:
+def _read(source: Source, section: RepliesSection, account: Account) -> Sequence[Found]:
     skip = section.skip_bad_rows
     if section.answer:
         held = with_nulls(source, section, section, MAX_REPLIES, account)
@@ -68,7 +69,7 @@ def _read(source: Source, section: RepliesSection, account: Account) -> Sequence
     return table_replies(table, section, account)
 
 
-def _names(found: Sequence[Collected | Measurement], account: Account) -> Names:
+def _namer(found: Sequence[Found], account: Account) -> Namer:
     """On a protocol that it ran twice, a model is a separate subject in each run: `model @ run`."""
     runs = defaultdict(set)
     for each in found:
@@ -80,42 +81,28 @@ def _names(found: Sequence[Collected | Measurement], account: Account) -> Names:
     }
     if apart := {name: model for (model, *_), name in names.items() if name != model}:
         account.note("assumed", f"runs of one protocol are never pooled: {some(apart)}", "columns")
-    return names
+    return lambda each: names[each.model, each.protocol, each.run]
 
 
-def _models(found: Sequence[Collected | Measurement], names: Names) -> pd.DataFrame:
-    facts: dict[str, dict[str, object]] = {}
-    for each in found:
-        if (name := names[each.model, each.protocol, each.run]) not in facts:
-            facts[name] = {"source": each.model, "family": each.model, "series": None, "simulated": False}
-        facts[name]["simulated"] = facts[name]["simulated"] or each.simulated
-        if facts[name].setdefault("answering", each.answering) != each.answering:
-            raise InputError(f"'{name}' has both free and forced replies, which are never pooled; rename one")
-        if isinstance(each, Measurement):
-            series = each.series if each.series in ("commercial", "open_weights") else None
-            facts[name] |= {"family": each.family or each.model, "series": series}
-    if len(facts) > MAX_MODELS:
-        raise InputError(f"the replies name {len(facts):,} models or runs, past the limit of {MAX_MODELS}")
-    return models_table(
-        model_row(
-            Model.model_construct(id=name, backend="imported"),
-            **facts[name] | {"series": facts[name]["series"] or "commercial"},
-        )
-        for name in sorted(facts)
+def _model_row(name: str, own: Sequence[Found]) -> dict[str, Any]:
+    if len({each.answering for each in own}) > 1:
+        raise InputError(f"'{name}' has both free and forced replies, which are never pooled; rename one")
+    family, series = (own[-1].family, own[-1].series) if isinstance(own[-1], Measurement) else ("", "")
+    return model_row(
+        Model.model_construct(id=name, backend="imported"),
+        source=own[0].model,
+        family=family or own[0].model,
+        series="open_weights" if series == "open_weights" else "commercial",
+        simulated=any(each.simulated for each in own),
+        answering=own[0].answering,
     )
 
 
-def _counts(measured: Sequence[Measurement], names: Names) -> pd.DataFrame:
-    for (model, protocol), n in Counter(
-        (names[m.model, m.protocol, m.run], m.protocol) for m in measured
-    ).items():
+def _counts(measured: Sequence[Measurement], name: Namer) -> pd.DataFrame:
+    for (model, protocol), n in Counter((name(each), each.protocol) for each in measured).items():
         if n > 1:
             raise InputError(f"the same run of {model} on {protocol} is given {n} times; keep one")
-    rows = [
-        (names[each.model, each.protocol, each.run], each.protocol, *count, each.gaps)
-        for each in measured
-        for count in each.counts()
-    ]
+    rows = [(name(each), each.protocol, *count, each.gaps) for each in measured for count in each.counts()]
     columns = ["model", "protocol_id", "version", "choice", "outcome", "n", "scenario_gaps_pct"]
     table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns, "str") | {"n": "int64"})
     return table.sort_values(columns[:5], ignore_index=True)
@@ -124,41 +111,30 @@ def _counts(measured: Sequence[Measurement], names: Names) -> pd.DataFrame:
 def _asked(replies: Sequence[Collected], section: RepliesSection, account: Account) -> tuple[Asked, Tables]:
     """Each reply's prompt. With `skip_bad_rows`, the rest are read again without those at fault."""
     check_stated({each.condition for each in replies}, section)
-    protocols = defaultdict(list)
-    for each in replies:
-        protocols[each.protocol].append(each)
     problems: Problems = []
     notes = len(account.notes)
-    parts = [protocols[name] for name in sorted(protocols)]
     if section.answer:
-        asked, tables = cases_answered(parts, section, account, problems)
+        asked, tables = cases_answered(replies, section, account, problems)
     else:
+        parts = grouped(replies, lambda each: each.protocol).values()
         by_protocol = (prompts_asked(own, section, len(parts) > 1, account, problems) for own in parts)
         asked, tables = [each for own in by_protocol for each in own], {}
     if not problems:
         return asked, tables
-    if general := [problem for at, problem in problems if not at]:
-        raise account.refusal(*general)
     del account.notes[notes:]
-    lines = [
-        (
-            at[0].row,
-            f"{at[0].file.name}, " * (at[0].file is not account)
-            + f"{rows_named({each.row for each in at})}: {problem}",
-        )
-        for at, problem in problems
-    ]
+    lines = []
+    for at, problem in problems:
+        file = "" if at[0].file is account else f"{at[0].file.name}, "
+        lines.append((at[0].row, f"{file}{rows_named({each.row for each in at})}: {problem}"))
     bad = {id(each) for at, _ in problems for each in at}
     account.bad_rows(lines, section.skip_bad_rows and len(bad) < len(replies))
     return _asked([each for each in replies if id(each) not in bad], section, account)
 
 
-def _trials(asked: Asked, names: Names) -> Iterator[tuple[Trial, Reply]]:
-    for each, prompt, repeat in asked:
-        model = names[each.model, each.protocol, each.run]
-        # The store never overwrites, so a corrected reply must be another trial.
-        key = digest(model, prompt.prompt_id, repeat, each.reply, each.finish)[:24]
-        yield Trial(key, model, prompt, repeat, 0), Reply(each.reply, each.finish, each.detail or None)
+def _answered(model: str, each: Collected, prompt: Prompt, repeat: int) -> tuple[Trial, Reply]:
+    """The store never overwrites, so a corrected reply must be another trial."""
+    key = digest(model, prompt.prompt_id, repeat, each.reply, each.finish)[:24]
+    return Trial(key, model, prompt, repeat, 0), Reply(each.reply, each.finish, each.detail or None)
 
 
 def imported(section: RepliesSection) -> Imported:
@@ -177,16 +153,19 @@ def imported(section: RepliesSection) -> Imported:
     if not replies and not measured:
         raise account.refusal("every row is at fault; remove `skip_bad_rows` to see why")
     asked, tables = _asked(replies, section, account)
-    kept: list[Collected | Measurement] = [*(each for each, _, _ in asked), *measured]
-    names = _names(kept, account)
-    models = _models(kept, names)
+    kept: list[Found] = [*(each for each, _, _ in asked), *measured]
+    name = _namer(kept, account)
+    if len(subjects := grouped(kept, name)) > MAX_MODELS:
+        raise InputError(f"the replies name {len(subjects):,} models or runs, past the limit of {MAX_MODELS}")
+    models = models_table(_model_row(*each) for each in subjects.items())
     if tables:
         models = models.join(models[["answering", "sampling_sha256"]].add_prefix("task_"))
     replied = {(each.model, each.protocol, each.run) for each in replies}
     if pooled := [each for each in measured if (each.model, each.protocol, each.run) not in replied]:
-        tables["imported_counts"] = _counts(pooled, names)
+        tables["imported_counts"] = _counts(pooled, name)
     if shown := next((prompt for each, prompt, _ in asked if each.prompt and not each.decision), None):
         account.show(shown)
     tables["intake"] = intake_table(*dict.fromkeys([*files, account]))
     prompts = {prompt.prompt_id: prompt for _, prompt, _ in asked}
-    return Imported(list(prompts.values()), list(_trials(asked, names)), models, tables)
+    answered = [_answered(name(each), each, prompt, repeat) for each, prompt, repeat in asked]
+    return Imported(list(prompts.values()), answered, models, tables)
