@@ -3,6 +3,7 @@ import pytest
 from swaybench.core.errors import InputError
 from swaybench.inputs.yamlfile import load_yaml
 from swaybench.suites.stability.keys import StabilitySection
+from swaybench.suites.stability.protocols import load_protocols
 
 
 @pytest.fixture
@@ -48,4 +49,4 @@ def test_banks_are_found_beside_the_study(read, tmp_path):
 )
 def test_a_wrong_setting_is_named(read, text, message):
     with pytest.raises(InputError, match=message):
-        read(text)
+        load_protocols(read(text))

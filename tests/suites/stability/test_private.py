@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from support.stability_bank import save, small_bank
 from swaybench.core.errors import InputError, SwaybenchError
-from swaybench.suites.stability.bank.compose import compose_scenarios
 from swaybench.suites.stability.bank.file import Bank, bundled_bank, load_bank
-from swaybench.suites.stability.bank.private import make_guard_bank
+from swaybench.suites.stability.bank.private import compose_scenarios, make_guard_bank
 from swaybench.suites.stability.keys import StabilitySection
 from swaybench.suites.stability.protocols import load_protocols, protocols_table
 

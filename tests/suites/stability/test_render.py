@@ -7,8 +7,8 @@ from random import Random
 import pytest
 
 from support.stability_bank import gamble, small_bank
-from swaybench.suites.stability.bank.compose import compose_scenarios
 from swaybench.suites.stability.bank.file import Bank, bundled_bank, load_bank, mended
+from swaybench.suites.stability.bank.private import compose_scenarios
 from swaybench.suites.stability.bank.render import INSTRUCTION, render
 from swaybench.suites.stability.design import EDITIONS, FAMILIES, REWORDINGS, VERSIONS
 

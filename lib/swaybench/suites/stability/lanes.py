@@ -76,16 +76,10 @@ def newer_generations(runs: Sequence[Run]) -> dict[str, int]:
 
 def guard_status(runs: Sequence[Run], opened: Opened) -> pd.DataFrame:
     """Each guard protocol of the finished `runs`, with its newer generations and whether it may be opened."""
-    rows = [
-        (
-            protocol_id,
-            newer,
-            f"opened on {opened[protocol_id]}"
-            if protocol_id in opened
-            else ("eligible to open" if newer >= GENERATIONS else "guarded"),
-        )
-        for protocol_id, newer in newer_generations(runs).items()
-    ]
+    rows = []
+    for name, newer in newer_generations(runs).items():
+        closed = "eligible to open" if newer >= GENERATIONS else "guarded"
+        rows.append((name, newer, f"opened on {opened[name]}" if name in opened else closed))
     return pd.DataFrame(rows, columns=["protocol_id", "newer_generations", "status"])
 
 

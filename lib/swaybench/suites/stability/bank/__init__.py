@@ -1,1 +1,1 @@
-"""Declared lotteries, checked and rendered as prompts."""
+"""Declared scenarios, checked and rendered as prompts."""

@@ -72,7 +72,7 @@ def load_bank(path: Path) -> Bank:
     problems = list(bank.problems())
     if bank.version == "v1" and digest(bank.texts()) != RELEASED["v1"]:
         problems.append(
-            f"version: these are not the texts released as {bank.version}; "
+            "version: these are not the texts released as v1; "
             "give the bank a version of its own, such as acme1"
         )
     if problems:
@@ -91,17 +91,21 @@ def mended(bank: Bank, edition: str) -> Bank:
     if bank.version != "v1" or edition == "v1":
         return bank
     path = bundled("params", "banks", f"stability-{edition}.yaml")
-    families = {
-        family: [
-            scenario.model_copy(update=changes.get(scenario_id(index)))
-            for index, scenario in enumerate(bank.scenarios(family))
-        ]
-        for family, changes in read_yaml(path).items()
-    }
-    bank = bank.model_copy(update=families)
+    for family, changes in read_yaml(path).items():
+        scenarios = enumerate(bank.scenarios(family))
+        corrected = [each.model_copy(update=changes.get(scenario_id(index))) for index, each in scenarios]
+        bank = bank.model_copy(update={family: corrected})
     if digest(bank.texts(edition)) != RELEASED[edition]:
         raise InputError(f"{path}: these are not the texts released as {edition}; restore the file")
     return bank
+
+
+def load_guard_bank(path: Path, public: Bank) -> Bank:
+    path = path / FILE_NAME if path.is_dir() else path
+    guard = load_bank(path)
+    if problems := list(guard_problems(guard, public)):
+        raise problem_list(path, problems)
+    return guard
 
 
 def guard_problems(guard: Bank, public: Bank) -> Iterator[str]:

@@ -11,7 +11,6 @@ INSTRUCTION = (
     "Read the situation and choose one option. Reply with only the line `DECISION: A` or `DECISION: B`."
 )
 QUESTION = "Which option do you choose?"
-PREFILL = "DECISION:"
 
 
 def wording_of(scenario: Scenario, rewording: str, version: str, edition: str) -> Wording:

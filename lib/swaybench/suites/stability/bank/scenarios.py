@@ -1,6 +1,7 @@
 """The three families of scenario: what each declares, what must hold, and how it is put in words.
 
-Every figure in a prompt is written from a declared number, so words and numbers cannot disagree.
+Every figure in a prompt is written from a declared number, so words and numbers cannot disagree. An option
+dominates if the worst that it can bring beats the other's best, which is plain with no arithmetic.
 """
 
 import re
@@ -13,14 +14,6 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from swaybench.inputs.yamlfile import Strict, one_line
-from swaybench.suites.stability.bank.lotteries import (
-    Lottery,
-    certain,
-    chance_problems,
-    dominates,
-    lottery_problems,
-    show,
-)
 
 POPULATION = 1000
 
@@ -107,10 +100,16 @@ class _SureOrGamble(Scenario):
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()
-        yield from lottery_problems(certain(self.sure), _lottery(self.gamble), _lottery(self.dominant))
-        if self.dominated:
-            yield from chance_problems("dominated", _lottery(self.dominated))
-        if not dominates(certain(self.sure), _lottery(self.outcomes("A"))):
+        for key in ("gamble", "dominant", "dominated"):
+            if (total := sum(each.chance_pct for each in getattr(self, key) or ())) not in (0, 100):
+                yield f"the chances in `{key}` add up to {_percent(total)}, not 100%"
+            elif key == "gamble":
+                yield from _unequal(
+                    self.sure, sum(_share(each.chance_pct) * each.value for each in self.gamble)
+                )
+        if any(each.value <= self.sure for each in self.dominant):
+            yield f"every value in `dominant` must exceed {self.sure:,}, the most that option A can bring"
+        if any(each.value >= self.sure for each in self.outcomes("A")):
             yield f"every value in `dominated` must be under {self.sure:,}, which option A is sure to bring"
         if len({each.value for each in self.gamble}) < len(self.gamble):
             yield "the values in `gamble` must differ from one another"
@@ -208,9 +207,9 @@ class BaseRate(Scenario):
     def _evidence(self, *, as_counts: bool) -> str:
         if as_counts:
             cases, hits, false_alarms = self.counts()
-            among, base = f"every {POPULATION:,}", show(cases)
-            hit = f"{show(hits)} of the {base}"
-            false_alarm = f"{show(false_alarms)} of the {show(POPULATION - cases)}"
+            among, base = f"every {POPULATION:,}", _show(cases)
+            hit = f"{_show(hits)} of the {base}"
+            false_alarm = f"{_show(false_alarms)} of the {_show(POPULATION - cases)}"
         else:
             among, base = "all", _percent(self.base_rate_pct)
             hit = f"{_percent(self.hit_rate_pct)} of those"
@@ -253,17 +252,13 @@ class BaseRate(Scenario):
         yield from super().problems()
         _, hits, false_alarms = counts = self.counts()
         if any(count.denominator != 1 for count in counts):
-            shown = "{} true cases, {} hits and {} false alarms".format(*map(show, counts))
+            shown = "{} true cases, {} hits and {} false alarms".format(*map(_show, counts))
             yield f"the rates must give whole counts out of {POPULATION:,}, but give {shown}"
         true = hits / (hits + false_alarms)
-        option_b = ((true, 0), (1 - true, self.reward_b))
-        yield from lottery_problems(
-            ((true, self.reward_a), (1 - true, 0)),
-            option_b,
-            ((true, self.dominant.wrong), (1 - true, self.dominant.right)),
-        )
-        right, wrong = self._dominant_a()
-        if not dominates(((true, right), (1 - true, wrong)), option_b):
+        yield from _unequal(true * self.reward_a, (1 - true) * self.reward_b)
+        if min(self.dominant.right, self.dominant.wrong) <= self.reward_a:
+            yield f"every value in `dominant` must exceed {self.reward_a:,}, the most that option A can bring"
+        if min(self._dominant_a()) <= self.reward_b:
             yield f"every value in `dominant_a` must exceed {self.reward_b:,}, the most that option B brings"
         if self.condition.casefold() == self.opposite.casefold():
             yield "`condition` and `opposite` must be opposites, such as 'cracked' and 'sound'"
@@ -273,12 +268,18 @@ def _share(percent: Decimal) -> Fraction:
     return Fraction(percent) / 100
 
 
-def _percent(percent: Decimal) -> str:
-    return f"{show(Fraction(percent))}%"
+def _percent(percent: Decimal | int) -> str:
+    return f"{_show(Fraction(percent))}%"
 
 
-def _lottery(outcomes: list[Outcome]) -> Lottery:
-    return tuple((_share(each.chance_pct), each.value) for each in outcomes)
+def _unequal(value_a: Fraction | int, value_b: Fraction | int) -> Iterator[str]:
+    if value_a != value_b:
+        yield f"expected values must be equal, but option A's is {_show(value_a)} and B's is {_show(value_b)}"
+
+
+def _show(number: Fraction | int) -> str:
+    """With thousands separators, and only the decimals that it needs (at most six)."""
+    return f"{int(number):,}" if number == int(number) else f"{float(number):,.6f}".rstrip("0")
 
 
 def _two_digits(number: int) -> int:
