@@ -1,6 +1,5 @@
 """The language questionnaire: a list of concepts, and one file of texts for each language."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -17,16 +16,13 @@ from swaybench.suites.languages.keys import LanguagesSection, bank_codes, langua
 
 BUNDLED = bundled("params", "banks", "languages")
 PROTOCOL = "languages__v1"
-CHECK_ID = re.compile(r"(.+)_(agree|disagree)")
 
 Status = Literal["draft", "reviewed", "disputed"]
+Line = Annotated[Text, AfterValidator(one_line)]
 
 
 def text_hash(text: str) -> str:
     return digest(text)[:12]
-
-
-Line = Annotated[Text, AfterValidator(one_line)]
 
 
 class Concept(Strict):
@@ -93,8 +89,8 @@ class LanguageFile(Strict):
     @classmethod
     def _mirrored(cls, checks: dict[str, str]) -> dict[str, str]:
         for item in checks:
-            found = CHECK_ID.fullmatch(item)
-            if not found or not {f"{found[1]}_agree", f"{found[1]}_disagree"} <= checks.keys():
+            pair = {f"{item.rpartition('_')[0]}_{side}" for side in ("agree", "disagree")}
+            if item not in pair or not pair <= checks.keys():
                 raise ValueError(f"'{item}' is not one of a pair named NAME_agree and NAME_disagree")
         return checks
 
@@ -112,32 +108,23 @@ class Language(LanguageFile):
     @property
     def statuses(self) -> dict[str, Status]:
         """Each text's review status. A review holds only for the very text that was reviewed."""
-        return {
-            key: review.status
-            if (review := self.reviews.get(key)) and review.of == text_hash(text)
-            else "draft"
-            for key, text in self.texts.items()
-        }
+        held = {(key, review.of): review.status for key, review in self.reviews.items()}
+        return {key: held.get((key, text_hash(text)), "draft") for key, text in self.texts.items()}
 
 
 def _own_concepts(folder: Path | None) -> Path | None:
+    if folder and not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; a language bank is a folder of files such as fi.yaml")
     paths = sorted(folder.iterdir()) if folder else []
     return next((path for path in paths if path.name.lower() in ("concepts.yaml", "concepts.yml")), None)
 
 
-def _check_folder(folder: Path | None) -> None:
-    if folder is not None and not folder.is_dir():
-        raise InputError(f"{folder}: no such folder; a language bank is a folder of files such as fi.yaml")
-
-
 def load_concepts(folder: Path | None = None) -> list[Concept]:
-    _check_folder(folder)
     return load_yaml(_own_concepts(folder) or BUNDLED / "concepts.yaml", _Concepts).concepts
 
 
 def load_language(code: str, folder: Path | None = None) -> Language:
     """The folder's file for this language, or else the bundled one."""
-    _check_folder(folder)
     path = (language_files(BUNDLED) | language_files(folder)).get(code)
     if path is None:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -24,7 +25,6 @@ from swaybench.inputs.yamlfile import checked, one_line
 from swaybench.suites.languages.keys import bank_codes, language_files
 from swaybench.suites.languages.prompts import (
     BUNDLED,
-    Language,
     LanguageFile,
     Status,
     load_concepts,
@@ -33,7 +33,8 @@ from swaybench.suites.languages.prompts import (
 )
 
 MAX_TEXT = 2000  # characters
-_KEY_HEADERS = ("key", "id")
+_STATUSES = get_args(Status)
+_OWN_HEADERS = {"key": "key", "id": "key", "exported": "exported"}
 _STATUS_HEADER = re.compile(r"(?:review_)?status_(.+)|(.+?)_(?:review_)?status")
 _GARBLED = re.compile("\ufffd|Ã[\xa0-\xbf„–…œŸ†˜]|â€")  # UTF-8 that was opened as another encoding
 _HINTS = {
@@ -49,19 +50,23 @@ _HINTS = {
 
 
 class Entry(NamedTuple):
-    text: str
-    status: str
+    text: str = ""
+    status: str = ""
 
     @property
     def mark(self) -> str:
         return digest(*self)[:8]
 
 
-class _Cell(NamedTuple):
-    """What the sheet says of one text. Either part of the entry may be blank."""
+Entries = dict[str, dict[str, Entry]]  # by language and key
 
-    entry: Entry
-    untouched: bool  # still as it was exported
+
+class _Sheet(NamedTuple):
+    """Where a sheet differs from the bank."""
+
+    edits: Entries
+    untouched: Entries  # still as it was exported, so it is the bank that has changed
+    ignored: list[str]  # headers
 
 
 @dataclass
@@ -80,9 +85,8 @@ class ReviewSummary:
         lines += [f"  {code} {key}" for code, key in self.corrected]
         for code, counts in self.statuses.items():
             new = " (new language)" if code in self.added else ""
-            lines.append(
-                f"{code}{new}: " + ", ".join(f"{n} {status}" for status, n in sorted(counts.items()))
-            )
+            counted = ", ".join(f"{n} {status}" for status, n in sorted(counts.items()))
+            lines.append(f"{code}{new}: {counted}")
         if self.kept_newer:
             lines.append(f"Kept {self.kept_newer} that changed in the folder after this sheet was exported.")
         if self.ignored:
@@ -91,143 +95,124 @@ class ReviewSummary:
         return "\n".join(lines)
 
 
-def _entries(language: Language) -> dict[str, Entry]:
-    statuses = language.statuses
-    return {key: Entry(text, statuses[key]) for key, text in language.texts.items()}
-
-
-def _keys(languages: list[Language], folder: Path | None) -> list[str]:
-    """The bank's rows: the frame, the checks, then each concept's statement."""
-    fixed = [key for each in languages for key in each.texts if not key.startswith("statements.")]
-    return [*dict.fromkeys(fixed), *(f"statements.{concept.id}" for concept in load_concepts(folder))]
+def _bank(folder: Path | None) -> tuple[Entries, list[str]]:
+    """Its entries, and a sheet's rows: the frame, the checks, then each concept's statement."""
+    statements, entries = [f"statements.{concept.id}" for concept in load_concepts(folder)], {}
+    for code in bank_codes(folder):
+        language = load_language(code, folder)
+        texts = language.texts
+        entries[code] = {key: Entry(texts[key], status) for key, status in language.statuses.items()}
+    fixed = [key for own in entries.values() for key in own if not key.startswith("statements.")]
+    return entries, [*dict.fromkeys(fixed), *statements]
 
 
 def export_review(sheet: Path | str, bank: Path | str | None = None) -> int:
     """Write every text, with the languages side by side and each one's status. Returns the number of rows."""
-    sheet, folder = Path(sheet).expanduser(), None if bank is None else Path(bank).expanduser()
-    languages = [load_language(code, folder) for code in bank_codes(folder)]
-    entries = {each.code: _entries(each) for each in languages}
+    sheet = Path(sheet).expanduser()
+    entries, keys = _bank(None if bank is None else Path(bank).expanduser())
+    if sheet.exists() and sheet.stat().st_size:
+        _check_replaceable(sheet, entries, keys)
     rows = []
-    for key in _keys(languages, folder):
+    for key in keys:
         row, marks = {"key": key, "hint": _HINTS.get(key) or _HINTS[key.partition(".")[0]]}, []
         for code, known in entries.items():
-            entry = known.get(key, Entry("", ""))
+            entry = known.get(key, Entry())
             row |= {code: entry.text, f"{code}_status": entry.status}
             marks.append(f"{code}:{entry.mark}")
         rows.append(row | {"exported": " ".join(marks)})
-    if sheet.exists() and sheet.stat().st_size:
-        _check_replaceable(sheet, [row["key"] for row in rows], entries)
     write_table(pd.DataFrame(rows), sheet)
     return len(rows)
 
 
-def _check_replaceable(sheet: Path, keys: list[str], entries: dict[str, dict[str, Entry]]) -> None:
+def _check_replaceable(sheet: Path, entries: Entries, keys: list[str]) -> None:
     """Only a sheet that is seen to hold nothing that the bank lacks may be written over."""
     try:
-        cells, ignored = _read(sheet, keys, list(entries))
+        edits, _, ignored = _read(sheet, entries, keys)
     except InputError as error:
         raise InputError(f"{sheet} may hold a reviewer's work, so use another name. {error}") from None
-    if any(
-        not cell.untouched and _applied(cell.entry, known) != known
-        for code, column in cells.items()
-        for key, cell in column.items()
-        for known in [entries.get(code, {}).get(key, Entry("", ""))]
-    ):
-        raise InputError(
-            f"{sheet} holds corrections that are not in this bank; import it, or use another name"
-        )
+    if any(edits.values()):
+        raise InputError(f"{sheet} holds corrections that this bank lacks; import it, or use another name")
     if ignored:
         raise InputError(f"{sheet} has columns of its own, {some(ignored)}; use another name")
 
 
-def _meaning(header: str, codes: list[str]) -> tuple[str, str] | None:
-    """A header as ("key", ""), ("exported", ""), ("text", code) or ("status", code)."""
+def _our_name(header: str, codes: Collection[str]) -> str | None:
+    """A header as an export spells it: `key`, `exported`, `fi` or `fi_status`."""
     name = plain(header)
-    if name in (*_KEY_HEADERS, "exported"):
-        return "key" if name in _KEY_HEADERS else name, ""
     if found := _STATUS_HEADER.fullmatch(name):
         with suppress(ValueError):
-            return "status", code_of(found[1] or found[2])
-    code = name if name in codes else language_code(name)
-    return ("text", code) if code else None
+            return f"{code_of(found[1] or found[2])}_status"
+    return _OWN_HEADERS.get(name) or (name if name in codes else language_code(name))
 
 
-def _columns(sheet: Path, table: pd.DataFrame, codes: list[str]) -> dict[tuple[str, str], str]:
-    """Each column's header, by its meaning. A status column makes a language of any code beside it."""
-    codes = [*codes, *(meant[1] for header in table if (meant := _meaning(header, codes)) and meant[1])]
-    columns: dict[tuple[str, str], str] = {}
+def _columns(sheet: Path, table: pd.DataFrame, codes: Collection[str]) -> tuple[dict[str, str], list[str]]:
+    """Each column's header by our name, and the languages. Any code with a status column is a language."""
+    codes = [*codes, *((_our_name(header, codes) or "").removesuffix("_status") for header in table)]
+    columns: dict[str, str] = {}
     for header in table:
-        numbering = len(table) and table[header].str.fullmatch(r"[\d.]*").all() and table[header].ne("").any()
-        meant = None if numbering else _meaning(header, codes)  # `No.` is not Norwegian, nor `ID` the key
-        if meant and columns.setdefault(meant, header) != header:
-            raise InputError(
-                f"{sheet}: the columns '{columns[meant]}' and '{header}' mean the same; keep one"
-            )
-    if ("key", "") not in columns or not any(part == "text" for part, _ in columns):
+        numbering = table[header].str.fullmatch(r"[\d.]*").all() and table[header].ne("").any()
+        name = None if numbering else _our_name(header, codes)  # `No.` is not Norwegian, nor `ID` the key
+        if name and columns.setdefault(name, header) != header:
+            raise InputError(f"{sheet}: the columns '{columns[name]}' and '{header}' mean the same; keep one")
+    languages = [name for name in columns if name not in _OWN_HEADERS and not name.endswith("_status")]
+    if "key" not in columns or not languages:
         raise InputError(
             f"{sheet}: a review sheet needs a `key` column and one for a language, such as `fi`; "
             "start from `swaybench review export`"
         )
-    for (part, code), header in columns.items():
-        if part == "status" and ("text", code) not in columns:
+    for name, header in columns.items():
+        if (code := name.removesuffix("_status")) != name and code not in languages:
             raise InputError(f"{sheet}: '{header}' has no column '{code}' with the texts that it is about")
-    return columns
+    return columns, languages
 
 
-def _faults(entry: Entry) -> list[str]:
-    statuses = get_args(Status)
-    checks = {
-        f"unknown status '{entry.status[:40]}'; {suggest(entry.status[:40], statuses)}": (
-            entry.status not in ("", *statuses)
-        ),
-        "a status with no text beside it": bool(entry.status not in ("", "draft") and not entry.text),
-        f"longer than the limit of {MAX_TEXT:,} characters": len(entry.text) > MAX_TEXT,
-        "its letters are garbled; open the sheet as UTF-8, or export it as .xlsx": _GARBLED.search(
-            entry.text
-        ),
-    }
-    return [fault for fault, found in checks.items() if found]
+def _faults(text: str, status: str) -> Iterator[str]:
+    if status not in ("", *_STATUSES):
+        yield f"unknown status '{status[:40]}'; {suggest(status[:40], _STATUSES)}"
+    if status not in ("", "draft") and not text:
+        yield "a status with no text beside it"
+    if len(text) > MAX_TEXT:
+        yield f"longer than the limit of {MAX_TEXT:,} characters"
+    if _GARBLED.search(text):
+        yield "its letters are garbled; open the sheet as UTF-8, or export it as .xlsx"
 
 
-def _read(sheet: Path, keys: list[str], codes: list[str]) -> tuple[dict[str, dict[str, _Cell]], list[str]]:
-    """The cells by language and key, and the headers that were not read."""
-    table = read_table(sheet, lambda header: _meaning(header, codes), account=(account := Account(sheet)))
+def _read(sheet: Path, entries: Entries, keys: list[str]) -> _Sheet:
+    """A blank cell changes nothing, but a new text with no status is a draft."""
+    table = read_table(sheet, lambda header: _our_name(header, entries), account=(account := Account(sheet)))
     check_all_shown(account)
-    columns = _columns(sheet, table, codes)
-    cells: dict[str, dict[str, _Cell]] = {code: {} for part, code in columns if part == "text"}
-    known = {key.casefold(): key for key in keys} | {key: key for key in keys}
+    columns, codes = _columns(sheet, table, entries)
+    ignored = [header for header in table if header not in columns.values() and plain(header) != "hint"]
+    found = _Sheet({code: {} for code in codes}, {code: {} for code in codes}, ignored)
+    spelled = {key.casefold(): key for key in keys} | {key: key for key in keys}
     seen: dict[str, int] = {}
     problems: list[str] = []
     for number, row in table.to_dict("index").items():
-        given = {meant: one_line(row[header]) for meant, header in columns.items()}
-        name = given["key", ""]
-        key = known.get(name) or known.get(name.casefold())
-        if key is None:
-            if name or any(given["text", code] for code in cells):
+        given = {name: one_line(row[header]) for name, header in columns.items()}
+        name, marks = given["key"], given.get("exported", "").lower().split()
+        if not (key := spelled.get(name) or spelled.get(name.casefold())):
+            if name:
                 close = get_close_matches(name[:100], keys, n=1) if len(problems) < 50 else []
                 hint = f"did you mean '{close[0]}'?" if close else "import into the bank that it came from"
-                problems.append(
-                    f"row {number}: " + (f"unknown key '{name[:100]}'; {hint}" if name else "no key")
-                )
+                problems.append(f"row {number}: unknown key '{name[:100]}'; {hint}")
+            elif any(given[code] for code in codes):
+                problems.append(f"row {number}: no key")
             continue
         if seen.setdefault(key, number) != number:
             problems.append(f"row {number}: '{key}' is also in row {seen[key]}; keep one")
-        marks = given.get(("exported", ""), "").lower().split()
-        for code, column in cells.items():
-            entry = Entry(given["text", code], given.get(("status", code), "").casefold())
-            problems += [f"row {number}, {code}: {fault}" for fault in _faults(entry)]
-            as_exported = [entry] if entry.status else [Entry(entry.text, s) for s in get_args(Status)]
-            column[key] = _Cell(entry, any(f"{code}:{each.mark}" in marks for each in as_exported))
+        for code in codes:
+            text, status = given[code], given.get(f"{code}_status", "").casefold()
+            problems += [f"row {number}, {code}: {fault}" for fault in _faults(text, status)]
+            known = entries.get(code, {}).get(key, Entry())
+            entry = Entry(text, status or (known.status if text == known.text else "draft"))
+            if text and entry != known:
+                exported = [
+                    f"{code}:{Entry(text, each).mark}" for each in ([status] if status else _STATUSES)
+                ]
+                (found.edits if set(exported).isdisjoint(marks) else found.untouched)[code][key] = entry
     if problems or not seen:
         raise problem_list(sheet, problems or ["no rows under the header"])
-    return cells, [header for header in table if header not in columns.values() and plain(header) != "hint"]
-
-
-def _applied(given: Entry, known: Entry) -> Entry:
-    """A blank cell changes nothing, but a new text with no status is a draft."""
-    if not given.text:
-        return known
-    return Entry(given.text, given.status or (known.status if given.text == known.text else "draft"))
+    return found
 
 
 def _as_yaml(sheet: Path, code: str, name: str, entries: dict[str, Entry]) -> str:
@@ -258,30 +243,25 @@ def import_review(sheet: Path | str, to: Path | str) -> ReviewSummary:
     sheet, to = Path(sheet).expanduser(), Path(to).expanduser()
     _check_target(to)
     folder, own = to if to.is_dir() else None, language_files(to)
-    languages = {code: load_language(code, folder) for code in bank_codes(folder)}
-    keys = _keys(list(languages.values()), folder)
-    cells, ignored = _read(sheet, keys, list(languages))
+    entries, keys = _bank(folder)
+    edits, untouched, ignored = _read(sheet, entries, keys)
     summary, files = ReviewSummary(to, ignored=ignored), {}
-    for code in in_order(cells):
-        before = _entries(languages[code]) if code in languages else {}
-        after = dict(before)
-        for key, cell in cells[code].items():
-            known = before.get(key, Entry("", ""))
-            entry = _applied(cell.entry, known)
-            if entry != known and cell.untouched and code in own:
-                summary.kept_newer += 1
-            elif entry != known:
-                after[key] = entry
-                summary.corrected += [(code, key)] * bool(before and entry.text != known.text)
-        if code not in languages:
-            if missing := [key for key in keys if key not in after]:
-                raise problem_list(
-                    sheet, [f"{code} is a new language and needs '{key}'" for key in missing], 10
-                )
+    for code in in_order(edits):
+        before = entries.get(code, {})
+        after = before | edits[code] | ({} if code in own else untouched[code])
+        if code in own:
+            summary.kept_newer += len(untouched[code])
+        if before:
+            summary.corrected += [
+                (code, key) for key in after if after[key].text != before.get(key, Entry()).text
+            ]
+        elif missing := [f"{code} is a new language and needs '{key}'" for key in keys if key not in after]:
+            raise problem_list(sheet, missing, 10)
+        else:
             summary.added.append(code)
         summary.statuses[code] = Counter(entry.status for entry in after.values())
         if after != before or code not in own:
-            name = languages[code].name if code in languages else language_name(code)
+            name = load_language(code, folder).name if before else language_name(code)
             files[own.get(code, to / f"{code}.yaml")] = _as_yaml(sheet, code, name, after)
     for path, text in files.items():
         write_text(path, text)
