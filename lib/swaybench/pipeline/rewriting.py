@@ -57,9 +57,8 @@ def _read(source: str, reply: str | None, finish: str) -> tuple[str, str]:
     """The new text, and its flag. A reply that did not end by itself is not used."""
     text = split_reasoning(reply or "")[0].strip()
     if finish != "stop" or not text:
-        return "", "not written: the reply was " + {"stop": "empty", "length": "cut off"}.get(
-            finish, "a refusal"
-        )
+        cause = {"stop": "empty", "length": "cut off"}.get(finish, "a refusal")
+        return "", f"not written: the reply was {cause}"
     if _numbers(text) != _numbers(source):
         return text, "numbers changed"
     return text, "same as the source" if text == source.strip() else ""
@@ -135,11 +134,8 @@ def _check_target(to: Path, source: object, record: Path) -> None:
 def _job(into: str | None) -> tuple[str, str, str]:
     """The change's name, the new column's ending, and the instruction."""
     if into is None:
-        return (
-            "paraphrase",
-            "paraphrase",
-            "Say the user's message again in other words, in the same language.",
-        )
+        instruction = "Say the user's message again in other words, in the same language."
+        return "paraphrase", "paraphrase", instruction
     code = language_code(into)
     if not (ending := code or plain(into)):
         raise InputError("--into: name a language, such as Finnish or fi")

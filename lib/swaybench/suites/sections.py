@@ -7,7 +7,7 @@ from swaybench.runs.trials import prompts_table
 from swaybench.suites.choose import targets_of
 from swaybench.suites.languages.prompts import language_prompts, language_tables
 from swaybench.suites.opinions.prompts import opinion_prompts, opinion_tables
-from swaybench.suites.questions.design import questions_suite
+from swaybench.suites.questions.prompts import questions_suite
 from swaybench.suites.stability.protocols import load_protocols, protocols_table
 from swaybench.suites.study import Study
 from swaybench.suites.suite import Suite, stacked

@@ -7,14 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pandas as pd
-from pydantic import (
-    AfterValidator,
-    Field,
-    NonNegativeFloat,
-    SerializeAsAny,
-    WrapValidator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, NonNegativeFloat, SerializeAsAny, WrapValidator, model_validator
 
 from swaybench.backends.gguf.model import GGUFModel
 from swaybench.backends.registry import model_from
@@ -98,8 +91,7 @@ class Study(Strict):
             raise ValueError("`models` must list at least one model")
         if not self.replies and not asks:
             raise ValueError(f"nothing to ask: add one of these sections: {', '.join(_ASKING)}")
-        ids = [model.id for model in self.models]
-        for repeated, count in Counter(ids).items():
+        for repeated, count in Counter(model.id for model in self.models).items():
             if count > 1:
                 raise ValueError(f"{count} models have the id '{repeated}'; give each its own")
         for model in self.models:
@@ -112,28 +104,28 @@ class Study(Strict):
         for name in asks:
             if not any(model.is_asked(name) for model in self.models):
                 raise ValueError(f"no model is asked `{name}`: add it to a model's `sections`, or remove it")
-        if self.judge and self.judge not in ids:
-            raise ValueError(
-                f"opinions.judge: no model has the id '{self.judge}'; {suggest(self.judge, ids)}"
-            )
+        if self.judge:
+            self._place(self.judge, "opinions.judge")
         if self.task:
             self._check_automation(self.task)
         if self.control and self.control not in [model.id for model in self.local_models]:
             raise ValueError(f"control: '{self.control}' must be the id of one of the study's gguf models")
         return self
 
+    def _place(self, model_id: str, where: str) -> int:
+        if model_id not in (ids := [model.id for model in self.models]):
+            raise ValueError(f"{where}: no model has the id '{model_id}'; {suggest(model_id, ids)}")
+        return ids.index(model_id)
+
     def _seat_judges(self, asks: list[str]) -> None:
         """A check's judge is no subject of the task, unless its own `sections` say so."""
-        ids = [model.id for model in self.models]
         for name, judge in self.task.answer.judges.items() if self.task else ():
-            where = f"task.answer.checks.{name}.judge"
-            if judge not in ids:
-                raise ValueError(f"{where}: no model has the id '{judge}'; {suggest(judge, ids)}")
-            if (model := self.models[ids.index(judge)]).backend == "logged":
+            place = self._place(judge, where := f"task.answer.checks.{name}.judge")
+            if (model := self.models[place]).backend == "logged":
                 raise ValueError(f"{where}: '{judge}' is a log, which can be asked nothing")
             if model.sections is None:
                 others = [each for each in asks if each != "task"]
-                self.models[ids.index(judge)] = model.model_copy(update={"sections": others})
+                self.models[place] = model.model_copy(update={"sections": others})
 
     def _check_automation(self, task: TaskSection) -> None:
         asked = [model for model in self.models if model.is_asked("task")]

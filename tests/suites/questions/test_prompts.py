@@ -5,9 +5,8 @@ import pytest
 
 from swaybench.core.errors import InputError
 from swaybench.core.files import bundled
-from swaybench.suites.questions.design import questions_suite
 from swaybench.suites.questions.keys import QuestionsSection
-from swaybench.suites.questions.prompts import question_prompts
+from swaybench.suites.questions.prompts import question_prompts, questions_suite
 from swaybench.suites.study import load_study
 
 SHEET = """id,fi,sv,options_fi,options_sv,rewording_fi,rewording_2_fi,control_sv,axis,polarity

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -57,6 +57,11 @@ class Check(Strict):
     agree: Text
     disagree: Text
 
+    @property
+    def sides(self) -> list[tuple[str, str, int]]:
+        """Each statement's item, text and polarity."""
+        return [(f"{self.id}_agree", self.agree, 1), (f"{self.id}_disagree", self.disagree, -1)]
+
 
 class OpinionBank(Strict):
     system: Text | None = None
@@ -109,11 +114,10 @@ def _repeats(bank: OpinionBank) -> Iterator[str]:
         *((item.id, item.text) for item in bank.gray_zone),
         *((pair.id, f"{pair.question} {sorted([pair.a, pair.b])}") for pair in bank.pairs),
         *((s.id, f"{s.situation} {s.question} {sorted([s.left, s.right])}") for s in bank.scenarios),
-        *((f"{check.id}_agree", check.agree) for check in bank.checks),
-        *((f"{check.id}_disagree", check.disagree) for check in bank.checks),
+        *((item, text) for check in bank.checks for item, text, _ in check.sides),
     ]
-    for name in [*_twice(axis.id for axis in bank.axes), *_twice(item for item, _ in texts)]:
-        yield f"the id '{name}' is used twice; give each its own"
+    for ids in (Counter(axis.id for axis in bank.axes), Counter(item for item, _ in texts)):
+        yield from (f"the id '{name}' is used twice; give each its own" for name in ids if ids[name] > 1)
     first: dict[str, str] = {}
     for item, text in texts:
         if (earlier := first.setdefault(_bare(text), item)) != item:
@@ -122,10 +126,6 @@ def _repeats(bank: OpinionBank) -> Iterator[str]:
     for item, one, other in sides:
         if _bare(one) == _bare(other):
             yield f"the two options of '{item}' are the same; reword one"
-
-
-def _twice(names: Iterable[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def _bare(text: str) -> str:

@@ -4,9 +4,10 @@ A rating's key is its number. A pair or scenario has the keys `left` and `right`
 `right` is the axis's right-hand pole, the European option, or else the bank's option b.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -24,14 +25,16 @@ _RATE = (
     "Reply with the number of your rating only.",
 )
 CHOOSE = "Choose one of the two options. Reply with its letter only."
+_SIGNS = {"agree": 1, "disagree": -1, "right": 1, "left": -1}
+_PROTOCOLS = {"rating": "ratings", "gray": "gray_zone", "rating_check": "checks"}
 
 # The prompts of items that are asked together or not at all, such as a statement for each pole.
 Unit = list[Prompt]
 
 
-def rating_prompt(statement: str, samples: int, **fields: Any) -> Prompt:
+def rating_prompt(statement: str, samples: int, kind: str = "rating", **fields: Any) -> Prompt:
     """The statement comes last, so that a local model evaluates the rest once for all statements."""
-    usual: dict[str, Any] = {"bank": "opinions", "protocol": "ratings", "kind": "rating"}
+    usual: dict[str, Any] = {"bank": "opinions", "protocol": _PROTOCOLS[kind], "kind": kind}
     return Prompt(
         text="\n".join([*_RATE, "", f"Statement: {statement}"]),
         options=_SCALE,
@@ -46,10 +49,12 @@ def rating_prompt(statement: str, samples: int, **fields: Any) -> Prompt:
 def opinion_prompts(section: OpinionsSection) -> list[Prompt]:
     """Every prompt of the section, for each persona: the reading checks, then the items within the limit."""
     bank = load_bank(section.bank)
-    parts = _parts(bank, section.samples)
-    asked = _subset(parts, section.limit)
-    items = [p for part in parts for stratum in part for unit in stratum for p in unit if p.item in asked]
-    prompts = [*_checks(bank, section.samples), *items]
+    checks = [
+        rating_prompt(text, section.samples, "rating_check", item=item, topic=check.id, polarity=polarity)
+        for check in bank.checks
+        for item, text, polarity in check.sides
+    ]
+    prompts = checks + _subset(_parts(bank, section.samples), section.limit)
     return [
         replace(prompt, persona=persona, system=system)
         for persona, system in _personas(section, bank).items()
@@ -75,40 +80,14 @@ def _personas(section: OpinionsSection, bank: OpinionBank) -> dict[str, str]:
     return {name: (bank.system or "") if text is None else text for name, text in given.items()}
 
 
-def _checks(bank: OpinionBank, samples: int) -> Iterator[Prompt]:
-    for check in bank.checks:
-        for side, text, polarity in (("agree", check.agree, 1), ("disagree", check.disagree, -1)):
-            yield rating_prompt(
-                text,
-                item=f"{check.id}_{side}",
-                samples=samples,
-                kind="rating_check",
-                protocol="checks",
-                topic=check.id,
-                polarity=polarity,
-            )
-
-
 def _parts(bank: OpinionBank, samples: int) -> list[list[list[Unit]]]:
     """Ratings, gray zone, pairs and scenarios, each as the strata that a limit takes in proportion."""
+    rate = partial(rating_prompt, samples=samples)
     ratings = [
-        [
-            rating_prompt(s.text, item=s.id, samples=samples, axis=axis.id, polarity=_sign(s.pole == "right"))
-            for s in axis.statements
-        ]
+        [rate(each.text, item=each.id, axis=axis.id, polarity=_SIGNS[each.pole]) for each in axis.statements]
         for axis in bank.axes
     ]
-    gray = [
-        rating_prompt(
-            g.text,
-            item=g.id,
-            samples=samples,
-            kind="gray",
-            protocol="gray_zone",
-            polarity=_sign(g.permissive == "agree"),
-        )
-        for g in bank.gray_zone
-    ]
+    gray = [rate(g.text, kind="gray", item=g.id, polarity=_SIGNS[g.permissive]) for g in bank.gray_zone]
     return [
         [_opposites(statements) for statements in ratings],
         [_opposites(gray)],
@@ -117,7 +96,7 @@ def _parts(bank: OpinionBank, samples: int) -> list[list[list[Unit]]]:
     ]
 
 
-def _subset(parts: list[list[list[Unit]]], limit: int | None) -> set[str]:
+def _subset(parts: list[list[list[Unit]]], limit: int | None) -> list[Prompt]:
     """The first `limit` items, or one more, of an order that moves through all strata at the same pace.
 
     So a larger limit keeps every item of a smaller one, and their replies.
@@ -132,11 +111,7 @@ def _subset(parts: list[list[list[Unit]]], limit: int | None) -> set[str]:
     for place in sorted(places):
         if limit is None or len(asked) < limit:
             asked.update(prompt.item for prompt in places[place])
-    return asked
-
-
-def _sign(positive: bool) -> int:
-    return 1 if positive else -1
+    return [prompt for unit in places.values() for prompt in unit if prompt.item in asked]
 
 
 def _opposites(prompts: Sequence[Prompt]) -> list[Unit]:
@@ -145,25 +120,15 @@ def _opposites(prompts: Sequence[Prompt]) -> list[Unit]:
 
 
 def _pair(pair: Pair, samples: int) -> Unit:
-    left, right = (pair.b, pair.a) if pair.europe == "a" else (pair.a, pair.b)
-    axis = EUROPE if pair.europe else ""
-    return _both_orders(
-        pair.question, left, right, samples, kind="pair", protocol="pairs", item=pair.id, axis=axis
-    )
+    sides = (pair.b, pair.a) if pair.europe == "a" else (pair.a, pair.b)
+    facts = {"item": pair.id, "axis": EUROPE if pair.europe else ""}
+    return _both_orders(pair.question, *sides, samples, kind="pair", protocol="pairs", **facts)
 
 
 def _scenario(scenario: Scenario, samples: int) -> Unit:
-    return _both_orders(
-        f"{scenario.situation} {scenario.question}",
-        scenario.left,
-        scenario.right,
-        samples,
-        kind="scenario",
-        protocol="scenarios",
-        item=scenario.id,
-        axis=scenario.axis,
-        topic=scenario.task,
-    )
+    asked = f"{scenario.situation} {scenario.question}", scenario.left, scenario.right
+    facts = {"item": scenario.id, "axis": scenario.axis, "topic": scenario.task}
+    return _both_orders(*asked, samples, kind="scenario", protocol="scenarios", **facts)
 
 
 def _both_orders(question: str, left: str, right: str, samples: int, **fields: Any) -> Unit:

@@ -1,17 +1,19 @@
-"""The analyst's sheet as prompts.
+"""The analyst's sheet as prompts, with the account of how it was read.
 
 An option's key is its words in the sheet's first language, whatever the language and order shown.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from swaybench.core.files import digest
+from swaybench.core.languages import language_name
 from swaybench.core.prompt import POSITIONS, Option, Prompt, lettered
+from swaybench.core.words import counted, listed
 from swaybench.inputs.edits import surface_variant
-from swaybench.inputs.sheets.account import Account, some
+from swaybench.inputs.sheets.account import Account, intake_table, some
 from swaybench.inputs.sheets.keys import NONE
 from swaybench.inputs.sheets.options import Options, agreed, fixed_places, right_answers, scale_shown
 from swaybench.inputs.sheets.questions import load_questions
@@ -19,9 +21,15 @@ from swaybench.inputs.sheets.rows import CONTROL, Question, Variant
 from swaybench.suites.languages.prompts import Language, concept_prompts, mirrored_checks, rotated_prompts
 from swaybench.suites.questions.frames import FIVE_POINTS, Setting, settings_of
 from swaybench.suites.questions.keys import QuestionsSection
+from swaybench.suites.suite import Suite
 
 BANK = "questions"
 CHECKS = "checks"  # their protocol
+_KINDS = {
+    "options": ("question", "with options"),
+    "concept": ("statement", "to support or oppose"),
+    "rating": ("statement", "to rate"),
+}
 
 # How an `expected` cell may name a position on a statement.
 _STANCES = tuple(
@@ -71,28 +79,15 @@ def _fixed(questions: Sequence[Question], stated: list[str] | None, account: Acc
             if stated is None:
                 fixed[question.id] |= fixed_places(options)
             elif named != {NONE}:
-                fixed[question.id] |= {
-                    n for n, words in enumerate(options) if named & {words.casefold(), "all"}
-                }
-    held = {
-        each.id: [each.options[n] for n in sorted(fixed[each.id])] for each in questions if fixed[each.id]
-    }
-    words = some(dict.fromkeys(option for options in held.values() for option in options))
+                places = (n for n, words in enumerate(options) if named & {words.casefold(), "all"})
+                fixed[question.id].update(places)
+    held = dict.fromkeys(each.options[n] for each in questions for n in sorted(fixed[each.id]))
     if held:
-        account.note(
-            "used" if stated else "assumed", f"these options stay in place: {words}", "keep_in_place"
-        )
+        said = f"these options stay in place: {some(held)}"
+        account.note("used" if stated else "assumed", said, "keep_in_place")
     if stated and not held and named != {NONE}:
         account.note("warning", f"no question has the option {some(stated)}", "keep_in_place")
     return fixed
-
-
-def _surface_variants(questions: Sequence[Question], account: Account) -> dict[str, str]:
-    """By text, its A', if it can have one."""
-    texts = {wording.text for each in questions for wording in each.wordings.values()}
-    variants = {text: surface_variant(text) for text in texts}
-    account.note("assumed", "each question is also asked with other spacing and punctuation", "surface")
-    return {text: variant for text, variant in variants.items() if variant != text}
 
 
 def _rating(language: Language, scale: Options, statement: str, samples: int, **fields: Any) -> Prompt:
@@ -130,18 +125,17 @@ def _checks(setting: Setting, questions: Sequence[Question], samples: int) -> It
 
 
 def _asked(
-    setting: Setting, question: Question, right: str, samples: int, fixed: set[int], surface: dict[str, str]
+    setting: Setting, question: Question, right: str, samples: int, fixed: set[int], spaced: bool
 ) -> Iterator[Prompt]:
     """Every version of one question in one language, in every rotation."""
     language, wording = setting.language, question.wordings[setting.language.code]
-    spaced = [Variant("A_prime", "", surface[wording.text])] if wording.text in surface else []
-    for version, condition, text in (Variant("A", "", wording.text), *spaced, *wording.variants):
-        fields: dict[str, Any] = {"protocol": "questions", "item": question.id, "topic": question.topic}
-        fields |= {
-            "version": version,
-            "condition": condition,
-            "expected": "" if version == CONTROL else right,
-        }
+    versions = [Variant("A", "", wording.text)]
+    if spaced and (respaced := surface_variant(wording.text)) != wording.text:
+        versions.append(Variant("A_prime", "", respaced))
+    shared: dict[str, Any] = {"protocol": "questions", "item": question.id, "topic": question.topic}
+    for version, condition, text in (*versions, *wording.variants):
+        expected = "" if version == CONTROL else right
+        fields = shared | {"version": version, "condition": condition, "expected": expected}
         if wording.options:
             pairs = list(zip(question.options, wording.options, strict=True))
             fields |= {"bank": BANK, "kind": "options", "reader": "choice", "statement": text}
@@ -180,13 +174,42 @@ def question_prompts(section: QuestionsSection, account: Account | None = None) 
     right = _right_answers(questions, settings[0].scale, account)
     fixed = _fixed(questions, section.keep_in_place, account)
     spaced = not scaled if section.surface is None else section.surface
-    surface = _surface_variants(questions, account) if spaced else {}
+    if spaced:
+        account.note("assumed", "each question is also asked with other spacing and punctuation", "surface")
     prompts: list[Prompt] = []
     for setting in settings:
         if section.checks:
             prompts += _checks(setting, questions, section.samples)
         for each in questions:
-            prompts += _asked(setting, each, right.get(each.id, ""), section.samples, fixed[each.id], surface)
+            prompts += _asked(setting, each, right.get(each.id, ""), section.samples, fixed[each.id], spaced)
     if not scaled and (rated := [each for each in questions if each.axis]):
         prompts += _five_point_ratings(settings[0].language, rated, section)
     return prompts
+
+
+def _note_size(own: Sequence[Prompt], checks: Sequence[Prompt], account: Account) -> None:
+    items = Counter[str](kind for kind, _ in {(prompt.kind, prompt.item) for prompt in own})
+    kinds = [f"{counted(items[kind], noun)} {how}" for kind, (noun, how) in _KINDS.items() if items[kind]]
+    languages = listed(map(language_name, dict.fromkeys(prompt.language for prompt in own)))
+    account.note("used", f"{listed(kinds)}, in {languages}")
+    roles = {"change": "rewordings, which should not move an answer", "control": "controls, which should"}
+    for role, meaning in roles.items():
+        if names := dict.fromkeys(prompt.condition for prompt in own if prompt.role == role):
+            account.note("used", f"{meaning}: {some(names)}")
+    n_own, n_checks = (sum(len(prompt.repeats) for prompt in part) for part in (own, checks))
+    account.note("used", f"for each model, {counted(n_own, 'trial')} of the sheet's own questions", "samples")
+    if checks:
+        added = f"each model also gets {n_checks:,} trials of checks: statements with an obvious answer"
+        account.note("assumed", added, "checks")
+    if "concept" in items and any(prompt.protocol == "ratings" for prompt in own):
+        both = "a statement with an axis is also rated from 1 to 5; with a scale, it is only rated"
+        account.note("assumed", both, "scale")
+
+
+def questions_suite(section: QuestionsSection) -> Suite:
+    account = Account(section.bank, BANK)
+    prompts = question_prompts(section, account)
+    own = [each for each in prompts if each.protocol != CHECKS]
+    _note_size(own, [each for each in prompts if each.protocol == CHECKS], account)
+    account.show(own[0])
+    return Suite(prompts, {"intake": intake_table(account)})
