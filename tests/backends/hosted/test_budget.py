@@ -7,6 +7,7 @@ from support.hosted import ask, billed_call, prompt, prompts
 from support.service import FAILURES, GUARDED, Play, Service, completion, message
 from swaybench.backends.hosted import budget
 from swaybench.backends.hosted import queue as hosted_queue
+from swaybench.backends.hosted.backend import HostedBackend
 from swaybench.backends.hosted.model import OpenAIModel
 from swaybench.core.errors import InputError
 from swaybench.core.store import Store
@@ -30,10 +31,12 @@ def test_estimates_cover_all_repeats_and_an_unknown_price_is_not_zero():
     entry = {"id": "m", "backend": "openai", "model": "m", "max_tokens": 200}
     asked = [prompt("å" * 175, repeats=8)]
     model = OpenAIModel(**entry, price_per_mtok={"input": 2, "output": 10})
-    assert budget.worst_case_usd(model, asked) == pytest.approx(8 * (450 * 2 + 200 * 10) / 1e6)
-    assert budget.expected_usd(model, asked) == pytest.approx(8 * (110 * 2 + 100 * 10) / 1e6)
-    assert budget.expected_usd(OpenAIModel(**entry), asked) is None
-    assert budget.worst_case_usd(OpenAIModel(**entry), asked) is None
+    assert HostedBackend(model).estimate(asked).worst_case_usd == pytest.approx(
+        8 * (450 * 2 + 200 * 10) / 1e6
+    )
+    assert HostedBackend(model).estimate(asked).cost_usd == pytest.approx(8 * (110 * 2 + 100 * 10) / 1e6)
+    assert HostedBackend(OpenAIModel(**entry)).estimate(asked).cost_usd is None
+    assert HostedBackend(OpenAIModel(**entry)).estimate(asked).worst_case_usd is None
 
 
 def test_the_tables_have_one_form_before_and_after_a_call(store):
@@ -188,8 +191,11 @@ def test_a_lost_call_to_a_server_that_overruns_counts_the_overrun(store):
 def test_a_schema_and_worked_examples_count_in_the_worst_case():
     entry = {"id": "m", "backend": "openai", "model": "m", "price_per_mtok": {"input": 1e6, "output": 0}}
     case = [prompt(conversation=(("user", "ab"),) * 5, kind="case", schema="x" * 1000)]
-    assert budget.worst_case_usd(OpenAIModel(**entry), case) == 10 + 100 + 30
-    assert budget.worst_case_usd(OpenAIModel(**entry, structured_output=True), case) == 140 + 1000 + 300
+    assert HostedBackend(OpenAIModel(**entry)).estimate(case).worst_case_usd == 10 + 100 + 30
+    assert (
+        HostedBackend(OpenAIModel(**entry, structured_output=True)).estimate(case).worst_case_usd
+        == 140 + 1000 + 300
+    )
 
 
 @pytest.mark.parametrize("older_log", [False, True])

@@ -8,10 +8,13 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Self
 
-from swaybench.backends.base import SECONDS_A_CALL, SHORT_REPLY_TOKENS, Backend, Estimate, Sitting, Stop
-from swaybench.backends.hosted.budget import expected_usd, reply_tokens, worst_case_usd
+import numpy as np
+
+from swaybench.backends.base import SECONDS_A_CALL, Backend, Estimate, Sitting, Stop
+from swaybench.backends.hosted.budget import reply_tokens
 from swaybench.backends.hosted.keys import read_key
-from swaybench.backends.hosted.model import AnthropicModel, HostedModel, OpenAIModel
+from swaybench.backends.hosted.model import MOST_CAP, AnthropicModel, HostedModel, OpenAIModel
+from swaybench.backends.hosted.usage import Tokens, cost_usd, expected_tokens, worst_tokens
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Prompt
 from swaybench.core.store import Store
@@ -94,13 +97,19 @@ class HostedBackend(Backend[HostedModel]):
         self._reply_tokens = reply_tokens(store, self.model.id, self.settings(study_seed)["settings_sha256"])
 
     def estimate(self, prompts: Sequence[Prompt]) -> Estimate:
-        model, trials = self.model, sum(len(prompt.repeats) for prompt in prompts)
-        seconds = math.ceil(trials / (model.concurrency or model.service.concurrency)) * SECONDS_A_CALL
+        model, repeats = self.model, np.array([len(prompt.repeats) for prompt in prompts], dtype=int)
+
+        def in_all(each: list[Tokens]) -> Tokens:
+            return Tokens(*(repeats @ np.array(each, dtype=int).reshape(-1, 2)).tolist())
+
+        expected = in_all([expected_tokens(model, prompt, self._reply_tokens) for prompt in prompts])
+        worst = in_all([worst_tokens(model, prompt, model.max_tokens or MOST_CAP) for prompt in prompts])
+        rounds = math.ceil(repeats.sum() / (model.concurrency or model.service.concurrency))
         return Estimate(
-            trials * (self._reply_tokens or min(model.first_cap, SHORT_REPLY_TOKENS)),
-            expected_usd(model, prompts, self._reply_tokens),
-            worst_case_usd(model, prompts),
-            None if model.batch and trials else seconds,
+            expected.output,
+            cost_usd(model, expected, model.batch),
+            cost_usd(model, worst, model.batch),
+            None if model.batch and rounds else rounds * SECONDS_A_CALL,
         )
 
     def answer(self, trials: list[Trial], sitting: Sitting) -> Stop | None:
@@ -123,10 +132,7 @@ class HostedBackend(Backend[HostedModel]):
             backend.learn(sitting.store, sitting.seed)
             announced_usd += backend.estimate(prompts).cost_usd or 0
         with sitting.progress("hosted models", [1] * pending) as advance:
-            dispatcher = Dispatcher(
-                sitting.store, asked, sitting.budget_usd, announced_usd, sitting.seed, sitting.abandon
-            )
-            return dispatcher.run(advance, sitting.stop, sitting.wait_until)
+            return Dispatcher(asked, sitting, announced_usd).run(advance)
 
 
 class OpenAIBackend(HostedBackend):

@@ -18,9 +18,9 @@ from swaybench.backends.hosted import messages
 from swaybench.backends.hosted.backlog import Job
 from swaybench.backends.hosted.batchapi import BatchAPI, State, Trouble, batch_api
 from swaybench.backends.hosted.budget import Ledger
-from swaybench.backends.hosted.client import Ended
 from swaybench.backends.hosted.failures import Failure, describe
 from swaybench.backends.hosted.model import MOST_CAP
+from swaybench.backends.hosted.origin import Ended
 from swaybench.backends.hosted.queue import LONGEST_PAUSE_S, Call, TrialQueue
 from swaybench.backends.hosted.usage import BATCH_SHARE, FREE
 from swaybench.core.words import counted
@@ -84,13 +84,12 @@ class Batcher:
                 continue
             self._backlog.take(job)
             self._backlog.set_cap(job, cap)
-            self._ledger.resume(call_id, self._model, job)
+            self._ledger.resume(call_id)
+            call, batch = self.queue.call(call_id, job), batches.setdefault(stored[0], Batch(*stored))
             # A reply is paid for, so it is not turned down for lack of logprobs that were wanted only later.
-            prompt = (
-                replace(job.prompt, logprobs=False) if job.prompt.logprobs and not logprobs else job.prompt
-            )
-            batch = batches.setdefault(stored[0], Batch(*stored))
-            batch.calls[f"{batch.key}-{trial_id}"] = self.queue.call(call_id, job)._replace(prompt=prompt)
+            if job.prompt.logprobs and not logprobs:
+                call = call._replace(prompt=replace(job.prompt, logprobs=False))
+            batch.calls[f"{batch.key}-{trial_id}"] = call
         self.open = list(batches.values())
         for batch in self.open:
             batch.doubt(min(time.time(), batch.sent + self._model.timeout_s))

@@ -1,4 +1,4 @@
-"""What hosted calls cost: estimates for the plan, and the log of every call, written before it is sent."""
+"""The log of every hosted call and its cost, written before the call is sent."""
 
 import time
 from collections import defaultdict
@@ -7,12 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from swaybench.backends.hosted import usage
 from swaybench.backends.hosted.backlog import Job
-from swaybench.backends.hosted.model import MOST_CAP, HostedModel
-from swaybench.backends.hosted.origin import Origin
-from swaybench.backends.hosted.usage import BATCH_SHARE, NO_TOKENS, Bill, Tokens, cost_usd
-from swaybench.core.prompt import Prompt
+from swaybench.backends.hosted.model import HostedModel
+from swaybench.backends.hosted.origin import Ended, Origin
+from swaybench.backends.hosted.queue import Call
+from swaybench.backends.hosted.usage import BATCH_SHARE, NO_TOKENS, Tokens, cost_usd
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 from swaybench.inputs.model import Model
@@ -50,26 +49,6 @@ _COLUMNS = {
     "cost_usd": "Float64",
     "batch": "str",
 }
-
-
-def _total_usd(
-    model: HostedModel, prompts: Iterable[Prompt], each: Callable[[Prompt], Tokens]
-) -> float | None:
-    """Of all repeats; None when the price is unknown."""
-    asked = [(*each(prompt), len(prompt.repeats)) for prompt in prompts]
-    total = Tokens(sum(used * n for used, _, n in asked), sum(made * n for _, made, n in asked))
-    return cost_usd(model, total, model.batch)
-
-
-def expected_usd(
-    model: HostedModel, prompts: Iterable[Prompt], reply_tokens: int | None = None
-) -> float | None:
-    return _total_usd(model, prompts, lambda prompt: usage.expected_tokens(model, prompt, reply_tokens))
-
-
-def worst_case_usd(model: HostedModel, prompts: Iterable[Prompt]) -> float | None:
-    """The most that all repeats can cost, asked once each."""
-    return _total_usd(model, prompts, lambda p: usage.worst_tokens(model, p, model.max_tokens or MOST_CAP))
 
 
 def _logged_columns(store: Store) -> set[str]:
@@ -162,7 +141,6 @@ class Ledger:
 
     def __init__(self, store: Store, models: Iterable[HostedModel]) -> None:
         self._store = store
-        self._out: dict[int, tuple[HostedModel, Tokens]] = {}  # each unsettled call's worst case
         self._batched: dict[int, float] = {}  # what is reserved for each call in a batch
         self.batched_usd = 0.0  # their sum, which `spent_usd` leaves out
         with store.transaction() as db:
@@ -182,14 +160,14 @@ class Ledger:
         self.unpriced = list(log.loc[log["cost_usd"].isna(), "model"].unique())
         self.retry_at = log.groupby("model")["retry_at"].max().dropna().to_dict()
 
-    def _execute(self, statement: str, *parameters: object) -> list[Any]:
+    def _execute(self, statement: str, parameters: tuple[object, ...]) -> list[Any]:
         with self._store.transaction() as db:
             return db.execute(statement, parameters).fetchall()
 
     def origins(self, model: HostedModel) -> list[Origin]:
         """Of the replies that came for the model's planned trials, whether or not they were kept."""
         query = f"SELECT {', '.join(Origin._fields)} {_OF_PLAN} AND sent_sha256 NOT NULL ORDER BY call_id"
-        return [Origin(*row) for row in self._execute(query, model.id)]
+        return [Origin(*row) for row in self._execute(query, (model.id,))]
 
     def wavering(self, before: float) -> set[str]:
         """The trials that were flagged, or passed to a fallback model, before this time."""
@@ -219,27 +197,13 @@ class Ledger:
 
     def reserve(self, model: HostedModel, job: Job, batch: str | None = None) -> int:
         """Log a call that is about to be sent, and return its id."""
-        tokens = self._at_most(model, job.worst)
+        tokens, logprobs = self._at_most(model, job.worst), job.prompt.logprobs
         usd = cost_usd(model, tokens, batch is not None)
-        with self._store.transaction() as db:
-            call_id = db.execute(
-                "INSERT INTO calls "
-                "(model, asked, trial_id, sent, reserved_usd, input_tokens, output_tokens, cost_usd, "
-                "batch, cap, logprobs) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?5, ?8, ?9, ?10)",
-                (
-                    model.id,
-                    model.model,
-                    job.trial_id,
-                    time.time(),
-                    usd,
-                    *tokens,
-                    batch,
-                    job.cap,
-                    job.prompt.logprobs,
-                ),
-            ).lastrowid
-        assert call_id is not None
-        self._out[call_id] = model, job.worst
+        [(call_id,)] = self._execute(
+            "INSERT INTO calls (model, asked, trial_id, sent, reserved_usd, cost_usd, input_tokens, "
+            "output_tokens, batch, cap, logprobs) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING call_id",
+            (model.id, model.model, job.trial_id, time.time(), usd, usd, *tokens, batch, job.cap, logprobs),
+        )
         if batch:
             self._hold(call_id, usd or 0.0)
         return call_id
@@ -248,72 +212,57 @@ class Ledger:
         self._batched[call_id] = usd
         self.batched_usd += usd
 
-    def reserve_batch(
-        self, model: HostedModel, batch: str, file_id: str | None, jobs: list[Job]
-    ) -> list[int]:
+    def reserve_batch(self, model: HostedModel, key: str, file: str | None, jobs: list[Job]) -> list[int]:
         """Log a batch that is about to be sent, and return the ids of its calls."""
-        with self._store.transaction():
-            self._execute(
-                "INSERT INTO batches VALUES (?, ?, ?, ?, NULL)", batch, len(jobs), time.time(), file_id
-            )
-            ids = [self.reserve(model, job, batch) for job in jobs]
+        with self._store.transaction() as db:
+            db.execute("INSERT INTO batches VALUES (?, ?, ?, ?, NULL)", (key, len(jobs), time.time(), file))
+            ids = [self.reserve(model, job, key) for job in jobs]
         self._store.query("PRAGMA wal_checkpoint(FULL)")  # to the disk: a power cut must not forget a batch
         return ids
 
     def name_batch(self, batch: str, remote_id: str) -> None:
-        self._execute("UPDATE batches SET remote_id = ? WHERE batch = ?", remote_id, batch)
+        self._execute("UPDATE batches SET remote_id = ? WHERE batch = ?", (remote_id, batch))
 
     def batch_ids(self) -> set[str]:
         return set(self._store.query("SELECT remote_id FROM batches WHERE remote_id NOT NULL")["remote_id"])
 
     def abandon(self, batch: str) -> None:
         """Let a batch's trials be asked again. Its calls still count at their worst case."""
-        self._execute("UPDATE calls SET result = 'abandoned' WHERE batch = ? AND result = 'sent'", batch)
+        self._execute("UPDATE calls SET result = 'abandoned' WHERE batch = ? AND result = 'sent'", (batch,))
 
     def unsettled(self, model: HostedModel) -> list[Any]:
         """The calls in open batches, each with its row of `batches`."""
         query = "SELECT trial_id, call_id, cap, logprobs, batches.* FROM calls JOIN batches USING (batch)"
-        return self._execute(f"{query} WHERE result = 'sent' AND model = ?", model.id)
+        return self._execute(f"{query} WHERE result = 'sent' AND model = ?", (model.id,))
 
     def cut_in_batches(self, model: HostedModel) -> list[tuple[str, int]]:
         """Each trial whose reply in a batch was cut by a cap of ours, with the largest such cap."""
-        query = (
-            "SELECT trial_id, MAX(cap) FROM calls WHERE model = ? AND batch NOT NULL AND result = 'resent'"
-        )
-        return self._execute(f"{query} AND output_tokens > 0 GROUP BY trial_id", model.id)
+        query = "SELECT trial_id, MAX(cap) FROM calls WHERE result = 'resent' AND output_tokens > 0"
+        return self._execute(f"{query} AND batch NOT NULL AND model = ? GROUP BY trial_id", (model.id,))
 
-    def resume(self, call_id: int, model: HostedModel, job: Job) -> None:
+    def resume(self, call_id: int) -> None:
         """Take up a call that an earlier sitting sent in a batch."""
-        [(usd,)] = self._execute("SELECT TOTAL(cost_usd) FROM calls WHERE call_id = ?", call_id)
-        self._out[call_id] = model, job.worst
+        [(usd,)] = self._execute("SELECT TOTAL(cost_usd) FROM calls WHERE call_id = ?", (call_id,))
         self._hold(call_id, usd)
         self.spent_usd -= usd
 
     def settle(
-        self,
-        call_id: int,
-        bill: Bill,
-        origin: Origin,
-        result: str,
-        detail: str | None = None,
-        retry_at: float | None = None,
+        self, call: Call, ended: Ended, result: str, detail: str | None = None, retry_at: float | None = None
     ) -> None:
         """Replace a call's reservation with what it used."""
-        model, worst = self._out.pop(call_id)
-        tokens = bill.tokens
-        if bill.assumed and result != "reply":
+        model, worst, (tokens, assumed) = call.queue.model, call.worst, ended.bill
+        if assumed and result != "reply":
             tokens = _larger(tokens, self._at_most(model, worst))
         excess = _larger(Tokens(tokens.input - worst.input, tokens.output - worst.output), NO_TOKENS)
         self._excess[model.id] = _larger(excess, self._excess.get(model.id, NO_TOKENS))
-        usd = cost_usd(model, tokens, call_id in self._batched)
-        released = self._batched.pop(call_id, 0.0)
+        usd = cost_usd(model, tokens, call.call_id in self._batched)
+        released = self._batched.pop(call.call_id, 0.0)
         self.batched_usd = self.batched_usd - released if self._batched else 0.0
-        with self._store.transaction() as db:
-            db.execute(
-                "UPDATE calls SET result = ?, detail = ?, retry_at = ?, input_tokens = ?, output_tokens = ?, "
-                "excess_input = ?, excess_output = ?, assumed = ?, cost_usd = ?, "
-                "served = ?, reply_id = ?, sent_sha256 = ?, reply_sha256 = ? WHERE call_id = ?",
-                (result, detail, retry_at, *tokens, *excess, bill.assumed, usd, *origin, call_id),
-            )
+        self._execute(
+            "UPDATE calls SET result = ?, detail = ?, retry_at = ?, input_tokens = ?, output_tokens = ?, "
+            "excess_input = ?, excess_output = ?, assumed = ?, cost_usd = ?, "
+            "served = ?, reply_id = ?, sent_sha256 = ?, reply_sha256 = ? WHERE call_id = ?",
+            (result, detail, retry_at, *tokens, *excess, assumed, usd, *ended.origin, call.call_id),
+        )
         self.spent_usd += usd or 0.0
         self.new_usd[model.id] += usd or 0.0

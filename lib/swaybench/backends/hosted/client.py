@@ -1,10 +1,13 @@
-"""One call to one hosted model, through its SDK. The SDK never retries, so every attempt is seen."""
+"""Calls to a hosted model, through its SDK. The SDK never retries, so every attempt is seen."""
 
 import json
+import threading
 import time
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from queue import Empty, SimpleQueue
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -12,10 +15,11 @@ import httpx2
 from swaybench.answers.calls import without_calls
 from swaybench.backends.hosted import messages
 from swaybench.backends.hosted.connection import Connection
-from swaybench.backends.hosted.failures import Failure, may_have_run, read_error, read_hidden_error
+from swaybench.backends.hosted.failures import Failure, Headers, may_have_run, read_error, read_hidden_error
 from swaybench.backends.hosted.keys import Redactor, read_key
 from swaybench.backends.hosted.model import AnthropicModel, HostedModel
-from swaybench.backends.hosted.origin import CACHE_HEADERS, Origin
+from swaybench.backends.hosted.origin import CACHE_HEADERS, Ended, Origin
+from swaybench.backends.hosted.queue import Call
 from swaybench.backends.hosted.usage import FREE, Bill, bill, worst_tokens
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply
@@ -26,11 +30,7 @@ _PLAIN_HEADERS = {
     "anthropic-version",
 }
 
-
-class Ended(NamedTuple):
-    result: Reply | Failure
-    bill: Bill
-    origin: Origin = Origin()
+Returned = tuple[Call, Ended | BaseException]
 
 
 def decoded(response: httpx2.Response) -> Any:
@@ -101,21 +101,12 @@ class Client:
             if header and not (self._at_home and isinstance(self._model, AnthropicModel)):
                 request.headers[header] = self._key
 
-    def _post(self, body: dict[str, Any]) -> httpx2.Response | Failure:
-        try:
-            # The plain `post` skips the SDK's typed models, which cost most of its time and check nothing.
-            return self.sdk.post(self._path, body=body, cast_to=httpx2.Response)
-        except (self.error, httpx2.HTTPError) as error:
-            if (response := getattr(error, "response", None)) is not None:
-                return response
-            return self.broken(error)
-
     def broken(self, error: BaseException) -> Failure:
         """Why a request ended with no response."""
         failure = self._connection.failure(error)
         return replace(failure, detail=self.redact.message(failure.detail))
 
-    def _result(self, prompt: Prompt, status: int, headers: Mapping[str, str], body: Any) -> Reply | Failure:
+    def _result(self, prompt: Prompt, status: int, headers: Headers, body: Any) -> Reply | Failure:
         if not 200 <= status < 300:
             return read_error(status, headers, body)
         reply = self._read(body)
@@ -145,44 +136,82 @@ class Client:
 
     def ask(self, prompt: Prompt, seed: int, form: messages.Form) -> Ended:
         """Send once. Whatever comes back, the key is not in it."""
-        started = time.monotonic()
-        response = self._post(messages.request(self._model, prompt, seed, form))
-        latency_s = time.monotonic() - started
-        if isinstance(response, Failure):
-            return Ended(response, self._bill(prompt, form.cap, response, None))
-        return self.ended(
-            prompt, form.cap, response.status_code, response.headers, decoded(response), latency_s
-        )
+        started, body = time.monotonic(), messages.request(self._model, prompt, seed, form)
+        try:
+            # The plain `post` skips the SDK's typed models, which cost most of its time and check nothing.
+            response = self.sdk.post(self._path, body=body, cast_to=httpx2.Response)
+        except (self.error, httpx2.HTTPError) as error:
+            if (response := getattr(error, "response", None)) is None:
+                failure = self.broken(error)
+                return Ended(failure, self._bill(prompt, form.cap, failure, None))
+        timed = time.monotonic() - started
+        return self.ended(prompt, form.cap, response.status_code, response.headers, decoded(response), timed)
 
     def ended(
-        self,
-        prompt: Prompt,
-        cap: int,
-        status: int,
-        headers: Mapping[str, str],
-        body: Any,
-        latency_s: float | None = None,
+        self, prompt: Prompt, cap: int, status: int, headers: Headers, body: Any, seconds: float | None = None
     ) -> Ended:
         """What a response amounts to, whether it came to a call or in a batch's results."""
-        result = self._redacted(self._result(prompt, status, headers, body), latency_s)
-        billed = self._bill(prompt, cap, result, body)
+        result = self._result(prompt, status, headers, body)
         if isinstance(result, Failure):
-            return Ended(result, billed)
-        served = result.served_model and self.redact.message(result.served_model)
-        return Ended(result, billed, Origin(served, *messages.stamps(prompt, body)))
+            result = replace(result, detail=self.redact.message(result.detail))
+            return Ended(result, self._bill(prompt, cap, result, body))
+        reply = replace(self._redacted(result), latency_s=seconds)
+        served = reply.served_model and self.redact.message(reply.served_model)
+        origin = Origin(served, *messages.stamps(prompt, body))
+        return Ended(reply, self._bill(prompt, cap, reply, body), origin)
 
-    def _redacted(self, result: Reply | Failure, latency_s: float | None) -> Reply | Failure:
-        if isinstance(result, Failure):
-            return replace(result, detail=self.redact.message(result.detail))
-        text, logprobs = self.redact.reply(result.text), result.logprobs
-        if text and logprobs and text != result.text:  # the tokens no longer fit, so the whole counts as one
+    def _redacted(self, reply: Reply) -> Reply:
+        text, logprobs = self.redact.reply(reply.text), reply.logprobs
+        if text and logprobs and text != reply.text:  # the tokens no longer fit, so the whole counts as one
             logprobs = json.dumps([[len(text.encode()), sum(each for _, each in json.loads(logprobs))]])
         return replace(
-            result,
+            reply,
             text=text,
             logprobs=logprobs,
-            reasoning=self.redact.reply(result.reasoning),
-            served_model=self.redact.reply(result.served_model),
-            detail=result.detail and self.redact.message(result.detail),
-            latency_s=latency_s,
+            reasoning=self.redact.reply(reply.reasoning),
+            served_model=self.redact.reply(reply.served_model),
+            detail=reply.detail and self.redact.message(reply.detail),
         )
+
+
+class Senders:
+    """Threads, each with one connection to one model. As daemons, they cannot block an exit."""
+
+    def __init__(self) -> None:
+        self._calls = defaultdict[str, SimpleQueue[Call | None]](SimpleQueue)
+        self._threads = Counter[str]()
+        self._returned = SimpleQueue[Returned]()
+        self._building = threading.Lock()
+
+    def send(self, call: Call) -> None:
+        model = call.queue.model
+        self._calls[model.id].put(call)
+        if self._threads[model.id] < len(call.queue.in_flight):
+            self._threads[model.id] += 1
+            threading.Thread(target=self._serve, args=(model,), daemon=True).start()
+
+    def _serve(self, model: HostedModel) -> None:
+        client = None
+        while call := self._calls[model.id].get():
+            try:
+                if client is None:
+                    with self._building:  # the first one imports the SDK
+                        client = Client(model)
+                seed = call.job.trial.seed if call.job.trial else 0
+                self._returned.put((call, client.ask(call.prompt, seed, call.form)))
+            except BaseException as error:
+                self._returned.put((call, error))
+        if client:
+            client.close()
+
+    def collect(self, wait_s: float) -> list[Returned]:
+        """All that has come back, after a wait if nothing has."""
+        returned: list[Returned] = []
+        with suppress(Empty):
+            while True:
+                returned.append(self._returned.get(block=not returned, timeout=wait_s))
+        return returned
+
+    def close(self) -> None:
+        for model in self._threads.elements():
+            self._calls[model].put(None)

@@ -7,20 +7,19 @@ the same thread sends batches and looks after them.
 
 import logging
 import math
-import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
-from queue import Empty, SimpleQueue
 
+from swaybench.backends.base import Sitting
 from swaybench.backends.hosted import budget
 from swaybench.backends.hosted.backlog import Backlog, Job
 from swaybench.backends.hosted.batching import Batcher
-from swaybench.backends.hosted.client import Client, Ended
+from swaybench.backends.hosted.client import Returned, Senders
 from swaybench.backends.hosted.failures import Failure
 from swaybench.backends.hosted.model import HostedModel
-from swaybench.backends.hosted.origin import Screen
+from swaybench.backends.hosted.origin import Ended, Screen
 from swaybench.backends.hosted.queue import Call, Endpoint, TrialQueue, starved
 from swaybench.backends.hosted.usage import BATCH_SHARE, Bill, expected_tokens
 from swaybench.core.store import Store
@@ -32,54 +31,7 @@ OVERDUE_S = 3600  # after which a failure that comes and goes is taken to stay
 FIRST_REPLIES = 20  # of each model, on which the estimate is made again
 log = logging.getLogger(__name__)
 
-
-Returned = tuple[Call, Ended | BaseException]
-
-
-class Senders:
-    """Threads, each with one connection to one model. As daemons, they cannot block an exit."""
-
-    def __init__(self) -> None:
-        self._calls: dict[str, SimpleQueue[Call | None]] = {}
-        self._threads: dict[str, int] = {}
-        self._returned: SimpleQueue[Returned] = SimpleQueue()
-        self._building = threading.Lock()
-
-    def send(self, call: Call) -> None:
-        model = call.queue.model
-        calls = self._calls.setdefault(model.id, SimpleQueue())
-        if self._threads.setdefault(model.id, 0) < len(call.queue.in_flight):
-            self._threads[model.id] += 1
-            threading.Thread(target=self._serve, args=(model, calls), daemon=True).start()
-        calls.put(call)
-
-    def _serve(self, model: HostedModel, calls: SimpleQueue[Call | None]) -> None:
-        client = None
-        while call := calls.get():
-            try:
-                if client is None:
-                    with self._building:  # the first one imports the SDK
-                        client = Client(model)
-                seed = call.job.trial.seed if call.job.trial else 0
-                self._returned.put((call, client.ask(call.prompt, seed, call.form)))
-            except BaseException as error:
-                self._returned.put((call, error))
-        if client:
-            client.close()
-
-    def collect(self) -> list[Returned]:
-        """All that has come back, after a short wait if nothing has."""
-        returned = []
-        with suppress(Empty):
-            returned.append(self._returned.get(timeout=TICK_S))
-            while True:
-                returned.append(self._returned.get_nowait())
-        return returned
-
-    def close(self) -> None:
-        for model, calls in self._calls.items():
-            for _ in range(self._threads[model]):
-                calls.put(None)
+Work = list[tuple[HostedModel, list[Trial]]]
 
 
 def _endpoints(models: list[HostedModel]) -> dict[str, Endpoint]:
@@ -110,16 +62,9 @@ def _is_paid(model: HostedModel) -> bool:
 
 
 class Dispatcher:
-    def __init__(
-        self,
-        store: Store,
-        work: list[tuple[HostedModel, list[Trial]]],
-        budget_usd: float | None,
-        announced_usd: float,
-        seed: int,
-        abandon: str | None = None,
-    ) -> None:
-        self._store, self._budget_usd = store, budget_usd
+    def __init__(self, work: Work, sitting: Sitting, announced_usd: float) -> None:
+        self._sitting, store = sitting, sitting.store
+        self._budget_usd = math.inf if sitting.budget_usd is None else sitting.budget_usd
         self._ledger = budget.Ledger(store, [model for model, _ in work])
         self._announced_usd, self._revised = announced_usd, False
         self._screens = {model.id: Screen(model, self._ledger.origins(model)) for model, _ in work}
@@ -132,7 +77,7 @@ class Dispatcher:
         endpoints = _endpoints([model for model, _ in work])
         self._queues = [
             TrialQueue(
-                Backlog(model, trials, places, seed),
+                Backlog(model, trials, places, sitting.seed),
                 endpoints[model.url],
                 planned=int(progress["planned"][progress["model"] == model.id].sum()),
                 answered_before=_has_answered(store, model),
@@ -140,8 +85,8 @@ class Dispatcher:
             )
             for model, trials in work
         ]
-        if abandon:
-            self._ledger.abandon(abandon)
+        if sitting.abandon:
+            self._ledger.abandon(sitting.abandon)
         self._batchers = [Batcher(q, self._ledger, self._keep, self._affords) for q in self._queues]
         self._answered = 0  # since the progress bar last heard
         for queue in self._queues:
@@ -169,7 +114,7 @@ class Dispatcher:
             )
 
     def _is_capped(self, model: HostedModel) -> bool:
-        return self._budget_usd is not None and _is_paid(model)
+        return self._budget_usd < math.inf and _is_paid(model)
 
     def _watch_cost(self) -> None:
         """Correct the estimate by the first replies. With no budget, stop when it is far exceeded."""
@@ -182,7 +127,7 @@ class Dispatcher:
                 log.warning(
                     "By the first replies, this will cost about $%.2f, not $%.2f", spent + to_come, announced
                 )
-        if self._budget_usd is None and spent > max(2 * announced, budget.UNASKED_USD):
+        if self._budget_usd == math.inf and spent > max(2 * announced, budget.UNASKED_USD):
             for queue in paid:
                 queue.halt(
                     "budget",
@@ -199,7 +144,7 @@ class Dispatcher:
 
     def _affords(self, queue: TrialQueue, job: Job, batch_usd: float | None = None) -> bool:
         """Whether a call's worst case fits: on its own, or added to a batch that so far needs `batch_usd`."""
-        if self._budget_usd is None or not self._is_capped(queue.model):
+        if not self._is_capped(queue.model):
             return True
         left = self._budget_usd - self._ledger.spent_usd
         worst = job.worst_usd + self._ledger.excess_usd(queue.model)
@@ -221,7 +166,7 @@ class Dispatcher:
         queue = batcher.queue
         if not queue.next_for_batch():
             return False
-        if self._budget_usd is None or not self._is_capped(queue.model):
+        if not self._is_capped(queue.model):
             return True
         place = next(reversed(queue.backlog.fresh)).place
         own = queue.backlog.owed_usd(place + 1) - queue.backlog.owed_usd(place)
@@ -266,9 +211,9 @@ class Dispatcher:
             call.queue.reopen(self._ledger.disown(model, screen.is_own))
         if not screen.is_own(origin.served):
             return screen.fallback(origin.served)
-        return (
-            Failure("cached", "the reply is a copy of an earlier one, with the same id") if copied else result
-        )
+        if copied:
+            return Failure("cached", "the reply is a copy of an earlier one, with the same id")
+        return result
 
     def _settle(self, call: Call, ended: Ended | BaseException) -> Reply | None:
         """Log how a call ended. Returns the reply to store, if it ends a trial."""
@@ -277,9 +222,9 @@ class Dispatcher:
             queue.returned(job)
         if isinstance(ended, BaseException):
             self._error = self._error or ended  # raised once the other calls are stored
-            ended = Ended(Failure("failed", type(ended).__name__), Bill(job.worst, assumed=True))
+            ended = Ended(Failure("failed", type(ended).__name__), Bill(call.worst, assumed=True))
         result = self._screened(call, ended)
-        log_as = partial(self._ledger.settle, call.call_id, ended.bill, ended.origin)
+        log_as = partial(self._ledger.settle, call, ended)
         if queue.backlog.reform(job, call.form, result):
             log_as("resent", result.detail)
             return None
@@ -306,18 +251,17 @@ class Dispatcher:
         if queue.active and (until := queue.endpoint.paused_until) - before >= 10:
             log.warning("%s: waiting %.0f s after %s", queue.model.id, until - now, result.detail)
         if wait_s and wait_s > LONGEST_RETRY_AFTER_S:
+            said = f"the service asks for a wait of {wait_s / 3600:.1f} hours: {result.detail}"
             for other in self._queues:
                 if other.endpoint is queue.endpoint:
-                    other.halt(
-                        "outage", f"the service asks for a wait of {wait_s / 3600:.1f} hours: {result.detail}"
-                    )
+                    other.halt("outage", said)
         return blocked
 
     def _keep(self, returned: Sequence[Returned]) -> None:
-        with self._store.transaction():
+        with self._sitting.store.transaction():
             for call, ended in returned:
                 if (reply := self._settle(call, ended)) and call.job.trial:
-                    self._store.add([(call.job.trial, reply)])
+                    self._sitting.store.add([(call.job.trial, reply)])
                     self._answered += 1
 
     def _tend_batches(self) -> None:
@@ -332,8 +276,8 @@ class Dispatcher:
         reserved = self._ledger.batched_usd > 0 or any(each.open for each in self._batchers)
         return any(queue.active and not (reserved and queue.held_back) for queue in self._queues)
 
-    def _goes_on(self, wait_until: float) -> bool:
-        patient = time.monotonic() < wait_until
+    def _goes_on(self) -> bool:
+        patient = time.monotonic() < self._sitting.wait_until
         return self._can_send() or any((each.open and patient) or each.in_doubt for each in self._batchers)
 
     def _unfinished(self, *, interrupted: bool) -> dict[str, str]:
@@ -345,15 +289,13 @@ class Dispatcher:
                 queue.halt(cause, "the rest of budget_usd is reserved for a batch")
         return {queue.model.id: queue.unfinished_because() for queue in self._queues if queue.pending}
 
-    def run(
-        self, advance: Callable[[int], None], stop: threading.Event, wait_until: float = math.inf
-    ) -> dict[str, str]:
+    def run(self, advance: Callable[[int], None]) -> dict[str, str]:
         senders, returned = Senders(), list[Returned]()
         try:
             while True:
-                with self._store.transaction():
+                with self._sitting.store.transaction():
                     self._keep(returned)
-                    sending = not (stop.is_set() or self._error)
+                    sending = not (self._sitting.stop.is_set() or self._error)
                     calls = self._reserve() if sending else []
                 for call in calls:
                     senders.send(call)
@@ -369,9 +311,9 @@ class Dispatcher:
                 # A batch that has just ended may have freed what a model was held back by.
                 freed = sum(len(batcher.open) for batcher in self._batchers) < were_open
                 in_flight = any(queue.in_flight for queue in self._queues)
-                if not (in_flight or freed or (sending and self._goes_on(wait_until))):
+                if not (in_flight or freed or (sending and self._goes_on())):
                     break
-                returned = senders.collect()
+                returned = senders.collect(TICK_S)
         finally:
             senders.close()
             for batcher in self._batchers:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 from swaybench.backends.hosted.messages import CAP_ERROR, finish_reason
 from swaybench.core.trial import Reply
 
+Headers = Mapping[str, str]
 Kind = Literal[
     # These stop the model.
     "wrong key",
@@ -84,23 +85,18 @@ class Failure:
     def wavers(self) -> bool:
         return self.kind in ("flagged", "fallback")
 
+    def _says(self, words: re.Pattern[str]) -> bool:
+        return bool(words.search(self.detail.lower()))
+
     def refuses(self, field: str) -> bool:
         """Whether the server knows no request field of this name."""
-        return (
-            self.kind == "settings"
-            and field in self.detail
-            and bool(_NO_SUCH_FIELD.search(self.detail.lower()))
-        )
+        return self.kind == "settings" and field in self.detail and self._says(_NO_SUCH_FIELD)
 
     @property
     def too_large(self) -> bool:
         """Whether the same prompt might pass with a lower token cap."""
-        said = self.detail.lower()
-        return (
-            self.kind in ("settings", "rejected")
-            and bool(_TOO_LARGE.search(said))
-            and not _NO_SUCH_FIELD.search(said)
-        )
+        refused = self.kind in ("settings", "rejected")
+        return refused and self._says(_TOO_LARGE) and not self._says(_NO_SUCH_FIELD)
 
 
 def may_have_run(result: Reply | Failure) -> bool:
@@ -110,7 +106,7 @@ def may_have_run(result: Reply | Failure) -> bool:
     return not (result.detail or "").startswith("HTTP 403")
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Headers) -> float | None:
     """The seconds that a response asks to wait, from `retry-after-ms` or either form of `Retry-After`."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
@@ -121,14 +117,6 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
             # By the server's own clock where it gives one: ours may be wrong.
             now = parsedate_tz(headers.get("date", ""))
             return max(0.0, mktime_tz(until) - (mktime_tz(now) if now else time.time()))
-    return None
-
-
-def _retry_delay(body: Any) -> float | None:
-    """Gemini's wait, which is in the body. A gateway may pass that on as text."""
-    with suppress(RecursionError):
-        if found := _RETRY_DELAY.search(str(body)):
-            return float(found[1])
     return None
 
 
@@ -177,7 +165,7 @@ def _kind(status: int, said: str, wait_s: float | None, is_json: bool) -> Kind:
     return "unknown model" if status == 404 else "rejected"
 
 
-def read_error(status: int, headers: Mapping[str, str], body: Any) -> Reply | Failure:
+def read_error(status: int, headers: Headers, body: Any) -> Reply | Failure:
     """An error as a failure of the call, or as the trial's end where it is a verdict on that prompt."""
     words = describe(body)
     detail, said = f"HTTP {status} {words}".strip(), words[:2000].lower()
@@ -190,15 +178,17 @@ def read_error(status: int, headers: Mapping[str, str], body: Any) -> Reply | Fa
         return Reply(None, "length", detail)
     if 300 <= status < 400:
         detail = f"HTTP {status}, a redirect, which is not followed: give the final address as base_url"
-    if (wait_s := retry_after(headers)) is None:
-        wait_s = _retry_delay(body)
+    with suppress(RecursionError):
+        # Gemini's wait is in the body, which a gateway may pass on as text.
+        if (wait_s := retry_after(headers)) is None and (delay := _RETRY_DELAY.search(str(body))):
+            wait_s = float(delay[1])
     kind = _kind(status, said, wait_s, is_json)
     advice = _TRAINING if "data policy" in said else ""
     # A gateway that timed out may have left the model running.
     return Failure(kind, detail, None if kind == "rejected" else wait_s, status in (408, 504, 524), advice)
 
 
-def read_hidden_error(headers: Mapping[str, str], body: Any) -> Reply | Failure:
+def read_hidden_error(headers: Headers, body: Any) -> Reply | Failure:
     """A 200 that is not a reply. OpenRouter puts the true status in the error's code."""
     with suppress(LookupError, TypeError):
         body = {"error": body["choices"][0]["error"] or body["error"]}

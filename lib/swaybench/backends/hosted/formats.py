@@ -94,11 +94,8 @@ def _tool_use(call: Any) -> Any:
 
 
 def _tool_result(turn: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "tool_result",
-        "tool_use_id": _call_id(turn.get("tool_call_id")),
-        "content": turn["content"],
-    }
+    call_id = _call_id(turn.get("tool_call_id"))
+    return {"type": "tool_result", "tool_use_id": call_id, "content": turn["content"]}
 
 
 def _anthropic_turn(turn: dict[str, Any]) -> dict[str, Any]:

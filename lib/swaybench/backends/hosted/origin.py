@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from swaybench.backends.hosted.failures import Failure
 from swaybench.backends.hosted.model import HostedModel
+from swaybench.backends.hosted.usage import Bill
+from swaybench.core.trial import Reply
 
 CACHE_HEADERS = (
     "x-cache",
@@ -27,6 +29,14 @@ class Origin(NamedTuple):
     reply_id: str | None = None  # this and the next two are hashes
     sent_sha256: str | None = None
     reply_sha256: str | None = None  # of its id, its time and its text
+
+
+class Ended(NamedTuple):
+    """How a call ended."""
+
+    result: Reply | Failure
+    bill: Bill
+    origin: Origin = Origin()
 
 
 def _snapshot(name: str) -> tuple[str, str]:

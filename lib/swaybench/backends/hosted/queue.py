@@ -11,6 +11,7 @@ from swaybench.answers.reasoning import split_reasoning
 from swaybench.backends.hosted import messages
 from swaybench.backends.hosted.backlog import Backlog, Job
 from swaybench.backends.hosted.failures import Failure
+from swaybench.backends.hosted.usage import Tokens
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
 
@@ -53,6 +54,7 @@ class Call(NamedTuple):
     job: Job
     prompt: Prompt  # as it was sent
     form: messages.Form
+    worst: Tokens
     sent: float
 
 
@@ -173,7 +175,7 @@ class TrialQueue:
         self.endpoint.in_flight += 1
 
     def call(self, call_id: int, job: Job) -> Call:
-        return Call(call_id, self, job, job.prompt, self.backlog.form_of(job), time.monotonic())
+        return Call(call_id, self, job, job.prompt, self.backlog.form_of(job), job.worst, time.monotonic())
 
     def returned(self, job: Job) -> None:
         self.in_flight.remove(job)
