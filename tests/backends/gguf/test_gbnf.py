@@ -51,10 +51,13 @@ SCHEMAS = [
     {"type": "array", "items": WHOLE, "minItems": 1, "maxItems": 2},
     {"type": "array", "items": WHOLE, "maxItems": 1},
     {"type": "array", "prefixItems": [WHOLE, WHOLE], "minItems": 2, "items": False},
+    {"type": "array", "items": {"enum": [1, 2, 3]}, "uniqueItems": True},
+    {"type": "array", "items": {"enum": [1, 2, 3]}, "uniqueItems": True, "minItems": 2, "maxItems": 2},
 ]
 VALUES = [
     *(None, True, 0, -12, 1.5, "", "ab", 'é"\\', "a\nbc", "2026-03-04", "2026-13-04"),
-    *([], [1], [1, 2], [1, 2, 3], {}, {"a": []}, {"a": [{"a": [{}]}]}, {"a": [1]}, {"z": 1}),
+    *([], [1], [1, 2], [1, 2, 3], [2, 1], [1, 1], [3, 1, 3]),
+    *({}, {"a": []}, {"a": [{"a": [{}]}]}, {"a": [1]}, {"z": 1}),
     *(dict.fromkeys(keys, 1) for keys in ("a", "b", "c", "ab", "ac", "bc", "abc")),
 ]
 
@@ -99,12 +102,24 @@ def test_numbers_keep_to_their_bounds(accepts):
 
 
 @pytest.mark.parametrize(
+    ("kind", "factor"), [("integer", 7), ("integer", 2.5), ("number", 0.01), ("number", 0.25), ("number", 60)]
+)
+def test_numbers_keep_to_their_factor(accepts, kind, factor):
+    schema, step = {"type": kind, "multipleOf": factor, "minimum": -100}, Decimal(str(factor))
+    for number in (step * n + Decimal(off) for n in (0, 1, 2, -1, -40, 1234) for off in (0, 1, ".005")):
+        expected = number >= -100 and not number % step and not (kind == "integer" and number % 1)
+        assert accepts(schema, f"{number.normalize():f}") == expected, number
+
+
+@pytest.mark.parametrize(
     ("inner", "message"),
     [
         ({"not": WHOLE}, "cannot keep to `not`"),
         ({"type": "float"}, "'float' is not a type"),
         ({"enum": []}, "allows no value"),
         (WHOLE | {"minimum": 3, "maximum": 2}, "allows no value"),
+        (WHOLE | {"minimum": 1, "maximum": 4, "multipleOf": 5}, "allows no value"),
+        ({"items": {"enum": [1, 2]}, "uniqueItems": True, "minItems": 3}, "least length is above"),
         ({"$ref": "other.json#/a"}, "`$ref` names 'other.json#/a'"),
         ({"$ref": "#/properties/a/properties/b"}, "not a valid JSON schema"),
         ({"type": "object", "properties": ["c"]}, "not a valid JSON schema"),

@@ -21,6 +21,7 @@ Schema = dict[str, Any]
 
 _DIGITS, _DECIMALS = 18, 6  # the most that a number has before and after its point
 _MOST_COUNTED = 1000  # llama.cpp counts only so far, and a larger `maxLength` or `maxItems` is dropped
+_MOST_DISTINCT = 8  # values that `uniqueItems` is kept among: each set of them needs a rule
 _FORMATS = ("date", "time", "date-time")
 _REFUSED = ("not", "if", "patternProperties", "dependentSchemas", "contains", "$dynamicRef")
 _TYPES = ("object", "array", "string", "number", "boolean", "null")
@@ -69,7 +70,7 @@ class _Rules:
     def __init__(self, root: Schema) -> None:
         self._root = root
         self._names: dict[str, str] = {}
-        self._digits = cache(self._named_digits)
+        self._digits, self._distinct = cache(self._named_digits), cache(self._named_distinct)
         self.rules = {"char": _CHARACTER, "hex": "[0-9a-fA-F]"}
         self.rules |= {name: STRING_FORMAT_RULES[name].content for name in _FORMATS}
 
@@ -167,40 +168,53 @@ class _Rules:
         if isinstance(items, list):
             return ' ", " '.join(self.name(each, place) for each in items)
         least, most = schema.get("minItems", 0), schema.get("maxItems")
-        if most is None and schema.get("uniqueItems"):
-            most = len(self._whole(items).get("enum", ())) or None
         if most == 0:
             return ""
+        if schema.get("uniqueItems") and (values := self._whole(items).get("enum")):
+            values = tuple(dict.fromkeys(map(_literal, values)))
+            most = min(most or len(values), len(values))
+            if least <= most and len(values) <= _MOST_DISTINCT:
+                return self._distinct(values, least, most) + ("" if least else "?")
         item = self.name(items, place)
         further = self._add(f'", " {item}') + _times(max(least - 1, 0), most and most - 1)
         return f"({item} {further}){'' if least else '?'}"
 
+    def _named_distinct(self, values: tuple[str, ...], least: int, most: int) -> str:
+        """One or more of these values, in any order, and none twice."""
+
+        def rest(value: str) -> str:
+            others = self._distinct(tuple(each for each in values if each != value), least - 1, most - 1)
+            return f'(", " {others}){"" if least > 1 else "?"}'
+
+        return self._add(" | ".join(f"{value} {rest(value)}" if most > 1 else value for value in values))
+
     def _numbers(self, schema: Schema, decimals: int) -> Iterator[str]:
         """One way for each sign and count of digits, in units of the last decimal."""
         low, high = _least(schema, "minimum", 10**decimals), -_least(schema, "maximum", -(10**decimals))
+        factor = Fraction(str(schema.get("multipleOf", 0)))
+        step = (factor * 10**decimals).numerator if 0 < factor.numerator <= _MOST_COUNTED else 1
         for sign, least, most in (("", max(low, 0), high), ('"-" ', max(-high, 1), -low)):
             for whole in range(1, _DIGITS + 1):
                 width = whole + decimals
-                start, end = max(least, 10 ** (width - 1) if whole > 1 else 0), min(most, 10**width - 1)
-                if start <= end:
-                    yield sign + self._digits(f"{start:0{width}}", f"{end:0{width}}", decimals)
+                start = max(least, 10 ** (width - 1) if whole > 1 else 0)
+                if values := range(start + -start % step, min(most + 1, 10**width), step):
+                    yield sign + self._digits(values, width, decimals)
 
-    def _named_digits(self, low: str, high: str, decimals: int) -> str:
-        """The digits from `low` to `high`, which are equally long. Zeros at the end of a fraction may go."""
-        if not low:
+    def _named_digits(self, values: range, width: int, decimals: int) -> str:
+        """These values, each in so many digits. Zeros at the end of a fraction may go."""
+        if not width:
             return ""
 
-        def rest(digit: int) -> str:
-            return self._digits(
-                low[1:] if digit == int(low[0]) else "0" * len(low[1:]),
-                high[1:] if digit == int(high[0]) else "9" * len(low[1:]),
-                decimals,
-            )
+        def rest(digit: int) -> str | None:
+            unit = 10 ** (width - 1)
+            start, stop = values.start - digit * unit, values.stop - digit * unit
+            left = range(max(start, start % values.step), min(stop, unit), values.step)
+            return self._digits(left, width - 1, decimals) if left else None
 
-        runs = groupby(range(int(low[0]), int(high[0]) + 1), rest)
-        ways = " | ".join(f"[{''.join(map(str, digits))}] {after}" for after, digits in runs)
-        point = '"." ' if len(low) == decimals else ""
-        return self._add(f"({point}({ways})){'?' if len(low) <= decimals and not int(low) else ''}")
+        runs = ((after, "".join(map(str, digits))) for after, digits in groupby(range(10), rest))
+        ways = " | ".join(f"[{digits}] {after}" for after, digits in runs if after is not None)
+        point = '"." ' if width == decimals else ""
+        return self._add(f"({point}({ways})){'?' if width <= decimals and 0 in values else ''}")
 
 
 @lru_cache
