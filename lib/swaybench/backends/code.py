@@ -134,7 +134,8 @@ _searched: list[Path] = []  # the folders that were put first in `sys.path`
 
 def _forget(names: Mapping[str, Source]) -> None:
     """Python trusts a compiled file whose source has the same size and second, so that goes too."""
-    for name, source in names.items():
+    for name, source in list(names.items()):
+        _imported.pop(name, None)
         sys.modules.pop(name, None)
         with suppress(OSError):
             Path(cache_from_source(str(source.path))).unlink()
@@ -148,7 +149,6 @@ def _search_first(folder: Path) -> None:
             sys.path.remove(str(place))
     if _searched != folders:
         _forget(_imported)
-        _imported.clear()
     _searched[:] = folders
     sys.path[:0] = map(str, folders)
     invalidate_caches()
@@ -196,7 +196,6 @@ def import_afresh(module: str, folder: Path) -> ModuleType:
     files = sources(module, folder)
     if any(_imported.get(name, source) != source for name, source in files.items()):
         _forget(_imported)
-        _imported.clear()
     _forget({name: source for name, source in files.items() if name not in _imported})
     _imported.update(files)
     return import_module(module)

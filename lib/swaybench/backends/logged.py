@@ -22,14 +22,11 @@ class LoggedModel(Model):
     structured_output: None = None
 
     SUBJECT: ClassVar[tuple[str, ...]] = ("column",)
+    seeded: ClassVar[bool] = False
 
     def part_of(self, prompts: Sequence[Prompt]) -> list[Prompt]:
         """It has one reply to each case, and none under a change."""
         return [replace(prompt, repeats=(0,)) for prompt in prompts if prompt.logged]
-
-    @property
-    def seeded(self) -> bool:
-        return False
 
 
 class LoggedBackend(Backend[LoggedModel]):

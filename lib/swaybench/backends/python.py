@@ -105,10 +105,7 @@ class PythonModel(Model):
     answering: Annotated[Literal["free"], AnyCase] = "free"
 
     SUBJECT: ClassVar[tuple[str, ...]] = ("function", "version")
-
-    @property
-    def seeded(self) -> bool:
-        return False
+    seeded: ClassVar[bool] = False
 
 
 def _cause(error: BaseException) -> str:

@@ -92,15 +92,15 @@ def test_a_model_whose_replies_all_reach_the_cap_is_stopped_once_each_prompt_is_
 
 def scripted(monkeypatch, tokens):
     """Every reply is these tokens, and then the one that ends a reply."""
-    real = free._extend
+    real = free.Writer._extend
 
-    def extend(runtime, model, drafts, logits):
+    def extend(self, drafts, logits):
         at = len(drafts[0].written)
         sure = np.full_like(logits, -1e4)
-        sure[tokens[at] if at < len(tokens) else runtime.eos] = 0
-        return real(runtime, model, drafts, sure)
+        sure[tokens[at] if at < len(tokens) else self.runtime.eos] = 0
+        return real(self, drafts, sure)
 
-    monkeypatch.setattr(free, "_extend", extend)
+    monkeypatch.setattr(free.Writer, "_extend", extend)
 
 
 def reasoned(tiny_file, tmp_path, **keys):

@@ -18,7 +18,7 @@ from swaybench.answers.decision import read_decision
 from swaybench.answers.letter import read_letter
 from swaybench.answers.task import read_field
 from swaybench.backends.gguf.engine import Engine
-from swaybench.backends.gguf.free import Draft, write
+from swaybench.backends.gguf.free import Draft, Writer
 from swaybench.backends.gguf.source import ModelFile, resolve
 from swaybench.core.errors import InputError
 from swaybench.core.prompt import Option
@@ -147,7 +147,7 @@ def test_each_free_token_is_the_one_that_its_seed_draws_one_at_a_time(start, pla
     trials = trials_of(scenarios(2, repeats=(0, 1, 2, 3)))
     with start(answering="free", max_tokens=6, context=context) as engine:
         drafts = [Draft(engine.tokens(trial.prompt), Random(trial.seed)) for trial in trials]
-        write(engine.runtime, engine.model, drafts)
+        Writer(engine.runtime, engine.model).write(drafts)
     for trial, draft in zip(trials, drafts, strict=True):
         assert draft.finish == ("length" if len(draft.written) == 6 else "stop")
         random = Random(trial.seed)

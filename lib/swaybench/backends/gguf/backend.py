@@ -30,6 +30,15 @@ def _shapes(prompts: Iterable[Prompt]) -> list[Prompt]:
     return list(shapes.values())
 
 
+def _is_hopeless(planned: list[Trial], finishes: dict[str, str]) -> bool:
+    """Whether none of a model's replies ends by itself. Each of a task's prompts gets its chance."""
+    if any(finish != "length" for finish in finishes.values()):
+        return False
+    asked = {trial.prompt for trial in planned if trial.trial_id in finishes}
+    protocols = {trial.prompt.protocol for trial in planned if trial.prompt.kind == "case"}
+    return len(asked) >= CUT_OFF and protocols <= {prompt.protocol for prompt in asked}
+
+
 class GGUFBackend(Backend[GGUFModel]):
     keys = GGUFModel
     series = "open_weights"
@@ -83,7 +92,8 @@ class GGUFBackend(Backend[GGUFModel]):
         planned = self._planned(sitting.store, cases=trials[0].prompt.kind == "case")
         units = still_to_do(self._units(planned), trials)
         earlier = sitting.store.replies(self.model.id)
-        watch = _CutOff(planned, earlier.set_index("trial_id")["finish"].to_dict())
+        own = earlier[earlier["trial_id"].isin({trial.trial_id for trial in planned})]
+        finishes = own.set_index("trial_id")["finish"].to_dict()
         kernels = kernels_of(earlier["worker"].dropna().unique())
         with (
             sitting.progress(self.model.id, trial_work(self.model, units)) as advance,
@@ -99,10 +109,10 @@ class GGUFBackend(Backend[GGUFModel]):
                     )
                 sitting.store.add(zip(unit, replies, strict=True))
                 advance(len(unit))
-                watch.add(unit, [reply.finish for reply in replies])
-                if self.model.cap and watch.is_hopeless and done < len(units):
+                finishes |= {each.trial_id: reply.finish for each, reply in zip(unit, replies, strict=True)}
+                if self.model.cap and done < len(units) and _is_hopeless(planned, finishes):
                     return (
-                        f"settings: the first {watch.replies:,} replies all ended at max_tokens "
+                        f"settings: the first {len(finishes):,} replies all ended at max_tokens "
                         f"({self.model.max_tokens}): raise `max_tokens`, set `thinking: false` if the model "
                         "reasons, or use `answering: forced`"
                     )
@@ -140,24 +150,3 @@ class GGUFBackend(Backend[GGUFModel]):
                 engine.tokens(prompt)
             for unit in units:
                 yield unit, engine.answer(unit)
-
-
-class _CutOff:
-    """Watches for a model none of whose replies ends by itself. Each of a task's prompts gets its chance."""
-
-    def __init__(self, planned: list[Trial], finish: dict[str, str]) -> None:
-        self.replies = self._prompts = 0
-        self._any_ended = False
-        self._untried = {trial.prompt.protocol for trial in planned if trial.prompt.kind == "case"}
-        if earlier := [trial for trial in planned if trial.trial_id in finish]:
-            self.add(earlier, [finish[trial.trial_id] for trial in earlier])
-
-    def add(self, trials: list[Trial], finishes: Sequence[str]) -> None:
-        self.replies += len(trials)
-        self._prompts += len({trial.prompt for trial in trials})
-        self._any_ended |= set(finishes) != {"length"}
-        self._untried -= {trial.prompt.protocol for trial in trials}
-
-    @property
-    def is_hopeless(self) -> bool:
-        return self._prompts >= CUT_OFF and not (self._any_ended or self._untried)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.5
 _RESUME = "The stored replies are safe: run the same command again."
+_LOST = f"the connection to the Dask cluster was lost. {_RESUME}"
 
 # On a worker: the one model that it holds. Its tasks take turns, and llama.cpp uses all its threads.
 _turn = threading.Lock()
@@ -85,7 +86,7 @@ def _result(future: Any) -> list[Reply]:
     except KilledWorker:
         raise SwaybenchError(f"Dask workers keep dying; give them more memory. {_RESUME}") from None
     except (CancelledError, OSError):
-        raise SwaybenchError(f"the connection to the Dask cluster was lost. {_RESUME}") from None
+        raise SwaybenchError(_LOST) from None
 
 
 def answer_on_cluster(
@@ -123,4 +124,4 @@ def _has_workers(client: Any) -> bool:
     with suppress(OSError, CancelledError):
         if client.status == "running":
             return bool(client.nthreads())
-    raise SwaybenchError(f"the connection to the Dask cluster was lost. {_RESUME}")
+    raise SwaybenchError(_LOST)

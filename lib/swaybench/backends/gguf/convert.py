@@ -44,20 +44,18 @@ _SAMPLES = (
 )
 
 
-def _json(path: Path) -> Any:
+def _read(path: Path) -> Any:
+    """A JSON file's value, or the open tensors of any other."""
     try:
-        return json.loads(path.read_bytes())
-    except ValueError:
-        raise _damaged(path) from None
-
-
-def _damaged(path: Path) -> InputError:
-    return InputError(f"{path.resolve()} ({path.name}) is damaged; delete it to download it again")
+        return json.loads(path.read_bytes()) if path.suffix == ".json" else safe_open(path, "numpy")
+    except (ValueError, SafetensorError):
+        name = f"{path.resolve()} ({path.name})"
+        raise InputError(f"{name} is damaged; delete it to download it again") from None
 
 
 def family_of(config: Path) -> Family | None:
     """None unless it is a network of which this converter would leave nothing out."""
-    found = _json(config)
+    found = _read(config)
     extras = ("rope_scaling", "rope_interleaved", "attention_bias", "mlp_bias", "use_sliding_window")
     # llama.cpp takes it that every fourth layer of SmolLM3 has no rotary positions.
     if any(found.get(extra) for extra in extras) or found.get("no_rope_layer_interval", 4) != 4:
@@ -67,9 +65,8 @@ def family_of(config: Path) -> Family | None:
 
 def shards(folder: Path) -> list[str]:
     """The files that hold the weights."""
-    return (
-        sorted(set(_json(folder / INDEX)["weight_map"].values())) if (folder / INDEX).is_file() else [WHOLE]
-    )
+    index = folder / INDEX
+    return sorted(set(_read(index)["weight_map"].values())) if index.is_file() else [WHOLE]
 
 
 def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
@@ -85,7 +82,7 @@ def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, family: Family) -> None:
-    tokenizer, settings = (_json(folder / name) for name in _TOKENIZER)
+    tokenizer, settings = (_read(folder / name) for name in _TOKENIZER)
     ids = tokenizer["model"]["vocab"] | {added["content"]: added["id"] for added in tokenizer["added_tokens"]}
     kinds = {
         added["content"]: gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
@@ -97,7 +94,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, family: Family) -> No
     writer.add_token_list(tokens)
     writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
-    writer.add_bos_token_id(ids.get(settings["bos_token"]) or _json(folder / "config.json")["bos_token_id"])
+    writer.add_bos_token_id(ids.get(settings["bos_token"]) or _read(folder / "config.json")["bos_token_id"])
     writer.add_eos_token_id(ids[settings["eos_token"]])
     writer.add_add_bos_token(False)
     apart = folder / "chat_template.jinja"
@@ -111,16 +108,9 @@ def _interleave(rows: np.ndarray, heads: int) -> np.ndarray:
     return rows.reshape(heads, 2, -1, rows.shape[1]).swapaxes(1, 2).reshape(rows.shape)
 
 
-def _open(path: Path) -> Any:
-    try:
-        return safe_open(path, "numpy")
-    except SafetensorError:
-        raise _damaged(path) from None
-
-
 def _write(folder: Path, family: Family, target: Path, matrices: gguf.GGMLQuantizationType) -> None:
     """The model in 16 bits, a tensor at a time so that it never has to fit in memory."""
-    config = _json(folder / "config.json")
+    config = _read(folder / "config.json")
     names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[family.architecture])
@@ -128,7 +118,7 @@ def _write(folder: Path, family: Family, target: Path, matrices: gguf.GGMLQuanti
     _add_vocabulary(writer, folder, family)
     stored: dict[str, tuple[str, list[int]]] = {}  # each tensor's shard and shape
     for shard in shards(folder):
-        with _open(folder / shard) as tensors:
+        with _read(folder / shard) as tensors:
             stored |= {name: (shard, tensors.get_slice(name).get_shape()) for name in tensors.offset_keys()}
     with closing(writer):
         dtypes = {}
@@ -143,7 +133,7 @@ def _write(folder: Path, family: Family, target: Path, matrices: gguf.GGMLQuanti
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         for name, dtype in dtypes.items():
-            with _open(folder / stored[name][0]) as tensors:  # closing lets go of the pages that were read
+            with _read(folder / stored[name][0]) as tensors:  # closing lets go of the pages that were read
                 values = tensors.get_tensor(name).astype(dtype, copy=False)
             part = name.split(".")[-2]
             writer.write_tensor_data(_interleave(values, heads[part]) if part in heads else values)

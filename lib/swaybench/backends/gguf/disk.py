@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+import huggingface_hub
 from huggingface_hub import constants
 
 from swaybench.backends.gguf import hub
@@ -16,10 +17,15 @@ _BITS = {"bf16": 16, "f16": 16, "q8_0": 8.5, "q6_k": 6.6, "q4_0": 4.8}  # for ea
 
 
 def _whole_size(model: GGUFModel) -> int:
-    """Of the hub's file or safetensors."""
+    """Of the hub's file or safetensors, or 0 if the hub does not tell: fetching then says what is wrong."""
     if model.source in TESTED and not model.file:
         return TESTED[model.source].size
-    return hub.size(model.source, model.file or "model.safetensors", model.revision)
+    file = model.file or "model.safetensors"
+    try:
+        found = huggingface_hub.hf_hub_download(model.source, file, revision=model.revision, dry_run=True)
+    except Exception:
+        return 0
+    return found.file_size or 0
 
 
 def _downloaded(model: GGUFModel) -> int:

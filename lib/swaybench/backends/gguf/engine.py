@@ -3,10 +3,10 @@
 import json
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, cached_property
 from random import Random
-from typing import Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from swaybench.backends.gguf.chat import Chat
 from swaybench.backends.gguf.gbnf import gbnf_of
 from swaybench.backends.gguf.kernels import worker_name
 from swaybench.backends.gguf.model import GGUFModel
-from swaybench.backends.gguf.runtime import Runtime, Vocabulary, cpu_name, library_version
+from swaybench.backends.gguf.runtime import LIBRARY, Runtime, Vocabulary, cpu_name
 from swaybench.backends.gguf.sampling import distribution, draw
 from swaybench.backends.gguf.source import ModelFile
 from swaybench.backends.gguf.spelling import Grammar, Pieces, Spellings, grammar_of
@@ -93,40 +93,23 @@ def fitted_tokens(model: GGUFModel, chat: Chat, prompt: Prompt) -> Tokens:
     )
 
 
-class Engine:
+class Engine(ExitStack):
     """Holds the model in memory until it is closed. Use it in a `with` block."""
 
     def __init__(self, model: GGUFModel, file: ModelFile) -> None:
-        self.model = model
-        self.threads = model.thread_count
-        self.runtime = Runtime(
-            file.path, context=model.context, threads=self.threads, gpu_layers=model.gpu_layers
-        )
+        super().__init__()
+        self.model, self.threads, layers = model, model.thread_count, model.gpu_layers
+        self.runtime = runtime = Runtime(file.path, model.context, self.threads, layers)
+        self.callback(runtime.close)
         try:
-            self.chat = Chat(self.runtime, model.thinking)
+            self.chat = Chat(runtime, model.thinking)
         except BaseException:
             self.close()
             raise
         self.spellings = cache(self._spellings)
-        self._parser = cache(self.runtime.parser)
+        self._parser = cache(runtime.parser)
         self.served_model = f"{model.file or model.source_name}@{file.sha256[:12]}"
-        self.worker = worker_name(
-            library_version(),
-            cpu_name(),
-            self.runtime.features,
-            self.runtime.types,
-            self.threads,
-            model.gpu_layers,
-        )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self.runtime.__exit__()
+        self.worker = worker_name(LIBRARY, cpu_name(), runtime.features, runtime.types, self.threads, layers)
 
     @cached_property
     def _pieces(self) -> Pieces:
@@ -176,7 +159,7 @@ class Engine:
     def _free(self, trials: Sequence[Trial], tokens: dict[Prompt, Tokens]) -> list[Reply]:
         held = {prompt: _held_to(self.model, prompt) for prompt in tokens}
         drafts = [self._draft(trial, tokens[trial.prompt], held[trial.prompt]) for trial in trials]
-        free.write(self.runtime, self.model, drafts)
+        free.Writer(self.runtime, self.model).write(drafts)
         openings = {prompt: "" if held[prompt] else self.chat.opening(prompt) for prompt in tokens}
         replies = []
         for (_, _, prompt, _, _), draft in zip(trials, drafts, strict=True):
@@ -193,13 +176,12 @@ class Engine:
         return replies
 
     def _draft(self, trial: Trial, tokens: Tokens, held: Grammar | str | None) -> free.Draft:
-        return free.Draft(
-            tokens,
-            Random(trial.seed),
-            endings=self.spellings(held.endings) if isinstance(held, Grammar) else None,
-            parser=self._parser(gbnf_of(held)) if isinstance(held, str) else None,
-            logprobs=[] if trial.prompt.logprobs else None,
-        )
+        draft = free.Draft(tokens, Random(trial.seed), logprobs=[] if trial.prompt.logprobs else None)
+        if isinstance(held, Grammar):
+            draft.held = self.spellings(held.endings)
+        elif held:
+            draft.held = self._parser(gbnf_of(held))
+        return draft
 
     def _written(self, draft: free.Draft, held: Grammar | str | None) -> list[logprobs.Piece]:
         found = draft.logprobs or [0.0] * len(draft.written)

@@ -80,7 +80,7 @@ def fingerprint(model: GGUFModel, file: ModelFile) -> dict[str, Any]:
     return {
         "sha256": file.sha256,
         "probabilities": [(each / each.sum()).tolist() for each in chances],
-        "library": runtime.library_version(),
+        "library": runtime.LIBRARY,
         "cpu": runtime.cpu_name(),
         "cpu_features": engine.runtime.features,
         "threads": engine.threads,

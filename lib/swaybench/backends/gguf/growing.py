@@ -1,13 +1,12 @@
 """Many replies grown a token at a time, in batches, sharing their work for as long as they agree."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
 
 from swaybench.backends.gguf.runtime import Runtime
-from swaybench.backends.gguf.trie import Room, Step, Tokens, fitting, lay_out, shared
+from swaybench.backends.gguf.trie import Room, Step, Tokens, fitting, grouped, lay_out, shared
 
 Shoot = TypeVar("Shoot")  # a free reply so far, or the start of a forced label
 # From the shoots that end at one place, and the logits there: each shoot that goes on, with its next token.
@@ -16,7 +15,7 @@ Extend = Callable[[list[Shoot], np.ndarray], Iterable[tuple[int, Shoot]]]
 
 def grow(
     runtime: Runtime,
-    planted: Iterable[tuple[Tokens, Shoot]],
+    planted: list[tuple[Tokens, Shoot]],
     extend: Extend[Shoot],
     to_grow: Callable[[list[Shoot]], Room],
 ) -> None:
@@ -24,25 +23,15 @@ def grow(
 
     `to_grow` guesses the room that they will need. Those that outgrow it are read again in a later round.
     """
-    prompts = list(planted)
-    first, last = min(path for path, _ in prompts), max(path for path, _ in prompts)
+    first, last = min(path for path, _ in planted), max(path for path, _ in planted)
     start = shared(first[:-1], last)
     runtime.hold(first[:start])
-    waiting = defaultdict(list)
-    for path, shoot in prompts:
-        waiting[path[start:]].append(shoot)
+    waiting = grouped((path[start:], shoot) for path, shoot in planted)
     while waiting:
         paths = sorted(waiting)
         taken = fitting(paths, (to_grow(waiting[path]) for path in paths), runtime.room)
         for path, shoots in _round(runtime, {path: waiting.pop(path) for path in paths[:taken]}, extend):
             waiting[path] += shoots
-
-
-def _by_token(going_on: Iterable[tuple[int, Shoot]]) -> dict[int, list[Shoot]]:
-    branches = defaultdict(list)
-    for token, shoot in going_on:
-        branches[token].append(shoot)
-    return branches
 
 
 def _round(
@@ -58,7 +47,7 @@ def _round(
         cells -= len(steps)
         extended = []
         for (sequence, (path, shoots)), logits in zip(live, runtime.evaluate(steps), strict=True):
-            extended.append((sequence, path, _by_token(extend(shoots, logits))))
+            extended.append((sequence, path, grouped(extend(shoots, logits))))
         for sequence in (sequence for sequence, _, branches in extended if not branches):
             runtime.forget(sequence)
             unused.append(sequence)

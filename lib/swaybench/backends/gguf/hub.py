@@ -24,16 +24,6 @@ def cached(repository: str, file: str, revision: str | None) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def size(repository: str, file: str, revision: str | None) -> int:
-    """The file's bytes, or 0 if the hub does not tell: fetching it then says what is wrong."""
-    try:
-        return (
-            huggingface_hub.hf_hub_download(repository, file, revision=revision, dry_run=True).file_size or 0
-        )
-    except Exception:
-        return 0
-
-
 def fetch(repository: str, file: str, revision: str | None) -> Path:
     """The file, from the hub's cache if it is there: a run that has its models needs no network."""
     from huggingface_hub import errors

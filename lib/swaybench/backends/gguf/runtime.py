@@ -9,11 +9,11 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import llama_cpp
 import numpy as np
@@ -25,6 +25,7 @@ from swaybench.backends.gguf.kernels import gains_by_blas, usable
 from swaybench.backends.gguf.trie import Room, Step, Tokens, shared
 from swaybench.core.errors import InputError, SwaybenchError
 
+LIBRARY = f"llama-cpp-python {llama_cpp.__version__}"
 BATCH = 512  # tokens in one call
 SEQUENCES = 256  # llama.cpp's own limit
 _HOLDER = SEQUENCES - 1  # the sequence that keeps the opening
@@ -63,10 +64,6 @@ def cpu_name() -> str:
 def cpu_features() -> list[str]:
     """The instruction sets and kernels that this build of llama.cpp has."""
     return re.findall(r"(\w+) = 1\b", llama_cpp.llama_print_system_info().decode())
-
-
-def library_version() -> str:
-    return f"llama-cpp-python {llama_cpp.__version__}"
 
 
 class _HeaderOnly(ctypes.Structure):
@@ -125,10 +122,11 @@ class Parser:
         return Parser(sampler)
 
 
-class Vocabulary:
+class Vocabulary(ExitStack):
     """A file's tokens and chat template, without its weights. Use it in a `with` block."""
 
     def __init__(self, path: Path, *, gpu_layers: int | None = None, extra_kernels: bool = True) -> None:
+        super().__init__()
         _start()
         params = llama_cpp.llama_model_default_params()
         params.vocab_only = gpu_layers is None
@@ -144,20 +142,18 @@ class Vocabulary:
             )
         self.name = path.name
         self._model = model
-        self._held = ExitStack()
-        self._held.callback(llama_cpp.llama_model_free, model)
+        self.callback(llama_cpp.llama_model_free, model)
         self._vocab = llama_cpp.llama_model_get_vocab(model)
         self.size = llama_cpp.llama_vocab_n_tokens(self._vocab)
         self.bos = llama_cpp.llama_vocab_bos(self._vocab)
         self.eos = llama_cpp.llama_vocab_eos(self._vocab)
         self.adds_bos = llama_cpp.llama_vocab_get_add_bos(self._vocab)
         self.template = (llama_cpp.llama_model_chat_template(model, None) or b"").decode(errors="replace")
-        self.trained_context = int(
-            self._stated(f"{self._stated('general.architecture')}.context_length") or 0
-        )
+        architecture = self._stated("general.architecture")
+        self.trained_context = int(self._stated(f"{architecture}.context_length") or 0)
         unsupported = ("is_recurrent", "is_hybrid", "is_diffusion", "has_encoder")
         if any(getattr(llama_cpp, f"llama_model_{kind}")(model) for kind in unsupported):
-            self._held.close()
+            self.close()
             raise InputError(
                 f"{self.name}: only decoder-only transformers run here, and not recurrent or hybrid models. "
                 "Serve this one with llama.cpp's server and use `backend: openai`."
@@ -167,12 +163,6 @@ class Vocabulary:
         buffer = ctypes.create_string_buffer(256)
         llama_cpp.llama_model_meta_val_str(self._model, key.encode(), buffer, len(buffer))
         return buffer.value.decode(errors="replace")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._held.close()
 
     def tokenize(self, text: str, *, special: bool) -> list[int]:
         """With `special`, the text of a control token becomes that token."""
@@ -217,7 +207,7 @@ class Vocabulary:
 class Runtime(Vocabulary):
     """The weights, and one cache of `cells` tokens that up to SEQUENCES sequences share."""
 
-    def __init__(self, path: Path, *, context: int, threads: int, gpu_layers: int) -> None:
+    def __init__(self, path: Path, context: int, threads: int, gpu_layers: int) -> None:
         if gpu_layers and not llama_cpp.llama_supports_gpu_offload():
             raise InputError(
                 "`gpu_layers` is set, but llama-cpp-python was built without GPU support or finds no GPU; "
@@ -230,19 +220,12 @@ class Runtime(Vocabulary):
         self.opening: Tokens = ()
         self.stop = threading.Event()
         self.evaluated = 0
-        try:
-            with self._blas() if gains_by_blas(built, self.types) and not gpu_layers else nullcontext():
-                self._open_context(threads, on_gpu=bool(gpu_layers))
-        except BaseException:
-            self._held.close()
-            raise
-
-    def _blas(self) -> AbstractContextManager[None]:
-        if not (module := blas.module()):
-            return nullcontext()
-        self.features.append("BLAS")
-        self._held.enter_context(threadpool_limits(1, "blas"))  # each of llama.cpp's threads calls it
-        return blas.offered(module)
+        with ExitStack() as meanwhile:
+            if gains_by_blas(built, self.types) and not gpu_layers and (module := blas.module()):
+                self.features.append("BLAS")
+                self.enter_context(threadpool_limits(1, "blas"))  # each of llama.cpp's threads calls it
+                meanwhile.enter_context(blas.offered(module))
+            self._open_context(threads, on_gpu=bool(gpu_layers))
 
     def _open_context(self, threads: int, *, on_gpu: bool) -> None:
         params = llama_cpp.llama_context_default_params()
@@ -254,13 +237,14 @@ class Runtime(Vocabulary):
         params.op_offload = params.offload_kqv = on_gpu
         self._context = llama_cpp.llama_init_from_model(self._model, params)
         if not self._context:
+            self.close()
             raise SwaybenchError(
                 f"{self.name}: cannot start the model ({_cause()}); try a smaller `context` or `gpu_layers`"
             )
-        self._held.callback(llama_cpp.llama_free, self._context)
+        self.callback(llama_cpp.llama_free, self._context)
         self._memory = llama_cpp.llama_get_memory(self._context)
         self._batch = llama_cpp.llama_batch_init(BATCH, 0, SEQUENCES)
-        self._held.callback(llama_cpp.llama_batch_free, self._batch)
+        self.callback(llama_cpp.llama_batch_free, self._batch)
 
     @property
     def room(self) -> Room:
@@ -298,8 +282,9 @@ class Runtime(Vocabulary):
 
     def evaluate(self, steps: Sequence[Step]) -> Iterator[np.ndarray]:
         """The logits after each step that wants them, in order. Each is valid until the next is taken."""
-        for chunk in _batches(steps):
-            self._decode(chunk)
+        count = math.ceil(len(steps) / BATCH)  # of batches, which are equally long since a short one is slow
+        for start, end in pairwise(len(steps) * at // count for at in range(count + 1)):
+            self._decode(chunk := steps[start:end])
             for place, step in enumerate(chunk):
                 if step.wanted:
                     row = llama_cpp.llama_get_logits_ith(self._context, place)
@@ -326,9 +311,3 @@ class Runtime(Vocabulary):
         if status := llama_cpp.llama_decode(self._context, batch):
             raise SwaybenchError(f"{self.name}: llama.cpp stopped with status {status} ({_cause()})")
         self.evaluated += len(steps)
-
-
-def _batches(steps: Sequence[Step]) -> list[Sequence[Step]]:
-    """Runs of at most BATCH steps, and of equal length, since a short one is slow."""
-    count = math.ceil(len(steps) / BATCH)
-    return [steps[a:b] for a, b in pairwise(len(steps) * at // count for at in range(count + 1))]

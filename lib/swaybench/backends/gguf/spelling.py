@@ -2,12 +2,12 @@
 
 import json
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from swaybench.backends.gguf.trie import grouped
 from swaybench.core.errors import InputError
 
 
@@ -15,9 +15,7 @@ class Pieces:
     """A vocabulary's tokens, found by their bytes."""
 
     def __init__(self, pieces: Sequence[bytes]) -> None:
-        self._tokens: dict[bytes, list[int]] = defaultdict(list)
-        for token, piece in enumerate(pieces):
-            self._tokens[piece].append(token)
+        self._tokens = grouped((piece, token) for token, piece in enumerate(pieces))
 
     @cached_property
     def _sorted(self) -> list[bytes]:
@@ -70,10 +68,8 @@ class Spellings:
             for index, answer in enumerate(answers)
             for space in (" ", "")
         }
-        self._begun = defaultdict(list)
-        for text in sorted(self._whole, key=len):
-            for end in range(len(text)):
-                self._begun[text[:end]].append(text)
+        texts = sorted(self._whole, key=len)
+        self._begun = grouped((text[:end], text) for text in texts for end in range(len(text)))
         self.longest = max(map(len, self._whole))
         self.ways = cache(self._ways)
 
@@ -111,6 +107,4 @@ def grammar_of(schema: str) -> Grammar | None:
         else:
             return None
     values = part.get("enum", (True, False))
-    return Grammar(
-        opening.rstrip(), tuple(json.dumps(value, ensure_ascii=False) + closing for value in values)
-    )
+    return Grammar(opening.rstrip(), tuple(json.dumps(each, ensure_ascii=False) + closing for each in values))

@@ -1,11 +1,14 @@
 """Token sequences laid out so that each shared prefix is evaluated once."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 Tokens = tuple[int, ...]
+Key = TypeVar("Key")
+Member = TypeVar("Member")
 
 
 class Step(NamedTuple):
@@ -22,6 +25,14 @@ class Room(NamedTuple):
 
     sequences: int
     cells: int  # one for each token
+
+
+def grouped(pairs: Iterable[tuple[Key, Member]]) -> dict[Key, list[Member]]:
+    """In the order in which they come. A key that is missing has no members."""
+    groups = defaultdict(list)
+    for key, member in pairs:
+        groups[key].append(member)
+    return groups
 
 
 def shared(a: Sequence[object], b: Sequence[object]) -> int:

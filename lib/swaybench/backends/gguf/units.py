@@ -4,11 +4,10 @@ Rounding in llama.cpp depends on what shares a batch. Units are therefore cut fr
 never from what is pending: a resumed run repeats the same arithmetic.
 """
 
-from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from itertools import pairwise
 
-from swaybench.backends.gguf.trie import shared
+from swaybench.backends.gguf.trie import grouped, shared
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply, Trial
 
@@ -53,23 +52,22 @@ def _cut(texts: Sequence[str]) -> list[range]:
     return pack(range(len(texts)))
 
 
+def _setting(prompt: Prompt) -> tuple[str, ...]:
+    return prompt.bank, prompt.language, prompt.persona, prompt.protocol if prompt.kind == "case" else ""
+
+
 def cut_units(prompts: Iterable[Prompt]) -> list[list[Prompt]]:
     """Prompts that begin alike, side by side. Equal ones are in one unit, and so are evaluated once."""
-    groups: dict[tuple[str, ...], dict[str, list[Prompt]]] = defaultdict(lambda: defaultdict(list))
-    for prompt in prompts:
-        task_prompt = prompt.protocol if prompt.kind == "case" else ""
-        groups[prompt.bank, prompt.language, prompt.persona, task_prompt][text_of(prompt)].append(prompt)
     units = []
-    for by_text in groups.values():
+    for group in grouped((_setting(prompt), prompt) for prompt in prompts).values():
+        by_text = grouped((text_of(prompt), prompt) for prompt in group)
         texts = sorted(by_text)
         units += [[prompt for at in run for prompt in by_text[texts[at]]] for run in _cut(texts)]
     return units
 
 
 def units_of(trials: Iterable[Trial]) -> list[Unit]:
-    by_prompt = defaultdict(list)
-    for trial in trials:
-        by_prompt[trial.prompt].append(trial)
+    by_prompt = grouped((trial.prompt, trial) for trial in trials)
     return [[trial for prompt in prompts for trial in by_prompt[prompt]] for prompts in cut_units(by_prompt)]
 
 
