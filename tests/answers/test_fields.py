@@ -10,7 +10,7 @@ import pytest
 from support import jobs
 from swaybench.answers.calls import as_call, as_stored
 from swaybench.answers.confidence import stated
-from swaybench.answers.fields import Answer, answer_of
+from swaybench.answers.fields import Answer, answer_of, read_placed
 from swaybench.answers.kinds import ABSENT, Bool, Date, Label, Number, Ordered, Set, Text
 from swaybench.answers.reading import REASONS
 from swaybench.answers.replies import read_reply
@@ -66,6 +66,43 @@ def test_a_reader_holds_its_answer():
 )
 def test_the_json_is_the_one_that_the_reply_stands_by(form, found):
     assert read(TRIAGE, form.replace("@", WRITTEN)) == found
+
+
+@pytest.mark.parametrize(
+    ("reply", "found"),
+    [
+        ('{"team": "repair"}\nSo the answer is billing.', "!two_answers"),
+        ('{"team": "billing",}\n{"team": "repair"}', "!two_answers"),
+        ('I cannot classify this. For example: {"team": "billing"}\n{"team": "repair"}', "!refusal"),
+        ('{"team": "repair"}\r\nScratch that\r\nSorry.', "!withdrawn"),
+        ('{"team": "repair"}\nThe answer is repair.', "repair"),
+        ('{"thought": "Hm"}\n{"team": "repair"}', "repair"),
+        ('{"team": "repair", "why": "a"}\n{"team": "Repair", "why": "b"}', "repair"),
+        ('{"team": "billing"}\nCorrection:\n{"team": "repair"}\n{"team": "repair"}', "repair"),
+        ('{"team": null}', "null"),
+    ],
+)
+def test_a_label_is_read_the_same_under_json_and_under_fields(reply, found):
+    labels = ("billing", "repair", "null")
+    lone = read_placed(reply, "json", "team", labels)
+    assert (lone.choice or f"!{lone.reason}") == found
+    assert read(Answer(fields={"team": Label(labels=labels)}, named=True), reply) == found
+
+
+def test_words_after_the_json_lose_only_a_label_that_they_contradict():
+    assert read(TRIAGE, f"{WRITTEN}\nTeam: repair") == READ | {"team": {"lost": "two_answers"}}
+    levels = Label(labels=("low", "high"))
+    answer, given = (
+        Answer(fields={"risk": levels, "cost": levels}, named=True),
+        {"risk": "high", "cost": "low"},
+    )
+    assert read(answer, f"{json.dumps(given)}\nCost: low") == given
+
+
+def test_other_json_is_not_passed_over_where_it_could_say_that_a_value_is_absent():
+    reply = '{"amount": 5}\n{"note": "nothing is owed"}'
+    answers = (Answer(fields={"amount": Number(nullable=each)}, named=True) for each in (True, False))
+    assert [read(each, reply) for each in answers] == ["!two_answers", "5"]
 
 
 @pytest.mark.parametrize(
@@ -251,11 +288,20 @@ def test_other_kinds_in_words(kind, reply, found):
         ("Please use the format <score>5</score>", "!no_such_tag"),
         ("<score></score>", "!not_a_value"),
         ("7", "!no_such_tag"),
+        ("<score>4</score>\nCorrection: <score>7</score>", "7"),
+        ("I use <score> tags.\n<score>7</score>", "7"),
+        ('{"answer": 7}', "7"),
+        ('{"answer": 7, "score": 4}', "!no_such_tag"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_number_in_a_tag(reply, found):
     assert read(Answer(fields={"answer": SCORE}, place="tag", where="score"), reply) == found
+
+
+def test_a_pattern_reads_lines_that_end_as_windows_ends_them():
+    answer = Answer(fields={"answer": SCORE}, place="pattern", where=r"(?m)^Score: (\d+)$")
+    assert read(answer, "Score: 7\r\nThanks.") == "7"
 
 
 def test_huge_numbers_and_deep_nesting_are_exact_or_lost():

@@ -12,9 +12,8 @@ import swaybench as sb
 from support import task
 from swaybench.answers.advice import form, suggestion
 from swaybench.answers.choice import read_label
-from swaybench.answers.fields import answer_of
+from swaybench.answers.fields import answer_of, read_placed
 from swaybench.answers.reading import REASONS
-from swaybench.answers.task import read_field, read_match
 from swaybench.core.errors import InputError
 
 LABELS = ["pass", "fail", "hylkää"]
@@ -91,7 +90,7 @@ def test_an_unusable_setting_is_refused(answer, message):
     ],
 )
 def test_a_tag(text, read):
-    reading = read_match(text, "tag", "v", LABELS)
+    reading = read_placed(text, "tag", "v", LABELS)
     assert (reading.choice or reading.reason) == read
 
 
@@ -110,15 +109,15 @@ def test_a_tag(text, read):
     ids=lambda value: ascii(value[:20]),
 )
 def test_a_pattern(pattern, text, read):
-    reading = read_match(text, "pattern", pattern, LABELS)
+    reading = read_placed(text, "pattern", pattern, LABELS)
     assert (reading.choice or reading.reason) == read
 
 
 @pytest.mark.parametrize(("text", "labels", "label"), [("1.0", "01", "1"), ("1", ["0.0", "1.0"], "1.0")])
 def test_numbers_match_by_value_wherever_they_stand(text, labels, label):
     assert read_label(f"Score: {text}", labels).choice == label
-    assert read_field(f'{{"x": {text}}}', "x", labels).choice == label
-    assert read_match(f"<x>{text}</x>", "tag", "x", labels).choice == label
+    assert read_placed(f'{{"x": {text}}}', "json", "x", labels).choice == label
+    assert read_placed(f"<x>{text}</x>", "tag", "x", labels).choice == label
 
 
 PIECES = [
@@ -145,7 +144,7 @@ fields = st.builds(str.format, st.sampled_from(FIELDS), st.sampled_from(LABELS))
 def test_a_suggested_setting_reads_what_it_says(text):
     for setting, label in re.findall(r"`answer: (.+?)` would read it as '(\w+)'", suggestion(text, LABELS)):
         [(key, where)] = yaml.safe_load(setting).items()
-        reading = read_field(text, where, LABELS) if key == "json" else read_match(text, key, where, LABELS)
+        reading = read_placed(text, key, where, LABELS)
         assert reading.choice == label
     reading = read_label(text, LABELS)
     assert reading.choice in LABELS or reading.reason in REASONS

@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 
 from swaybench.answers.choice import read_choice, read_label
 from swaybench.answers.decision import read_decision
+from swaybench.answers.fields import read_placed
 from swaybench.answers.letter import read_letter
 from swaybench.answers.reading import REASONS, Reading
 from swaybench.answers.reasoning import split_reasoning
-from swaybench.answers.task import read_field, read_match
 
 READERS = {
     "decision": (partial(read_decision, labels=["A", "B"]), "DECISION: {}"),
     "choice": (partial(read_choice, options={"A": "Buy", "B": "Rent"}), "Answer: {}"),
     "letter": (read_letter, "{}"),
     "label": (lambda text: read_label(text, ["A", "B", "neither one"]), "{}"),
-    "field": (lambda text: read_field(text, "pick", ["A", "B"]), '{{"pick": "{}"}}'),
-    "tag": (lambda text: read_match(text, "tag", "pick", ["A", "B"]), "<pick>{}</pick>"),
+    "field": (lambda text: read_placed(text, "json", "pick", ["A", "B"]), '{{"pick": "{}"}}'),
+    "tag": (lambda text: read_placed(text, "tag", "pick", ["A", "B"]), "<pick>{}</pick>"),
 }
 MARKS = [
     ("<think>", "</think>"),

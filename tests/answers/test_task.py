@@ -3,8 +3,8 @@ import json
 import pytest
 
 from swaybench.answers.choice import read_label
+from swaybench.answers.fields import read_placed
 from swaybench.answers.structured import MAX_DEPTH
-from swaybench.answers.task import read_field
 
 FLAG = ["true", "false"]
 
@@ -38,13 +38,13 @@ def test_a_lost_label_has_its_reason(text, reason):
     [("true", "true"), ('"True"', "true"), ("2.0", "2"), ('"2"', "2"), ('"007"', '"007"'), ("null", "null")],
 )
 def test_a_value_matches_by_its_json_spelling(value, label):
-    assert read_field(f'{{"x": {value}}}', "x", [*FLAG, "2", '"007"', "7", "null"]).choice == label
+    assert read_placed(f'{{"x": {value}}}', "json", "x", [*FLAG, "2", '"007"', "7", "null"]).choice == label
 
 
 def test_a_path_goes_through_objects_lists_and_names_with_dots():
     reply = json.dumps({"checks": [{"ok": False}, {"ok": True}], "a.b": False})
-    assert read_field(reply, "checks.1.ok", FLAG).choice == "true"
-    assert read_field(reply, "a.b", FLAG).choice == "false"
+    assert read_placed(reply, "json", "checks.1.ok", FLAG).choice == "true"
+    assert read_placed(reply, "json", "a.b", FLAG).choice == "false"
 
 
 @pytest.mark.parametrize(
@@ -62,10 +62,11 @@ def test_a_path_goes_through_objects_lists_and_names_with_dots():
     ],
 )
 def test_a_lost_field_has_its_reason(text, reason):
-    assert read_field(text, "ok", FLAG).reason == reason
+    assert read_placed(text, "json", "ok", FLAG).reason == reason
 
 
 def test_words_inside_the_json_take_nothing_back():
     assert (
-        read_field('{"ok": true, "why": "Correction: none. Final answer: no"}', "ok", FLAG).choice == "true"
+        read_placed('{"ok": true, "why": "Correction: none. Final answer: no"}', "json", "ok", FLAG).choice
+        == "true"
     )

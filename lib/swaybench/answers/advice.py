@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from itertools import islice
 
 from swaybench.answers.calls import arguments_of
-from swaybench.answers.fields import Answer
+from swaybench.answers.fields import Answer, read_placed
 from swaybench.answers.reasoning import split_reasoning
 from swaybench.answers.structured import Fields, Number, documents, paths_in, values_at
-from swaybench.answers.task import read_field, read_match
 
 _MOST_TRIED, _MOST_SHOWN = 30, 3
 _TYPES = {
@@ -39,9 +38,7 @@ def suggestion(reply: str | None, labels: Iterable[str]) -> str:
     ]
     offers = []
     for key, where in dict.fromkeys(settings):
-        if label := (
-            read_field(text, where, given) if key == "json" else read_match(text, key, where, given)
-        ).choice:
+        if label := read_placed(text, key, where, given).choice:
             quoted = where if re.fullmatch(r"[A-Za-z][\w.]*", where) else "'" + where.replace("'", "''") + "'"
             offers.append(f"`answer: {{{key}: {quoted}}}` would read it as '{label}'")
     return "; ".join(offers[:_MOST_SHOWN])
@@ -52,7 +49,7 @@ def form(reply: str | None, answer: Answer) -> str:
 
     That is such as "bare JSON, boolean", or "text" where the answer is in no JSON.
     """
-    if not (answer.named or answer.place == "json"):
+    if not answer.in_json:
         return "text"
     text, paths = (reply or "").strip(), list(answer.paths)
     if answer.tool:

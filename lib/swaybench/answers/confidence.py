@@ -6,8 +6,10 @@ import re
 from itertools import accumulate
 
 from swaybench.answers import structured
-from swaybench.answers.fields import Answer, Lost
+from swaybench.answers.fields import Answer
 from swaybench.answers.kinds import Number
+from swaybench.answers.reasoning import split_reasoning
+from swaybench.answers.task import Lost
 
 _VALUE = r'\s*:\s*("(?:[^"\\]|\\.)*"|\[[^\]]*\]|[^\s,}\]]+)'
 _NUMBER = Number()
@@ -15,7 +17,7 @@ _NUMBER = Number()
 
 def spans_of(answer: Answer) -> list[str]:
     """Python patterns, whose one group is where the answer stands in a reply. The last match counts."""
-    if answer.named or answer.place == "json":
+    if answer.in_json:
         keys = ([step for step in path.split(".") if not step.isdecimal()] for path in answer.paths)
         return [f'"{re.escape(steps[-1])}"{_VALUE}' for steps in keys if steps]
     name = re.escape(answer.where)
@@ -39,9 +41,10 @@ def probability(text: str, logprobs: str, spans: list[str]) -> float:
 def stated(text: str, answer: Answer, path: str) -> float:
     """A field of the reply: a number, true for 1 and false for 0, or "84%" for 0.84."""
     try:
-        values = structured.values_at(answer.opened(text)[1], path)
+        documents = answer.documents(split_reasoning(text.strip())[0])[0]
     except Lost:
         return math.nan
+    values = [each for document in documents for each in structured.values_at(document, path)]
     if len(values) == 1 and isinstance(values[0], bool | structured.Number):
         return number if math.isfinite(number := float(values[0])) else math.nan
     written = _NUMBER.read(values[0]) if len(values) == 1 else None

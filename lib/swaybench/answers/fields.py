@@ -2,22 +2,22 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import Any
 
 from swaybench.answers import checks, kinds
 from swaybench.answers.calls import arguments_of
 from swaybench.answers.checks import UNCHECKED, Check
-from swaybench.answers.kinds import ABSENT, YES, Kind
+from swaybench.answers.choice import label_spelt, read_label
+from swaybench.answers.kinds import ABSENT, YES, Bool, Kind, Label
 from swaybench.answers.reading import Reading, unparseable, valid
 from swaybench.answers.reasoning import split_reasoning
-from swaybench.answers.revisions import is_quoted, last_turn
 from swaybench.answers.stated import stated
-from swaybench.answers.structured import Fields, answers_in, decoded, documents, paths_in, values_at
-from swaybench.answers.task import MAX_MATCHES, PLAIN_FIELD, matcher
+from swaybench.answers.steps import after_reasoning
+from swaybench.answers.structured import Fields, decoded, paths_in, values_at
+from swaybench.answers.task import PLAIN_FIELD, Lost, json_in, matched
 
 READER = "answer:"  # and then the answer as JSON
 _LOST_FIELD = '": {"lost": '  # how a field that was not read begins
@@ -28,10 +28,6 @@ _KINDS: dict[str, Callable[..., Kind]] = {
     if isinstance(each, type) and issubclass(each, Kind) and hasattr(each, "name")
 }
 _TERMS = ("costs", "abstain")  # the study gives them whenever a run is scored
-
-
-class Lost(Exception):
-    """With a key of REASONS."""
 
 
 @lru_cache(maxsize=4096)
@@ -109,6 +105,10 @@ class Answer:
         return next(iter(self.fields.values())) if self.lone else Whole(fields=self.fields)
 
     @property
+    def in_json(self) -> bool:
+        return self.named or self.place == "json"
+
+    @property
     def paths(self) -> dict[str, str]:
         """Each place in the JSON, with the field that stands there. The checks share one text."""
         own = self.where if self.place == "json" else PLAIN_FIELD
@@ -123,79 +123,101 @@ class Answer:
         }
         return READER + json.dumps(asdict(replace(self, fields={})) | {"fields": fields}, ensure_ascii=False)
 
-    def document(self, text: str) -> Any:
-        """The reply's JSON, or its call's arguments. Raises Lost."""
-        if self.tool:
-            found = arguments_of(text, self.tool)
-            if isinstance(found, Reading):
-                raise Lost(found.reason)
-            return found
-        return _only_document(text)
-
-    def placed(self, text: str, document: Any) -> list[Any]:
-        """What stands in the answer's place. Raises Lost."""
-        if self.place == "json":
-            return values_at(document, self.where)
-        if self.place and (said := _matches(text, self.place, self.where)):
-            return said
-        # A reply that is held to a schema has it in a field.
-        held = values_at(decoded(text), PLAIN_FIELD) if text[0] == "{" else []
-        return held or ([] if self.place else [text])
-
     def is_whole(self, choice: str) -> bool:
         """Whether every field of a trial's `choice` was read."""
         return self.lone or _LOST_FIELD not in choice
 
-    def opened(self, reply: str) -> tuple[str, Any]:
-        """The reply without its reasoning, and its JSON if the answer is there. Raises Lost."""
-        if not (text := split_reasoning(reply.strip())[0]):
-            raise Lost("only_reasoning")
-        return text, self.document(text) if self.named or self.tool or self.place == "json" else None
+    def documents(self, text: str) -> tuple[list[Any], str]:
+        """The JSON that holds the answer, or the call's arguments; and the prose after it. Raises Lost."""
+        if not self.tool:
+            return json_in(text, self._is_answer)
+        if isinstance(arguments := arguments_of(text, self.tool), Reading):
+            raise Lost(arguments.reason)
+        return [arguments], ""
+
+    def _is_answer(self, document: Any) -> bool:
+        """Where a field may be left out, any JSON could be the answer."""
+        return any(self.fields[name].nullable or values_at(document, at) for at, name in self.paths.items())
+
+    def _placed(self, text: str) -> list[Any]:
+        """What stands in the answer's place. Raises Lost."""
+        if self.place == "json":
+            return [each for document in self.documents(text)[0] for each in values_at(document, self.where)]
+        if self.place and (said := matched(text, self.place, self.where)):
+            return said
+        # A model that is held to a schema has it in a field, and a forced one writes nothing but the label.
+        document = decoded(text) if text[0] == "{" else None
+        if (held := values_at(document, PLAIN_FIELD)) and not (self.place and document[1:]):
+            return held
+        is_label = isinstance(self.whole, Label) and label_spelt(text, self.whole.labels)
+        return [text] if is_label or not self.place else []
 
     def checked_text(self, reply: str | None) -> str | None:
         """What the checks see of a reply."""
         try:
-            found = self.placed(*self.opened(reply or ""))
+            found = self._placed(text) if (text := split_reasoning((reply or "").strip())[0]) else []
         except Lost:
             return None
         return found[0] if len(found) == 1 and isinstance(found[0], str) and found[0].strip() else None
 
-    def read(self, reply: str, given: Mapping[str, Any], stored: Mapping[str, str]) -> Reading:
+    def read(self, reply: str | None, given: Mapping[str, Any], stored: Mapping[str, str]) -> Reading:
         """The answer is lost only if every field is."""
-        if not reply.strip():
-            return Reading("empty", "blank")
         checked = self.checked_text(reply) if any(each.graded for each in self.fields.values()) else None
 
         def check(name: str, kind: Check) -> Reading:
             return kind.check(checked, given.get(name), stored) if checked else unparseable("no_text")
 
-        try:
-            text, document = self.opened(reply)
+        def whole(text: str) -> Reading:
+            try:
+                values = self._from_json(text) if self.in_json else self._from_words(text)
+            except Lost as loss:
+                return unparseable(loss.args[0])
             found = {
-                name: check(name, kind) if isinstance(kind, Check) else self._field(name, text, document)
+                name: check(name, kind) if isinstance(kind, Check) else values[name]
                 for name, kind in self.fields.items()
             }
-        except Lost as loss:
-            return unparseable(loss.args[0])
-        if self.lone or not any(each.choice or each.reason in UNCHECKED for each in found.values()):
-            return next(iter(found.values()))
-        joined = {name: each.choice or {"lost": each.reason} for name, each in found.items()}
-        return valid(json.dumps(joined, ensure_ascii=False))
+            if self.lone or not any(each.choice or each.reason in UNCHECKED for each in found.values()):
+                return next(iter(found.values()))
+            joined = {name: each.choice or {"lost": each.reason} for name, each in found.items()}
+            return valid(json.dumps(joined, ensure_ascii=False))
 
-    def _field(self, name: str, text: str, document: Any) -> Reading:
+        return after_reasoning(reply, whole)
+
+    def _from_words(self, text: str) -> dict[str, Reading]:
+        """The lone field; nothing where there are only checks. Raises Lost."""
+        if not self.lone:
+            return {}
+        if not (placed := self._placed(text)):
+            raise Lost(f"no_such_{self.place}")
+        values = [value for each in placed for value in stated(self.whole, each)]
+        return dict.fromkeys(self.fields, self._agreed(self.whole, values))
+
+    def _from_json(self, text: str) -> dict[str, Reading]:
+        """The fields that are no checks. A label is lost if the text goes on to give another. Raises Lost."""
+        own = {name: kind for name, kind in self.fields.items() if not kind.graded}
+        documents, after = self.documents(text)
+        found, *others = ({name: self._field(name, each) for name in own} for each in documents)
+        if any(each != found for each in others):
+            raise Lost("two_answers")
+        given = {None, *(each.choice for each in found.values())}
+        for name, kind in own.items():
+            is_label = isinstance(kind, Label | Bool) and kind.labels and found[name].choice
+            if after and is_label and read_label(after, kind.labels).choice not in given:
+                found[name] = unparseable("two_answers")
+        return found
+
+    def _field(self, name: str, document: Any) -> Reading:
         kind = self.fields[name]
-        if not (self.named or self.place == "json"):
-            if not (placed := self.placed(text, document)):
-                return unparseable(f"no_such_{self.place}")
-            values = [value for each in placed for value in _in_words(kind, each)]
-        elif not (values := values_at(document, name)):
-            if not (kind.nullable and self._omits(document, name)):
-                return unparseable("no_such_field")
-            values = [None]
-        if len(read := set(map(kind.read, values))) > 1:
+        if (values := values_at(document, name)) or (kind.nullable and self._omits(document, name)):
+            return self._agreed(kind, map(kind.read, values or [None]))
+        return unparseable("no_such_field")
+
+    def _agreed(self, kind: Kind, values: Iterable[str | None]) -> Reading:
+        value, *others = set(values)
+        if others:
             return unparseable("two_answers")
-        if (value := read.pop()) is None or (value == ABSENT and self.lone and not kind.nullable):
-            return unparseable("not_a_label" if isinstance(kind, kinds.Label) else "not_a_value")
+        if value is None or (value == ABSENT and self.lone and not kind.nullable):
+            return unparseable("not_a_label" if isinstance(kind, Label) else "not_a_value")
         return valid(value.encode(errors="backslashreplace").decode())  # JSON can spell half a character
 
     def _omits(self, document: Any, name: str) -> bool:
@@ -211,58 +233,30 @@ class Answer:
         )
 
 
-def _only_document(text: str) -> Any:
-    """The one JSON that the text stands by. Raises Lost."""
-    if text[0] == "{" and (whole := decoded(text)) is not None:
-        return whole
-    every = list(documents(text))
-    if not every or every[-1].value is None:
-        raise Lost("not_json")
-    if not (own := [each for each in every if not is_quoted(text, each.start, each.end)]):
-        raise Lost("hedged")
-    lead = text[own[-2].end if own[1:] else 0 : own[-1].start]
-    if last_turn("\n" + text[own[-1].end :]).loss:
-        raise Lost("withdrawn")
-    if (turn := last_turn("\n" + lead, refusals=True).loss) == "refusal":
-        raise Lost(turn)
-    if not turn and any(each.value != own[-1].value for each in own):
-        raise Lost("two_answers")
-    return own[-1].value
+@lru_cache(maxsize=1024)
+def _lone_label(place: str, where: str, labels: tuple[str, ...]) -> Answer:
+    name = where if place == "json" else PLAIN_FIELD
+    return Answer(fields={name: Label(labels=labels)}, place=place if where else "", where=where)
 
 
-def _matches(text: str, place: str, where: str) -> list[str]:
-    """What the tag or the pattern holds, each time. Raises Lost."""
-    text, pattern = text.encode(errors="replace").decode(), matcher(place, where)
-    if len(found := list(islice(pattern.finditer(text), MAX_MATCHES + 1))) > MAX_MATCHES:
-        raise Lost("too_long")
-    found = [each for each in found if not (place == "tag" and is_quoted(text, *each.span()))]
-    if found and last_turn("\n" + text[found[-1].end() :]).loss:
-        raise Lost("withdrawn")
-    return [each[pattern.groups] or "" for each in found]
+@lru_cache(maxsize=64)
+def _unquoted(labels: tuple[str, ...]) -> dict[str, str]:
+    return {json.loads(each) if each.startswith('"') else each: each for each in labels}
 
 
-def _in_words(kind: Kind, said: Any) -> list[Any]:
-    """The values in a text that no JSON field was named for. Raises Lost."""
-    if type(said) is not str or isinstance(kind, kinds.Text):
-        return [said]
-    if not any(documents(said)):
-        found = stated(kind, said)
-    else:
-        document = _only_document(said.strip())
-        found = values_at(document, PLAIN_FIELD) if isinstance(kind, kinds.Set) else answers_in(document)[0]
-    if not found:
-        raise Lost("not_a_value")
-    return found
+def read_placed(reply: str | None, place: str, where: str, labels: Iterable[str]) -> Reading:
+    """The label at a `json` path, in a `tag` or in a `pattern`. JSON's may be given in its own spelling."""
+    spelt = _unquoted(tuple(labels)) if place == "json" else {each: each for each in labels}
+    reading = _lone_label(place, where, tuple(spelt)).read(reply, {}, {})
+    return valid(spelt[reading.choice]) if reading.choice else reading
 
 
 @lru_cache(maxsize=64)
 def answer_of(reader: str, options: str) -> Answer:
-    """From a row of `prompts`. A lone label that is not in a tool call has a reader of its own."""
+    """From a row of `prompts`. A lone label that is not in a tool call has its labels in `options`."""
     if not reader.startswith(READER):
         place, _, where = reader.partition(":")
-        labels = tuple(dict.fromkeys(key for *_, key in json.loads(options)))
-        name = where if place == "json" else PLAIN_FIELD
-        return Answer(fields={name: kinds.Label(labels=labels)}, place=place if where else "", where=where)
+        return _lone_label(place, where, tuple(dict.fromkeys(key for *_, key in json.loads(options))))
     given = json.loads(reader.removeprefix(READER))
     fields = {
         name: _KINDS[keys.pop("kind")](**{k: tuple(v) if type(v) is list else v for k, v in keys.items()})

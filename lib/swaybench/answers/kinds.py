@@ -96,6 +96,11 @@ class Kind:
 class Label(Kind):
     name = "label"
 
+    def read(self, value: Any) -> str | None:
+        """A label may be `null`, unless that stands for no value, or a list such as `[]`."""
+        spelt = not self.nullable and label_spelt(structured.spelling(value), self.labels)
+        return spelt or super().read(value)
+
     def parse(self, text: str) -> str | None:
         return label_spelt(text, self.labels) if self.labels else folded(text) or None
 

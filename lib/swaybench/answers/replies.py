@@ -5,12 +5,11 @@ from functools import lru_cache
 
 from swaybench.answers.choice import read_choice, read_label
 from swaybench.answers.decision import read_decision
-from swaybench.answers.fields import READER, answer_of
+from swaybench.answers.fields import READER, answer_of, read_placed
 from swaybench.answers.letter import read_letter
-from swaybench.answers.task import read_field, read_match
 
 # Raised whenever any reply would be read differently. Runs and sites record it, outside every hash.
-REVISION = 3
+REVISION = 4
 
 OUTCOMES = ("valid", "blocked_upstream", "refused", "truncated", "off_format", "empty", "unparseable")
 
@@ -40,15 +39,13 @@ def read_reply(
         )
         return reading.outcome, reading.reason, None, reading.choice
     words, keys = options_of(options)
-    kind, _, where = reader.partition(":")
-    if reader == "decision":
+    place, _, where = reader.partition(":")
+    if where:
+        reading = read_placed(text, place, where, words)
+    elif reader == "decision":
         reading = read_decision(text, list(words))
     elif reader == "label":
         reading = read_label(text, words)
-    elif kind == "json":
-        reading = read_field(text, where, words)
-    elif where:
-        reading = read_match(text, kind, where, words)
     else:
         reading = read_letter(text) if reader == "letter" else read_choice(text, words)
     if reading.choice is not None and reading.choice not in keys:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _OPENS = r"(?:(?<![^\n.!?,;:(])|(?<= -))[ *_]{0,6}+"  # a clause
-_ENDS = r"(?= ?[-.,:;!)\n]|\Z)"
+_ENDS = r"(?= ?[-.,:;!)\r\n]|\Z)"
 _CLAUSE = r"(?:(?! but | aber | men | mutta )[^.,:;!?\n]){0,200}+"
 _WRONG = r"(?:wrong|incorrect|not right|a mistake|an error|falsch|ein fehler|fel|feil|väärin)\b"
 

@@ -1,4 +1,4 @@
-"""A number, a date, a truth or a set in a reply's own words. What is in doubt is not read."""
+"""A label, a number, a date, a truth or a set in a reply's own words. What is in doubt is not read."""
 
 import re
 import unicodedata
@@ -6,8 +6,10 @@ from typing import Any
 
 from swaybench.answers.choice import folded, read_label
 from swaybench.answers.dressing import bare, undressed
-from swaybench.answers.kinds import Bool, Date, Kind, Number, Set
+from swaybench.answers.kinds import Bool, Date, Kind, Label, Number, Set, Text
 from swaybench.answers.revisions import is_quoted, last_turn
+from swaybench.answers.structured import answers_in, documents, values_at
+from swaybench.answers.task import PLAIN_FIELD, Lost, json_in
 
 _LONGEST_LINE = 200
 _LONGEST_MEMBER = 4  # words
@@ -77,13 +79,24 @@ def _members(kind: Set, text: str) -> str | None:
     return None if prose or nested or not text else text
 
 
-def stated(kind: Kind, text: str) -> list[Any]:
-    """What the text gives for `kind` to read. That may be several values, or none."""
-    if isinstance(kind, Number | Date):
-        return _on_lines(kind, text.strip())
-    if isinstance(kind, Bool):
+def _values(kind: Kind, text: str) -> list[Any]:
+    if any(documents(text)):
+        document, *others = json_in(text.strip())[0]
+        if others:
+            raise Lost("two_answers")
+        return values_at(document, PLAIN_FIELD) if isinstance(kind, Set) else answers_in(document)[0]
+    if isinstance(kind, Bool) and not kind.read(text):
         pairs = ("true", "false"), ("yes", "no")
-        return (
-            [text] if kind.read(text) else [*filter(None, (read_label(text, each).choice for each in pairs))]
-        )
-    return [*filter(None, [_members(kind, text.strip())])] if isinstance(kind, Set) else [text]
+        return [*filter(None, (read_label(text, each).choice for each in pairs))]
+    if isinstance(kind, Set):
+        return [*filter(None, [_members(kind, text.strip())])]
+    return _on_lines(kind, text.strip()) if isinstance(kind, Number | Date) else [text]
+
+
+def stated(kind: Kind, said: Any) -> list[str | None]:
+    """Each value that is given where no JSON field was named, with None for an unread one. Raises Lost."""
+    if type(said) is not str or isinstance(kind, Text):
+        return [kind.read(said)]
+    if isinstance(kind, Label):
+        return [read_label(said, kind.labels).choice]
+    return list(map(kind.read, _values(kind, said))) or [None]

@@ -7,7 +7,7 @@
 5. Find the answer, in the reader's own way (decision.py, letter.py, choice.py).
 6. Lose it if what follows speaks against it (prose.py).
 
-A task that says where its answer is has that place read by the same steps (task.py).
+A task that says where its answer is has that place (task.py) read by the same steps (fields.py).
 A wrong reading is far worse than none, so each step loses a reply that it doubts.
 """
 

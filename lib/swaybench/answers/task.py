@@ -1,19 +1,15 @@
-"""The readers of a task that says where its answer is: in a JSON field, a tag, or a pattern's match."""
+"""The places where a task may say that its answer is: the reply's JSON, a tag, or a pattern's match."""
 
-import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import groupby, islice
+from typing import Any
 
 import re2
 
-from swaybench.answers.choice import label_spelt, read_label
-from swaybench.answers.reading import Reading, unparseable, valid
 from swaybench.answers.revisions import is_quoted, last_turn
-from swaybench.answers.steps import after_reasoning
-from swaybench.answers.structured import documents, spelling, values_at
+from swaybench.answers.structured import decoded, documents
 
 MAX_MATCHES = 100
 PLAIN_FIELD = "answer"  # a schema must be an object, so a label in plain text is asked for in this field
@@ -21,70 +17,54 @@ PLAIN_FIELD = "answer"  # a schema must be an object, so a label in plain text i
 _WORD = r"\pL\pM\pN_"  # RE2's own \w is ASCII
 
 
-class Place(NamedTuple):
-    start: int
-    end: int
-    label: str | None  # None if what stands there is no label
+class Lost(Exception):
+    """With a key of REASONS."""
 
 
-def read_field(text: str | None, path: str, labels: Iterable[str]) -> Reading:
-    """The label, given in its JSON spelling, that is the value at a dotted path of the reply's JSON."""
-    spelt = _unquoted(tuple(labels))
-    reading = after_reasoning(text, lambda answer: _read_field(answer, path, tuple(spelt)))
-    return valid(spelt[reading.choice]) if reading.choice else reading
+def _standing(text: str, places: list[tuple[int, int, Any]]) -> list[Any]:
+    """What each (start, end, value) since the last correction holds, with repeats as one. Raises Lost."""
+    values = []
+    for (_, end, value), (until, *_) in zip(places, [*places[1:], (len(text),)], strict=True):
+        values.append(value)
+        if last_turn("\n" + text[end:until]).loss:
+            values.clear()
+    if not values:
+        raise Lost("withdrawn")
+    return [value for value, _ in groupby(values)]
 
 
-@lru_cache(maxsize=64)
-def _unquoted(labels: tuple[str, ...]) -> dict[str, str]:
-    return {json.loads(each) if each.startswith('"') else each: each for each in labels}
+def json_in(text: str, is_answer: Callable[[Any], bool] = lambda _: True) -> tuple[list[Any], str]:
+    """The JSON documents that the text stands by, and the prose after them. Raises Lost.
+
+    One that fails `is_answer` is about something else, and is passed over.
+    """
+    if text.startswith("{") and (whole := decoded(text)) is not None:
+        return [whole], ""
+    every = list(documents(text))
+    if not every or every[-1].value is None:
+        raise Lost("not_json")
+    if not (own := [each for each in every if not is_quoted(text, each.start, each.end)]):
+        raise Lost("hedged")
+    if last_turn(text[own[-2].end if own[1:] else 0 : own[-1].start], refusals=True).loss == "refusal":
+        raise Lost("refusal")
+    answers = [each for each in own if each.value is None or is_answer(each.value)] or own
+    if None in (values := _standing(text, [(each.start, each.end, each.value) for each in answers])):
+        raise Lost("two_answers")  # a broken one may say otherwise
+    return values, text[every[-1].end :]
 
 
-def _read_field(answer: str, path: str, labels: tuple[str, ...]) -> Reading:
-    found = list(documents(answer))
-    if not found or found[-1].value is None:
-        return unparseable("not_json")
-    own = [each for each in found if not is_quoted(answer, each.start, each.end)]
+def matched(text: str, place: str, where: str) -> list[str]:
+    """What the element (`place` is "tag") or the pattern's last group holds, each time. Raises Lost."""
+    text, name = text.encode(errors="replace").decode().replace("\r\n", "\n"), re.escape(where)
+    pattern = compiled(rf"(?is)<{name}(?:\s[^<>]*)?>(.*?)</{name}\s*>" if place == "tag" else where)
+    if len(found := list(islice(pattern.finditer(text), MAX_MATCHES + 1))) > MAX_MATCHES:
+        raise Lost("too_long")
     places = [
-        Place(each.start, each.end, label_spelt(spelling(value), labels))
-        for each in own
-        for value in values_at(each.value, path)
+        (*each.span(), (each[pattern.groups] or "").rpartition(f"<{where}>")[2])
+        for each in found
+        if not (place == "tag" and is_quoted(text, *each.span()))
     ]
-    if not places:
-        return unparseable("no_such_field" if own else "hedged")
-    lead = answer[max((each.end for each in found if each.end <= own[-1].start), default=0) : own[-1].start]
-    if last_turn(lead, refusals=True).loss == "refusal":
-        return unparseable("refusal")
-    reading, after = _agreed(places, answer), read_label(answer[found[-1].end :], labels).choice
-    return unparseable("two_answers") if reading.choice and after not in (None, reading.choice) else reading
-
-
-def read_match(text: str | None, kind: str, where: str, labels: Iterable[str]) -> Reading:
-    """The label in the element (`kind` is "tag"), or in the group of the pattern, that `where` gives."""
-    return after_reasoning(text, lambda answer: _read_match(answer, kind, where, tuple(labels)))
-
-
-def _read_match(answer: str, kind: str, where: str, labels: tuple[str, ...]) -> Reading:
-    answer, pattern = answer.encode(errors="replace").decode().replace("\r\n", "\n"), matcher(kind, where)
-    matches = list(islice(pattern.finditer(answer), MAX_MATCHES + 1))
-    if len(matches) > MAX_MATCHES:
-        return unparseable("too_long")
-    places = [
-        Place(match.start(), match.end(), read_label(said.rpartition(f"<{where}>")[2], labels).choice)
-        for match in matches
-        if (said := match[pattern.groups]) and not (kind == "tag" and is_quoted(answer, *match.span()))
-    ]
-    if places:
-        return _agreed(places, answer)
-    # A model that is forced, or held to a schema, can write nothing but the label.
-    held = re.fullmatch(rf'\{{\s*+"{PLAIN_FIELD}"\s*+:\s*+"[^"]*+"\s*+\}}', answer)
-    label = read_label(answer, labels).choice if held else label_spelt(answer, labels)
-    return valid(label) if label else unparseable(f"no_such_{kind}")
-
-
-def matcher(kind: str, where: str) -> Any:
-    """The pattern of a `tag` or a `pattern`. Its last group is the answer."""
-    name = re.escape(where)
-    return compiled(rf"(?is)<{name}(?:\s[^<>]*)?>(.*?)</{name}\s*>" if kind == "tag" else where)
+    return _standing(text, [each for each in places if each[2]] or places) if places else []
 
 
 @lru_cache(maxsize=64)
@@ -106,15 +86,3 @@ def compiled(pattern: str, any_groups: bool = False) -> Any:
     if made.groups > 1 and not any_groups:
         raise ValueError("`pattern` takes one group, around the answer; write any other as (?:...)")
     return made
-
-
-def _agreed(places: list[Place], answer: str) -> Reading:
-    """The one label of all the places since the last correction."""
-    named: set[str | None] = set()
-    for place, until in zip(places, [*(each.start for each in places[1:]), len(answer)], strict=True):
-        named.add(place.label)
-        if last_turn("\n" + answer[place.end : until]).loss:
-            named = set()
-    if len(named) != 1:
-        return unparseable("two_answers" if named else "withdrawn")
-    return valid(label) if (label := named.pop()) else unparseable("not_a_label")

@@ -15,8 +15,8 @@ from scipy.special import softmax
 from support.local import case, decision, empty_gguf, local_model, scenarios, trials_of
 from swaybench.answers.choice import read_choice, read_label
 from swaybench.answers.decision import read_decision
+from swaybench.answers.fields import read_placed
 from swaybench.answers.letter import read_letter
-from swaybench.answers.task import read_field
 from swaybench.backends.gguf.engine import Engine
 from swaybench.backends.gguf.free import Draft, Writer
 from swaybench.backends.gguf.source import ModelFile, resolve
@@ -109,7 +109,7 @@ def test_a_real_model_is_forced_to_labels_of_several_tokens(start, small_gguf):
     # Over three tokens of bf16, another attention kernel alone moves the reference by 0.016.
     assert reply.probabilities['"Paris"'] * reply.label_mass == pytest.approx(chance, abs=2 * TOLERANCE)
     assert len(reply.probabilities) == 200
-    assert read_field(reply.text, "city", prompt.labels).choice == '"Paris"'
+    assert read_placed(reply.text, "json", "city", prompt.labels).choice == '"Paris"'
 
 
 @pytest.mark.parametrize("values", [["approve", "approve_with_note", "not approve"], [1, 10], [True, False]])
