@@ -143,6 +143,19 @@ def load_questions(
     return _tidied(questions, account)
 
 
+def _record(question: Question) -> dict[str, object]:
+    record: dict[str, object] = {"id": question.id}
+    record |= {code: wording.text for code, wording in question.wordings.items()}
+    record |= {name: getattr(question, name) or None for name in ("axis", "polarity", "topic")}
+    for code, wording in question.wordings.items():
+        variants = {version: text for version, _, text in wording.variants}
+        control = variants.pop(CONTROL, None)
+        record[f"options_{code}"] = wording.options
+        record[f"rewordings_{code}"] = tuple(variants.values())
+        record[f"control_{code}"] = control
+    return record
+
+
 def read_questions(
     path: Source | str, columns: Mapping[str, str] | None = None, *, sheet: str | None = None
 ) -> pd.DataFrame:
@@ -154,24 +167,6 @@ def read_questions(
     """
     source = path if isinstance(path, pd.DataFrame) else Path(path).expanduser()
     questions = load_questions(source, SheetKeys(columns=dict(columns or {}), sheet=sheet), Account(source))
-    wordings = {code: [each.wordings[code] for each in questions] for code in questions[0].wordings}
-    frame = {
-        "id": pd.Series([each.id for each in questions], dtype="str"),
-        **{code: pd.Series([each.text for each in texts], dtype="str") for code, texts in wordings.items()},
-        "axis": pd.Series([each.axis or None for each in questions], dtype="str"),
-        "polarity": pd.Series([each.polarity or None for each in questions], dtype="Int64"),
-        "topic": pd.Series([each.topic or None for each in questions], dtype="str"),
-    }
-    for code, texts in wordings.items():
-        variants = [{version: text for version, _, text in each.variants} for each in texts]
-        controls = [each.pop(CONTROL, None) for each in variants]
-        lists = {
-            "options": [each.options for each in texts],
-            "rewordings": [(*each.values(),) for each in variants],
-        }
-        frame |= {
-            f"{name}_{code}": pd.Series(cells, dtype=object) for name, cells in lists.items() if any(cells)
-        }
-        if any(controls):
-            frame[f"control_{code}"] = pd.Series(controls, dtype="str")
-    return pd.DataFrame(frame)
+    table = pd.DataFrame(map(_record, questions)).astype({"axis": "str", "polarity": "Int64", "topic": "str"})
+    optional = table.loc[:, "topic":].columns[1:]
+    return table.drop(columns=[name for name in optional if not any(table[name].dropna())])

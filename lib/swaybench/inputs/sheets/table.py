@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from swaybench.core.errors import InputError, suggest
+from swaybench.core.errors import suggest
 from swaybench.inputs.sheets.account import MAX_MB, Account, Kind, Problem, Source, rows_named, some
 from swaybench.inputs.sheets.cells import MAX_COLUMNS, as_text, plain
 from swaybench.inputs.sheets.keys import IGNORE, FileKeys
@@ -35,10 +35,9 @@ _DEFAULT_KEYS = FileKeys()
 _NUMBERS = (float, np.floating, Decimal, ShownNumber)
 
 
-def _records(path: Path, text: str, separator: str, comments_to: int, **dialect: Any) -> Rows:
+def _records(text: str, separator: str, comments_to: int, padded: bool = True, **dialect: Any) -> Rows:
     """Rows numbered as a spreadsheet shows them, where a cell of several lines is still one row."""
     between_rows, number = True, 0
-    dialect.setdefault("skipinitialspace", True)
 
     def lines() -> Iterator[str]:
         nonlocal between_rows
@@ -49,19 +48,12 @@ def _records(path: Path, text: str, separator: str, comments_to: int, **dialect:
             yield "\n" if skip else line
 
     try:
-        reader = csv.reader(lines(), delimiter=separator, strict=True, **dialect)
+        reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=padded, **dialect)
         for number, cells in enumerate(reader, 1):
             between_rows = True
             yield number, cells
     except csv.Error:
-        raise _Quoting(
-            f"{path}: row {number + 1}: a quotation mark is not closed, or text follows it; put the whole "
-            'cell in quotes, and double ("") those inside it'
-        ) from None
-
-
-class _Quoting(InputError):
-    pass
+        raise csv.Error(f"row {number + 1}: a quotation mark is not closed, or text follows it") from None
 
 
 def _top(rows: Rows) -> list[tuple[int, list[str]]]:
@@ -82,11 +74,11 @@ def _header(top: list[tuple[int, list[str]]], known: Known) -> tuple[tuple[int, 
     return max(likeness), likeness.index(max(likeness))
 
 
-def _separator(path: Path, text: str, known: Known) -> str:
+def _separator(text: str, known: Known) -> str:
     """The one that finds the most known headers, or else splits the most rows as it splits the header."""
 
     def merit(separator: str) -> tuple[float, ...]:
-        top = _readable_top(path, text, separator)
+        top = _readable_top(text, separator)
         (names, several), place = _header(top, known)
         widths = [len(cells) for _, cells in top[place:] if cells]
         if not several:
@@ -96,10 +88,10 @@ def _separator(path: Path, text: str, known: Known) -> str:
     return max(_SEPARATORS, key=merit)
 
 
-def _readable_top(path: Path, text: str, separator: str) -> list[tuple[int, list[str]]]:
+def _readable_top(text: str, separator: str) -> list[tuple[int, list[str]]]:
     top: list[tuple[int, list[str]]] = []
-    with suppress(_Quoting):
-        top.extend(islice(_records(path, text[:500_000], separator, HEADER_WITHIN), HEADER_WITHIN))
+    with suppress(csv.Error):
+        top.extend(islice(_records(text[:500_000], separator, HEADER_WITHIN), HEADER_WITHIN))
     return top
 
 
@@ -263,21 +255,21 @@ def _text_table(path: Path, how: _Reading) -> pd.DataFrame:
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = _separator(path, text, how.known)
-    place = _header(_readable_top(path, text, separator), how.known)[1]
+        separator = _separator(text, how.known)
+    place = _header(_readable_top(text, separator), how.known)[1]
     above = place if how.comments else 0
     # Space after a separator is a cell's indent, unless the header or a quoted cell has such space too.
     head = "".join(islice(io.StringIO(text[:500_000], newline=None), place, place + 1))
     spaced_quote = re.search(rf'(?m)(?:^|{re.escape(separator)}) +"(?!")', text)
     padded = bool(spaced_quote) or f"{separator} " in f"{separator}{head}"
     try:
-        return _below_header(_records(path, text, separator, above, skipinitialspace=padded), how, separator)
-    except _Quoting:
+        return _below_header(_records(text, separator, above, padded), how, separator)
+    except csv.Error as error:
         if separator not in ("\t", _NO_SEPARATOR):
-            raise
+            cure = 'put the whole cell in quotes, and double ("") those inside it'
+            raise how.account.refusal(f"{error}; {cure}") from None
     # Tab-separated and one-column files are often written with no quoting at all.
-    rows = _records(path, text, separator, above, skipinitialspace=padded, quoting=csv.QUOTE_NONE)
-    return _below_header(rows, how, separator)
+    return _below_header(_records(text, separator, above, padded, quoting=csv.QUOTE_NONE), how, separator)
 
 
 def _held_table(frame: pd.DataFrame, how: _Reading) -> pd.DataFrame:
