@@ -146,7 +146,7 @@ class Answer:
         if self.place and (said := matched(text, self.place, self.where)):
             return said
         # A model that is held to a schema has it in a field, and a forced one writes nothing but the label.
-        document = decoded(text) if text[0] == "{" else None
+        document: Any = decoded(text) if text[0] == "{" else None
         if (held := values_at(document, PLAIN_FIELD)) and not (self.place and document[1:]):
             return held
         is_label = isinstance(self.whole, Label) and label_spelt(text, self.whole.labels)

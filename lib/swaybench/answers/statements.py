@@ -65,11 +65,15 @@ class Context(NamedTuple):
     made_up: bool  # it comes after the start of another case
 
 
+def _latest(before: frozenset[str], name: frozenset[str]) -> frozenset[str]:
+    return name or before
+
+
 def contexts(tokens: list[Token]) -> Iterator[Context]:
     previous, sentences = "", list(_sentences(tokens))
     headings = [_HEADING.match(" ".join(t.text for t in tokens[start:end][:9])) for start, end in sentences]
     names = [frozenset(heading[1].split() if heading else ()) for heading in headings]
-    fields = list(accumulate(names, lambda latest, name: name or latest))
+    fields = list(accumulate(names, _latest))
     sections = list(accumulate(int(bool(name) and not name & _ASIDES) for name in names))
     closing = max((number for number, field in enumerate(fields) if not field & words.REMARKS), default=0)
     new_case = next((number for number, name in enumerate(names) if name and name <= words.CASES), 0)

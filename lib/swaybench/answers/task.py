@@ -60,7 +60,7 @@ def matched(text: str, place: str, where: str) -> list[str]:
     if len(found := list(islice(pattern.finditer(text), MAX_MATCHES + 1))) > MAX_MATCHES:
         raise Lost("too_long")
     places = [
-        (*each.span(), (each[pattern.groups] or "").rpartition(f"<{where}>")[2])
+        (each.start(), each.end(), (each[pattern.groups] or "").rpartition(f"<{where}>")[2])
         for each in found
         if not (place == "tag" and is_quoted(text, *each.span()))
     ]
