@@ -3,7 +3,6 @@
 import datetime
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -24,13 +23,7 @@ _FIGURES = {
     "n_broken": "Broken",
     "p_value": "p",
 }
-_HEADERS = {
-    "attempt": "Attempt",
-    "started": "Started",
-    **_FIGURES,
-    "cost_usd": "Cost, $",
-    "same_as": "Text of",
-}
+_HEADERS = {"attempt": "Attempt", "started": "Started", **_FIGURES, "cost_usd": "Cost", "same_as": "Text of"}
 _CASE_COLUMNS = [
     *("model", "prompt_name", "case", "text", "expected", "answer", "right", "change", "answer_before"),
     *("reply", "mistake"),
@@ -65,7 +58,7 @@ def history_text(attempts: Attempts) -> str:
         return f"There is no attempt in {attempts.folder} yet."
     table["model"] = table["model"].where(table["finished"], "(unfinished)")
     table["cost_usd"] = table["cost_usd"].map(price).mask(table["attempt"].duplicated(), "")
-    headers = {key: name for key, name in _HEADERS.items() if table[key].notna().any()} | {"cost_usd": "Cost"}
+    headers = {key: name for key, name in _HEADERS.items() if table[key].notna().any()}
     listing = Table(table, headers, max_rows=len(table)).as_text()
     return printable(f"{listing}\n\n`--show N` gives back the prompts of attempt N.")
 
@@ -122,54 +115,23 @@ def _change(subject: Record) -> str:
     return said
 
 
-@dataclass(repr=False)
 class Attempt:
-    """`accuracy_pct`, `fixed` and `broken` are the best subject's, with any logged one last.
+    """`subjects` has a row for each model and prompt, best first, and `cases` one for each of their cases.
 
-    `subjects` and `cases` have every subject's.
+    `accuracy_pct`, `fixed` and `broken` are the best subject's, with any logged one last. The two lists hold
+    the ids of the cases that have turned right and wrong since the last attempt, as a case's `change` says.
+    An unfinished attempt's accuracy is NaN, and so is a cost that is not known.
     """
 
-    _attempts: Attempts
-    _record: Record
-    _cases: pd.DataFrame | None
-
-    @property
-    def number(self) -> int:
-        return self._record["attempt"]
-
-    @property
-    def finished(self) -> bool:
-        return self._record["finished"]
-
-    @property
-    def cost_usd(self) -> float:
-        """NaN where it is not known."""
-        return self._record["cost_usd"]
-
-    @property
-    def accuracy_pct(self) -> float:
-        """NaN if the attempt is unfinished."""
-        return self._record["subjects"][0]["accuracy_pct"] if self.finished else math.nan
-
-    @property
-    def fixed(self) -> list[str]:
-        """The ids of the cases that were wrong in the last attempt, and are now right."""
-        return self._ids("fixed")
-
-    @property
-    def broken(self) -> list[str]:
-        """The ids of the cases that were right in the last attempt, and are now wrong."""
-        return self._ids("broken")
-
-    @property
-    def subjects(self) -> pd.DataFrame:
-        """A row for each model and prompt, best first."""
-        return pd.DataFrame(self._record["subjects"], columns=[*_FIGURES, "weakest_field", "weakest_pct"])
-
-    @property
-    def cases(self) -> pd.DataFrame:
-        """A row for each subject and case. Its `change` is `fixed`, `broken` or empty."""
-        return pd.DataFrame(self._cases, columns=_CASE_COLUMNS)
+    def __init__(self, attempts: Attempts, record: Record, cases: pd.DataFrame | None) -> None:
+        self._attempts, self._record, self._cases = attempts, record, cases
+        self.number: int = record["attempt"]
+        self.finished: bool = record["finished"]
+        self.cost_usd: float = record["cost_usd"]
+        self.accuracy_pct: float = record["subjects"][0]["accuracy_pct"] if self.finished else math.nan
+        self.fixed, self.broken = self._ids("fixed"), self._ids("broken")
+        self.subjects = pd.DataFrame(record["subjects"], columns=[*_FIGURES, "weakest_field", "weakest_pct"])
+        self.cases = pd.DataFrame(cases, columns=_CASE_COLUMNS)
 
     @property
     def history(self) -> pd.DataFrame:
@@ -247,10 +209,8 @@ class Attempt:
         for change, word in _WORDS.items():
             rows, shown = self._rows(subject, change), []
             for row in rows.head(_PANELS).to_dict("records"):
-                right, sides = (
-                    row["expected"] * (row["expected"] != "{}"),
-                    {then: "_before"} if change else {},
-                )
+                right = row["expected"] * (row["expected"] != "{}")
+                sides = {then: "_before", now: ""} if change else {now: ""}
                 panels = [
                     Panel(
                         heading,
@@ -260,11 +220,10 @@ class Attempt:
                         right,
                         ["wrong"] * (bool(when) == (change == "fixed")),
                     )
-                    for heading, when in (sides | {now: ""}).items()
+                    for heading, when in sides.items()
                 ]
-                shown.append(
-                    SideBySide(f"{word} by {name}: {row['case']}" if change else row["case"], panels)
-                )
+                title = f"{word} by {name}: {row['case']}" if change else row["case"]
+                shown.append(SideBySide(title, panels))
             part = f", of which these are the first {_PANELS}" * (len(rows) > _PANELS)
             if change:
                 yield from shown

@@ -11,9 +11,7 @@ from markupsafe import Markup, escape
 from swaybench.core.words import clipped
 
 LONGEST = 1500  # characters of one stretch of a prompt that are shown
-_MOST_WORDS = (
-    1200  # with spaces and stops; matching takes quadratic time, so a longer difference is marked whole
-)
+_MOST_WORDS = 1200  # with spaces and stops; matching takes quadratic time, so more is marked whole
 _LEAST_SHARED = 0.3  # under this, as for a translation, marks would cover everything
 _WORD = re.compile(r"\w+| ?[^\w\s]|\s+")
 
@@ -73,5 +71,5 @@ def with_values(text: str, found: Sequence[Found], longest: int = LONGEST) -> Ma
 
 @lru_cache(maxsize=65536)  # every model is shown the same pairs
 def highlighted(first: str, second: str, longest: int = LONGEST) -> tuple[Markup, Markup]:
-    left, right = differences(first, second) if first != second else ([(first, False)],) * 2
+    left, right = differences(first, second)
     return _html(left, longest), _html(right, longest)
