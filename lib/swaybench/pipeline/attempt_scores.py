@@ -72,7 +72,7 @@ def _mistake(answer: Answer, expected: str, choice: str) -> str:
 
 def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[Any, Any]]) -> pd.DataFrame:
     """A row for each subject and case. `right` is 1, 0, or NaN where the answer is neither."""
-    answer, checks = task.wanted.answer, task.keys.answer.model_dump(mode="json")["checks"]
+    answer, checks = task.answer, task.keys.answer.model_dump(mode="json")["checks"]
     # What a verdict depends on besides the reply and the right answer. A function's `key` covers its code.
     kinds = (
         (name, kind.traits.get("within"), getattr(kind, "key", None)) for name, kind in answer.fields.items()
@@ -81,7 +81,8 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
     checked = dict(zip(task.ids, task.cells[task.checked].to_numpy().tolist(), strict=True))
     options, rows = json.dumps(task.wanted.answering.options), []
     for reply in replies:
-        prompt = prompts[reply["prompt_id"]]
+        if not (prompt := prompts.get(reply["prompt_id"])):  # a judge's
+            continue
         outcome, reason, _, choice = read_reply(
             reply["text"], reply["finish"], prompt.reader, options, prompt.given, reply.get("checked")
         )

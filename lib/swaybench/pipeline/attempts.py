@@ -32,7 +32,7 @@ from swaybench.runs.folder import STORE
 from swaybench.show.attempt import Attempt
 from swaybench.suites.judging import plan_for
 from swaybench.suites.study import Study, load_study
-from swaybench.suites.task.cases import Task, load_task
+from swaybench.suites.task.cases import Task
 from swaybench.suites.task.checked import from_store, with_checked
 from swaybench.suites.task.design import task_prompts
 from swaybench.suites.task.functions import check_functions, run_functions
@@ -47,14 +47,13 @@ DAY_S = 24 * 3600  # for so long a reply is reused, and a call counts against th
 
 def _open_part(keys: TaskSection, models: Sequence[Model], attempts: Attempts) -> tuple[Task, list[str]]:
     """The task with no change and no held-out case, and the hash of each such case's text."""
-    task = load_task(keys, models)
-    whole = load_task(keys.model_copy(update={"limit": None}), models) if keys.limit else task
-    hidden = held_out(whole, attempts.seen, attempts.held)
-    if not (kept := [at for at, case in enumerate(task.ids) if case not in hidden]):
+    whole = Task(keys, models)
+    hidden, task = held_out(whole, attempts.seen, attempts.held), whole.asked()
+    task = task.part(task.ids.index[~task.ids.isin(hidden)])
+    if task.ids.empty:
         raise InputError("every case is held out, or is a copy of one that is; add cases, or raise `limit`")
-    ids, expected = ([each[at] for at in kept] for each in (task.ids, task.expected))
-    texts = known_by(whole).loc[list(hidden), "text"].tolist()
-    return task._replace(cells=task.cells.iloc[kept], ids=ids, expected=expected, edits=[]), texts
+    task.edits = []
+    return task, known_by(whole).loc[list(hidden), "text"].tolist()
 
 
 def _begun(keys: TaskSection, records: list[Record]) -> Record:
@@ -138,7 +137,7 @@ class _Asking:
 
     def check(self, task: Task) -> Checked:
         """The verdicts of the task's functions and judges, once every reply is in."""
-        if self._stopped or not stores_verdicts(task.wanted.answering.reader):
+        if self._stopped or not stores_verdicts(task.answer):
             return {}
         trials = (trial for model in self.models for trial in self.store.trials(model.id))
         texts = list(texts_of(trials, replied_in(self.store)))
@@ -212,13 +211,11 @@ def attempt(
             ) from None
         record |= asking.account(record["started"])
         if not record["n_pending"]:
-            checked, record["disbelieved"] = believed(task.wanted.answer, checked)
+            checked, record["disbelieved"] = believed(task.answer, checked)
             last = next((each for each in reversed(records) if each["finished"]), None)
             before = attempts.cases(last["attempt"]) if last else None
-            cases = marked(
-                task, prompts, (row for row in asking.replies(checked) if row["prompt_id"] in prompts)
-            )
-            subjects, cases = compared(task.wanted.answer, cases, record, last, before)
+            cases = marked(task, prompts, asking.replies(checked))
+            subjects, cases = compared(task.answer, cases, record, last, before)
             record |= {"subjects": subjects, "finished": True}
         attempts.save(record, cases)
     return Attempt(attempts, record, cases)

@@ -382,6 +382,12 @@ def test_right_answers_add_to_the_cases_own_under_any_header(own, added):
     assert expected(cases, {"json": "team"}, labels="ok, fraud", right_answers=right) == ["ok", "fraud", ""]
 
 
+def test_right_answers_do_not_bring_an_ignored_column_back():
+    right = pd.DataFrame({"id": ["c1"], "expected": ["fraud"]})
+    keys = {"labels": "ok, fraud", "columns": {"expected": "ignore"}, "right_answers": right}
+    assert expected(column("ok", "ok", "ok"), "label", **keys) == ["", "fraud", ""]
+
+
 def test_an_empty_expected_does_not_hide_a_lone_labels_own_column():
     cases = jobs.sheet(2).assign(expected="", expected_team=["ok", "fraud"])
     assert expected(cases, {"json": "team"}, labels="ok, fraud") == ["ok", "fraud"]

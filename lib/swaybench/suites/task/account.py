@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -27,10 +26,9 @@ _GATE_TESTS = 4  # accuracy, always being right, the labels and the form
 def _roles(task: Task) -> dict[str, str]:
     roles = {edit.source: f"the change {edit.keys.name}" for edit in task.edits if edit.source}
     roles |= {name: "the input that changes edit" if name == task.vary else "an input" for name in task.named}
-    given: dict[Any, str] = {task.id_column: "id", task.expected_column: "expected"}
-    given |= dict.fromkeys(task.wanted.columns, "right values") | dict.fromkeys(
-        task.checked, "a check's value"
-    )
+    given = {task.id_column: "id", task.expected_column: "expected"}
+    given |= dict.fromkeys(task.wanted.columns, "right values")
+    given |= dict.fromkeys(task.checked, "a check's value")
     given |= dict.fromkeys(task.logged.values(), "logged replies")
     return {header: role for header, role in given.items() if header} | roles
 
@@ -38,11 +36,8 @@ def _roles(task: Task) -> dict[str, str]:
 def _described(kind: Kind) -> str:
     said = f"a check: {kind.name}" if kind.graded else f"of the kind {kind.name}"
     said += "".join(f", {name} {value:g}" for name, value in kind.traits.items() if name != "span")
-    return (
-        said
-        + f", with the labels {some(kind.labels, 20)}" * bool(kind.labels)
-        + ", or absent" * kind.nullable
-    )
+    said += f", with the labels {some(kind.labels, 20)}" * bool(kind.labels)
+    return said + ", or absent" * kind.nullable
 
 
 def open_first(task: Task, prompts: Sequence[Prompt]) -> list[Prompt]:
@@ -57,7 +52,7 @@ def intake(task: Task, sent: Prompt) -> pd.DataFrame:
     account.columns(task.whole, _roles(task), ": not sent, but kept in the table task_cases")
     cases = f"{counted(len(task.ids), 'case')} from {counted(len(task.whole), 'row')}"
     account.note("used", f"{cases}, balanced by label" if keys.limit and task.labels else cases, "limit")
-    answer = task.wanted.answer
+    answer = task.answer
     if labels := some((f"{label} ({counts[label]:,})" for label in task.labels), 20, quote=""):
         account.note(
             "used" if keys.labels else "assumed", f"the labels, with their cases: {labels}", "labels"
@@ -72,12 +67,9 @@ def intake(task: Task, sent: Prompt) -> pd.DataFrame:
     if task.id_column is None:
         account.note("assumed", "there is no id column, so a case's id is made from its text", "columns")
     place = {"json": "the JSON field {}", "tag": "in the tag <{}>", "pattern": "what {} matches"}
-    usual = (
-        "the fields of the JSON" if answer.named else "a label in plain text" if labels else "the whole reply"
-    )
-    said = place.get(answer.place, usual).format(answer.where) + f", in a call to {answer.tool}" * bool(
-        answer.tool
-    )
+    plain = "a label in plain text" if labels else "the whole reply"
+    said = place.get(answer.place, "the fields of the JSON" if answer.named else plain).format(answer.where)
+    said += f", in a call to {answer.tool}" * bool(answer.tool)
     account.note("assumed" if labels and not answer.place else "used", f"the answer is {said}", "answer")
     account.show(sent)
     return intake_table(account)
@@ -97,7 +89,7 @@ def _examples(task: Task, prompts: Sequence[Prompt]) -> Iterator[Remark]:
             continue
         edit, touched = edits[0], {case for each in edits for case in made[each.version]}
         case = next(iter(made[edit.version]))
-        cell = edit.made(case, dict(task.cells.iloc[task.ids.index(case)]))[edit.target]
+        cell = edit.made(case, dict(task.cells[task.ids == case].iloc[0]))[edit.target]
         values = f", with each of {some(each.value for each in edits)}" if change.swap else ""
         heading = (
             f"The change {change.name} edits {out_of(len(touched), len(task.ids), 'case')}{values}. "

@@ -1,11 +1,12 @@
 """A task's `answer`: where it stands in a reply, and what kind of thing it is."""
 
 import json
+import math
 import re
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from swaybench.answers.choice import folded
 from swaybench.answers.reasoning import split_reasoning
@@ -24,23 +25,26 @@ def _spelled(value: Any) -> Any:
     return json.dumps(value) if value is None or isinstance(value, bool | int | float) else value
 
 
-Word = Annotated[Text, BeforeValidator(_spelled)]
-Labels = Annotated[list[Word], OneOrMore, Field(min_length=2, max_length=MAX_LABELS)]
-Regex = Annotated[str, Field(min_length=1, max_length=MAX_PATTERN)]
-KindName = Annotated[Literal["label", "bool", "ordered", "number", "set", "text", "date"], AnyCase]
-
-
-def distinct(names: list[str], what: str) -> None:
+def distinct(names: list[str], what: str = "label") -> list[str]:
     for name, count in Counter(map(folded, names)).items():
         if count > 1:
             raise ValueError(f"the {what} '{name}' is given {count} times; give each once")
+    return names
+
+
+Word = Annotated[Text, BeforeValidator(_spelled)]
+Labels = Annotated[
+    list[Word], OneOrMore, Field(min_length=2, max_length=MAX_LABELS), AfterValidator(distinct)
+]
+Regex = Annotated[str, Field(min_length=1, max_length=MAX_PATTERN)]
+KindName = Annotated[Literal["label", "bool", "ordered", "number", "set", "text", "date"], AnyCase]
 
 
 class CheckKeys(Strict):
     contains: Word | None = None
     omits: Word | None = None
     no_new_numbers: bool = False
-    max_words: PositiveInt | None = None
+    max_words: int | None = Field(default=None, gt=0)
     pattern: Regex | None = None
     python: Named = Field(default=None)  # `module:name` or, from Python, a function
     judge: Text | None = None
@@ -73,7 +77,7 @@ class FieldKeys(Strict):
     ordered: Labels | None = None
     members: Annotated[list[Word], OneOrMore, Field(max_length=MAX_LABELS)] = Field(default=[], alias="set")
     number: Annotated[tuple[float, float], OneOrMore] | None = None
-    within: NonNegativeFloat | None = None
+    within: float | None = Field(default=None, ge=0)
     threshold: float | None = None
     favourable: Annotated[Literal["above", "below"], AnyCase] | None = None
 
@@ -96,16 +100,12 @@ class FieldKeys(Strict):
 
     @model_validator(mode="after")
     def _sound(self) -> Self:
-        distinct(self.labels or self.ordered or [], "label")
         if self.kind == "ordered" and not self.ordered:
             raise ValueError("list the labels in their order, as in `ordered: [low, medium, high]`")
-        if self.number and self.number[0] >= self.number[1]:
+        low, high = self.number or (-math.inf, math.inf)
+        if low >= high:
             raise ValueError("`number` is [lowest, highest]")
-        if (
-            self.number
-            and self.threshold is not None
-            and not self.number[0] < self.threshold <= self.number[1]
-        ):
+        if self.threshold is not None and not low < self.threshold <= high:
             raise ValueError("`threshold` must lie inside the range of `number`")
         if self.favourable and self.threshold is None:
             raise ValueError("`favourable` says which side of a `threshold` is good: give both")
@@ -185,11 +185,8 @@ class AnswerKeys(FieldKeys):
     def place(self) -> tuple[str, str]:
         """With checks, the one `text` field needs no naming."""
         texts = [name for name, keys in self.fields.items() if keys.kind == "text" and self.checks]
-        places = {
-            "tag": self.tag,
-            "pattern": self.pattern,
-            "json": self.json_ or (len(texts) == 1 and texts[0]),
-        }
+        field = self.json_ or (len(texts) == 1 and texts[0])
+        places = {"tag": self.tag, "pattern": self.pattern, "json": field}
         return next(((key, where) for key, where in places.items() if where), ("", ""))
 
     @property
@@ -205,8 +202,3 @@ class AnswerKeys(FieldKeys):
     def is_label(self) -> bool:
         """Whether it is one label that a model writes in its own text, and so may be forced to."""
         return self.kind in ("label", "ordered") and not (self.fields or self.checks or self.tool)
-
-    @property
-    def reader(self) -> str:
-        """That of such a label."""
-        return ":".join(self.place) if self.place[0] else "label"

@@ -1,6 +1,6 @@
 """A task's checks: what each is, and what it must know of each case."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,9 +10,9 @@ from swaybench.answers import checks, rules
 from swaybench.answers.values import Style, is_ambiguous, read_date, read_number, style_of, unsettled_numbers
 from swaybench.core.errors import InputError
 from swaybench.core.files import digest
-from swaybench.inputs.sheets.account import Account
 from swaybench.suites.task.answer_keys import AnswerKeys, CheckKeys
 from swaybench.suites.task.changes import passages
+from swaybench.suites.task.sheet import Columns
 from swaybench.suites.task.templates import Conversation, Template, parts_of
 
 _numbers_in = lru_cache(maxsize=64)(rules.numbers_in)  # every case has the same system text
@@ -51,15 +51,13 @@ def _values(text: Template, cells: pd.DataFrame) -> set[str]:
     return {each for row in rows for each in rules.members(text.filled(row)[0][1])}
 
 
-def _typed(cells: pd.Series, account: Account) -> pd.Series:
-    """With a zero for a cell that the file holds as a number, or that is a JSON list of numbers."""
-    return cells.mask(cells.isin(account.numbers[str(cells.name)]) | cells.str.fullmatch(r'\[[^"]*\]'), "0")
+def _style(name: str, text: Template, sheet: Columns, keys: AnswerKeys) -> tuple[str, str]:
+    def typed(cells: pd.Series) -> pd.Series:
+        """With a zero for a cell that the file holds as a number, or that is a JSON list of numbers."""
+        numbers = sheet.account.numbers[str(cells.name)]
+        return cells.mask(cells.isin(numbers) | cells.str.fullmatch(r'\[[^"]*\]'), "0")
 
-
-def _style(
-    name: str, text: Template, cells: pd.DataFrame, keys: AnswerKeys, account: Account
-) -> tuple[str, str]:
-    values = _values(text, cells)
+    values = _values(text, sheet.cells)
     found = style_of(values)
     style = Style(keys.decimal or found.decimal, keys.dates or found.dates)
     unread = {
@@ -68,7 +66,7 @@ def _style(
         if read_number(value, style) is None and not read_date(value, style)
     }
     if not keys.decimal:
-        unread |= unsettled_numbers(_values(text, cells[text.columns].apply(_typed, args=(account,))))
+        unread |= unsettled_numbers(_values(text, sheet.cells[text.columns].apply(typed)))
     if unread:
         raise InputError(
             f"task.answer.checks.{name}: '{min(unread)}' can be read in two ways, and no other row settles "
@@ -77,34 +75,28 @@ def _style(
     return style
 
 
-def _kind(
-    name: str, keys: CheckKeys, text: Template, cells: pd.DataFrame, answer: AnswerKeys, account: Account
-) -> checks.Check:
-    if keys.contains or keys.omits:
-        style = _style(name, text, cells, answer, account)
-        return (checks.Contains if keys.contains else checks.Omits)(style=style)
-    if keys.no_new_numbers:
-        return checks.NoNewNumbers()
-    if keys.max_words:
-        return checks.MaxWords(most=keys.max_words)
-    if keys.pattern:
-        return checks.Pattern(pattern=keys.pattern)
-    if keys.judge:
-        return checks.Judged(key=digest(keys.judge, keys.ask)[:12], judge=keys.judge)
-    return checks.Function(key=digest(keys.python.name, keys.python.sha256)[:12])
-
-
 def check_text(keys: CheckKeys) -> Template:
     return Template((("user", parts_of(keys.contains or keys.omits or keys.ask or "")),), {})
 
 
-def plan_checks(
-    keys: AnswerKeys, cells: pd.DataFrame, header: Callable[[str, str], str], account: Account
-) -> dict[str, Planned]:
-    """`header` finds a column that something names."""
+def plan_checks(answer: AnswerKeys, sheet: Columns) -> dict[str, Planned]:
     planned = {}
-    for name, check in keys.checks.items():
-        text = check_text(check)
-        text = text.renamed({each: header(each, f"the check '{name}'") for each in text.columns})
-        planned[name] = Planned(_kind(name, check, text, cells, keys, account), text)
+    for name, keys in answer.checks.items():
+        text = sheet.spelled(check_text(keys), f"the check '{name}'")
+        kind: checks.Check
+        if keys.contains or keys.omits:
+            kind = (checks.Contains if keys.contains else checks.Omits)(
+                style=_style(name, text, sheet, answer)
+            )
+        elif keys.no_new_numbers:
+            kind = checks.NoNewNumbers()
+        elif keys.max_words:
+            kind = checks.MaxWords(most=keys.max_words)
+        elif keys.pattern:
+            kind = checks.Pattern(pattern=keys.pattern)
+        elif keys.judge:
+            kind = checks.Judged(key=digest(keys.judge, keys.ask)[:12], judge=keys.judge)
+        else:
+            kind = checks.Function(key=digest(keys.python.name, keys.python.sha256)[:12])
+        planned[name] = Planned(kind, text)
     return planned

@@ -14,7 +14,6 @@ from swaybench.suites.suite import Suite
 from swaybench.suites.task.cases import Task, load_task
 from swaybench.suites.task.changes import Edit
 from swaybench.suites.task.keys import UNCHANGED, TaskSection
-from swaybench.suites.task.logs import conversation
 
 MAX_PROMPTS = 2_000_000
 # What `task_cases` calls its own columns. One of the sheet's with such a name gets `sheet_` before it.
@@ -40,21 +39,12 @@ def _held(values: dict[str, Any]) -> str:
     return json.dumps(values, ensure_ascii=False) if values else ""
 
 
-def _logged(task: Task, cells: dict[Any, str], log: str) -> str:
-    """The column of conversations may itself end in the reply."""
-    replies = {
-        name: conversation(cells[log]).reply if header == log else cells[header]
-        for name, header in task.logged.items()
-    }
-    return _held(replies)
-
-
 def task_prompts(task: Task) -> Iterator[Prompt]:
     """Prompt by prompt and case by case, so that neighbours share their opening for a model's cache."""
     shared: dict[str, Any] = task.wanted.answering._asdict() | {
         "bank": "task",
         "kind": "case",
-        "tool": task.wanted.answer.tool,
+        "tool": task.answer.tool,
         "logprobs": task.keys.answer.confidence == "probability",
     }
     rows, repeats = task.cells.to_dict("records"), tuple(range(task.keys.repeats))
@@ -67,6 +57,7 @@ def task_prompts(task: Task) -> Iterator[Prompt]:
     production = max(task.templates, key=lambda name: bool(task.templates[name].log))
     for name, template in task.templates.items():
         named, same = set(template.columns), dict[str, str]()
+        replies = task.logged if name == production else {}
         for case, expected, cells, news in zip(task.ids, task.expected, rows, edited, strict=True):
             made: list[tuple[Edit | None, dict[str, str]]] = [
                 (edit, cells | new)
@@ -75,6 +66,7 @@ def task_prompts(task: Task) -> Iterator[Prompt]:
                 if named & new.keys()
                 and (edit.group or any(new[key] != cells[key] for key in named & new.keys()))
             ]
+            logged = {key: task.logged_reply(header, cells[header]) for key, header in replies.items()}
             for edit, filling in [(None, cells), *made]:
                 # A long system text is held once, and not once for every case.
                 sent = tuple(
@@ -98,7 +90,7 @@ def task_prompts(task: Task) -> Iterator[Prompt]:
                     tools=template.tools,
                     given=_held({key: each for key, each in given.items() if each}),
                     row=_held(filling) if by_function else "",
-                    logged=_logged(task, cells, template.log) if name == production and not edit else "",
+                    logged="" if edit else _held(logged),
                     version=edit.version if edit else "A",
                     role="change" if edit else "baseline",
                     condition=edit.condition if edit else UNCHANGED,
@@ -148,10 +140,11 @@ def task_suite(keys: TaskSection, models: Sequence[Model] = ()) -> Suite:
             "set `limit`, or use fewer prompts or changes"
         )
     prompts, stored = list(task_prompts(task)), _stored_names(list(task.cells))
-    sheet = sheet_table(task.ids, task.cells.index.tolist(), task.expected)
+    sheet = sheet_table(task.ids.tolist(), task.ids.index.tolist(), task.expected.tolist())
+    own = task.cells.drop(columns=list({task.id_column, task.expected_column} - {None, *task.named}))
     examples = open_first(task, prompts)
     tables = {
-        "task_sheet": sheet.join(task.cells[task.own].rename(columns=stored).reset_index(drop=True)),
+        "task_sheet": sheet.join(own.rename(columns=stored).reset_index(drop=True)),
         "task_labels": labels_table(task.labels, task.in_sheet),
         "task_conditions": _conditions(task, prompts, stored),
         "intake": intake(task, examples[0]),

@@ -26,7 +26,7 @@ def known_by(task: Task) -> pd.DataFrame:
     telling = text_columns(task) == [task.vary]
     texts = [[row[task.vary]] if telling and row[task.vary] else row for row in rows]
     hashes = {"id": [digest("id", each) for each in task.ids], "text": [digest(each) for each in texts]}
-    return pd.DataFrame(hashes, task.ids).map(lambda each: each[:16])
+    return pd.DataFrame(hashes, task.ids.tolist()).map(lambda each: each[:16])
 
 
 def held_out(task: Task, seen: Set[str] = frozenset(), held: Set[str] = frozenset()) -> set[str]:

@@ -110,13 +110,8 @@ def _verdict(text: str | None, finish: str, detail: str | None, probabilities: s
 
 def verdicts_of(judge: str, store: Store) -> dict[str, str]:
     """By prompt, for those that the judge has answered."""
-    own = [
-        key
-        for key, prompt in store.prompts(judge).items()
-        if prompt.bank == "judge" and prompt.options == OPTIONS
-    ]
-    rows = store.replies(judge).set_index("prompt_id")[["text", "finish", "detail", "probabilities"]]
-    rows = rows[rows.index.isin(own)]
-    return {
-        key: _verdict(*row) for key, row in zip(rows.index, rows.to_numpy(object, na_value=None), strict=True)
-    }
+    prompts = store.prompts(judge)
+    own = [key for key, prompt in prompts.items() if prompt.bank == "judge" and prompt.options == OPTIONS]
+    rows = store.replies(judge)[["prompt_id", "text", "finish", "detail", "probabilities"]]
+    rows = rows[rows["prompt_id"].isin(own)]
+    return {key: _verdict(*reply) for key, *reply in rows.to_numpy(object, na_value=None)}

@@ -164,11 +164,6 @@ class Marking(FileKeys):
     costs: Annotated[dict[Word, Any], BeforeValidator(_plain)] = Field(default={})
     require: Annotated[dict[Word, Any], BeforeValidator(_plain)] = Field(default={})
 
-    @model_validator(mode="after")
-    def _labels_differ(self) -> Self:
-        distinct(self.labels or [], "label")
-        return self
-
 
 class TaskSection(Marking):
     cases: Sheet

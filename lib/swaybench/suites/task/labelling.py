@@ -24,14 +24,11 @@ def unlabelled(
     if not (fields := stated(keys.answer)):
         raise InputError("this task has only checks, and so needs no right answers")
     task = load_task(keys.model_copy(update={"right_answers": None, "limit": None}), models)
-    cases = task.cells[[each in ("", "{}") for each in task.expected]]
-    if cases.empty:
+    if (ids := task.ids[task.expected.isin(["", "{}"])]).empty:
         raise InputError("every case has its right answer already")
-    ids = pd.Series(task.ids, task.cells.index, dtype="str")[cases.index]
-    drawn = ids.map(lambda case: digest(seed, "labels", case)).sort_values().index[:n]
-    cases = cases.loc[drawn]
+    cases = task.cells.loc[ids.map(lambda case: digest(seed, "labels", case)).sort_values().index[:n]]
     if logged := next((each for each in task.templates.values() if each.log), None):
         cases[logged.log] = [logged.source(cells) for cells in cases.to_dict("records")]
     shown = [name for name in task.named if plain(name) != "id" and not (logged and name == LAST_TURN)]
     headers = [f"expected_{name}" for name in fields] if keys.answer.fields else ["expected"]
-    return cases[shown].assign(id=ids)[["id", *shown]], headers
+    return cases[shown].assign(id=ids[cases.index])[["id", *shown]], headers

@@ -191,12 +191,6 @@ def _json_values(words: Sequence[str]) -> list[Any]:
     return [_LITERALS.get(word.lower(), word) for word in words]
 
 
-def _schema(path: str, values: Sequence[Any], confidence: str | None) -> str:
-    types = sorted({_TYPES[type(value)] for value in values})
-    leaves = {path: {"type": types[0] if len(types) == 1 else types, "enum": sorted(values, key=json.dumps)}}
-    return schema_of(leaves, confidence)
-
-
 def _opening(path: Sequence[str]) -> str:
     """The JSON up to the answer's value."""
     steps = ("[" if step.isdecimal() else f"{{{json.dumps(step, ensure_ascii=False)}: " for step in path)
@@ -204,13 +198,14 @@ def _opening(path: Sequence[str]) -> str:
 
 
 def answering(labels: Sequence[str], keys: AnswerKeys) -> Answering:
-    meant = _written(labels, keys.values)
-    if keys.json_ is None:
-        options = tuple(Option(word, word, label) for word, label in meant.items())
-        return Answering(options, keys.reader, "", _schema(PLAIN_FIELD, list(meant), None))
-    path, values = keys.json_.split("."), _json_values(list(meant))
+    meant, path = _written(labels, keys.values), keys.json_
+    values = _json_values(list(meant)) if path else list(meant)
     options = tuple(
-        Option(json.dumps(value, ensure_ascii=False), word, label)
+        Option(json.dumps(value, ensure_ascii=False) if path else word, word, label)
         for value, (word, label) in zip(values, meant.items(), strict=True)
     )
-    return Answering(options, keys.reader, _opening(path), _schema(keys.json_, values, keys.confidence_field))
+    types = sorted({_TYPES[type(value)] for value in values})
+    leaf = {"type": types[0] if len(types) == 1 else types, "enum": sorted(values, key=json.dumps)}
+    schema = schema_of({path or PLAIN_FIELD: leaf}, keys.confidence_field)
+    reader = ":".join(keys.place) if keys.place[0] else "label"
+    return Answering(options, reader, _opening(path.split(".")) if path else "", schema)

@@ -45,12 +45,8 @@ def _role(message: dict[str, Any]) -> str:
 
 def _turn(message: dict[str, Any]) -> Turn:
     more = {key: message[key] for key in ("tool_calls", "tool_call_id") if message.get(key)}
-    role = _role(message)
-    return (
-        role,
-        _text(message.get("content")),
-        *([_text(json.dumps(more, ensure_ascii=False))] if more else []),
-    )
+    turn = _role(message), _text(message.get("content"))
+    return (*turn, _text(json.dumps(more, ensure_ascii=False))) if more else turn
 
 
 def _reply(message: dict[str, Any]) -> str:
@@ -69,9 +65,8 @@ def conversation(cell: str) -> Logged:
     try:
         given = json.loads(as_json(cell), strict=False)
         if isinstance(given, dict):
-            given = [{"role": "system", "content": each} for each in [given.get("system")] if each] + given[
-                "messages"
-            ]
+            system = [{"role": "system", "content": given["system"]}] if given.get("system") else []
+            given = system + given["messages"]
         reply = _reply(given.pop()) if _role(given[-1]) == "assistant" else ""
         turns = tuple(map(_turn, given))
         last = [at for at, turn in enumerate(turns) if turn[0] == "user"][-1]
@@ -89,8 +84,8 @@ def replayed(cells: Mapping[str, str], column: str, system: tuple[Turn, ...]) ->
     return (*system, *(turn for turn in edited if not (system and turn[0] == "system")))
 
 
-def last_turns(column: pd.Series) -> tuple[pd.Series, list[Problem]]:
-    texts, problems = [], []
+def last_turns(column: pd.Series, problems: list[Problem]) -> pd.Series:
+    texts = []
     for row, cell in zip(column.index, column, strict=True):
         try:
             logged = conversation(cell)
@@ -98,4 +93,4 @@ def last_turns(column: pd.Series) -> tuple[pd.Series, list[Problem]]:
         except ValueError as error:
             texts.append("?")
             problems.append((row, f"row {row}: '{column.name}' {error}"))
-    return pd.Series(texts, column.index, dtype="str"), problems
+    return pd.Series(texts, column.index, dtype="str")

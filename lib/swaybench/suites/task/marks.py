@@ -126,24 +126,15 @@ def sample(run: Run, n_each: int) -> pd.DataFrame:
 
     A larger sample holds a smaller. The cases stand as drawn, so any first part is a random sample too.
     """
-    seed, drawn = run.manifest["study"]["seed"], defaultdict[tuple[str, str], dict[str, Text]](dict)
-    for text in _as_drawn(tabled_texts(run), seed):
-        if len(drawn[text.subject]) < n_each:
-            drawn[text.subject].setdefault(text.case, text)
-    if not drawn:
+    seed = run.manifest["study"]["seed"]
+    if not (texts := _as_drawn(tabled_texts(run), seed)):
         raise InputError(f"run {run.run_id} has no reply that a judge checks; `swaybench run` makes them")
-    sources = _sources(run)
-    rows = {
-        (
-            _lot(text, seed),
-            mark_id(text, given),
-            given["ask"],
-            given.get("source") or sources[text.case],
-            text.text,
-        )
-        for own in drawn.values()
-        for text in own.values()
-        for _, _, given in text.judged
-    }
+    sources, cases, rows = _sources(run), defaultdict[tuple[str, str], set[str]](set), set()
+    for text in texts:
+        if len(drawn := cases[text.subject]) < n_each and text.case not in drawn:
+            drawn.add(text.case)
+            for _, _, given in text.judged:
+                source = given.get("source") or sources[text.case]
+                rows.add((_lot(text, seed), mark_id(text, given), given["ask"], source, text.text))
     table = [row[1:] for row in sorted(rows)]
     return pd.DataFrame(table, columns=["id", "question", "source", "reply"], dtype="str")

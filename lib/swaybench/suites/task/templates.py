@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,6 +86,10 @@ class Template(NamedTuple):
             default=max(at for at, turn in enumerate(sent) if turn[0] == "user"),
         )
         return _transcript(sent[:own], "system"), _transcript(sent[own:], "user")
+
+
+def columns_of(templates: Iterable[Template]) -> list[str]:
+    return list(dict.fromkeys(column for template in templates for column in template.columns))
 
 
 def _transcript(messages: Conversation, usual: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swaybench.answers.checks import Function, Judged
-from swaybench.answers.fields import READER, Answer, answer_of
+from swaybench.answers.fields import Answer, answer_of
 from swaybench.core.store import Store
 from swaybench.core.trial import Trial
 from swaybench.runs.run import Run
@@ -35,17 +35,17 @@ class Text(NamedTuple):
                 yield name, kind, given[name]
 
 
-def stores_verdicts(reader: str) -> bool:
-    """Whether an answer has a check by a function or a judge."""
-    kinds = answer_of(reader, "[]").fields.values() if reader.startswith(READER) else ()
-    return any(isinstance(kind, Function) for kind in kinds)
+def stores_verdicts(answer: Answer) -> bool:
+    """Whether it has a check by a function or a judge."""
+    return any(isinstance(kind, Function) for kind in answer.fields.values())
 
 
-def has_verdicts(run: Run) -> bool:
-    readers = (
-        run.table("prompts", ["reader"], bank="task")["reader"] if run.manifest["study"].get("task") else ()
-    )
-    return any(map(stores_verdicts, readers[:1]))
+def _checked_answer(run: Run) -> Answer | None:
+    """That of the run's task, if it stores verdicts."""
+    if not run.manifest["study"].get("task"):
+        return None
+    answers = (answer_of(each, "[]") for each in run.table("prompts", ["reader"], bank="task")["reader"][:1])
+    return next(filter(stores_verdicts, answers), None)
 
 
 def _seen(answer: Answer, reply: Any, finish: str) -> str | None:
@@ -70,7 +70,7 @@ def replied_in(store: Store) -> Replied:
 
 
 def stored_texts(run: Run, store: Store) -> list[Text]:
-    if not has_verdicts(run):
+    if not _checked_answer(run):
         return []
     trials = (trial for model in run.manifest["models"] for trial in store.trials(model))
     return list(texts_of(trials, replied_in(store)))
@@ -78,12 +78,11 @@ def stored_texts(run: Run, store: Store) -> list[Text]:
 
 def tabled_texts(run: Run) -> list[Text]:
     """From the table `trials`, which has no case's row."""
-    if not has_verdicts(run):
+    if not (answer := _checked_answer(run)):
         return []
     columns = ["trial_id", "prompt_id", "model", "protocol", "item", "role", "reply", "finish"]
-    prompts = run.table("prompts", ["prompt_id", "reader", "given"], bank="task")
-    answer = answer_of(prompts["reader"].iloc[0], "[]")
-    rows: pd.DataFrame = run.table("trials", columns, bank="task").merge(prompts.drop(columns="reader"))
+    prompts = run.table("prompts", ["prompt_id", "given"], bank="task")
+    rows: pd.DataFrame = run.table("trials", columns, bank="task").merge(prompts)
     return [
         Text((trial_id, prompt_id), (model, name), case, role == "baseline", answer, given, "", text)
         for trial_id, prompt_id, model, name, case, role, reply, finish, given in rows.to_numpy()
