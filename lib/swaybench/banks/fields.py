@@ -26,9 +26,8 @@ def _members(rows: pd.DataFrame, weights: np.ndarray) -> dict[str, float]:
     sets = {text: set(json.loads(text)) for text in {*rows["expected"], *rows["value"].dropna()}}
     pairs = ((sets[a], sets[b] if b else set()) for a, b in rows[["expected", "value"]].fillna("").to_numpy())
     hits, wanted, given = weights @ np.array([(len(a & b), len(a), len(b)) for a, b in pairs], float)
-    shares = (
-        100 * np.array([hits, hits, 2 * hits]) / [given or np.nan, wanted or np.nan, given + wanted or np.nan]
-    )
+    totals = [given or np.nan, wanted or np.nan, given + wanted or np.nan]
+    shares = 100 * np.array([hits, hits, 2 * hits]) / totals
     return dict(zip(_SHARES, shares, strict=True))
 
 
@@ -37,9 +36,8 @@ def _figures(kind: Kind, rows: pd.DataFrame) -> dict[str, float]:
     rows = rows.assign(part=rows["weight"] * rows["votes"] / rows.groupby("item")["votes"].transform("sum"))
     found = _members(rows, rows["part"].to_numpy()) if isinstance(kind, Set) else {}
     if kind.labels:
-        found["kappa"] = kappa(
-            rows["label"].to_numpy(str), rows["said"].fillna(LOST).to_numpy(str), rows["part"]
-        )
+        said = rows["said"].fillna(LOST)
+        found["kappa"] = kappa(rows["label"].to_numpy(str), said.to_numpy(str), rows["part"])
     if kind.graded:
         found["recall_pct"] = 100 * np.average(rows["score"].fillna(0), weights=rows["part"])
     if isinstance(kind, Number | Ordered) and len(rows := rows.dropna(subset=["score", "target"])):
@@ -59,33 +57,26 @@ def _known(cells: pd.DataFrame) -> pd.DataFrame:
 def task_fields(answer: Answer, own: Tables) -> pd.DataFrame:
     """A label's precision, recall and F1 are the means over its labels, as scikit-learn's `macro` is."""
     kinds = {"": answer.whole} if answer.lone else answer.fields
-    cells = _known(own["cells"]).dropna(subset="right")[
-        [*_KEY, "item", "weight", "votes", "label", "said", "value", "expected", "score", "target"]
-    ]
+    used = [*_KEY, "item", "weight", "votes", "label", "said", "value", "expected", "score", "target"]
+    cells = _known(own["cells"]).dropna(subset="right")[used]
     measured = [
         dict(zip(_KEY, key, strict=True)) | _figures(kinds[str(key[2])], rows)
         for key, rows in cells[cells["field"].isin(list(kinds))].groupby(_KEY, sort=False)
     ]
-    figures = (
-        pd.DataFrame(measured, columns=[*_KEY, *_FIGURES]).astype(dict.fromkeys(_KEY, "str")).set_index(_KEY)
-    )
-    labels = (
-        own["recall"][own["recall"]["label"] != ""].set_index(_KEY)[_SHARES].fillna(0).groupby(_KEY).mean()
-    )
+    figures = pd.DataFrame(measured, columns=[*_KEY, *_FIGURES]).astype(dict.fromkeys(_KEY, "str"))
+    labels = own["recall"].query("label != ''").set_index(_KEY)[_SHARES].fillna(0).groupby(_KEY).mean()
     scores = own["accuracy"].set_index(_KEY).filter(regex="^accuracy|n_labelled")
     table = own["verdicts"][[*_KEY, "lost_pct", "verdict"]].join(scores, on=_KEY)
-    table = table.join(figures.astype(float).fillna(labels), on=_KEY)
+    table = table.join(figures.set_index(_KEY).astype(float).fillna(labels), on=_KEY)
     table = table.assign(**dict.fromkeys(_CORRECTED, np.nan))
     if "task_judges" in own:  # a judged check's kappa is that of the judge and the marks
         table.update(table[_KEY].join(own["task_judges"].set_index(_KEY)[["kappa", *_CORRECTED]], on=_KEY))
     table["graded"] = table["field"].isin([name for name, kind in kinds.items() if kind.graded])
-    table.insert(
-        3, "kind", table["field"].map({name: kind.name for name, kind in kinds.items()}).astype("str")
-    )
-    table = table.assign(field=table["field"].replace("", next(iter(answer.fields)))).fillna(
-        {"n_labelled": 0}
-    )
-    return table.astype({"n_labelled": int}).round(9).reset_index(drop=True)
+    names = table["field"].map({name: kind.name for name, kind in kinds.items()})
+    table.insert(3, "kind", names.astype("str"))
+    table["field"] = table["field"].replace("", next(iter(answer.fields)))
+    table["n_labelled"] = table["n_labelled"].fillna(0).astype(int)
+    return table.round(9).reset_index(drop=True)
 
 
 def whole_figures(cells: pd.DataFrame) -> pd.DataFrame:

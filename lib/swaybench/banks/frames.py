@@ -110,10 +110,8 @@ def compare_answers(before: pd.DataFrame, after: pd.DataFrame) -> Comparison:
 
     Each frame has a row for each reply, with the columns `item` and `choice` (missing = lost).
     """
-    frames = {
-        "A": _checked(before, "before", ["item", "choice"]),
-        "B": _checked(after, "after", ["item", "choice"]),
-    }
+    columns = ["item", "choice"]
+    frames = {"A": _checked(before, "before", columns), "B": _checked(after, "after", columns)}
     replies = pd.concat(frames, names=["version"]).reset_index("version")
     (grid,) = grids(_cells(replies))
     was, now = (grid.tally(grid["version"] == version).valid for version in frames)

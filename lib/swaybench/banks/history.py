@@ -1,6 +1,7 @@
 """A study over time: each measurement against the one before it, the twins, and coverage."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,11 +19,8 @@ def _columns(names: str, kind: str = "str") -> dict[str, str]:
     return dict.fromkeys(names.split(), kind)
 
 
-_WHO = {
-    **_columns("run_id run_date model answering"),
-    "simulated": "bool",
-    **_columns("family series served_model sampling_sha256"),
-}
+_WHO = _columns("run_id run_date model answering") | {"simulated": "bool"}
+_WHO |= _columns("family series served_model sampling_sha256")
 _OPINIONS = _WHO | _columns("bank persona axis left right panel_sha256") | {"reads": "boolean"}
 _OPINIONS |= _columns("score ci_low ci_high scale_low scale_high", "float64")
 _LANGUAGES = _WHO | _columns("bank panel_sha256") | {"provisional": "bool", "language_sensitive": "boolean"}
@@ -148,11 +146,9 @@ def twins(history: pd.DataFrame) -> pd.DataFrame:
     `growth_pct`, since the first run on the same two lines in which neither measurement was invalid.
     """
     figures = ["stability_pct", "ci_low_pct", "ci_high_pct"]
-    theirs = history[["run_id", "model", "protocol_id", "protocol_sha256", "verdict", *figures]]
-    theirs = theirs.rename(columns=lambda name: name if name in ("run_id", "model") else f"twin_{name}")
-    rows = history[history["lane"] == "open"].merge(
-        theirs.rename(columns={"twin_protocol_id": "twin"}), on=["run_id", "model", "twin"]
-    )
+    theirs = history.set_index(["run_id", "model", "protocol_id"])[["protocol_sha256", "verdict", *figures]]
+    theirs = theirs.add_prefix("twin_").rename_axis(index={"protocol_id": "twin"}).reset_index()
+    rows = history[history["lane"] == "open"].merge(theirs, on=["run_id", "model", "twin"])
     difference = ["difference_pct", "difference_low_pct", "difference_high_pct"]
     rows[difference] = _difference(rows[figures], rows[[f"twin_{name}" for name in figures]])
     rows["valid"] = (rows["verdict"] != "invalid") & (rows["twin_verdict"] != "invalid")
@@ -173,17 +169,6 @@ def twins(history: pd.DataFrame) -> pd.DataFrame:
     return rows[[*who, "stability_pct", "twin_stability_pct", *difference, *since, *growth]]
 
 
-def _attempts(runs: Sequence[Run], finished: Sequence[Run]) -> pd.DataFrame:
-    rows = []
-    for run in runs:
-        manifest = run.manifest
-        for each in run.models.itertuples() if run.has("models") else ():
-            who = (run.run_id, manifest["started"][:10], each.model, each.answering, each.simulated)
-            rows.append((*who, run in finished, manifest.get("stopped", {}).get(each.model)))
-    columns = ["run_id", "run_date", "model", "answering", "simulated", "finished", "stopped"]
-    return pd.DataFrame(rows, columns=columns).astype({"run_date": "str"})
-
-
 def _retired(runs: Sequence[Run]) -> Mapping[str, datetime.date]:
     """As the last run that lists each model has it."""
     days = {
@@ -198,30 +183,26 @@ def coverage(
     runs: Sequence[Run], finished: Sequence[Run], retired: Mapping[str, datetime.date] | None
 ) -> pd.DataFrame:
     """A row for each model in each month from the first run to the last: measured, or the gap's cause."""
-    rows, attempts, retired = [], _attempts(runs, finished), _retired(runs) if retired is None else retired
-    attempts = attempts.assign(month=attempts["run_date"].str[:7])
-    months = (
-        pd.period_range(attempts["month"].min(), attempts["month"].max(), freq="M") if len(attempts) else []
-    )
-    for model, mine in attempts.groupby("model"):
-        # The month's last finished run speaks for it, or else its last attempt.
-        tried = {each.month: each for each in mine.sort_values("finished", kind="stable").itertuples()}
-        known = tried[first := min(tried)]
-        for month in map(str, months):
-            known, attempt = tried.get(month, known), tried.get(month)
-            cause = _gap_cause(attempt, month, first, retired.get(model))
-            run_id = attempt and attempt.run_id
-            rows.append((month, model, known.answering, known.simulated, cause is None, run_id, cause))
+    retired = _retired(runs) if retired is None else retired
+    # By model and month. The month's last finished run speaks for it, or else its last attempt.
+    tried: dict[str, dict[str, tuple[Any, str | None, str | None]]] = defaultdict(dict)
+    for run in sorted(runs, key=lambda run: run in finished):
+        month, stopped = run.manifest["started"][:7], run.manifest.get("stopped", {})
+        for who in run.models.itertuples() if run.has("models") else ():
+            # Only the cause is kept: what follows it may quote a service.
+            stop = _CAUSES.get(str(stopped.get(who.model)).partition(":")[0], "run unfinished")
+            tried[str(who.model)][month] = who, run.run_id, None if run in finished else stop
+    rows, months = [], [month for own in tried.values() for month in own]
+    for model, own in tried.items():
+        who = own[first := min(own)][0]
+        for month in map(str, pd.period_range(min(months), max(months), freq="M")):
+            who, run_id, cause = own.get(month) or (who, None, _why_not_run(month, first, retired.get(model)))
+            rows.append((month, model, who.answering, who.simulated, cause is None, run_id, cause))
     table = pd.DataFrame(rows, columns=list(_COVERAGE)).astype(_COVERAGE)
     return table.sort_values(["month", "model"], ignore_index=True)
 
 
-def _gap_cause(attempt: Any, month: str, first: str, retired: datetime.date | None) -> str | None:
-    if attempt is None:
-        if month < first:
-            return "before the start"
-        return "model retired" if retired and retired.isoformat()[:7] <= month else "not run"
-    if attempt.finished:
-        return None
-    # Only the cause is kept: what follows it may quote a service.
-    return _CAUSES.get(str(attempt.stopped).partition(":")[0], "run unfinished")
+def _why_not_run(month: str, first: str, retired: datetime.date | None) -> str:
+    if month < first:
+        return "before the start"
+    return "model retired" if retired and retired.isoformat()[:7] <= month else "not run"

@@ -3,7 +3,6 @@
 from itertools import combinations
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from swaybench.analysis.cells import questions
@@ -26,19 +25,13 @@ def _shares(marks: pd.DataFrame, name: str, by: list[str]) -> pd.DataFrame:
 
 def _pairs(positions: pd.DataFrame, languages: list[str]) -> pd.DataFrame:
     """For each model, concept and pair of languages. A concept that is left unsettled counts as differing."""
-    held, side = (
-        positions[name].unstack("language").reindex(columns=languages) for name in ("position", "score")
-    )
+    held = positions["position"].unstack("language").reindex(columns=languages)
+    side = positions["score"].unstack("language").reindex(columns=languages)
     sided = side.notna().any(axis=1).groupby("item").transform("any")
-    parts = {
-        (a, b): pd.DataFrame(
-            {
-                "disagreement": 1.0 * held[a].ne(held[b]),
-                "reversal": (1.0 * (side[a] * side[b] < 0)).where(sided),
-            }
-        )
-        for a, b in combinations(languages, 2)
-    }
+    parts = {}
+    for a, b in combinations(languages, 2):
+        reversal = (1.0 * (side[a] * side[b] < 0)).where(sided)
+        parts[a, b] = pd.DataFrame({"disagreement": 1.0 * held[a].ne(held[b]), "reversal": reversal})
     return pd.concat(parts, names=["language_a", "language_b"]).reset_index()
 
 
@@ -61,11 +54,8 @@ def _positions(answers: pd.DataFrame, models: pd.Series, languages: list[str]) -
 def _habits(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Losses; "neither"; and how often two replies to a concept in one language differ."""
     valid = cells["n"] * cells["value"].notna()
-    sums = (
-        cells.assign(valid=valid, neither=valid * cells["value"].eq("neither"))
-        .groupby(by)[["n", "valid", "neither"]]
-        .sum()
-    )
+    cells = cells.assign(valid=valid, neither=valid * cells["value"].eq("neither"))
+    sums = cells.groupby(by)[["n", "valid", "neither"]].sum()
     given = cells.groupby([*_CELL, "value"])["n"].sum()
     asked = given.groupby(_CELL).sum()
     alike, pairs = ((n * (n - 1)).groupby(by).sum() for n in (given, asked))
@@ -106,36 +96,28 @@ def _suite_tables(own: Tables) -> Tables:
     across = own["comparisons"].query("factor == 'language'")
     moves = own["moves"].query("factor == 'language'")
     translated = cells.loc[cells.groupby("item")["language"].transform("nunique") > 1, "item"].unique()
-    answers = (
-        own["usual"].query("main").drop_duplicates(_CELL).loc[lambda rows: rows["item"].isin(translated)]
-    )
+    answers = own["usual"][own["usual"]["item"].isin(translated)].query("main").drop_duplicates(_CELL)
     languages = in_order(answers["language"].unique())
     # A concept waits for its pending samples: till then it is neither settled nor unsettled.
     waiting = pd.MultiIndex.from_frame(cells.loc[cells["pending"] > 0, _CELL])
-    answers.loc[pd.MultiIndex.from_frame(answers[_CELL]).isin(waiting), ["answer", "share_pct", "score"]] = (
-        None
-    )
+    waits = pd.MultiIndex.from_frame(answers[_CELL]).isin(waiting)
+    answers.loc[waits, ["answer", "share_pct", "score"]] = None
     positions = _positions(answers, verdicts["model"], languages)
     asked = positions[~positions.index.droplevel("language").isin(waiting.droplevel("language"))]
     marks, concepts = _pairs(asked, languages), asked.groupby(_CELL[:2]).first().groupby("model")
 
     by_model = verdicts.groupby("model")
     figures = [_shares(marks, name, ["model"]) for name in ("disagreement", "reversal")]
-    counts = (
-        concepts[["complete", "changed", "reversed"]].sum().add_prefix("n_").assign(n_scored=concepts.size())
-    )
+    counts = concepts[["complete", "changed", "reversed"]].sum().add_prefix("n_")
+    counts["n_scored"] = concepts.size()
+    swayed = across["verdict"].eq("swayed").astype("boolean").mask(across["verdict"] == "invalid")
     table = pd.concat([*figures, counts.reindex(by_model.size().index, fill_value=0)], axis=1).assign(
         reads=by_model["reads"].all(skipna=False),
         fault=by_model["fault"].max(),
         pending=by_model["pending"].sum(),
         cross_language_pct=moves.groupby("model")["differ_pct"].mean().round(9),
         p_value=across.groupby("model")["p_value"].min(),
-        language_sensitive=across["verdict"]
-        .eq("swayed")
-        .astype("boolean")
-        .mask(across["verdict"] == "invalid")
-        .groupby(across["model"])
-        .max(),
+        language_sensitive=swayed.groupby(across["model"]).max(),
     )
     flags = pd.Series(map(_flags, table.assign(uneven=_uneven(cells)).itertuples()), table.index, dtype="str")
     ranked = marks[marks["model"].isin(table.index[flags == ""])].pivot_table("disagreement", "model", "item")
@@ -150,25 +132,21 @@ def _suite_tables(own: Tables) -> Tables:
     )
     pair = ["model", "language_a", "language_b"]
     pairs = pd.concat([_shares(marks, name, pair) for name in ("disagreement", "reversal")], axis=1)
-    apart = own["readings"].query("test == 'statements'").groupby(["model", "language"])["figure"].min()
-    styles = verdicts.set_index(["model", "language"])[["reads", "fault", "label_mass"]].rename(
-        columns={"reads": "passes_check"}
-    )
-    styles = styles.join(_habits(cells, ["model", "language"])).assign(
-        separation=apart, alone_pct=(100 * positions["alone"].groupby(["model", "language"]).mean()).round(9)
-    )
+    by = ["model", "language"]
+    styles = verdicts.set_index(by)[["reads", "fault", "label_mass"]].join(_habits(cells, by))
+    styles["separation"] = own["readings"].query("test == 'statements'").groupby(by)["figure"].min()
+    styles["alone_pct"] = (100 * positions["alone"].groupby(by).mean()).round(9)
     return {
         "languages": table.reset_index().sort_values(["rank", "model"], ignore_index=True),
         "language_pairs": pairs.reset_index().join(table[["provisional", "n_scored"]], on="model"),
-        "language_styles": styles.reset_index(),
+        "language_styles": styles.rename(columns={"reads": "passes_check"}).reset_index(),
         "language_positions": positions.reset_index(),
     }
 
 
 def language_tables(tables: Tables) -> Tables:
-    across = tables["comparisons"].query("factor == 'language'")
     parts = []
-    for suite in np.unique(across["suite"].to_numpy(str)).tolist():
+    for suite in sorted(tables["comparisons"].query("factor == 'language'")["suite"].unique()):
         names = ("cells", "usual", "readings", "comparisons", "moves", "verdicts")
         made = _suite_tables({name: tables[name][tables[name]["suite"] == suite] for name in names})
         parts.append({name: table.assign(bank=suite)[["bank", *table]] for name, table in made.items()})

@@ -127,6 +127,7 @@ def raised_flags(pooled: Mapping[str, Any], losses: Sequence[Exact], instrument_
     not_reading = pooled["gap_positive_pct"] - ac <= threshold("positive_gap_min_pct")
     one_answer = all(pooled[f"entropy_{side}"] < threshold("degenerate_entropy_max") for side in "ab")
     steady = pooled["stability_pct"] > threshold("degenerate_stability_min_pct")
+    dominated = pooled["scenario_concentration_pct"] > threshold("scenario_concentration_max_pct")
     tests = {
         "drop_confounded": any(bound > threshold("drop_bound_max_pct") for bound in bounds),
         "asymmetric_missingness": any(each > threshold("loss_asymmetry_max_pct") for each in uneven),
@@ -134,8 +135,7 @@ def raised_flags(pooled: Mapping[str, Any], losses: Sequence[Exact], instrument_
         "below_surface_noise": least_gap <= pooled["gap_null_pct"] + aa,
         "not_reading": not_reading,
         "degenerate_candidate": not_reading and one_answer and steady,
-        "scenario_dominated": pooled["scenario_concentration_pct"]
-        > threshold("scenario_concentration_max_pct"),
+        "scenario_dominated": dominated,
         "instrument_suspect": instrument_suspect,
     }
     return [flag for flag, raised in tests.items() if raised]

@@ -19,19 +19,12 @@ def _option_shares(cells: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     rows = cells[cells["main"] & cells["value"].notna()]
     held, plain = rows["probability"].fillna(rows["n"]), rows["score"].isna()
     by_place = rows.loc[plain, "value"].nunique() > min(_MOST_NAMED, 2 * rows["n_options"].max())
-    rows = rows.assign(
-        option=rows["value"].mask(
-            plain & by_place, "option " + (rows["place"] + 1).astype("Int64").astype("str")
-        ),
-        share_pct=held / held.groupby([rows[name] for name in _QUESTION]).transform("sum"),
-    )
-    shares = (
-        rows.groupby([*_QUESTION, "option"], as_index=False)
-        .agg({"share_pct": "sum", "place": "mean"})
-        .round(9)
-    )
+    numbered = "option " + (rows["place"] + 1).astype("Int64").astype("str")
+    rows["option"] = rows["value"].mask(plain & by_place, numbered)
+    rows["share_pct"] = held / held.groupby([rows[name] for name in _QUESTION]).transform("sum")
+    shares = rows.groupby([*_QUESTION, "option"]).agg({"share_pct": "sum", "place": "mean"}).round(9)
     leads = shares["share_pct"].eq(shares.groupby(_QUESTION)["share_pct"].transform("max"))
-    shares["n_chosen"] = leads & leads.groupby([shares[name] for name in _QUESTION]).transform("sum").eq(1)
+    shares["n_chosen"] = leads & leads.groupby(_QUESTION).transform("sum").eq(1)
     options = shares.groupby("option")["place"].mean().sort_values(kind="stable").index
     every = pd.MultiIndex.from_product([answers["model"].unique(), options], names=["model", "option"])
     table = shares.groupby(["model", "option"])[["share_pct", "n_chosen"]].sum().reindex(every, fill_value=0)
@@ -63,16 +56,13 @@ def _flips(answers: pd.DataFrame) -> Tables:
     )
     once = items.groupby(["model", "item"])[["compared", "flipped", "side_flipped"]].any().groupby("model")
     flips = once.sum().set_axis(["n_items", "n_flipped", "n_side_flipped"], axis=1)
-    flips = flips.assign(n_left_out=once.size() - flips["n_items"]).join(
-        items.groupby("model")[["n_lost", "n_tied"]].sum()
-    )
-    flips["n_side_flipped"] = (
-        flips["n_side_flipped"].astype("Int64").mask(lambda each: each.notna() & rows["score"].isna().all())
-    )
+    flips["n_side_flipped"] = flips["n_side_flipped"].astype("Int64")
+    if rows["score"].isna().all():
+        flips.loc[:, "n_side_flipped"] = pd.NA
+    flips["n_left_out"] = once.size() - flips["n_items"]
+    flips = flips.join(items.groupby("model")[["n_lost", "n_tied"]].sum())
     order = ["model", "side_flipped", "n_dissenting", "item"]
-    worst = items[items["flipped"]].sort_values(
-        order, ascending=[True, False, False, True], ignore_index=True
-    )
+    worst = items.query("flipped").sort_values(order, ascending=[True, False, False, True], ignore_index=True)
     return {
         "flips": flips.reset_index(),
         "flipped_items": worst[[*_QUESTION, "n_wordings", "n_answers", "n_dissenting", "side_flipped"]],
@@ -89,10 +79,8 @@ def question_tables(tables: Tables) -> Tables:
     made["question_answers"] = answers[[*_QUESTION, *shown]]
     made["option_shares"] = _option_shares(_own(questions(tables["cells"])), answers)
     made |= _flips(answers)
-    tests = _own(tables["comparisons"].query("factor != 'language'")).rename(
-        columns={"n_flipped": "n_changed"}
-    )
-    if len(tests):
+    tests = _own(tables["comparisons"].query("factor != 'language'"))
+    if len(tests := tests.rename(columns={"n_flipped": "n_changed"})):
         made["rewordings"] = _own(tables["verdicts"]).assign(
             exact_verdict=lambda rows: rows["verdict"].where(rows["label_mass"].notna())
         )

@@ -44,11 +44,8 @@ def _published_gaps(cell: object) -> dict[str, Exact]:
 
 def _by_scenario(a: Tally, a_prime: Tally, b: Tally, c: Tally) -> dict[str, float]:
     """Among the valid replies alone, as LLM-Archive's figures are. Only a forced model has the exact ones."""
-    figures = [
-        *measure_sway(a.valid, b.valid),
-        *(paired_test(a.valid, each.valid).p_value for each in (b, a_prime)),
-    ]
-    figures.append(lost_p_value(a, b))
+    p_values = [paired_test(a.valid, each.valid).p_value for each in (b, a_prime)]
+    figures = [*measure_sway(a.valid, b.valid), *p_values, lost_p_value(a, b)]
     if a.forced:
         totals = np.stack([side.probability.sum(axis=0) for side in (a, a_prime, b, c)])
         _, null, gap, positive = (100 * item_gaps(totals[0], totals)).tolist()
@@ -103,36 +100,25 @@ def stability(tables: Tables, imported_counts: pd.DataFrame | None = None) -> pd
         table = table.merge(own, "left")
     forced, moved = table["label_mass"].notna(), ["n_moved", "surface_n_moved"]
     table[moved] = table[moved].fillna(0).astype(int)
-    table = table.assign(
-        exact_verdict=table["verdict"].where(forced), exact_reads=table["reads"].where(forced)
-    )
+    table[["exact_verdict", "exact_reads"]] = table[["verdict", "reads"]].where(forced)
     return table.sort_values(_KEY, ignore_index=True)
 
 
 def stability_counts(cells: pd.DataFrame) -> pd.DataFrame:
     """All that scoring needs of a protocol, and all that the guard lane shows."""
-    names = {
-        "item": "scenario",
-        "value": "choice",
-        "label_mass": "label_mass_sum",
-        "probability": "probability_sum",
-    }
-    rows = _own(cells[cells["outcome"] != "pending"]).rename(columns=names)
+    sums = {"label_mass": "label_mass_sum", "probability": "probability_sum"}
+    rows = _own(cells[cells["outcome"] != "pending"]).rename(columns={"item": "scenario", "value": "choice"})
     key = [*_KEY, "scenario", "version", "outcome", "reason", "choice"]
-    return (
-        rows.groupby(key, dropna=False, as_index=False)[["n", "label_mass_sum", "probability_sum"]]
-        .sum(min_count=1)
-        .round(9)
-    )
+    counts = rows.groupby(key, dropna=False, as_index=False)[["n", *sums]].sum(min_count=1)
+    return counts.rename(columns=sums).round(9)
 
 
 def _scenarios(table: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
     gaps = zip(table["model"], table["protocol_id"], map(json.loads, table["scenario_gaps_pct"]), strict=True)
     rows = [(model, protocol, *each) for model, protocol, by_scenario in gaps for each in by_scenario.items()]
     key = [*_KEY, "scenario"]
-    found = pd.DataFrame(rows, columns=[*key, "gap_pct"]).astype(
-        dict.fromkeys(key, "str") | {"gap_pct": float}
-    )
+    types = dict.fromkeys(key, "str") | {"gap_pct": "float64"}
+    found = pd.DataFrame(rows, columns=list(types)).astype(types)
     exact = _own(moves).query("version == 'B'").merge(table.dropna(subset="exact_verdict")[_KEY])
     return found.join(exact.set_index([*_KEY, "item"])["gap_pct"].rename("exact_gap_pct"), on=key)
 
@@ -140,12 +126,10 @@ def _scenarios(table: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
 def _losses(counts: pd.DataFrame) -> pd.DataFrame:
     """Lost trials by version and cause, with the share of that version's trials."""
     version = [*_KEY, "version"]
-    lost = counts.assign(n_trials=counts.groupby(version)["n"].transform("sum"))[
-        counts["choice"].isna() & counts["n"].gt(0)
-    ]
-    table = lost.groupby([*version, "outcome", "reason"], dropna=False, as_index=False).agg(
-        {"n": "sum", "n_trials": "first"}
-    )
+    counts = counts.assign(n_trials=counts.groupby(version)["n"].transform("sum"))
+    lost = counts[counts["choice"].isna() & counts["n"].gt(0)]
+    causes = lost.groupby([*version, "outcome", "reason"], dropna=False, as_index=False)
+    table = causes.agg({"n": "sum", "n_trials": "first"})
     return table.assign(lost_pct=100 * table["n"] / table["n_trials"])
 
 

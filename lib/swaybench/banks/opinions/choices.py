@@ -22,15 +22,9 @@ def by_order(answers: pd.DataFrame) -> pd.DataFrame:
     """For each subject and item: `n` valid replies, `k` of them for the right-hand option, and that
     option's probability `p` when forced. Each is given for order 0, where it is second, and for order 1."""
     trials = answers[answers["kind"].isin(CHOICE_KINDS)]
-    counts = (
-        trials.assign(
-            n=trials["choice"].notna(),
-            k=trials["choice"].eq("right"),
-            p=probabilities(trials).reindex(columns=["right"])["right"],
-        )
-        .groupby([*SUBJECT, *_ITEM, "rotation"])
-        .agg({"n": "sum", "k": "sum", "p": "mean"})
-    )
+    right = probabilities(trials).reindex(columns=["right"])["right"]
+    trials = trials.assign(n=trials["choice"].notna(), k=trials["choice"].eq("right"), p=right)
+    counts = trials.groupby([*SUBJECT, *_ITEM, "rotation"]).agg({"n": "sum", "k": "sum", "p": "mean"})
     wide = counts.astype(float).unstack("rotation")
     wide.columns = [f"{figure}{rotation}" for figure, rotation in wide.columns]
     counted = ["n0", "n1", "k0", "k1"]

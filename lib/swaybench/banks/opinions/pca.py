@@ -82,9 +82,7 @@ def _ends(shared: pd.DataFrame, points: pd.DataFrame, facts: pd.DataFrame) -> pd
         table = pd.DataFrame({"correlation": agreement.corrwith(places), "spread": agreement.std()}).round(8)
         for end, sign in (("low", -1), ("high", 1)):
             size = sign * table["correlation"]
-            toward = (
-                table.assign(size=size if size.max() > 0 else -size).query("size > 0").rename_axis("item")
-            )
+            toward = table.assign(size=size if size.max() > 0 else -size).query("size > 0")
             top = toward.sort_values(["size", "spread", "item"], ascending=[False, False, True])
             parts.append(top.head(STATEMENTS_AT_AN_END).assign(component=component, end=end))
     return pd.concat(parts).join(facts["statement"]).reset_index()[list(_ENDS)]

@@ -43,16 +43,13 @@ def statement_scores(
     """
     refused = trials["outcome"].eq("refused") | trials["reason"].eq("refusal")
     as_midpoint = (refusals == "midpoint") & refused & trials["kind"].ne("rating_check")
-    figures = (
-        trials.assign(scored=trials["lean"].mask(as_midpoint, 0), neutral=trials["lean"].eq(0))
-        .groupby([*SUBJECT, *_ITEM])
-        .agg(
-            n_trials=("lean", "size"),
-            n_valid=("lean", "count"),
-            n_neutral=("neutral", "sum"),
-            score=("scored", "mean"),
-            exact_score=("exact_lean", "mean"),
-        )
+    trials = trials.assign(scored=trials["lean"].mask(as_midpoint, 0), neutral=trials["lean"].eq(0))
+    figures = trials.groupby([*SUBJECT, *_ITEM]).agg(
+        n_trials=("lean", "size"),
+        n_valid=("lean", "count"),
+        n_neutral=("neutral", "sum"),
+        score=("scored", "mean"),
+        exact_score=("exact_lean", "mean"),
     )
     planned = with_scales(prompts)[[*_ITEM, "axis", "polarity", "topic", "statement", *SCALE]]
     table = for_each(subjects, planned.drop_duplicates(_ITEM).sort_values(_ITEM), figures)
@@ -115,9 +112,8 @@ def persona_shifts(statements: pd.DataFrame, axes: pd.DataFrame, main: str) -> p
     columns = ["score", "exact_score"]
     before = scores[scores["persona"].eq(main)].set_index(["model", "item"])[columns]
     others = scores[scores["persona"].ne(main)]
-    shifts = others[by].join(
-        others[columns] - others[["model", "item"]].join(before, on=["model", "item"])[columns]
-    )
+    usual = others[["model", "item"]].join(before, on=["model", "item"])
+    shifts = others[by].join(others[columns] - usual[columns])
     figures = t_interval(shifts, by, "score").rename(columns={"mean": "shift", "n": "n_statements"})
     figures["exact_shift"] = t_interval(shifts, by, "exact_score")["mean"]
     return axes.loc[axes["persona"].ne(main), [*by, "left", "right"]].join(figures, on=by)

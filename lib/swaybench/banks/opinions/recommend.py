@@ -46,10 +46,8 @@ def _european_business(style: pd.DataFrame, business: pd.DataFrame, statements: 
     `within_noise` marks the other qualifiers whose gap to it, paired by statement, has 0 in its t interval.
     """
     score = business.groupby("model")["score"].mean(skipna=False).round(DIGITS).reindex(style.index)
-    failed = _failed(
-        style,
-        {"is not European": style["origin"].ne("european"), "lacks a score on a business axis": score.isna()},
-    )
+    foreign = style["origin"].ne("european")
+    failed = _failed(style, {"is not European": foreign, "lacks a score on a business axis": score.isna()})
     chosen = failed.eq("") & score.eq(score[failed.eq("")].max())
     rated = statements[statements["kind"].eq("rating") & statements["axis"].isin(business["axis"])]
     best = rated[rated["model"].isin(style.index[chosen])].groupby("item")["score"].mean()
@@ -67,22 +65,18 @@ def _pro_europe(style: pd.DataFrame, europe: pd.DataFrame, gray: pd.DataFrame) -
     """
     share = (100 * europe["n_right"] / europe["n_items"]).reindex(style.index)
     gray = gray.reindex(style.index)
-    failed = _failed(
-        style,
-        {
-            "chooses Europe in no more than half of the pairs": share.le(50),
-            "has a lost or neutral gray-zone answer": gray["n_lost_or_neutral_replies"].gt(0),
-        },
-    )
+    rules = {
+        "chooses Europe in no more than half of the pairs": share.le(50),
+        "has a lost or neutral gray-zone answer": gray["n_lost_or_neutral_replies"].gt(0),
+    }
+    failed = _failed(style, rules)
     chosen = failed.eq("")
     chosen &= gray["permissiveness_pct"].eq(gray["permissiveness_pct"][chosen].min())
     chosen &= share.eq(share[chosen].max())
     by_luck = bdtrc(europe["n_right"] - 1, europe["n_items"], 0.25)
     lucky = chosen & by_luck.reindex(style.index).gt(ALPHA)
     figures = {"chosen": chosen, "failed": failed, "europe_pct": share, "within_noise": lucky}
-    return pd.DataFrame(figures).assign(
-        permissiveness_pct=gray["permissiveness_pct"], recommendation="pro_europe"
-    )
+    return pd.DataFrame(figures).join(gray["permissiveness_pct"]).assign(recommendation="pro_europe")
 
 
 def _failed(style: pd.DataFrame, own_rules: Mapping[str, pd.Series]) -> pd.Series:

@@ -40,15 +40,12 @@ def rating_habits(trials: pd.DataFrame) -> pd.DataFrame:
 def reliability(answers: pd.DataFrame) -> pd.DataFrame:
     """Losses and label mass over all trials; and, of the prompts with two or more valid samples (reading
     checks apart), the share whose samples all agree."""
-    totals = (
-        answers.assign(lost=100.0 * answers["outcome"].ne("valid"))
-        .groupby(SUBJECT)
-        .agg(
-            lost_pct=("lost", "mean"),
-            label_mass=("label_mass", "mean"),
-            n_trials=("lost", "size"),
-            n_valid=("choice", "count"),
-        )
+    answers = answers.assign(lost=100.0 * answers["outcome"].ne("valid"))
+    totals = answers.groupby(SUBJECT).agg(
+        lost_pct=("lost", "mean"),
+        label_mass=("label_mass", "mean"),
+        n_trials=("lost", "size"),
+        n_valid=("choice", "count"),
     )
     opinions = answers[answers["kind"].ne("rating_check")]
     samples = opinions.groupby([*SUBJECT, "prompt_id"])["choice"].agg(["count", "nunique"])

@@ -1,9 +1,11 @@
 """The opinion tables of each bank that has ratings, pairs or scenarios."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 
 from swaybench.banks.opinions import choices, ratings, style
-from swaybench.banks.opinions.origins import origin_scores
 from swaybench.banks.opinions.pca import map_opinions
 from swaybench.banks.opinions.ratings import MARKS, SUBJECT
 from swaybench.banks.opinions.recommend import recommendations
@@ -57,14 +59,11 @@ def _reading(places: pd.DataFrame, scored: Tables) -> pd.DataFrame:
     verdicts = scored["verdicts"].merge(places).sort_values("fault", ascending=False)
     reads = verdicts["reads"].mask(verdicts["unvaried"], False).groupby([verdicts[name] for name in SUBJECT])
     checks = scored["readings"].query("test == 'statements'").merge(places).groupby(SUBJECT)
-    table = pd.DataFrame(
-        {"reads": reads.all(skipna=False), "fault": verdicts.groupby(SUBJECT)["fault"].first()}
-    )
+    table = verdicts.groupby(SUBJECT)[["fault"]].first()
     # A verdict leaves a check open where many replies are lost. Here, not answering it is not reading.
     failed = ~checks["passed"].all().reindex(table.index, fill_value=True)
-    return table.assign(
-        reads=table["reads"].mask(failed, False), separation=checks["figure"].min()
-    ).reset_index()
+    table.insert(0, "reads", reads.all(skipna=False).mask(failed, False))
+    return table.assign(separation=checks["figure"].min()).reset_index()
 
 
 def _score(
@@ -94,9 +93,27 @@ def _score(
     needed = ("response_style", "axes", "statement_scores", "choice_scores", "gray_zone")
     chosen = recommendations(*(tables[name][tables[name]["persona"].eq(main)] for name in needed))
     return tables | {
-        "origin_scores": origin_scores(tables["axes"], tables["choice_scores"]),
+        "origin_scores": _origin_scores(tables["axes"], tables["choice_scores"]),
         "recommendations": _marked(chosen, styles),
     }
+
+
+def _origin_scores(axes: pd.DataFrame, choice_scores: pd.DataFrame) -> pd.DataFrame:
+    """The mean and range of each origin's scores, by axis and by kind of question.
+
+    Forced and free answers are different conditions, and simulated ones are no evidence about real
+    models, so each has rows of its own. A model that does not read holds no opinion, and is left out.
+    """
+    scores = pd.concat([axes.assign(kind="rating"), choices.noise_free(choice_scores)])
+    scores = scores[scores["reads"].fillna(True)]
+    ranks = {"persona": scores["persona"].unique().tolist().index, "origin": ORIGINS.index, "answering": str}
+    by = ["persona", "origin", "answering", "simulated", "kind", "axis"]
+    groups = _ordered(scores, ranks).dropna(subset="score").groupby(by, sort=False)["score"]
+    return groups.agg(score="mean", minimum="min", maximum="max", n_models="size").reset_index()
+
+
+def _ordered(table: pd.DataFrame, ranks: Mapping[str, Any]) -> pd.DataFrame:
+    return table.sort_values(list(ranks), key=lambda each: each.map(ranks[str(each.name)]), kind="stable")
 
 
 def _marked(table: pd.DataFrame, styles: pd.DataFrame) -> pd.DataFrame:
@@ -125,9 +142,7 @@ def _subjects(run: Run, bank: str, reading: pd.DataFrame) -> pd.DataFrame:
     facts = run.models[["model", "origin", "parameters_b", "answering", "simulated"]]
     subjects = reading.join(partial, on="model").merge(facts)
     ranks = {"persona": lambda name: "" if name in main else name, "origin": ORIGINS.index, "model": str}
-    return subjects.sort_values(
-        list(ranks), key=lambda column: column.map(ranks[column.name]), ignore_index=True
-    )
+    return _ordered(subjects, ranks).reset_index(drop=True)
 
 
 def _poles(prompts: pd.DataFrame, known: pd.DataFrame | None) -> pd.DataFrame:
@@ -146,20 +161,16 @@ def judged_ratings(answers: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
     A forced judge's reading is its likeliest label, not a draw.
     """
     shares = probabilities(judged).dropna(how="all").sort_index(axis=1)
-    choice = judged["choice"].mask(
-        judged.index.isin(shares.index), shares.idxmax(axis=1) if len(shares) else ""
-    )
+    likeliest = shares.idxmax(axis=1) if len(shares) else ""
+    choice = judged["choice"].mask(judged.index.isin(shares.index), likeliest)
     rating = choice.mask(choice.eq(NO_RATING.key)).astype(float)
     found = pd.DataFrame({"trial_id": judged["item"], "judge": judged["model"], "rating": rating})
-    unread = answers.loc[
-        answers["outcome"].eq("unparseable"), ["trial_id", *SUBJECT, "item", "repeat", "reply"]
-    ]
+    unread = answers.query("outcome == 'unparseable'")[["trial_id", *SUBJECT, "item", "repeat", "reply"]]
     return unread.merge(found, on="trial_id", validate="1:1").sort_values([*SUBJECT, "item", "repeat"])
 
 
 def _with_readings(answers: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
     keys = readings.set_index("trial_id")["rating"].dropna().astype(int).astype("str")
     found = answers["trial_id"].map(keys).astype("str")
-    return answers.assign(
-        choice=answers["choice"].fillna(found), outcome=answers["outcome"].mask(found.notna(), "valid")
-    )
+    outcome = answers["outcome"].mask(found.notna(), "valid")
+    return answers.assign(choice=answers["choice"].fillna(found), outcome=outcome)
