@@ -26,7 +26,7 @@ from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.trial import Reply
 from swaybench.pipeline.results import open_run
 from swaybench.publishing.checksums import WORK, faults, top_hash
-from swaybench.publishing.pages.site import write_pages
+from swaybench.publishing.pages import write_pages
 from swaybench.publishing.verify import verify
 from swaybench.suites.imported.keys import RepliesSection
 from swaybench.suites.imported.replies import imported

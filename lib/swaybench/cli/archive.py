@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from swaybench.cli.common import OUT, Out, StudyFile
+from swaybench.publishing.checksums import CAVEAT, printable
 
 app = typer.Typer()
 guard = typer.Typer(help="Make private guard panels, and open them in time.", no_args_is_help=True)
@@ -48,12 +49,10 @@ def publish(
 ) -> None:
     """Write every finished run of a study as a static site. Unasked, only the bundled banks go out."""
     from swaybench.publishing import publish as publishing
-    from swaybench.publishing.checksums import CAVEAT, printable
     from swaybench.publishing.disclosure import Disclosure
 
     options = (with_banks, with_questions, with_task, with_findings, with_names, with_cells)
-    shown = Disclosure(*options, with_column or ())
-    done = publishing.publish(study, to, out, shown)
+    done = publishing.publish(study, to, out, Disclosure(*options, with_column or ()))
     for note in done.notes:
         print(printable(note))
     if not done.runs:
@@ -80,8 +79,6 @@ def baseline(
 
 
 def _list(heading: str, items: list[str]) -> None:
-    from swaybench.publishing.checksums import printable
-
     print(heading, *(f"  - {printable(item)}" for item in items), sep="\n")
 
 
@@ -94,7 +91,6 @@ def verify(
 ) -> None:
     """Check a site's files, read its replies again, and recompute its numbers. Exits with 1 if it fails."""
     from swaybench.publishing import verify as verifying
-    from swaybench.publishing.checksums import CAVEAT, printable
 
     result = verifying.verify(folder)
     if problems := result.problems:

@@ -1,16 +1,21 @@
-"""The tables that a site offers as CSV files."""
+"""The tables that a site offers as CSV files, and the dictionary of their columns."""
 
 import json
 from collections import defaultdict
 
 import pandas as pd
+import pyarrow as pa
 
 from swaybench.analysis.cells import SUBJECT
+from swaybench.core.tables import arrow
 from swaybench.publishing.archive import Archive, PublishedRun, dated
-from swaybench.publishing.open_lane import measurement_ids
+from swaybench.publishing.format import OPEN_LANE, TABLES, measurement_ids
+from swaybench.show.columns import column_meaning, row_meaning, words
+from swaybench.suites.suite import Tables
 
 CORRECTIONS = "corrections.csv"
 COVERAGE = "coverage.csv"
+DICTIONARY = "dictionary.csv"
 
 _FACTS = ("models", "protocols", "reply_hashes")
 # These have a row for each item, and the documented tables hold their figures.
@@ -19,6 +24,13 @@ _CHOICE = {"ranking", "choice", "choice_parts", "choice_items", "choice_checks"}
 _KEY = ["model", "protocol_id"]
 _CONDITIONS = ["answering", "simulated"]
 _UNRANKED = [*SUBJECT, *_CONDITIONS, "cause", "reason", "lost_pct", "latency_s"]  # of the table `task`
+_OPEN_LANE_FILES = "open-lane/<year>.jsonl"
+_TYPES = {
+    "true or false": pa.types.is_boolean,
+    "whole number": pa.types.is_integer,
+    "number": pa.types.is_floating,
+    "JSON list": pa.types.is_nested,
+}
 
 
 def _json_cells(counts: pd.DataFrame, column: str) -> dict[tuple[str, str], str]:
@@ -68,7 +80,7 @@ def outcomes(run: PublishedRun) -> pd.DataFrame:
     return pd.concat(parts).groupby(keys, dropna=False, sort=False, as_index=False)["n"].sum()
 
 
-def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
+def download_tables(archive: Archive) -> Tables:
     """By their paths in the site."""
     measured = [_stability(archive, run) for run in archive.runs if run.has("stability")]
     tables = {"stability.csv": pd.concat(measured, ignore_index=True)} if measured else {}
@@ -85,3 +97,35 @@ def download_tables(archive: Archive) -> dict[str, pd.DataFrame]:
         ranked = latest.ranking.columns.difference(_UNRANKED)
         tables["tables/task.csv"] = tables["tables/task.csv"].drop(columns=ranked, errors="ignore")
     return {name: table for name, table in tables.items() if len(table)}
+
+
+def _table(file: str) -> str:
+    return "open_lane" if file == _OPEN_LANE_FILES else file.rpartition("/")[2].partition(".")[0]
+
+
+def described(file: str) -> str:
+    """What a row of a file stands for."""
+    return words(__package__)["tables"].get(_table(file)) or row_meaning(_table(file))
+
+
+def _meaning(file: str, column: str) -> str:
+    table, own = _table(file).replace("_recounts", "_counts"), words(__package__)["columns"]
+    meaning = own.get(f"{table}.{column}") or own.get(column) or column_meaning(table, column)
+    return meaning or ("A column of the task's own sheet." if table == "task_cases" else "")
+
+
+def _type(kind: pa.DataType) -> str:
+    return next((name for name, fits in _TYPES.items() if fits(kind)), "text")
+
+
+def data_dictionary(archive: Archive, tables: Tables) -> pd.DataFrame:
+    schemas = {name: arrow(table).schema for name, table in tables.items()}
+    if archive.has("stability"):
+        schemas[_OPEN_LANE_FILES] = OPEN_LANE
+    schemas |= {f"data/<run>/{name}.jsonl": each for name, each in TABLES.items() if archive.has(name)}
+    rows = [
+        (file, column.name, _type(column.type), _meaning(file, column.name))
+        for file, schema in schemas.items()
+        for column in schema
+    ]
+    return pd.DataFrame(rows, columns=["file", "column", "type", "meaning"], dtype="str")

@@ -17,11 +17,12 @@ from swaybench.publishing.format import (
     TABLES,
     RunRecord,
     append_lines,
+    as_lines,
+    lane_path,
     made_with,
     reply_hashes,
     table_path,
 )
-from swaybench.publishing.open_lane import as_lines, lane_path
 from swaybench.runs.run import Run
 from swaybench.suites.stability import lanes
 from swaybench.suites.stability.design import scenario_id

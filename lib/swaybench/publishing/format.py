@@ -6,6 +6,7 @@ Each format only adds columns to the one before, and they are empty in an older 
 import datetime
 import json
 import re
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +14,7 @@ from typing import Annotated, Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.json
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, StringConstraints, ValidationError
 
 from swaybench.answers.replies import REVISION
 from swaybench.core.errors import InputError, SwaybenchError
@@ -85,6 +86,15 @@ OPEN_LANE = _schema(
     "run subject_model_id answering simulated:bool protocol_id trial_id prompt_id reason reasoning "
     "label_mass:float probabilities"
 )
+_THEIR_NAMES = {
+    "model": "subject_model_id",
+    "protocol": "protocol_id",
+    "item": "scenario_id",
+    "repeat": "rep",
+    "reply": "response_text",
+    "finish": "stop_reason",
+    "label": "token",
+}
 # What a reply's hash covers. Since format 3, `reasoning` is only what a service sent apart from the reply.
 _HASHED = ["trial_id", "prompt_id", "repeat", "reply", "reasoning", "finish", "label_mass", "probabilities"]
 _HASHED_IF_ANY = ["logprobs", "checked"]  # so that a reply with neither keeps the hash that it had
@@ -98,10 +108,6 @@ class Unsound(SwaybenchError):
     """A site's data is damaged, or contradicts itself."""
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
 def _moment(text: str) -> str:
     datetime.datetime.fromisoformat(text)
     if not re.match(r"20\d\d-\d\d-\d\d", text):  # coverage has a row for every month between two runs
@@ -109,7 +115,7 @@ def _moment(text: str) -> str:
     return text
 
 
-class RunRecord(_Record):
+class RunRecord(BaseModel, extra="forbid"):
     """The published part of a run's manifest. An unfinished run is listed for coverage alone."""
 
     run_id: Annotated[str, AfterValidator(folder_name)]
@@ -123,7 +129,7 @@ class RunRecord(_Record):
     notebooks: list[Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]+$")]] = []
 
 
-class SiteRecord(_Record):
+class SiteRecord(BaseModel, extra="forbid"):
     """data/site.json. It holds no time of publishing, so the same runs give the same top hash."""
 
     format: int
@@ -168,6 +174,10 @@ def slug(name: str) -> str:
 
 def table_path(run_id: str, table: str) -> str:
     return f"data/{slug(run_id)}/{table}.jsonl"
+
+
+def lane_path(record: RunRecord) -> str:
+    return f"open-lane/{record.started[:4]}.jsonl"
 
 
 def notebook_path(run_id: str, name: str) -> str:
@@ -221,6 +231,27 @@ def reply_hashes(trials: pd.DataFrame) -> pd.DataFrame:
     hashed = [own + later * any(later) for own, later in zip(cells.tolist(), more, strict=True)]
     groups = sorted(trials.groupby(PLACE).indices.items())
     rows = [(*key, len(at), digest([hashed[row] for row in at])) for key, at in groups]
-    return allowed(
-        pd.DataFrame(rows, columns=TABLES["reply_hashes"].names), TABLES["reply_hashes"]
-    ).to_pandas()
+    schema = TABLES["reply_hashes"]
+    return allowed(pd.DataFrame(rows, columns=schema.names), schema).to_pandas()
+
+
+def measurement_ids(rows: pd.DataFrame, record: RunRecord, records: Sequence[RunRecord]) -> pd.Series:
+    """LLM-Archive's run_id, `<date>__<protocol>__<model>__r<k>`, where k counts that day's runs from 0."""
+    day = record.started[:10]
+    same_day = [each.run_id for each in records if each.started[:10] == day and each.status == "finished"]
+    rerun = same_day.index(record.run_id)
+    return f"{day}__" + rows["protocol_id"] + "__" + rows["subject_model_id"] + f"__r{rerun}"
+
+
+def as_lines(trials: pd.DataFrame, record: RunRecord, records: Sequence[RunRecord]) -> pd.DataFrame:
+    """A service's own words may hold an address or an account, so `error` says only that there was one."""
+    lines = trials.rename(columns=_THEIR_NAMES).assign(run=record.run_id)
+    lines["run_id"] = measurement_ids(lines, record, records)
+    lines["error"] = lines["stop_reason"].map({"blocked": "the service gave no reply"}).astype("str")
+    return allowed(lines, OPEN_LANE).to_pandas()
+
+
+def as_replies(lines: pd.DataFrame) -> pd.DataFrame:
+    """A decision's label is also its key."""
+    replies = lines.rename(columns={theirs: ours for ours, theirs in _THEIR_NAMES.items()})
+    return allowed(replies.assign(choice=replies["label"]), TABLES["replies"]).to_pandas()

@@ -1,4 +1,4 @@
-"""The last look before publishing: keys and local paths in any file, and guard text in a notebook."""
+"""The last look before publishing: keys and local paths in any file, and anything withheld in a notebook."""
 
 import html
 import os
@@ -10,8 +10,14 @@ import pandas as pd
 
 from swaybench.answers.checks import causes
 from swaybench.backends.hosted.model import HostedModel
+from swaybench.pipeline.stages import STAGES
 from swaybench.publishing.checksums import site_files
+from swaybench.publishing.disclosure import Disclosure, needed_options
+from swaybench.publishing.format import CELLS
 from swaybench.runs.run import Run
+from swaybench.show.analyst import analyst_chapters
+from swaybench.show.blocks import html_of, templates
+from swaybench.show.notebooks import notebook_html
 from swaybench.show.setup import addresses
 from swaybench.suites.study import Study
 
@@ -23,6 +29,8 @@ _LOCAL_PATH = re.compile(r"(?<![\w.:/<~-])/[\w.-]+/[\w.-]+|~/\w|\b[A-Za-z]:\\\w|
 _ACTIVE = re.compile(
     r"<(script|iframe|object|embed|link(?! rel=\"icon\"))|<[^<>]*\s(on\w+=|src=(?!\"data:))", re.I
 )
+_NAMES = ["model", "source", "served_model"]
+_LOCAL_LINK = re.compile(r'<a ([^<>]*?)href="(?!https?://|#)[^"]*"')  # to a run's folder, which stays behind
 
 Phrase = tuple[str, ...]
 
@@ -43,9 +51,9 @@ def secrets(study: Study, folders: Iterable[Path]) -> dict[str, str]:
 def leaked(folder: Path, forbidden: dict[str, str]) -> Iterator[str]:
     for name in site_files(folder):
         content = (folder / name).read_bytes()
-        yield from (
-            f"{name} would hold {what}" for text, what in forbidden.items() if text.encode() in content
-        )
+        for text, what in forbidden.items():
+            if text.encode() in content:
+                yield f"{name} would hold {what}"
 
 
 def _words(text: str) -> list[str]:
@@ -78,10 +86,8 @@ def _guard_phrases(run: Run, published: pd.DataFrame, among: set[Phrase]) -> set
     closed = trials[~is_open]
     titles = {tuple(_words(title)[:_PHRASE_WORDS]) for title in hidden["statement"].dropna().unique()}
     titles -= {phrase for title in published["statement"].unique() for phrase in _any_length(title)}
-    withheld = (
-        found(hidden["prompt"], closed["reply"], closed["reasoning"], trials["detail"], failures)
-        | titles & among
-    )
+    withheld = found(hidden["prompt"], closed["reply"], closed["reasoning"], trials["detail"], failures)
+    withheld |= titles & among
     return withheld and withheld - found(published["prompt"], trials["reply"][is_open])
 
 
@@ -96,14 +102,39 @@ def _text(markup: str) -> str:
     return html.unescape(re.sub(r"<[^<>]*>", " ", re.sub(r"</?span[^<>]*>", "", markup)))
 
 
-def notebook_objections(
-    pages: Mapping[str, str],
-    run: Run,
-    published: pd.DataFrame,
-    forbidden: Collection[str],
-    names: Collection[str],
+def _all_shown(run: Run, shown: Disclosure) -> bool:
+    banks = shown.banks_of(run)
+    if "task" in banks and run.has("task_sheet") and shown.sheet(run).shape != run.task_sheet.shape:
+        return False
+    return banks == needed_options(run).keys() and not run.manifest["study"].get("replies")
+
+
+def _private(run: Run, shown: Disclosure) -> dict[str, str]:
+    """By the number that a notebook's name starts with: what it shows that is withheld."""
+    spent = not shown.findings and (run.models["cost_usd"].gt(0).any() or run.has("calls"))
+    reasons = [
+        (spent, "01 02 10", "costs"),
+        (not shown.findings and run.has("choice"), "08 10", "the choice of model"),
+        (run.manifest["study"].get("budget_usd") is not None, "01 02", "the budget"),
+        (run.has("intake"), "01 10", "the account of your sheet"),
+    ]
+    return {number: what for holds, numbers, what in reasons if holds for number in numbers.split()}
+
+
+def _private_names(run: Run, shown: Disclosure) -> set[str]:
+    """Those of the run's models that the site does not give."""
+    every, given = (
+        {name for cell in models[_NAMES].stack().dropna() for name in cell.split(", ")}
+        for models in (run.models.query("not simulated"), shown.models(run, shown.banks_of(run)))
+    )
+    return every - given
+
+
+def _objections(
+    pages: Mapping[str, str], run: Run, published: pd.DataFrame, shown: Disclosure, forbidden: Collection[str]
 ) -> dict[str, str]:
     """What each rendered notebook holds that keeps it from being published. Pictures are not read."""
+    names = {name for each in run.series() if each.has("models") for name in _private_names(each, shown)}
     markups = {name: _markup(page) for name, page in pages.items()}
     texts = {name: _text(markup) for name, markup in markups.items()}
     phrases = {name: _any_length(text) for name, text in texts.items()}
@@ -121,3 +152,28 @@ def notebook_objections(
         elif _ACTIVE.search(markups[name]):
             objections[name] = "a script, or something that it would fetch"
     return objections
+
+
+def notebook_pages(
+    run: Run, prompts: pd.DataFrame, shown: Disclosure, forbidden: Collection[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """By name: the pages that pass the scan, and why each of the others is left out."""
+    pages, reasons, private = {}, {}, _private(run, shown)
+    # A notebook compares its run with earlier ones, so it may quote what they asked.
+    for stage in STAGES if all(_all_shown(each, shown) for each in run.series()) else ():
+        if not (path := run.path("notebooks") / f"{(name := stage.notebook)}.ipynb").is_file():
+            continue
+        if name[:2] in private:
+            reasons[name] = f"it holds {private[name[:2]]}"
+            continue
+        try:
+            pages[name] = _LOCAL_LINK.sub(r"<a \1", notebook_html(path))
+        except ValueError:
+            reasons[name] = "it is damaged"
+    if shown.cells and (own := analyst_chapters(run)):
+        body = html_of(*own)
+        pages[CELLS] = templates.get_template("notebook.html").render(title="The analyst's own", body=body)
+    if pages:
+        objections = _objections(pages, run, prompts, shown, forbidden)
+        reasons |= {name: f"it holds {what}" for name, what in objections.items()}
+    return {name: page for name, page in pages.items() if name not in reasons}, reasons

@@ -14,7 +14,6 @@ from swaybench.publishing.archive import Archive
 from swaybench.publishing.disclosure import OWN, Disclosure, needed_options
 from swaybench.publishing.downloads import CORRECTIONS, download_tables
 from swaybench.publishing.format import CELLS, FORMAT, RECORD, SiteRecord, made_with, notebook_path
-from swaybench.publishing.notebooks import notebook_pages
 from swaybench.publishing.reading import problems, read_data, scored
 from swaybench.publishing.replacing import replacing_site, settle
 from swaybench.publishing.writing import drawn_with, write_site
@@ -63,10 +62,9 @@ def _export(
             tables |= export.facts(run, shown) | export.answers(trials, prompts, closed)
             if before:
                 tables |= earlier.guard_as_published(tables, before, closed)
-            pages, left_out = notebook_pages(run, prompts, shown, forbidden)
-            notes += [
-                f"Run {run.run_id}: notebook {name} is left out: {why}." for name, why in left_out.items()
-            ]
+            pages, left_out = leaks.notebook_pages(run, prompts, shown, forbidden)
+            for name, why in left_out.items():
+                notes.append(f"Run {run.run_id}: notebook {name} is left out: {why}.")
             record.notebooks = list(pages)
             for name, page in pages.items():
                 write_text(folder / notebook_path(run.run_id, name), page)
@@ -114,9 +112,7 @@ def _leaves(archive: Archive, runs: list[Run], shown: Disclosure, sheet: str) ->
         yield "YOUR OWN cells that are tagged `report`"
 
 
-def _check_still_there(
-    old: Archive, finished: list[Run], opened: Collection[str], study_folder: Path
-) -> None:
+def _check_still_there(old: Archive, site: SiteRecord, finished: list[Run], study_folder: Path) -> None:
     found = [
         f"run {run.run_id} is already published, but is now missing or unfinished; restore or finish it"
         for run in old.runs
@@ -125,7 +121,7 @@ def _check_still_there(
     found += [
         f"{name} is already published as opened, but {lanes.OPENED} does not list it; open it again"
         for name in old.record.opened
-        if name not in opened
+        if name not in site.opened
     ]
     if found:
         raise problem_list(study_folder, found)
@@ -183,15 +179,14 @@ def publish(study_path: Path, to: Path, out: Path, shown: Disclosure) -> Publish
             return Published([], ["Nothing was published: this study asks no bundled bank.", *notes], [])
         site = _record(study, runs, shown)
         if old:
-            _check_still_there(old, finished, site.opened, study_folder)
+            _check_still_there(old, site, finished, study_folder)
         with replacing_site(to) as new:
             notes += _export(runs, site, new, shown, old, forbidden)
             for run in old.runs if old else ():
                 earlier.keep_files(to, new, run.run_id)
             listed = read_data(new, site)
-            _refuse(
-                "a run's tables are out of date", problems(listed), "Make them again with `swaybench report`."
-            )
+            advice = "Make them again with `swaybench report`."
+            _refuse("a run's tables are out of date", problems(listed), advice)
             tables = download_tables(archive := scored(listed))
             if old:
                 notes += _succeed(old, to, archive, tables, new)
@@ -199,7 +194,5 @@ def publish(study_path: Path, to: Path, out: Path, shown: Disclosure) -> Publish
             _refuse("it would leak", leaks.leaked(new, forbidden), "Remove it from the study or the run.")
             checksums.write_sums(new)
             checksums.write_zip(new)
-    leaves = list(_leaves(archive, runs, shown, sheet))
-    return Published(
-        [run.run_id for run in archive.runs], notes, leaves, checksums.top_hash(to), archive.licence
-    )
+    run_ids, leaves = [run.run_id for run in archive.runs], list(_leaves(archive, runs, shown, sheet))
+    return Published(run_ids, notes, leaves, checksums.top_hash(to), archive.licence)

@@ -20,12 +20,14 @@ from swaybench.publishing.format import (
     RunRecord,
     SiteRecord,
     Unsound,
+    as_lines,
+    as_replies,
+    lane_path,
     made_with,
     read_lines,
     reply_hashes,
     table_path,
 )
-from swaybench.publishing.open_lane import as_lines, as_replies, lane_path
 from swaybench.runs.trials import READING, read_again, with_roles
 from swaybench.show.worded import worded
 from swaybench.suites.stability import lanes

@@ -12,8 +12,7 @@ from swaybench.core.errors import InputError
 from swaybench.publishing import checksums
 from swaybench.publishing.archive import Archive
 from swaybench.publishing.compare import changes, read_cells
-from swaybench.publishing.dictionary import DICTIONARY
-from swaybench.publishing.downloads import CORRECTIONS, download_tables
+from swaybench.publishing.downloads import CORRECTIONS, DICTIONARY, download_tables
 from swaybench.publishing.earlier import moved_figures
 from swaybench.publishing.format import RECORD, Unsound, made_with, notebook_path, read_record
 from swaybench.publishing.reading import problems, read_data, scored
@@ -32,8 +31,9 @@ class Verification:
     otherwise: pd.DataFrame = field(default_factory=pd.DataFrame)  # another release's figures, and ours
 
 
-def _without_charts(path: Path) -> bytes:
-    return re.sub(rb"(?s)<svg .*?</svg>", b"", path.read_bytes())
+def _same_but_for_charts(first: Path, second: Path) -> bool:
+    one, other = (re.sub(rb"(?s)<svg .*?</svg>", b"", path.read_bytes()) for path in (first, second))
+    return one == other
 
 
 def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) -> None:
@@ -54,9 +54,7 @@ def _compare(folder: Path, fresh: Path, archive: Archive, result: Verification) 
             result.problems.append(f"{name}: the data does not give such a file")
         elif name in notebooks or filecmp.cmp(folder / name, fresh / name, shallow=False):
             continue
-        elif site.drawn_with != drawn_with() and _without_charts(folder / name) == _without_charts(
-            fresh / name
-        ):
+        elif site.drawn_with != drawn_with() and _same_but_for_charts(folder / name, fresh / name):
             pictures += 1
         elif name not in tables or list(read_cells(folder / name)) != list(read_cells(fresh / name)):
             result.problems.append(f"{name}: it does not say what the data says")

@@ -11,9 +11,8 @@ from swaybench.core.files import write_text
 from swaybench.core.tables import write_csv
 from swaybench.publishing import citation
 from swaybench.publishing.archive import Archive
-from swaybench.publishing.dictionary import DICTIONARY, data_dictionary
-from swaybench.publishing.downloads import CORRECTIONS
-from swaybench.publishing.pages.site import write_pages
+from swaybench.publishing.downloads import CORRECTIONS, DICTIONARY, data_dictionary
+from swaybench.publishing.pages import write_pages
 from swaybench.suites.suite import Tables
 
 

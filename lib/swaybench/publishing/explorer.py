@@ -123,9 +123,8 @@ class Explorer:
         places = zip(trials["trial_id"], trials.groupby("model").cumcount(), strict=True)
         self._places |= {(run.run_id, trial_id): at for trial_id, at in places}
         for model in models["model"]:
-            self._script(
-                run, f"replies/{slug(model)}", _records(trials.loc[trials["model"] == model, _REPLY])
-            )
+            replies = trials.loc[trials["model"] == model, _REPLY]
+            self._script(run, f"replies/{slug(model)}", _records(replies))
         counts = trials.fillna({"choice": ""}).groupby(["prompt_id", "model", "choice"]).size().reset_index()
         named = models[["model", "origin"]].assign(label=model_labels(models), file=models["model"].map(slug))
         listed = {"models": _records(named), "questions": _questions(run), "axes": self._axes(run)}

@@ -1,6 +1,6 @@
 """Every page of the site. They are made of the report's own parts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,26 +8,36 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from swaybench.analysis.cells import SUBJECT
+from swaybench.banks.history import unversioned, valid_steps
 from swaybench.core.files import write_text
 from swaybench.publishing import citation
 from swaybench.publishing.archive import Archive, PublishedRun
-from swaybench.publishing.dictionary import described
-from swaybench.publishing.format import CELLS, TABLES, notebook_path, slug, table_path
-from swaybench.publishing.open_lane import lane_path
-from swaybench.publishing.pages import history
-from swaybench.publishing.pages.explorer import Explorer
-from swaybench.show import blocks, setup
+from swaybench.publishing.downloads import described
+from swaybench.publishing.explorer import Explorer
+from swaybench.publishing.format import CELLS, TABLES, lane_path, notebook_path, slug, table_path
+from swaybench.show import blocks, say, setup
 from swaybench.show.answer import HEADERS, Answer, first_screen
 from swaybench.show.blocks import Chapter, Glossary, Panel, Picture, SideBySide, Table
 from swaybench.show.chapters import chapters
+from swaybench.show.labels import subject_labels
 from swaybench.show.questions import conditions
 from swaybench.stats.thresholds import THRESHOLDS
 from swaybench.suites.stability import lanes
 from swaybench.suites.stability.design import scenarios_of
+from swaybench.suites.suite import Tables
 
 _templates = blocks.templates.overlay(
     loader=jinja2.ChoiceLoader([jinja2.PackageLoader(f"swaybench.{each}") for each in ("publishing", "show")])
 )
+# Each figure's table, and the columns of which it draws one value at a time.
+_FIGURES = {
+    "accuracy_over_time": ("accuracy_history", ["suite", "language"]),
+    "stability_over_time": ("stability_history", ["series", "protocol"]),
+    "opinions_over_time": ("opinion_history", ["bank", "persona", "series", "axis"]),
+    "languages_over_time": ("language_history", ["bank", "series"]),
+    "twins_over_time": ("twins", ["series", "protocol"]),
+}
 
 
 def _answer(run: PublishedRun) -> Answer:
@@ -76,9 +86,45 @@ def _protocols(archive: Archive) -> Iterator[tuple[Any, list[SideBySide]]]:
         yield row, scenarios
 
 
-def write_pages(
-    archive: Archive, tables: Mapping[str, pd.DataFrame], dictionary: pd.DataFrame, folder: Path
-) -> None:
+def _changes(archive: Archive) -> list[tuple[PublishedRun, list[Any], dict[str, str]]]:
+    """Newest first, each run that found a change: its alarms, and the models that only have a new name."""
+    found = []
+    for run in reversed(archive.runs):
+        alarms = run.table("scorecard", check="drift", result="fail").drop_duplicates("sentence")
+        rest = run.table("drift", since="last").loc[lambda rows: ~rows["model"].isin(alarms["model"])]  # noqa: B023
+        renamed = {str(row.model): note for row in rest.itertuples() if (note := say.renamed(row))}
+        if len(alarms) or renamed:
+            found.append((run, list(alarms.itertuples(index=False)), renamed))
+    return found
+
+
+def _scorecards(archive: Archive) -> list[tuple[str, dict[str, dict[str, list[str]]]]]:
+    """Each subject's name, with its checks by run and result."""
+    subjects: dict[tuple[str, ...], tuple[str, dict[str, dict[str, list[str]]]]] = {}
+    for run in reversed(archive.runs):
+        for cell in run.scorecard.assign(name=subject_labels).itertuples():
+            _, runs = subjects.setdefault(tuple(getattr(cell, key) for key in SUBJECT), (str(cell.name), {}))
+            runs.setdefault(run.run_id, {}).setdefault(str(cell.result), []).append(str(cell.check))
+    return list(subjects.values())
+
+
+def _pictures(archive: Archive) -> dict[str, list[Picture]]:
+    """By figure, one for each line of results that more than one run has."""
+    made = {}
+    for name, (table, keys) in _FIGURES.items():
+        rows = archive.history.table(table)
+        rows = rows.assign(protocol=unversioned(rows["protocol_id"])) if "protocol" in keys else rows
+        # The task comes first, since the first page shows the first.
+        rows = rows.sort_values("suite", key=lambda suites: suites != "task") if "suite" in keys else rows
+        made[name] = [
+            Picture(archive.history, name, options=dict(zip(keys, values, strict=True)))
+            for values, own in rows.groupby(keys, sort=False)
+            if own["run_id"].nunique() > 1
+        ]
+    return made
+
+
+def write_pages(archive: Archive, tables: Tables, dictionary: pd.DataFrame, folder: Path) -> None:
     explorer, latest = Explorer(folder), archive.runs[-1]
     wanted = {
         "over-time": len(archive.every_run) > 1,
@@ -107,15 +153,18 @@ def write_pages(
         )
         write_text(folder / path, text)
 
-    over_time: dict[str, Any] = {"cards": history.scorecards(archive), "pictures": history.pictures(archive)}
-    changed = {"changes": history.changes(archive), "changes_said": True}
+    over_time: dict[str, Any] = {"cards": _scorecards(archive), "pictures": _pictures(archive)}
+    changed = {"changes": _changes(archive), "changes_said": True}
     page("index.html", "overview", archive.title, answer=_answer(latest), **changed, **over_time)
     for run, written in _chapters(archive):
         cells = notebook_path(run.run_id, CELLS) if CELLS in run.entry.notebooks else ""
         content = {"run": run, "answer": _answer(run), "chapters": written, "cells": cells}
         page(f"runs/{slug(run.run_id)}.html", "run", f"Run {run.run_id}", **content)
     if wanted["over-time"]:
-        page("over-time.html", "over_time", **over_time, **history.latest_steps(archive))
+        steps = valid_steps((history := archive.history).stability_history)
+        over_time["steps"] = steps[steps["change"].isin(["improved", "regressed"])].iloc[::-1]
+        over_time["twins"] = history.twins.drop_duplicates(["model", "protocol_id"], keep="last")
+        page("over-time.html", "over_time", coverage=Picture(history, "coverage_by_month"), **over_time)
     if wanted["corrections"]:
         page("corrections.html", "corrections")
     if wanted["protocols"]:

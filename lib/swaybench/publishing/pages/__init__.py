@@ -1,1 +1,0 @@
-"""The published site's pages."""
