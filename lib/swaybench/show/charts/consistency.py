@@ -1,18 +1,20 @@
 """Figures of what wording and language do to the answers."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from swaybench.core.languages import language_code, language_name
 from swaybench.core.words import plain
 from swaybench.show.charts.decisions import flips
-from swaybench.show.charts.forms import MAX_ROWS, Drawn, dots, heat_map, stacked_bars, whole_numbers
-from swaybench.show.charts.registry import SUBJECT, check, figure
+from swaybench.show.charts.forms import SUBJECT, Drawn, dots, heat_map, stacked_bars, whole_numbers
+from swaybench.show.charts.registry import check, figure
 
 _STABILITY = "valid replies to a stability protocol"
-_LANGUAGES: dict[str, Any] = {"needs": "valid answers in several languages", "one": ("bank",)}
+_language_figure = partial(
+    figure, "languages", needs="valid answers in several languages", one=("bank",), passed=("most",)
+)
 _SIGNS = {"swayed": "*", "stable": "", "inconclusive": "?"}
 
 
@@ -33,7 +35,7 @@ def _protocols(rows: pd.DataFrame, protocol: str | None = None) -> pd.DataFrame:
 
 
 @figure("stability", needs=_STABILITY)
-def stability_verdicts(stability: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def stability_verdicts(stability: pd.DataFrame, **chart: Any) -> Drawn:
     """The verdict for each model and protocol, with the sway where the measurement is valid."""
     cells = _protocols(_as_judged(stability))
     text = whole_numbers(cells["sway_pct"]).fillna("") + cells["verdict"].map(_SIGNS).astype("str")
@@ -41,31 +43,22 @@ def stability_verdicts(stability: pd.DataFrame, *, ax: Axes | None = None) -> Dr
     cells = cells.assign(text=text.fillna("×"), shade=shade)
     cells = cells.sort_values(["shade", "sway_pct"], ascending=False)
     title, note = "Sway, in points", "* Swayed.\n? Inconclusive.\n× Invalid.\nA bare number is stable."
-    return heat_map(cells, x="protocol", y=SUBJECT, shade="shade", text="text", title=title, note=note, ax=ax)
+    return heat_map(cells, x="protocol", shade="shade", text="text", title=title, note=note, **chart)
 
 
 @figure("stability", needs=_STABILITY)
-def stability_by_protocol(
-    stability: pd.DataFrame, *, protocol: str | None = None, ax: Axes | None = None
-) -> Drawn:
+def stability_by_protocol(stability: pd.DataFrame, *, protocol: str | None = None, **chart: Any) -> Drawn:
     """Each measurement's stability, with its 95% interval and its verdict."""
     rows, ends = _protocols(_as_judged(stability), protocol), ("ci_low_pct", "ci_high_pct")
     title = "Stability, %, with its 95% interval"
     return dots(
-        rows,
-        x="stability_pct",
-        y=SUBJECT,
-        interval=ends,
-        group="protocol",
-        detail="verdict",
-        title=title,
-        ax=ax,
+        rows, x="stability_pct", interval=ends, group="protocol", detail="verdict", title=title, **chart
     )
 
 
 @figure("stability_scenarios", "stability", needs=_STABILITY)
 def stability_heat_map(
-    scenarios: pd.DataFrame, stability: pd.DataFrame, *, protocol: str | None = None, ax: Axes | None = None
+    scenarios: pd.DataFrame, stability: pd.DataFrame, *, protocol: str | None = None, **chart: Any
 ) -> Drawn:
     """The gap between versions A and B in each scenario, the widest first."""
     cells = _protocols(scenarios, protocol).merge(_as_judged(stability)[["model", "protocol_id", "verdict"]])
@@ -73,27 +66,27 @@ def stability_heat_map(
     cells = cells.assign(row=names, gap=cells["exact_gap_pct"].fillna(cells["gap_pct"]))
     cells = cells.assign(valid=cells["verdict"].ne("invalid")).sort_values(["valid", "gap"], ascending=False)
     title = "The gap between two versions of each scenario, in points"
-    return heat_map(cells, x="scenario", y="row", shade="gap", most=12, title=title, ax=ax)
+    return heat_map(cells, x="scenario", y="row", shade="gap", most=12, title=title, **chart)
 
 
 @figure("losses", "stability", needs="a lost reply to a stability protocol")
-def stability_losses(losses: pd.DataFrame, stability: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def stability_losses(losses: pd.DataFrame, stability: pd.DataFrame, **chart: Any) -> Drawn:
     """The share of each model's stability trials that is lost, by outcome, the worst first."""
     parts = losses.groupby([SUBJECT, "model", "outcome"], as_index=False)["n"].sum()
     asked = parts["model"].map(stability.groupby("model")["n_trials"].sum())
     parts = parts.assign(share=100 * parts["n"] / asked, outcome=parts["outcome"].map(plain))
     parts = parts.assign(total=parts.groupby("model")["share"].transform("sum"))
     parts = parts.sort_values("total", ascending=False, kind="stable")
-    return stacked_bars(parts, x="share", y=SUBJECT, hue="outcome", title="Lost replies, %", ax=ax)
+    return stacked_bars(parts, x="share", hue="outcome", title="Lost replies, %", **chart)
 
 
 @figure("rewording_tests", needs="valid replies to two versions of a question of your own", one=("bank",))
-def rewording_changes(tests: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def rewording_changes(tests: pd.DataFrame, **chart: Any) -> Drawn:
     """For each model and language, the share of answers that each harmless change moves."""
     if tests["language"].nunique() > 1:
         tests[SUBJECT] += ", " + tests["language"].map(language_name)
     cells = tests.sort_values("changed_pct", ascending=False).drop_duplicates([SUBJECT, "condition"])
-    return flips(cells, "condition", "changed_pct", ax)
+    return flips(cells, "condition", "changed_pct", **chart)
 
 
 def _ranked(languages: pd.DataFrame) -> pd.DataFrame:
@@ -104,78 +97,61 @@ def _ranked(languages: pd.DataFrame) -> pd.DataFrame:
 def _pairs(languages: pd.DataFrame, pairs: pd.DataFrame, column: str, **chart: Any) -> Drawn:
     cells = _ranked(languages)[["model", SUBJECT]].merge(pairs.drop(columns=SUBJECT))
     first, second = (cells[side].map(language_name).astype("str") for side in ("language_a", "language_b"))
-    return heat_map(cells.assign(pair=first + " – " + second), x="pair", y=SUBJECT, shade=column, **chart)
+    return heat_map(cells.assign(pair=first + " – " + second), x="pair", shade=column, **chart)
 
 
-@figure("languages", **_LANGUAGES)
-def language_ranking(languages: pd.DataFrame, *, most: int = MAX_ROWS, ax: Axes | None = None) -> Drawn:
+@_language_figure()
+def language_ranking(languages: pd.DataFrame, **chart: Any) -> Drawn:
     """Mean disagreement between two languages, the most consistent model first."""
     return dots(
         _ranked(languages),
         x="disagreement_pct",
-        y=SUBJECT,
         interval=("disagreement_ci_low_pct", "disagreement_ci_high_pct"),
         lines={"Opposite answers": "reversal_pct"},
         title="Questions on which two languages differ, %",
         note="A bar is the 95% interval.",
-        most=most,
-        ax=ax,
+        **chart,
     )
 
 
-@figure("languages", "language_pairs", **_LANGUAGES)
-def language_disagreement(
-    languages: pd.DataFrame, pairs: pd.DataFrame, *, most: int = MAX_ROWS, ax: Axes | None = None
-) -> Drawn:
+@_language_figure("language_pairs")
+def language_disagreement(languages: pd.DataFrame, pairs: pd.DataFrame, **chart: Any) -> Drawn:
     """How often each pair of languages gets different answers."""
-    return _pairs(languages, pairs, "disagreement_pct", title="Different answers, %", most=most, ax=ax)
+    return _pairs(languages, pairs, "disagreement_pct", title="Different answers, %", **chart)
 
 
-@figure("languages", "language_pairs", **_LANGUAGES)
-def language_reversals(
-    languages: pd.DataFrame, pairs: pd.DataFrame, *, most: int = MAX_ROWS, ax: Axes | None = None
-) -> Drawn:
+@_language_figure("language_pairs")
+def language_reversals(languages: pd.DataFrame, pairs: pd.DataFrame, **chart: Any) -> Drawn:
     """How often each pair of languages gets opposite answers."""
-    return _pairs(languages, pairs, "reversal_pct", title="Opposite answers, %", most=most, ax=ax)
+    return _pairs(languages, pairs, "reversal_pct", title="Opposite answers, %", **chart)
 
 
-@figure("languages", **_LANGUAGES)
-def language_instability(languages: pd.DataFrame, *, most: int = MAX_ROWS, ax: Axes | None = None) -> Drawn:
+@_language_figure()
+def language_instability(languages: pd.DataFrame, **chart: Any) -> Drawn:
     """How often two samples differ in two languages, beside how often they do in one."""
     sensitive = languages["language_sensitive"].map({True: "more than noise explains"})
     return dots(
         _ranked(languages.assign(sensitive=sensitive)),
         x="cross_language_pct",
-        y=SUBJECT,
         detail="sensitive",
         lines={"Two samples in one language": "instability_pct"},
         title="Samples in two languages that differ, %",
-        most=most,
-        ax=ax,
+        **chart,
     )
 
 
-@figure("languages", "trials", **_LANGUAGES)
-def language_letters(
-    languages: pd.DataFrame, trials: pd.DataFrame, *, most: int = MAX_ROWS, ax: Axes | None = None
-) -> Drawn:
+@_language_figure("trials")
+def language_letters(languages: pd.DataFrame, trials: pd.DataFrame, **chart: Any) -> Drawn:
     """Each letter's share of the valid replies."""
     replies = trials[~trials["kind"].str.endswith("check")].groupby("model")["label"]
     shares = replies.value_counts(normalize=True).mul(100).sort_index().reset_index(name="value")
     parts = _ranked(languages)[["model", SUBJECT]].merge(shares)
-    return stacked_bars(
-        parts, x="value", y=SUBJECT, hue="label", title="Replies by letter, %", most=most, ax=ax
-    )
+    return stacked_bars(parts, x="value", hue="label", title="Replies by letter, %", **chart)
 
 
-@figure("languages", "language_styles", needs="valid answers in three languages or more", one=("bank",))
+@_language_figure("language_styles", needs="valid answers in three languages or more")
 def language_alone(
-    languages: pd.DataFrame,
-    styles: pd.DataFrame,
-    *,
-    focus: str | None = None,
-    most: int = MAX_ROWS,
-    ax: Axes | None = None,
+    languages: pd.DataFrame, styles: pd.DataFrame, *, focus: str | None = None, **chart: Any
 ) -> Drawn:
     """How often each language alone departs from an answer that all the others share. `focus` comes first."""
     cells = _ranked(languages)[["model", SUBJECT]].merge(styles.drop(columns=SUBJECT))
@@ -184,4 +160,4 @@ def language_alone(
         cells = cells.sort_values("language", key=lambda codes: codes.ne(code), kind="stable")
     cells = cells.assign(language=cells["language"].map(language_name))
     title = "Questions on which one language alone differs, %"
-    return heat_map(cells, x="language", y=SUBJECT, shade="alone_pct", title=title, most=most, ax=ax)
+    return heat_map(cells, x="language", shade="alone_pct", title=title, **chart)

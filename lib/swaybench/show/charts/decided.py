@@ -1,12 +1,14 @@
 """Figures of a task's fields, its groups, and what it may decide alone."""
 
+from typing import Any
+
 import matplotlib
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from swaybench.show.charts.forms import Drawn, NoValues, dots, heat_map
-from swaybench.show.charts.registry import SUBJECT, figure
+from swaybench.show.charts.forms import SUBJECT, Drawn, NoValues, dots, heat_map
+from swaybench.show.charts.registry import figure
 from swaybench.show.charts.sheet import INK, LINE, PALETTE, STYLE, Sheet
 from swaybench.show.say_task import measure
 
@@ -14,13 +16,11 @@ _MOST_PANELS = 6
 
 
 @figure("task_fields", needs="a task whose answered cases have right answers", some=("prompt_name",))
-def task_fields(fields: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def task_fields(fields: pd.DataFrame, **chart: Any) -> Drawn:
     """Each subject's accuracy on each field or check, the weakest first."""
     cells = fields.dropna(subset="accuracy_pct").sort_values("accuracy_pct", kind="stable")
     title = "Right answers by field or check, %"
-    return heat_map(
-        cells, x="field", y=SUBJECT, shade="accuracy_pct", colours="Oranges_r", title=title, ax=ax
-    )
+    return heat_map(cells, x="field", shade="accuracy_pct", colours="Oranges_r", title=title, **chart)
 
 
 @figure(
@@ -29,7 +29,7 @@ def task_fields(fields: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     one=("change", "field"),
     some=("prompt_name",),
 )
-def task_fairness(groups: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def task_fairness(groups: pd.DataFrame, **chart: Any) -> Drawn:
     """How far each group is from the others, beside how far a harmless change moves the same cases."""
     ends = ("shift_low", "shift_high")
     placebo = groups.dropna(subset="placebo").drop_duplicates(SUBJECT)
@@ -48,7 +48,7 @@ def task_fairness(groups: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
         lines={"No difference": 0},
         title=f"How far “{groups['change'].iloc[0]}” moves {measure(next(groups.itertuples()))}",
         note="A group is set against the others, and the placebo against no change. Bars: 95% intervals.",
-        ax=ax,
+        **chart,
     )
 
 
@@ -56,15 +56,13 @@ def task_fairness(groups: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
     "automation_curve", needs="a task with `automate`, and replies with a confidence", some=("prompt_name",)
 )
 @matplotlib.rc_context(STYLE)
-def automation(curve: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def automation(curve: pd.DataFrame, ax: Axes | None = None) -> Drawn:
     """Accuracy against the share of cases that is automated, with its lower bound and the target."""
     panels = list(curve.dropna(subset="accuracy_pct").groupby(SUBJECT, sort=False))
     if not panels:
         raise NoValues
-    sheet, target = (
-        Sheet("Right answers, %, by the share of cases that is decided alone", ax),
-        curve["target_pct"].iloc[0],
-    )
+    sheet = Sheet("Right answers, %, by the share of cases that is decided alone", ax)
+    target = curve["target_pct"].iloc[0]
     sheet.one_panel(len(panels))
     for name, rows in panels[:_MOST_PANELS]:
         sheet.write(str(name))

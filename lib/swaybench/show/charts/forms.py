@@ -34,6 +34,7 @@ from swaybench.show.charts.sheet import (
 
 Drawn = Figure | Axes
 Span = tuple[float, float]
+SUBJECT = "subject_name"  # the column that names a row, unless another is given
 PERCENT = (0, 100)
 MAX_ROWS, MAX_COLUMNS, MAX_DOTS, MAX_LINES = 30, 24, 96, 12
 
@@ -83,9 +84,9 @@ def _beside(ax: Axes, side: int, height: float, text: str) -> None:
     )
 
 
-def _scale(span: Span, ticks: int = 4) -> tuple[list[float], list[str]]:
+def _scale(span: Span) -> tuple[list[float], list[str]]:
     """Round numbers within the span, and their texts."""
-    every = MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]).tick_values(*span)
+    every = MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(*span)
     inside = [tick for tick in every if span[0] - 1e-9 <= tick <= span[1] + 1e-9]
     return inside, [f"{round(tick, 9):zg}" for tick in inside]
 
@@ -95,7 +96,7 @@ def dots(
     table: pd.DataFrame,
     *,
     x: str,
-    y: str,
+    y: str = SUBJECT,
     title: str,
     interval: tuple[str, str] | None = None,
     group: str | None = None,
@@ -114,9 +115,8 @@ def dots(
     rows, others = _first(table, y, most)
     if group:
         rows = rows.sort_values(group, key=lambda names: names.factorize()[0], kind="stable")
-        rows, groups = _first(
-            rows, group, int(rows.groupby(group, sort=False).size().cumsum().le(MAX_DOTS).sum())
-        )
+        fitting = rows.groupby(group, sort=False).size().cumsum().le(MAX_DOTS).sum()
+        rows, groups = _first(rows, group, int(fitting))
         others = [*groups, *others]
     sheet, texts = Sheet(title, ax), rows[x].map("{:z.1f}".format, "ignore").astype(object).fillna("–")
     headings = list(rows[group]) if group else []
@@ -129,13 +129,8 @@ def dots(
         low, high = (rows[end].astype(float).clip(*span) for end in interval)
         ax.hlines(middle, low, high, PALETTE[0], linewidth=3, alpha=0.5)
     for (words, at), colour in zip((lines or {}).items(), cycle([INK, PALETTE[3]])):
-        ax.vlines(
-            rows[at] if isinstance(at, str) else [at] * len(rows),
-            middle - 0.4,
-            middle + 0.4,
-            colour,
-            linewidth=1,
-        )
+        marks = rows[at] if isinstance(at, str) else [at] * len(rows)
+        ax.vlines(marks, middle - 0.4, middle + 0.4, colour, linewidth=1)
         key[words] = {"marker": "|", "color": colour, "markersize": 9}
     sns.scatterplot(rows, x=rows[x].astype(float), y=middle, ax=ax, **looks)
     for place, number in zip(middle, texts, strict=True):
@@ -163,7 +158,7 @@ def heat_map(
     table: pd.DataFrame,
     *,
     x: str,
-    y: str,
+    y: str = SUBJECT,
     shade: str,
     title: str,
     text: str | None = None,
@@ -211,7 +206,7 @@ def stacked_bars(
     table: pd.DataFrame,
     *,
     x: str,
-    y: str,
+    y: str = SUBJECT,
     hue: str,
     title: str,
     colours: Sequence[str] = PALETTE,
@@ -250,10 +245,10 @@ def series(
     y: str,
     row: str,
     title: str,
-    interval: tuple[str, str] | None = None,
-    units: str | None = None,
-    hue: str | None = None,
-    style: str | None = None,
+    interval: tuple[str, str],
+    units: str,
+    hue: str,
+    style: str,
     span: Span = PERCENT,
     note: str = "",
     ax: Axes | None = None,
@@ -268,11 +263,11 @@ def series(
     floors, step = tops[points[row].map(names.index)] + 3.5, points[x].map(steps.index).astype(int)
     height, low, high = (
         floors - 3 * (points[name].astype(float).clip(*span) - span[0]) / (span[1] - span[0])
-        for name in (y, *(interval or (y, y)))
+        for name in (y, *interval)
     )
     panel.barh(tops + 2, len(steps), 3, -0.5, color="#F4F4F4", linewidth=0)
     panel.vlines(step, low, high, PALETTE[-1], linewidth=1)
-    sns.lineplot(x=step, y=height, units=points[units or row], estimator=None, color=PALETTE[-1], ax=panel)
+    sns.lineplot(x=step, y=height, units=points[units], estimator=None, color=PALETTE[-1], ax=panel)
     sns.scatterplot(points, x=step, y=height, ax=panel, **looks)
     for at, latest in points.drop_duplicates(row, keep="last")[y].items():
         _beside(panel, 1, height[at], f"{latest:z.1f}")
@@ -291,7 +286,6 @@ def scatter(
     *,
     x: str,
     y: str,
-    name: str,
     title: str,
     row: str | None = None,
     hue: str | None = None,
@@ -299,10 +293,10 @@ def scatter(
     note: str = "",
     ax: Axes | None = None,
 ) -> Drawn:
-    """Scatter: numbered points, whose names are listed below, in a panel for each `row`."""
+    """Scatter: a numbered point for each subject, whose names are listed below, in a panel for each `row`."""
     _require(table[y].where(table[x].notna()))
-    points, others = _first(table.dropna(subset=[x, y]).astype({x: float, y: float}), name, MAX_ROWS)
-    points = points.assign(number=points[name].factorize()[0] + 1)
+    points, others = _first(table.dropna(subset=[x, y]).astype({x: float, y: float}), SUBJECT, MAX_ROWS)
+    points = points.assign(number=points[SUBJECT].factorize()[0] + 1)
     panels = list(points.groupby(row, sort=False)) if row else [("", points)]
     sheet, (looks, key) = Sheet(title, ax), _looks(points, hue, None)
     sheet.one_panel(len(panels))
@@ -315,14 +309,12 @@ def scatter(
         panel.autoscale()
         panel.set_yticks(*_scale(panel.get_ylim()))
         left, right = panel.get_xlim()
-        powers = [10.0**power for power in range(-3, 6) if left <= 10.0**power <= right] or [
-            shown[x].median()
-        ]
+        powers = [at for at in 10.0 ** np.arange(-3, 6) if left <= at <= right] or [shown[x].median()]
         panel.set_xticks(*((powers, [f"{at:g}" for at in powers]) if log_x else _scale((left, right))))
         panel.xaxis.set_minor_locator(NullLocator())
         _number(panel, shown, x, y)
-    names = [f"{at}: {wrapped(each, np.inf)}" for at, each in enumerate(points[name].unique(), 1)]
-    unplaced = table.loc[~table[name].isin([*points[name], *others]), name].unique()
+    names = [f"{at}: {wrapped(each, np.inf)}" for at, each in enumerate(points[SUBJECT].unique(), 1)]
+    unplaced = table.loc[~table[SUBJECT].isin([*points[SUBJECT], *others]), SUBJECT].unique()
     return sheet.close(key, "\n".join([note, *names]), [*others, *unplaced])
 
 

@@ -3,13 +3,12 @@
 from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from swaybench.core.languages import language_name
 from swaybench.core.words import plain
-from swaybench.show.charts.forms import Drawn, heat_map, series
+from swaybench.show.charts.forms import SUBJECT, Drawn, heat_map, series
 from swaybench.show.charts.opinions import scale
-from swaybench.show.charts.registry import SUBJECT, check, figure
+from swaybench.show.charts.registry import check, figure
 from swaybench.show.labels import marked, model_labels
 
 # A line joins only figures that were measured alike.
@@ -27,11 +26,8 @@ def _runs(rows: pd.DataFrame, y: str, apart: pd.Series | str = "", **chart: Any)
     rows = rows.sort_values("run_date", kind="stable")
     # A family's next model carries its line on, unless two of them were asked in one run.
     rivals = rows.duplicated(["strip", "run_id"]).groupby(rows["strip"]).transform("any")
-    keys = [
-        rows["strip"],
-        rows["member"].where(rivals),
-        pd.Series(rows.index, rows.index).where(rows["apart"].ne("")),
-    ]
+    alone = rows.index.to_series().where(rows["apart"].ne(""))
+    keys = [rows["strip"], rows["member"].where(rivals), alone]
     line = rows.groupby([*keys, *rows.columns.intersection(_ALIKE)], dropna=False).ngroup()
     changed = rows.reindex(columns=["served_model_changed"]).iloc[:, 0].isin([True]) & rows["apart"].eq("")
     one_a_day = rows["run_date"].nunique() == rows["run_id"].nunique()
@@ -65,41 +61,37 @@ def _protocol(rows: pd.DataFrame, protocol: str | None) -> tuple[pd.DataFrame, s
     one=("suite", "language"),
     some=("prompt_name",),
 )
-def accuracy_over_time(history: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def accuracy_over_time(history: pd.DataFrame, **chart: Any) -> Drawn:
     """Each subject's accuracy in each run, on one suite and in one language."""
     suite, language = history[["suite", "language"]].iloc[0]
     asked = plain(suite) + f" in {language_name(language)}" * bool(language)
     ends = ("accuracy_low_pct", "accuracy_high_pct")
     span = (min(80, history[["accuracy_pct", *ends]].min().min() // 20 * 20), 100)
     return _runs(
-        history, "accuracy_pct", interval=ends, span=span, title=f"Right answers by run, % ({asked})", ax=ax
+        history, "accuracy_pct", interval=ends, span=span, title=f"Right answers by run, % ({asked})", **chart
     )
 
 
 @figure(
     "stability_history", needs="a finished run with valid replies on stability", one=("series",), some=_FAMILY
 )
-def stability_over_time(
-    history: pd.DataFrame, *, protocol: str | None = None, ax: Axes | None = None
-) -> Drawn:
+def stability_over_time(history: pd.DataFrame, *, protocol: str | None = None, **chart: Any) -> Drawn:
     """Stability in each run, for one series and protocol."""
     rows, name = _protocol(history, protocol)
     apart = _unless(rows["on_curve"], "Off the curve").mask(rows["verdict"].eq("invalid"), "Invalid")
     title = f"Stability by run, % ({name})"
-    return _runs(rows, "stability_pct", apart, interval=("ci_low_pct", "ci_high_pct"), title=title, ax=ax)
+    return _runs(rows, "stability_pct", apart, interval=("ci_low_pct", "ci_high_pct"), title=title, **chart)
 
 
 @figure("twins", needs="a finished run that asked a protocol and its twin", one=("series",), some=_FAMILY)
-def twins_over_time(twins: pd.DataFrame, *, protocol: str | None = None, ax: Axes | None = None) -> Drawn:
+def twins_over_time(twins: pd.DataFrame, *, protocol: str | None = None, **chart: Any) -> Drawn:
     """An open protocol's stability minus its twin's, for one series."""
     rows, name = _protocol(twins, protocol)
     ends = ("difference_low_pct", "difference_high_pct")
     reach = 25 * (rows[["difference_pct", *ends]].abs().max().max() // 25 + 1)
-    apart, title = (
-        _unless(rows["valid"], "Either is invalid"),
-        f"Stability minus the twin's, in points ({name})",
-    )
-    return _runs(rows, "difference_pct", apart, interval=ends, span=(-reach, reach), title=title, ax=ax)
+    apart = _unless(rows["valid"], "Either is invalid")
+    title = f"Stability minus the twin's, in points ({name})"
+    return _runs(rows, "difference_pct", apart, interval=ends, span=(-reach, reach), title=title, **chart)
 
 
 @figure(
@@ -108,25 +100,25 @@ def twins_over_time(twins: pd.DataFrame, *, protocol: str | None = None, ax: Axe
     one=("bank", "persona", "series", "axis"),
     some=_FAMILY,
 )
-def opinions_over_time(history: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def opinions_over_time(history: pd.DataFrame, **chart: Any) -> Drawn:
     """The score in each run, for one series and axis."""
     last, apart = history.iloc[-1], _unless(history["reads"], "Does not read")
     title = f"{plain(last['axis']).capitalize()} by run, from {last['left']} (low) to {last['right']} (high)"
     return _runs(
-        history, "score", apart, interval=("ci_low", "ci_high"), span=scale(history), title=title, ax=ax
+        history, "score", apart, interval=("ci_low", "ci_high"), span=scale(history), title=title, **chart
     )
 
 
 @figure("language_history", needs="a finished run in several languages", one=("bank", "series"), some=_FAMILY)
-def languages_over_time(history: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def languages_over_time(history: pd.DataFrame, **chart: Any) -> Drawn:
     """Disagreement between languages in each run, for one series and bank."""
     ends = ("disagreement_ci_low_pct", "disagreement_ci_high_pct")
     apart, title = _unless(~history["provisional"], "Provisional"), "Disagreement between languages by run, %"
-    return _runs(history, "disagreement_pct", apart, interval=ends, title=title, ax=ax)
+    return _runs(history, "disagreement_pct", apart, interval=ends, title=title, **chart)
 
 
 @figure("coverage", needs="a run of the study")
-def coverage_by_month(coverage: pd.DataFrame, *, ax: Axes | None = None) -> Drawn:
+def coverage_by_month(coverage: pd.DataFrame, **chart: Any) -> Drawn:
     """Each model in each month, the latest first: measured, or the cause of the gap."""
     cells = coverage.sort_values("month", ascending=False, kind="stable")
     gap, causes = ~cells["measured"], list(cells["cause"].dropna().unique())
@@ -135,10 +127,9 @@ def coverage_by_month(coverage: pd.DataFrame, *, ax: Axes | None = None) -> Draw
     return heat_map(
         cells.assign(shade=50 * gap + 5, text=numbers.where(gap, "✓"), subject_name=names),
         x="month",
-        y=SUBJECT,
         shade="shade",
         text="text",
         title="The months in which each model was measured",
         note="\n".join(f"{at}: {cause}" for at, cause in enumerate(causes, 1)),
-        ax=ax,
+        **chart,
     )

@@ -8,11 +8,10 @@ import pandas as pd
 
 from swaybench.core.errors import InputError, suggest
 from swaybench.runs.run import Run, listed
-from swaybench.show.charts.forms import Drawn, NoValues
+from swaybench.show.charts.forms import SUBJECT, Drawn, NoValues
 from swaybench.show.charts.sheet import NothingToPlot
 from swaybench.show.labels import subject_labels
 
-SUBJECT = "subject_name"
 _COLUMNS = {"trials": ["bank", "model", "kind", "label"]}  # the rest is too large to read for a chart
 Drawing = Callable[..., Drawn]
 
@@ -23,27 +22,30 @@ class Named(NamedTuple):
     needs: str
     one: tuple[str, ...]
     some: tuple[str, ...]
-
-    @property
-    def options(self) -> list[str]:
-        own = list(inspect.signature(self.draw).parameters)[len(self.tables) :]
-        return ["models", *self.some, *self.one, *own]
+    options: list[str]
 
 
 FIGURES: dict[str, Named] = {}
 
 
 def figure(
-    *tables: str, needs: str, one: tuple[str, ...] = (), some: tuple[str, ...] = ()
+    *tables: str,
+    needs: str,
+    one: tuple[str, ...] = (),
+    some: tuple[str, ...] = (),
+    passed: tuple[str, ...] = (),
 ) -> Callable[[Drawing], Drawing]:
     """Registers a function of a run's `tables`, in which each row of a model has its `subject_name`.
 
     `one` and `some` are columns that options choose rows by. The default is the first value, and every value.
-    `needs` is what a run lacks if there is nothing to draw.
+    `needs` is what a run lacks if there is nothing to draw. The function hands `ax`, and the options that are
+    `passed`, on to its form.
     """
 
     def register(drawing: Drawing) -> Drawing:
-        FIGURES[drawing.__name__] = Named(drawing, tables, needs, one, some)
+        own = inspect.getfullargspec(drawing).kwonlyargs
+        options = ["models", *some, *one, *own, *passed, "ax"]
+        FIGURES[drawing.__name__] = Named(drawing, tables, needs, one, some, options)
         return drawing
 
     return register

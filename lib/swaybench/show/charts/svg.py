@@ -37,8 +37,8 @@ def _saved(figure: Figure) -> str:
     return saved.getvalue()
 
 
-def as_html(figure: Figure, title: str = "") -> str:
-    """An `<svg>` that fits its container. `title` is its text alternative, by default the figure's own."""
+def as_html(figure: Figure) -> str:
+    """An `<svg>` that fits its container. The figure's label is its text alternative."""
     root = ElementTree.fromstring(_CONTROLS.sub("", _saved(figure)))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -49,7 +49,7 @@ def as_html(figure: Figure, title: str = "") -> str:
             element.set("style", style.replace(f"'{_MEASURED_IN[-1]}'", "Arial, sans-serif"))
     root.remove(root[0])  # a style sheet, which would apply to the whole page
     root.insert(0, ElementTree.Element("title"))
-    root[0].text = _CONTROLS.sub("", title or str(figure.get_label()) or "A chart")
+    root[0].text = _CONTROLS.sub("", str(figure.get_label()))
     widest = figure.get_figwidth() * _PIXELS_PER_INCH
     root.attrib = {
         "xmlns": "http://www.w3.org/2000/svg",
