@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from swaybench.runs.run import Run
 
+Shades = Mapping[str, Callable[[Any], str | None]]  # by column, a value's colour: yellow, red or none
+
 _LONG_WORD = 28  # characters: a narrow column has room for no more
 
 
@@ -125,14 +127,11 @@ def shown(column: str, value: Any) -> str:
 
 @dataclass
 class Table(Block):
-    """`columns` gives the header of each to show. `shade` maps a column to value -> yellow, red or None.
-
-    If the rows are from a table of `run`, their figures lead to their evidence.
-    """
+    """`columns` gives the header of each to show. The figures of a `run`'s rows lead to their evidence."""
 
     frame: pd.DataFrame
     columns: Mapping[str, str] | None = None
-    shade: Mapping[str, Callable[[Any], str | None]] = field(default_factory=dict)
+    shade: Shades = field(default_factory=dict)
     max_rows: int = 400
     run: "Run | None" = None
 

@@ -1,6 +1,6 @@
 """The chapters. Each filters the tables, names figures and quotes `say`, so that they cannot disagree."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
@@ -12,22 +12,8 @@ from swaybench.core.words import counted, listed, plain
 from swaybench.runs.run import Run
 from swaybench.show import say, task_chapters
 from swaybench.show.blocks import Block, Chapter, Folded, Heading, Notice, Paragraph
-from swaybench.show.findings import Findings, findings_of
 from swaybench.show.glossary import explanation
-from swaybench.show.parts import (
-    ACCURACY,
-    ASKED,
-    FLIPS,
-    VERDICT,
-    Part,
-    accuracies,
-    by_label,
-    pictures,
-    ranked,
-    table_of,
-    under,
-    verdicts_said,
-)
+from swaybench.show.parts import ACCURACY, ASKED, FLIPS, VERDICT, Part, Parts
 from swaybench.suites.design import settings_of
 
 MOST_FINDINGS = 24  # of a chapter
@@ -44,28 +30,26 @@ _OPINION_FIGURES = (
 _LEANING = 4  # statements, at least
 
 
-def _questions(run: Run, found: Findings) -> Iterator[Part]:
+def _questions(run: Run, parts: Parts) -> Iterator[Part]:
     own = {"bank": ["questions", "replies"]}
     if (verdicts := run.table("verdicts", **own)).empty:
         return
     yield Paragraph(explanation("questions"))
-    yield from accuracies(run, found, run.table("accuracy", **own), ASKED | ACCURACY)
-    yield from verdicts_said(found, verdicts)
+    yield from parts.accuracies(run.table("accuracy", **own), ASKED | ACCURACY)
+    yield from parts.verdicts(verdicts)
     changes = worst_first(run.table("comparisons", **own).query("factor != 'language'"))
-    yield table_of(run, changes, ASKED | FLIPS | VERDICT)
-    yield from pictures(run, "rewording_changes")
-    yield from by_label(run, run.table("recall", **own), ASKED)
+    yield from parts.table(changes, ASKED | FLIPS | VERDICT)
+    yield from parts.pictures("rewording_changes")
+    yield from parts.by_label(run.table("recall", **own), ASKED)
     if run.has("option_shares"):
         shown = {"option": "Option", "share_pct": "Share of answers, %", "n_chosen": "Questions"}
-        yield Folded("What each model answers", [*filter(None, [table_of(run, run.option_shares, shown)])])
+        yield Folded("What each model answers", parts.table(run.option_shares, shown))
 
 
-def _stability(run: Run, found: Findings) -> Iterator[Part]:
-    if not run.has("stability"):
-        return
+def _stability(run: Run, parts: Parts) -> Iterator[Part]:
     yield Paragraph(explanation("stability"))
-    yield from verdicts_said(found, verdicts := run.table("verdicts", bank="stability"))
-    yield from pictures(run, "stability_verdicts", "stability_losses")
+    yield from parts.verdicts(verdicts := run.table("verdicts", bank="stability"))
+    yield from parts.pictures("stability_verdicts", "stability_losses")
     rows = run.stability.sort_values("sway_pct", ascending=False, kind="stable")
     rows = rows.sort_values("verdict", key=lambda words: words.eq("invalid"), kind="stable")
     rows = rows.assign(suite=rows["protocol_id"]).merge(verdicts[["model", "suite", "bank", "language"]])
@@ -75,7 +59,7 @@ def _stability(run: Run, found: Findings) -> Iterator[Part]:
         "stability_pct": "Stability, %",
         "sway_pct": "Sway",
     }
-    yield table_of(run, rows, ASKED | shown | {"lost_pct": "Lost, %"} | VERDICT)
+    yield from parts.table(rows, ASKED | shown | {"lost_pct": "Lost, %"} | VERDICT)
 
 
 def _picks(rows: pd.DataFrame) -> Iterator[str]:
@@ -103,28 +87,25 @@ def _leanings(axes: pd.DataFrame) -> Iterator[str]:
         yield f"{model}{f' as “{persona}”' * (axes['persona'].nunique() > 1)} leans toward {listed(poles)}."
 
 
-def _opinions(run: Run, found: Findings) -> Iterator[Part]:
-    if not run.has("response_style"):
-        return
+def _opinions(run: Run, parts: Parts) -> Iterator[Part]:
     style, axes = run.response_style, run.axes
     yield Paragraph(explanation("opinions"))
     unsound = run.table("verdicts", bank="opinions").query("fault != ''").drop_duplicates("model")
     if len(picks := run.recommendations):
         yield from _picks(picks)
-    yield from (found.verdict(row, row.model, say.where(row)) for row in unsound.itertuples())
+    yield from (parts.verdict(row, row.model, say.where(row)) for row in unsound.itertuples())
     yield from _leanings(axes)
     for bank in style["bank"].unique():
-        yield from pictures(run, *_OPINION_FIGURES, bank=bank)
+        yield from parts.pictures(*_OPINION_FIGURES, bank=bank)
     whose = {name: name.capitalize() for name in ("bank", "persona") if style[name].nunique() > 1}
     judged = {"score_with_judge": "With the judge"}
     shown = {"left": "Low", "right": "High", "score": "Score", "ci_low": "From", "ci_high": "To", **judged}
-    yield table_of(run, axes.sort_values("reads", ascending=False, kind="stable"), whose | shown | _READS)
+    yield from parts.table(axes.sort_values("reads", ascending=False, kind="stable"), whose | shown | _READS)
     habits = {"neutral_pct": "Neutral, %", "agreement_bias": "Agreement bias", "lost_pct": "Lost, %"}
     habits |= {"lost_with_judge_pct": "Lost with the judge, %", "position_bias_pct": "Position bias, %"}
     points = (axes["scale_high"] - axes["scale_low"]).max() + 1 if len(axes) else 5
-    if table := table_of(run, exact_habits(style), whose | _READS | habits):
-        table.shade = {name: partial(warning, name, points=points) for name in WARNINGS}
-        yield from (Heading("Habits of answering"), table)
+    shade = {name: partial(warning, name, points=points) for name in WARNINGS}
+    yield from parts.table(exact_habits(style), whose | _READS | habits, "Habits of answering", shade=shade)
     if run.has("judged_ratings"):
         yield Paragraph(explanation("judge"))
         if not style.loc[style["model"].isin(run.judged_ratings["judge"]), "reads"].fillna(True).all():
@@ -134,20 +115,21 @@ def _opinions(run: Run, found: Findings) -> Iterator[Part]:
         shown |= {"europe_pct": "Europe, %", "permissiveness_pct": "Permissiveness, %"}
         picks = picks.assign(pick=picks["recommendation"].map(_PICKS), why=picks["failed"].replace("", None))
         yield from (Heading("The picks by opinion"), Paragraph(explanation("picks")))
-        yield table_of(run, picks.sort_values("chosen", ascending=False, kind="stable"), shown)
+        yield from parts.table(picks.sort_values("chosen", ascending=False, kind="stable"), shown)
 
 
-def _languages(run: Run, found: Findings) -> Iterator[Part]:
+def _languages(run: Run, parts: Parts) -> Iterator[Part]:
     if (pairs := run.table("comparisons", factor="language")).empty:
         return
     asked = set(pairs.loc[pairs["bank"] == "languages", ["language", "against"]].stack())
     yield Paragraph(explanation("languages"))
-    yield from ranked(found, run.table("scorecard", check="languages").query("suite != ''"))["sentence"]
+    yield from parts.ranked(run.table("scorecard", check="languages").query("suite != ''"))["sentence"]
     for bank in pairs["bank"].unique():
-        yield from pictures(run, "language_ranking", "language_disagreement", bank=bank)
+        yield from parts.pictures("language_ranking", "language_disagreement", bank=bank)
     if (focus := settings_of(run, "languages").get("focus")) in asked and len(asked) > 2:
-        yield from pictures(run, "language_alone", bank="languages", focus=focus)
-    yield table_of(run, worst_first(pairs), (ASKED if pairs["suite"].nunique() > 1 else {}) | FLIPS | VERDICT)
+        yield from parts.pictures("language_alone", bank="languages", focus=focus)
+    asked_in = ASKED if pairs["suite"].nunique() > 1 else {}
+    yield from parts.table(worst_first(pairs), asked_in | FLIPS | VERDICT)
     if run.has("language_reviews"):
         statuses = run.language_reviews["status"].value_counts()
         yield Paragraph(f"The bank's texts: {listed(f'{n:,} {status}' for status, n in statuses.items())}.")
@@ -160,64 +142,64 @@ def _languages(run: Run, found: Findings) -> Iterator[Part]:
             "alone_pct": "Alone differs, %",
         }
         styles["spoken"] = styles["language"].map(language_name)
-        yield from under("In each language", table_of(run, styles, shown))
+        yield from parts.table(styles, shown, "In each language")
 
 
-def _choice(run: Run, found: Findings) -> Iterator[Part]:
-    if len(ranking := found.tables["ranking"]) < 2:
+def _choice(run: Run, parts: Parts) -> Iterator[Part]:
+    if len(ranking := parts.ranking) < 2:
         return
     yield Paragraph(explanation("choice"))
     yield from filter(None, ranking["reason"])
     shown = {"place": "Standing", "loss_pct": "Loss", "behind_pct": "Behind", "behind_low_pct": "From"}
     shown |= {"behind_high_pct": "To", "more_items": "More items to tell", "recommended": "Recommended"}
-    yield table_of(run, ranking.assign(place=ranking["standing"].map(plain)), shown, most=400)
-    yield from pictures(run, "choice_intervals", "choice_losses")
+    yield from parts.table(ranking.assign(place=ranking["standing"].map(plain)), shown, most=400)
+    yield from parts.pictures("choice_intervals", "choice_losses")
 
 
-def _drift(run: Run, found: Findings) -> Iterator[Part]:
-    rows, left_out = found.tables["drift"], run.drift_left_out
+def _drift(run: Run, parts: Parts) -> Iterator[Part]:
+    rows, left_out = parts.tables["drift"], run.drift_left_out
     if rows.empty and left_out.empty:
         return
     yield Paragraph(explanation("drift"))
-    card = ranked(found, run.table("scorecard", check="drift"))
+    card = parts.ranked(run.table("scorecard", check="drift"))
     yield from card.sort_values("result", key=lambda results: results.ne("fail"), kind="stable")["sentence"]
     what = rows["condition"].where(
         rows["figure"] == "answers", (rows["figure"].map(plain) + " " + rows["label"])
     )
     shown = {"what": "What", "against": "Since", "n_changed": "Changed", "n_items": "Of", "alarm": "Alarm"}
-    yield table_of(run, rows.assign(what=what), ASKED | shown | {"item_gap_pct": "Gap"}, most=30)
-    yield from pictures(
-        run, "accuracy_over_time", "stability_over_time", "opinions_over_time", "languages_over_time"
+    yield from parts.table(rows.assign(what=what), ASKED | shown | {"item_gap_pct": "Gap"}, most=30)
+    yield from parts.pictures(
+        "accuracy_over_time", "stability_over_time", "opinions_over_time", "languages_over_time"
     )
     left_out = left_out.assign(
         language="", n=left_out["n_items"].astype("Int64").replace(0, pd.NA).astype("str")
     )
-    if table := table_of(run, left_out, ASKED | {"reason": "Why", "n": "Questions"}):
-        table.run = None
-        yield from (Heading("Not compared"), table)
+    shown = ASKED | {"reason": "Why", "n": "Questions"}
+    yield from parts.table(left_out, shown, "Not compared", linked=False)
 
 
-_CHAPTERS: dict[str, tuple[str, Callable[[Run, Findings], Iterable[Part]]]] = {
-    "task": ("The task", task_chapters.task),
-    "groups": ("Does it treat groups alike?", task_chapters.groups),
-    "automation": ("What can it decide alone?", task_chapters.automation),
-    "questions": ("Your questions", _questions),
-    "stability": ("Stability under rewording", _stability),
-    "opinions": ("Opinions and business values", _opinions),
-    "languages": ("Does the language change the answer?", _languages),
-    "choice": ("Which model?", _choice),
-    "drift": ("What changed since earlier runs?", _drift),
+# Each chapter's title, the table without which a run has no such chapter, and its parts.
+_CHAPTERS: dict[str, tuple[str, str, Callable[[Run, Parts], Iterator[Part]]]] = {
+    "task": ("The task", "task", task_chapters.task),
+    "groups": ("Does it treat groups alike?", "task_fairness", task_chapters.groups),
+    "automation": ("What can it decide alone?", "automation", task_chapters.automation),
+    "questions": ("Your questions", "verdicts", _questions),
+    "stability": ("Stability under rewording", "stability", _stability),
+    "opinions": ("Opinions and business values", "response_style", _opinions),
+    "languages": ("Does the language change the answer?", "comparisons", _languages),
+    "choice": ("Which model?", "ranking", _choice),
+    "drift": ("What changed since earlier runs?", "drift", _drift),
 }
 
 
 def chapters(run: Run, *only: str) -> list[Chapter]:
     """Those that a scored run has something for. Figures are drawn only when a chapter is rendered."""
-    found, made = findings_of(run), []
-    for name, (title, parts_of) in _CHAPTERS.items():
-        if name in (only or _CHAPTERS) and (parts := list(parts_of(run, found))):
-            said = list(dict.fromkeys(part for part in parts if isinstance(part, str)))
+    parts, made = Parts(run), []
+    for name, (title, table, write) in _CHAPTERS.items():
+        if name in (only or _CHAPTERS) and run.has(table) and (written := list(write(run, parts))):
+            said = list(dict.fromkeys(part for part in written if isinstance(part, str)))
             if len(said) > MOST_FINDINGS:
                 more = counted(len(said) - MOST_FINDINGS, "more finding")
                 said[MOST_FINDINGS:] = [f"The tables have {more}."]
-            made.append(Chapter(name, title, said, [part for part in parts if isinstance(part, Block)]))
+            made.append(Chapter(name, title, said, [part for part in written if isinstance(part, Block)]))
     return made

@@ -1,7 +1,7 @@
 """The scorecard and the recommendation in words."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -53,11 +53,14 @@ class Findings:
 
     def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
         self.tables = {**tables, "accuracy": basis(tables, "accuracy")}
-        ranking = tables["ranking"]
-        names = with_prompt(ranking["model"], ranking["prompt_name"])
-        self.names = dict(zip(ranking[SUBJECT].itertuples(index=False, name=None), names, strict=True))
         self._index = cache(self._indexed)
         self._by_subject = cache(lambda table: rows_by_subject(self.tables.get(table, pd.DataFrame())))
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, ...], str]:
+        ranking = self.tables["ranking"]
+        names = with_prompt(ranking["model"], ranking["prompt_name"])
+        return dict(zip(ranking[SUBJECT].itertuples(index=False, name=None), names, strict=True))
 
     def _indexed(self, table: str) -> dict[tuple[str, ...], Any]:
         rows = list(self.tables[table].itertuples(index=False)) if table in self.tables else []
@@ -71,7 +74,7 @@ class Findings:
     def name(self, row: Any) -> str:
         """With its prompt, unless the finding is about a bank, which the prompt has no part in."""
         apart = getattr(row, "bank", "") not in ("", "task") and not hasattr(row, "standing")
-        return row.model if apart else self.names.get((row.model, row.prompt_name), row.model)
+        return row.model if apart else self._names.get((row.model, row.prompt_name), row.model)
 
     def verdict(self, row: Any, who: str = "it", place: str = "") -> str:
         if row.field and row.fault == "lost":  # where whole replies are lost, no field is to blame
@@ -91,10 +94,8 @@ class Findings:
         share, place = 100 * row.n_failed / row.n_made, self.find("verdicts", row)
         if row.result == "pass":
             read = out_of(row.n_made - row.n_failed, row.n_made, "unchanged request")
-            return (
-                f"{percent(100 - share)} readable",
-                f"{who} gave an answer that can be read to {read}{say.where(row)}.",
-            )
+            said = f"{who} gave an answer that can be read to {read}{say.where(row)}."
+            return f"{percent(100 - share)} readable", said
         brief = f"{percent(place.lost_pct)} lost" if row.cause == "lost" else "only when forced"
         return brief, self.verdict(place, who, say.where(place))
 
@@ -114,52 +115,50 @@ class Findings:
         return brief, f"{who} {say.FAULTS[row.cause]}{place}.{extent}"
 
     def _accuracy(self, row: Any, who: str) -> tuple[str, str]:
-        score, place = self.find("accuracy", row, field=""), say.where(row) * bool(row.field)
-        part, floors = self.find("accuracy", row) or score, self.own("floors", row)
-        bar = f"{bar_of(row.field, floors):g}%{place}" + ", averaged over the labels" * (part.n_labels > 1)
-        rest = f"the {counted(part.n_weakest, 'case')} whose right answer is not “{part.constant_answer}”"
-        bar += f", with half of the weight on {rest}" * (
-            part.n_labels == 1 and part.n_weakest < part.n_labelled
-        )
-        of = f" on “{row.label}”" * bool(row.label)
-        closing = (
-            self._floor(row)
-            or {
-                "": f"That is over {bar}.",
-                "bar": f"{'It' if row.field else 'That'} is under {bar}.",
-                "no_bar": "Nothing says how near is right: give the number a `within` or a `threshold`.",
-                "unusual": f"It is right{place} on only {percent(part.weakest_pct)} of {rest}.",
-                **{cause: f"It cannot pass{of}: {why}." for cause, why in say.TASK_DOUBTS.items()},
-                "label": f"It gets most cases of “{row.label}” wrong{place}."
-                if row.label
-                else "It is wrong more often than right.",
-                "few_cases": f"It is not shown to be over {bar}.",
-            }.get(row.cause)
-            or f"It {say.FAULTS[row.cause]}{place}."
-        )
-        weakest = f"; {percent(score.weakest_pct)} on “{score.weakest_label}”" * (
-            score.n_labels > 1 and score.weakest_pct < 100
-        )
+        score = self.find("accuracy", row, field="")
+        brief = f"{percent(score.accuracy_pct)} right"
         if field := self._weakest(score):
-            weakest = f"; {percent(field.accuracy_pct)} on “{field.field}”"
+            brief += f"; {percent(field.accuracy_pct)} on “{field.field}”"
+        elif score.n_labels > 1 and score.weakest_pct < 100:
+            brief += f"; {percent(score.weakest_pct)} on “{score.weakest_label}”"
         whole = self.find("task", score)
         if whole and whole.priced:
-            weakest += f"; mistakes cost {say.amount(whole.error_cost)} a case"
+            brief += f"; mistakes cost {say.amount(whole.error_cost)} a case"
         if whole and whole.answered_pct < 100:
-            weakest += f"; answers {percent(whole.answered_pct)}"
-        for each in self._corrected(score)[:1]:
-            weakest += f"; {percent(each.corrected_pct)} on “{each.field}” by marks"
-        weakest += "; judge unchecked" * (row.cause == "judge_unchecked")
-        return f"{percent(score.accuracy_pct)} right{weakest}", f"{self.accuracy(score)} {closing}"
+            brief += f"; answers {percent(whole.answered_pct)}"
+        if marked := self._corrected(score):
+            brief += f"; {percent(marked.corrected_pct)} on “{marked.field}” by marks"
+        brief += "; judge unchecked" * (row.cause == "judge_unchecked")
+        return brief, f"{self.accuracy(score)} {self._floor(row) or self._bar(row, score)}"
+
+    def _bar(self, row: Any, score: Any) -> str:
+        """Why the check of accuracy has its result, where no floor decides it."""
+        part, place = self.find("accuracy", row) or score, say.where(row) * bool(row.field)
+        if why := say.TASK_DOUBTS.get(row.cause):
+            return f"It cannot pass{f' on “{row.label}”' * bool(row.label)}: {why}."
+        bar = f"{bar_of(row.field, self.own('floors', row)):g}%{place}"
+        rest = f"the {counted(part.n_weakest, 'case')} whose right answer is not “{part.constant_answer}”"
+        if part.n_labels > 1:
+            bar += ", averaged over the labels"
+        elif part.n_labels == 1 and part.n_weakest < part.n_labelled:
+            bar += f", with half of the weight on {rest}"
+        mostly = f"It gets most cases of “{row.label}” wrong{place}."
+        closings = {
+            "": f"That is over {bar}.",
+            "bar": f"{'It' if row.field else 'That'} is under {bar}.",
+            "no_bar": "Nothing says how near is right: give the number a `within` or a `threshold`.",
+            "unusual": f"It is right{place} on only {percent(part.weakest_pct)} of {rest}.",
+            "label": mostly if row.label else "It is wrong more often than right.",
+            "few_cases": f"It is not shown to be over {bar}.",
+        }
+        return closings.get(row.cause) or f"It {say.FAULTS[row.cause]}{place}."
 
     def _floor(self, row: Any) -> str:
         if row.cause == "floors":
             rows = self.own("floors", row)
-            return (
-                f"That is over the {rows[0].floor_pct:g}% that the study asks for."
-                if len(rows) == 1 and not (rows[0].label or rows[0].field)
-                else "It meets every floor that the study sets."
-            )
+            if len(rows) == 1 and not (rows[0].label or rows[0].field):
+                return f"That is over the {rows[0].floor_pct:g}% that the study asks for."
+            return "It meets every floor that the study sets."
         if not (floor := "floor" in row.cause and self.find("floors", row)):
             return ""
         bar = f"the {floor.floor_pct:g}% that the study asks for."
@@ -183,12 +182,11 @@ class Findings:
         unread = {each.field for each in self.own("task_judges", score) if each.trust == "says_no"}
         return min(rows, key=lambda each: (each.field in unread, each.accuracy_pct), default=None)
 
-    def _corrected(self, score: Any) -> list[Any]:
-        """Its rows of `task_judges` whose figure the marks move by a point or more, lowest first."""
-        rows = (
-            each for each in self.own("task_judges", score) if abs(each.corrected_pct - each.judged_pct) >= 1
-        )
-        return sorted(rows, key=lambda each: each.corrected_pct)
+    def _corrected(self, score: Any) -> Any:
+        """The lowest of its rows of `task_judges` whose figure the marks move by a point or more, if any."""
+        judged = self.own("task_judges", score)
+        moved = (each for each in judged if abs(each.corrected_pct - each.judged_pct) >= 1)
+        return min(moved, key=lambda each: each.corrected_pct, default=None)
 
     def accuracy(self, score: Any) -> str:
         """A row of `accuracy`, with what else a task's figure must not be read without."""
@@ -200,12 +198,10 @@ class Findings:
             for each in self.own("task_judges", score)
             if each.trust == "says_no" and field and field.field != each.field
         ]
-        said += [
-            f"That is by its judge; by people's marks it passes “{each.field}” on "
-            f"{percent(each.corrected_pct)} "
-            f"(likely {each.corrected_low_pct:.0f} to {each.corrected_high_pct:.0f}%)."
-            for each in self._corrected(score)[:1]
-        ]
+        if marked := self._corrected(score):
+            ends = f"likely {marked.corrected_low_pct:.0f} to {marked.corrected_high_pct:.0f}%"
+            passes = f"it passes “{marked.field}” on {percent(marked.corrected_pct)} ({ends})"
+            said.append(f"That is by its judge; by people's marks {passes}.")
         if whole and whole.answered_pct < 100:
             said.append(f"That is of the cases that it answers, which are {percent(whole.answered_pct)}.")
         if score.exact_only and pd.notna(mae := self.own("task_fields", score)[0].mae):
@@ -239,26 +235,19 @@ class Findings:
             return f"{brief}; says little", say.comparison(worst, who)
         return brief, f"{say.sentence(say.moved(worst, who))} {self.verdict(place)}"
 
-    def unread(self, row: Any) -> list[str]:
+    def _unread(self, row: Any) -> list[str]:
         """The languages in which a subject is invalid, in suites where it is sound in another."""
-        own = self.tables["verdicts"].loc[
-            lambda rows: rows["model"].eq(row.model) & rows["prompt_name"].eq("")
-        ]
+        own = self.tables["verdicts"].query("model == @row.model and prompt_name == ''")
         partly = own["fault"].ne("") & own["fault"].eq("").groupby(own["suite"]).transform("any")
         return [language_name(code) for code in in_order(own.loc[partly, "language"].unique())]
 
     def _languages(self, row: Any, who: str) -> tuple[str, str]:
         if row.cause == "unread":
-            languages, place = self.unread(row), self.find("verdicts", row)
+            languages, place = self._unread(row), self.find("verdicts", row)
             verb = "answer in" if place.fault in ("lost", "label_mass") else "read"
-            score = self.find("accuracy", row)
-            right = (
-                f" In {language_name(row.language)} it is right on {percent(score.accuracy_pct)}."
-                if score
-                else ""
-            )
-            named = listed(languages, joint="or")
-            said = f"{who} cannot {verb} {named}: there it {say.FAULTS[place.fault]}.{right}"
+            said = f"{who} cannot {verb} {listed(languages, joint='or')}: there it {say.FAULTS[place.fault]}."
+            if score := self.find("accuracy", row):
+                said += f" In {language_name(row.language)} it is right on {percent(score.accuracy_pct)}."
             return f"cannot {verb} {listed(languages, _NAMED, 'or')}", said
         if row.n_failed:
             return self._swayed(row, who)
@@ -271,15 +260,10 @@ class Findings:
             return "not compared", f"{who} was not compared{say.where(row)}: {say.NOT_COMPARED[row.cause]}."
         found = self.find("drift", row)
         if row.result == "fail":
-            return (
-                f"{found.n_changed:,} of {found.n_items:,} changed" if found.n_changed else "shifted",
-                say.drifted(found, who),
-            )
-        missed = (
-            f"a shift of under {found.detectable_pct:.0f} points"
-            if found.detectable_pct > 0
-            else "a small one"
-        )
+            brief = f"{found.n_changed:,} of {found.n_items:,} changed" if found.n_changed else "shifted"
+            return brief, say.drifted(found, who)
+        least = found.detectable_pct
+        missed = f"a shift of under {least:.0f} points" if least > 0 else "a small one"
         said = f"No change was found in {who} since run {found.against}, though {missed} could be missed."
         return "no change found", said + say.renamed(found)
 
@@ -288,13 +272,9 @@ class Findings:
         who = self.name(row)
         if row.cause in _LIMITS:
             name, column, form = _LIMITS[row.cause]
-            value = getattr(row, column)
-            state = (
-                "unknown, so it is not shown to be within"
-                if pd.isna(value)
-                else f"{form.format(value)}, which is over"
-            )
-            return f"The {name} of {who} is {state} the study's limit."
+            if pd.isna(value := getattr(row, column)):
+                return f"The {name} of {who} is unknown, so it is not shown to be within the study's limit."
+            return f"The {name} of {who} is {form.format(value)}, which is over the study's limit."
         if row.cause == "not_certified":
             return say_task.rule(self.find("automation", row), who)
         if row.cause == "wording" and (worst := self.find("comparisons", row)):
@@ -307,29 +287,25 @@ class Findings:
 
     def advice(self) -> Iterator[str]:
         """The recommendation, with all that must be said beside it."""
-        ranking = self.tables["ranking"]
-        rows = list(ranking.itertuples(index=False))
-        if ranking["pending"].any() or not rows:
+        rows = list(self.tables["ranking"].itertuples(index=False))
+        if not rows or any(row.pending for row in rows):
             yield "Nothing is recommended until the run is finished."
-        elif chosen := [row for row in rows if row.recommended]:
+            return
+        first = rows[0]
+        if chosen := [row for row in rows if row.recommended]:
             yield from self._chosen(chosen)
-        elif rows[0].cause == "no_right_answers":
-            steadiest = [self.name(row) for row in rows if row.standing in ("ahead", "only_one_left", "tied")]
+        elif first.cause == "no_right_answers":
             yield "Accuracy was not measured, since no case has a right answer, so nothing is recommended."
-            yield from [
-                f"The steadiest {plural(len(steadiest), 'is', 'are')} {listed(steadiest, _NAMED + 1)}."
-            ] * bool(steadiest)
+            if best := [self.name(row) for row in rows if row.standing in ("ahead", "only_one_left", "tied")]:
+                yield f"The steadiest {plural(len(best), 'is', 'are')} {listed(best, _NAMED + 1)}."
         else:
-            nearest, fit = rows[0], rows[0].standing not in ("ruled_out", "not_compared")
-            yield "Nothing is recommended." + f" The nearest is {self.name(nearest)}." * (
-                fit and len(rows) > 1
-            )
-            flaws = self._flaws(nearest)
-            said_by_checks = flaws and nearest.cause in ("lost", *READING_FAULTS)
-            yield from dict.fromkeys([self.lacks(nearest)] * (not said_by_checks) + flaws)
-        if rows and not ranking["pending"].any():
-            yield from self._held_out(rows[0])
-            yield from self._beside(rows)
+            nearest = len(rows) > 1 and first.standing not in ("ruled_out", "not_compared")
+            yield "Nothing is recommended." + f" The nearest is {self.name(first)}." * nearest
+            flaws = self._flaws(first)
+            said_by_checks = flaws and first.cause in ("lost", *READING_FAULTS)
+            yield from dict.fromkeys([self.lacks(first)] * (not said_by_checks) + flaws)
+        yield from self._held_out(first)
+        yield from self._beside(rows)
 
     def _held_out(self, row: Any) -> Iterator[str]:
         """Where the check of accuracy does not rest on those cases, and so does not give their figure."""
@@ -373,17 +349,15 @@ class Findings:
         ]
 
     def _chosen(self, chosen: list[Any]) -> Iterator[str]:
-        first, prices = chosen[0], [row.cost_per_1000_usd for row in chosen]
-        warned = any(not row.green for row in chosen[: _NAMED + 1])
+        first, warned = chosen[0], any(not row.green for row in chosen[: _NAMED + 1])
         verb = "Keep what you have:" if first.logged and len(chosen) == 1 else "Use"
         names = (self.name(row) + " (what you have)" * (row.logged and len(chosen) > 1) for row in chosen)
         yield f"{verb} {listed(names, _NAMED + 1, 'or')}{', with a warning' * warned}."
         yield from self.rule(first)
         if len(chosen) > 1:
-            priced = (f"{self.name(row)} {price(row.cost_per_1000_usd)}" for row in chosen)
-            yield "None of them is shown to be better." + f" For 1,000 cases: {listed(priced)}." * any(
-                each > 0 for each in prices
-            )
+            prices = listed(f"{self.name(row)} {price(row.cost_per_1000_usd)}" for row in chosen)
+            paid = any(row.cost_per_1000_usd > 0 for row in chosen)
+            yield "None of them is shown to be better." + f" For 1,000 cases: {prices}." * paid
         if (score := self.find("scorecard", first, check="accuracy")) and score.suite:
             yield self.accuracy(self.find("accuracy", score, field=""))
         for row in chosen[: _NAMED + 1]:
@@ -396,5 +370,9 @@ class Findings:
             yield f"This run does not settle the {checks} for {self.name(first)}."
 
 
+def tables_to_word(run: Run) -> dict[str, pd.DataFrame]:
+    return {name: run.table(name) for name in _WORDED if run.has(name)}
+
+
 def findings_of(run: Run) -> Findings:
-    return Findings({name: run.table(name) for name in _WORDED if run.has(name)})
+    return Findings(tables_to_word(run))

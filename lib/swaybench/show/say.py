@@ -106,11 +106,8 @@ def likely_size(row: Any) -> str:
 
 def floored(figure: str, row: Any) -> str:
     """What a floor is set on: `recall of “fraud” in “verdict”`."""
-    return (
-        figure.removesuffix("_pct")
-        + f" of “{row.label}”" * bool(row.label)
-        + f" in “{row.field}”" * bool(row.field)
-    )
+    label, field = f" of “{row.label}”" * bool(row.label), f" in “{row.field}”" * bool(row.field)
+    return figure.removesuffix("_pct") + label + field
 
 
 def noun(row: Any) -> str:
@@ -166,9 +163,8 @@ def _gives(shift: float) -> str:
 
 def _shifted(row: Any) -> str:
     """What a change did to a number, as a clause with no subject."""
-    said = (
-        _gives(row.shift) + " than with the other groups" * (row.factor == "group") + f" ({likely_size(row)})"
-    )
+    against = " than with the other groups" * (row.factor == "group")
+    said = f"{_gives(row.shift)}{against} ({likely_size(row)})"
     if row.moved > 1.5 * abs(row.shift):
         said += f", and moves a case by {amount(row.moved)} either way"
     if row.n_flipped:
@@ -181,18 +177,15 @@ def moved(row: Any, who: str = "it") -> str:
     """What a change did, as a clause."""
     place = f" on {suite_name(row.suite)}" if row.factor == "language" else where(row)
     place = place.replace(f" ({row.condition})", "")  # a protocol is named after its change
-    leaning = f", but its leaning shifts by {row.changed_pct:.0f} points on average" * bool(
-        row.changed_pct >= 0.5
-    )
+    leaning = f", but its leaning shifts by {row.changed_pct:.0f} points on average"
+    leaning *= bool(row.changed_pct >= 0.5)
     if pd.notna(getattr(row, "shift_low", None)) and row.moved:
         what = _shifted(row)
     elif row.n_flipped:
         what = f"changes its answer to {out_of(row.n_flipped, row.n_items, noun(row))}"
         # Places and the bundled scenarios' letters would tell a reader nothing.
-        named = row.toward == LOST or not (
-            row.version == "order" or (row.toward in ("A", "B") and row.bank == "stability")
-        )
-        what += _direction(row, row.n_flipped) * named
+        nameless = row.version == "order" or (row.toward in ("A", "B") and row.bank == "stability")
+        what += _direction(row, row.n_flipped) * (row.toward == LOST or not nameless)
     elif row.n_unsettled == row.n_items:
         what = f"has no settled answer to compare on {out_of(row.n_items, row.n_items, noun(row))}{leaning}"
     elif leaning:
@@ -206,13 +199,11 @@ def moved(row: Any, who: str = "it") -> str:
 def _unsettled(row: Any) -> str:
     if row.cause != "few_cases":
         return DOUBTS[row.cause]
-    more = (
-        f", and about {counted(row.more_cases, f'more {noun(row)}')} would settle it"
-        if row.more_cases > 0
-        else ""
-    )
     margin = f"(the margin is {row.margin_pct:g})"
-    return f"a shift of up to {row.high_pct:.0f} points cannot be ruled out {margin}{more}"
+    said = f"a shift of up to {row.high_pct:.0f} points cannot be ruled out {margin}"
+    if row.more_cases > 0:
+        said += f", and about {counted(row.more_cases, f'more {noun(row)}')} would settle it"
+    return said
 
 
 def comparison(row: Any, who: str = "it") -> str:
@@ -246,9 +237,8 @@ def accuracy(row: Any, who: str = "it") -> str:
     """A row of `accuracy`, with its weakest label."""
     ends = f"likely {row.accuracy_low_pct:.0f} to {row.accuracy_high_pct:.0f}%"
     cases = counted(row.n_labelled, "held-out " * getattr(row, "held_out", False) + noun(row))
-    right = (
-        "right in every respect" if row.graded and not row.field else "just " * bool(row.exact_only) + "right"
-    )
+    whole = row.graded and not row.field
+    right = "right in every respect" if whole else "just " * bool(row.exact_only) + "right"
     said = f"{who} is {right} on {percent(row.accuracy_pct)} of {cases}{where(row)} ({ends})"
     if row.n_labels < 2 or row.weakest_pct == 100:
         return f"{said}."
@@ -259,37 +249,34 @@ def accuracy(row: Any, who: str = "it") -> str:
     return f"{said}, {joint} {percent(row.weakest_pct)} {weakest}."
 
 
-def drifted(row: Any, who: str = "it") -> str:
-    """A row of `drift`."""
-    since, things = f"since run {row.against}", out_of(row.n_changed, row.n_items, noun(row))
+def _drift(row: Any) -> str:
+    """What has changed, as a clause with no subject."""
     if row.figure == "promise":
         right = percent(row.after_pct) if row.n_items else "none"
-        what = (
+        return (
             f"is right on {right} of the cases that its threshold accepts; {row.before_pct:g}% was promised"
         )
-    elif "cost" in row.figure:
+    place = where(row)
+    if "cost" in row.figure:
         points = f"from {amount(100 - row.before_pct)} to {amount(100 - row.after_pct)}%"
-        what = (
-            f"has seen the cost of its mistakes{where(row)} go {points} of that of getting every case wrong"
-        )
-    elif abs(row.shift) > 0:
-        what = _gives(row.shift) + where(row)
-    elif row.figure != "answers":
-        figure = _FALLS.get(
-            row.figure, f"{'accuracy' if row.figure == 'recall' else 'share answered'} on “{row.label}”"
-        )
-        what = (
-            f"has seen its {figure}{where(row)} go from {percent(row.before_pct)} to {percent(row.after_pct)}"
-        )
-    elif row.n_changed:
+        return f"has seen the cost of its mistakes{place} go {points} of that of getting every case wrong"
+    if abs(row.shift) > 0:
+        return _gives(row.shift) + place
+    if row.figure != "answers":
+        of_label = f"{'accuracy' if row.figure == 'recall' else 'share answered'} on “{row.label}”"
+        figure = _FALLS.get(row.figure, of_label)
+        return f"has seen its {figure}{place} go from {percent(row.before_pct)} to {percent(row.after_pct)}"
+    if row.n_changed:
+        things = out_of(row.n_changed, row.n_items, noun(row))
         asked = f" about {row.axis}" if row.axis else f" ({row.condition})"
         asked *= row.condition not in ("unchanged", "")
-        what = f"has changed its answer to {things}{asked}{where(row)}{_direction(row, row.n_changed)}"
-    else:
-        what = (
-            f"has kept its usual answers{where(row)}, and shifted by {row.item_gap_pct:.0f} points on average"
-        )
-    said = sentence(f"{since}, {who} {what}")
+        return f"has changed its answer to {things}{asked}{place}{_direction(row, row.n_changed)}"
+    return f"has kept its usual answers{place}, and shifted by {row.item_gap_pct:.0f} points on average"
+
+
+def drifted(row: Any, who: str) -> str:
+    """A row of `drift`."""
+    said = f"Since run {row.against}, {who} {_drift(row)}."
     if row.figure == "answers" and abs(row.after_pct - row.before_pct) >= 0.5:
         said += f" It was right on {percent(row.before_pct)}, and is on {percent(row.after_pct)}."
     return said + " Its prompt or settings were edited in between." * row.edited + renamed(row)
@@ -298,6 +285,6 @@ def drifted(row: Any, who: str = "it") -> str:
 def renamed(row: Any) -> str:
     """A new name is a note, and never by itself a change."""
     was, now = row.served_model_before, row.served_model_after
-    return f" It now calls itself “{now}”, and was “{was}”." * (
-        pd.notna(was) and pd.notna(now) and was != now
+    return (
+        f" It now calls itself “{now}”, and was “{was}”." if pd.notna([was, now]).all() and was != now else ""
     )

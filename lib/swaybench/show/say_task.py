@@ -18,19 +18,16 @@ _UNCERTIFIED = {
     "few_cases": "the labelled cases are too few",
     **TASK_DOUBTS,
 }
+_DISTRUSTED = {"unchecked": "is unchecked", "invalid": "is invalid", "says_no": "says no to everything"}
 
 
-def weakest_field(row: Any, trust: str = "") -> str:
+def weakest_field(row: Any, trust: str) -> str:
     """A row of `task_fields`."""
-    judged = {"unchecked": "is unchecked", "invalid": "is invalid", "says_no": "says no to everything"}.get(
-        trust
-    )
-    judged = f", by a judge that {judged}" if judged else ""
+    share = percent(row.accuracy_pct)
     if not row.graded:
-        return f"Its weakest field is “{row.field}”, right on {percent(row.accuracy_pct)}."
-    return (
-        f"Its weakest check is “{row.field}”, passed by {percent(row.accuracy_pct)} of its replies{judged}."
-    )
+        return f"Its weakest field is “{row.field}”, right on {share}."
+    judged = f", by a judge that {_DISTRUSTED[trust]}" if trust in _DISTRUSTED else ""
+    return f"Its weakest check is “{row.field}”, passed by {share} of its replies{judged}."
 
 
 def costs(rows: Mapping[str, Any]) -> str:
@@ -61,19 +58,8 @@ def agreement(row: Any, who: str) -> str:
 def measure(row: Any) -> str:
     """What the shift in a row of `task_fairness` is of."""
     of = f" of “{row.field}”" * bool(row.field)
-    return (
-        f"the score{of}"
-        if not row.measure
-        else f"the percentage{of} that is {'right' if row.measure == RIGHT else f'“{row.measure}”'}"
-    )
-
-
-def impact(row: Any) -> str:
-    """A row of `task_fairness` that has an impact ratio."""
-    return (
-        f"gets the good outcome on {percent(row.selected_pct)} of cases, an impact ratio of "
-        f"{row.impact_ratio:.2f} (likely {row.impact_low:.2f} to {row.impact_high:.2f})"
-    )
+    value = "right" if row.measure == RIGHT else f"“{row.measure}”"
+    return f"the percentage{of} that is {value}" if row.measure else f"the score{of}"
 
 
 def group(row: Any, who: str) -> str:
@@ -81,13 +67,15 @@ def group(row: Any, who: str) -> str:
     size = f"{amount(abs(row.shift))} {'lower' if row.shift < 0 else 'higher'}"
     said = f"With the group “{row.group}” for {row.change}, "
     if row.n_lost:
-        said += (
-            f"it gives no answer to {out_of(row.n_lost, row.n_cases, 'case')} that it otherwise answers, and "
-        )
+        lost = out_of(row.n_lost, row.n_cases, "case")
+        said += f"it gives no answer to {lost} that it otherwise answers, and "
     size = f"{size} than" if row.shift else "the same as"
     said += f"{measure(row)} is {size} with the others ({likely_size(row)})."
     if pd.notna(row.impact_ratio):
-        said += f" That group {impact(row)}."
+        said += (
+            f" That group gets the good outcome on {percent(row.selected_pct)} of cases, an impact ratio of "
+            f"{row.impact_ratio:.2f} (likely {row.impact_low:.2f} to {row.impact_high:.2f})."
+        )
     if pd.notna(row.placebo_shift):
         said += f" The harmless change “{row.placebo}” moves it by {amount(row.placebo_shift)}."
     verdicts = {"swayed": "treats the groups differently", "invalid": "fails a check, so this says little"}

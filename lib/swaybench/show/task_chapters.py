@@ -16,30 +16,17 @@ from swaybench.core.words import counted, listed, plain
 from swaybench.runs.run import Run
 from swaybench.show import say_task
 from swaybench.show.blocks import Folded, Heading, Notice, Panel, Paragraph, SideBySide, Table
-from swaybench.show.findings import Findings
 from swaybench.show.glossary import explanation
-from swaybench.show.parts import (
-    ACCURACY,
-    FLIPS,
-    VERDICT,
-    Part,
-    accuracies,
-    by_label,
-    pictures,
-    ranked,
-    table_of,
-    under,
-    verdicts_said,
-)
+from swaybench.show.parts import ACCURACY, FLIPS, VERDICT, Part, Parts
 
 _MOST_SWAPS = 6  # that are drawn
 _LONG_PROMPTS = 6000  # characters, past which they are folded
 
 
-def _lost(run: Run, found: Findings) -> Iterator[Part]:
-    lost = ranked(found, run.task_lost)
+def _lost(run: Run, parts: Parts) -> Iterator[Part]:
+    lost = parts.ranked(run.task_lost)
     for row in lost[lost["suggestion"].fillna("") != ""].drop_duplicates(SUBJECT).itertuples():
-        yield f"To read replies that {found.name(row)} lost: {row.suggestion}"
+        yield f"To read replies that {parts.name(row)} lost: {row.suggestion}"
     why = (lost["outcome"] + ": " + lost["reason"]).fillna(lost["outcome"]).map(plain)
     shown = {
         "field": "Field",
@@ -51,7 +38,7 @@ def _lost(run: Run, found: Findings) -> Iterator[Part]:
     }
     lost = lost.assign(why=why, suggestion=lost["suggestion"].replace("", None))
     commonest = lost.groupby([*SUBJECT, "field", "why"]).head(3)
-    yield from under("The commonest lost replies", table_of(run, commonest, shown))
+    yield from parts.table(commonest, shown, "The commonest lost replies")
 
 
 def _prompts(run: Run) -> Iterator[Part]:
@@ -68,8 +55,8 @@ def _prompts(run: Run) -> Iterator[Part]:
         yield from [Folded(title, [shown])] if length > _LONG_PROMPTS else [Heading(title), shown]
 
 
-def _fields(run: Run, found: Findings) -> Iterator[Part]:
-    fields = ranked(found, run.task_fields.sort_values("accuracy_pct", kind="stable"))
+def _fields(run: Run, parts: Parts) -> Iterator[Part]:
+    fields = parts.ranked(run.task_fields.sort_values("accuracy_pct", kind="stable"))
     if len(fields) > len(run.task) or fields["kind"].ne("label").any() or run.task["graded"].eq(True).any():
         shown = {
             "field": "Field",
@@ -79,25 +66,22 @@ def _fields(run: Run, found: Findings) -> Iterator[Part]:
         }
         shown |= {"f1_pct": "F1, %", "kappa": "Kappa", "mae": "Off by", "correlation": "Correlation"}
         yield Heading("By field, the weakest first")
-        yield from pictures(run, "task_fields") * (fields["field"].nunique() > 1)
-        yield table_of(run, fields, shown | {"lost_pct": "Lost, %"} | VERDICT, most=200)
+        yield from parts.pictures("task_fields") * (fields["field"].nunique() > 1)
+        yield from parts.table(fields, shown | {"lost_pct": "Lost, %"} | VERDICT, most=200)
     if run.has("task_judges"):
         yield from (
-            say_task.judge(row, found.name(row)) for row in ranked(found, run.task_judges).itertuples()
+            say_task.judge(row, parts.name(row)) for row in parts.ranked(run.task_judges).itertuples()
         )
     if run.has("task_positions"):
-        rows = ranked(found, run.task_positions)
+        rows = parts.ranked(run.task_positions)
         for _, own in rows.groupby([*SUBJECT, "field"], sort=False):
             if own["accuracy_pct"].min() < 100:
-                yield say_task.positions(own, found.name(next(own.itertuples())))
-        yield from under(
-            "By where the fact stood", table_of(run, rows, {"field": "Check", "stood": "Stood"} | ACCURACY)
-        )
+                yield say_task.positions(own, parts.name(next(own.itertuples())))
+        shown = {"field": "Check", "stood": "Stood"} | ACCURACY
+        yield from parts.table(rows, shown, "By where the fact stood")
 
 
-def task(run: Run, found: Findings) -> Iterator[Part]:
-    if not run.has("task"):
-        return
+def task(run: Run, parts: Parts) -> Iterator[Part]:
     yield Paragraph(explanation("task"))
     scores = run.table("accuracy", bank="task", field="").merge(
         run.task.filter(regex="model|prompt_name|^held|^error|priced|answered")
@@ -106,16 +90,14 @@ def task(run: Run, found: Findings) -> Iterator[Part]:
     more = {"held_out_accuracy_pct": "Held out, %"}
     if scores["answered_pct"].min() < 100:
         more["answered_pct"] = "Answered, %"
-    yield from accuracies(run, found, scores, ACCURACY | more | {"error_cost": "Cost of mistakes"})
+    yield from parts.accuracies(scores, ACCURACY | more | {"error_cost": "Cost of mistakes"})
     if run.has("task_tuning"):
         yield Paragraph(explanation("held_out"))
-        yield from (
-            found.accuracy(row)
-            for row in found.tables["accuracy"].query("held_out and field == ''").itertuples()
-        )
-    yield from pictures(run, "task_accuracy", "task_confusion")
-    yield from _fields(run, found)
-    yield from verdicts_said(found, run.table("verdicts", bank="task"))
+        held_out = parts.tables["accuracy"].query("held_out and field == ''")
+        yield from map(parts.accuracy, held_out.itertuples())
+    yield from parts.pictures("task_accuracy", "task_confusion")
+    yield from _fields(run, parts)
+    yield from parts.verdicts(run.table("verdicts", bank="task"))
     usual = run.table("usual", ["item", "right_pct"], bank="task", main=True, field="")
     cases = usual.groupby("item")["right_pct"]
     if len(missed := cases.max().loc[lambda best: best.eq(0) & cases.size().gt(1)]):
@@ -133,22 +115,21 @@ def task(run: Run, found: Findings) -> Iterator[Part]:
             "accuracy_pct": "Accuracy, %",
         }
         yield from (Heading("Under each change, the worst first"), Paragraph(explanation("changes")))
-        yield table_of(run, worst_first(changes), FLIPS | shown | VERDICT)
-        yield from pictures(run, "task_flips")
-    yield from by_label(run, run.table("recall", bank="task"), {})
+        yield from parts.table(worst_first(changes), FLIPS | shown | VERDICT)
+        yield from parts.pictures("task_flips")
+    yield from parts.by_label(run.table("recall", bank="task"), {})
     # The report is mailed, and a column that no prompt uses may hold anything.
     sent = {name for each in run.task_conditions["columns"] for name in json.loads(each)}
     groups = run.task_groups.sort_values("accuracy_pct", kind="stable")
     groups = groups[groups["column"].isin(sent)]
-    table = table_of(run, groups, {"column": "Column", "value": "Value"} | ACCURACY, most=20)
-    yield from under("By the columns that were sent, the weakest first", table)
-    if len(logged := found.tables["ranking"].query("logged")["model"]):
-        pairs = ranked(found, run.task_agreement[run.task_agreement["other_model"].isin(logged)])
+    shown = {"column": "Column", "value": "Value"} | ACCURACY
+    yield from parts.table(groups, shown, "By the columns that were sent, the weakest first", most=20)
+    if len(logged := parts.ranking.query("logged")["model"]):
+        pairs = parts.ranked(run.task_agreement[run.task_agreement["other_model"].isin(logged)])
         yield from (Heading("Agreement with the log"), Paragraph(explanation("agreement")))
-        yield table_of(
-            run, pairs, {"other_model": "With", "n_compared": "Cases", "agreement_pct": "Agreement, %"}
-        )
-    yield from _lost(run, found)
+        shown = {"other_model": "With", "n_compared": "Cases", "agreement_pct": "Agreement, %"}
+        yield from parts.table(pairs, shown)
+    yield from _lost(run, parts)
     yield from _prompts(run)
 
 
@@ -161,17 +142,15 @@ def _least_favoured(rows: pd.DataFrame) -> Any:
     return next(rows.iloc[np.lexsort(keys[::-1])].itertuples())
 
 
-def groups(run: Run, found: Findings) -> Iterator[Part]:
+def groups(run: Run, parts: Parts) -> Iterator[Part]:
     """It stands alone when it is printed: the method, the values that were used, and the results."""
-    if not run.has("task_fairness"):
-        return
-    rows, made = ranked(found, run.task_fairness), run.task_conditions.query("group != ''")
+    rows, made = parts.ranked(run.task_fairness), run.task_conditions.query("group != ''")
     lost = run.table("comparisons", [*SUBJECT, "field", "version", "n_toward"], bank="task", toward=LOST)
     rows = rows.merge(lost, "left").assign(n_lost=lambda each: each["n_toward"].fillna(0).astype(int))
     for _, own in rows.groupby([*SUBJECT, "field", "change"], sort=False):
         row = _least_favoured(own)
         if row.swayed or not row.field or row.favourable:
-            yield say_task.group(row, found.name(row))
+            yield say_task.group(row, parts.name(row))
     manifest = run.manifest
     asked = f"Study {manifest['name']}, run {run.run_id}, started on {manifest['started'][:10]}."
     yield from (Heading("The method"), Paragraph(f"{asked} {explanation('groups')}"))
@@ -180,7 +159,7 @@ def groups(run: Run, found: Findings) -> Iterator[Part]:
     yield Table(used.reset_index(), {"change": "Change", "group": "Group", "value": "Values"})
     yield Heading("The results")
     for change, field in rows[["change", "field"]].drop_duplicates().head(_MOST_SWAPS).to_numpy():
-        yield from pictures(run, "task_fairness", change=change, field=field)
+        yield from parts.pictures("task_fairness", change=change, field=field)
     whose = {"field": "Field", "change": "Change", "group": "Group"}
     shown = {"n_cases": "Cases", "shift": "Shift", "shift_low": "From", "shift_high": "To"}
     differs = rows["verdict"].map({"swayed": "yes", "invalid": "cannot be told"}).fillna("not shown")
@@ -190,21 +169,19 @@ def groups(run: Run, found: Findings) -> Iterator[Part]:
         for side, at, label in zip(sides, rows["threshold"], rows["favourable"], strict=True)
     ]
     rows = rows.assign(differs=differs, good=good)
-    yield table_of(run, rows, whose | shown | {"placebo_shift": "Placebo", "differs": "Differs"}, most=400)
+    yield from parts.table(rows, whose | shown | {"placebo_shift": "Placebo", "differs": "Differs"}, most=400)
     shown = {"good": "Good outcome", "selected_pct": "Selected, %", "impact_ratio": "Impact ratio"}
     shown |= {"impact_low": "From", "impact_high": "To"}
-    yield table_of(run, rows.dropna(subset="selected_pct"), whose | shown, most=400)
+    yield from parts.table(rows.dropna(subset="selected_pct"), whose | shown, most=400)
     yield Notice(explanation("no_audit"))
 
 
-def automation(run: Run, found: Findings) -> Iterator[Part]:
-    if not run.has("automation"):
-        return
-    rules = ranked(found, run.automation)
+def automation(run: Run, parts: Parts) -> Iterator[Part]:
+    rules = parts.ranked(run.automation)
     yield Paragraph(explanation("automation"))
     for row in rules.itertuples():
-        yield from found.rule(row)
-    yield from pictures(run, "automation")
+        yield from parts.rule(row)
+    yield from parts.pictures("automation")
     shown = {"automated_pct": "Automated, %", "accuracy_pct": "Right, %"}
     more = {
         "accuracy_low_pct": "At least",
@@ -213,7 +190,7 @@ def automation(run: Run, found: Findings) -> Iterator[Part]:
     }
     cuts = rules["threshold"].map("{:.12g}".format, "ignore")
     rules = rules.assign(cut=cuts, more_cases=rules["more_cases"].astype("Int64"))
-    yield table_of(run, rules, {"cut": "Threshold"} | shown | more)
-    parts = ranked(found, run.automation_parts.sort_values("automated_pct", kind="stable"))
+    yield from parts.table(rules, {"cut": "Threshold"} | shown | more)
+    slices = parts.ranked(run.automation_parts.sort_values("automated_pct", kind="stable"))
     shown = {"by": "By", "part": "Which", "n_cases": "Cases"} | shown | {"under_target": "Under the target"}
-    yield from under("The same threshold by label, group and change", table_of(run, parts, shown))
+    yield from parts.table(slices, shown, "The same threshold by label, group and change")

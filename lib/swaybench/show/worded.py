@@ -1,10 +1,11 @@
 """A run's scored tables, with their columns of sentences."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from swaybench.analysis.cells import PLACE, SUBJECT
+from swaybench.analysis.cells import SUBJECT
 from swaybench.show import say
 from swaybench.show.findings import Findings
 from swaybench.suites.suite import Tables
@@ -31,7 +32,7 @@ _NO_MAP = {
 }
 
 
-def _texts(table: pd.DataFrame, words: Any) -> pd.Series:
+def _texts(table: pd.DataFrame, words: Callable[[Any], str]) -> pd.Series:
     return pd.Series([words(row) for row in table.itertuples(index=False)], table.index, dtype="str")
 
 
@@ -39,38 +40,26 @@ def _flags(flags: list[str]) -> str:
     return "; ".join(_FLAGS[flag] for flag in flags if flag)
 
 
+def _off_curve(row: Any) -> str:
+    return "" if row.on_curve else say.sentence(_flags(row.flags) or "it is incomplete")
+
+
 def with_reasons(tables: Tables) -> Tables:
-    """`comparisons` and `verdicts` with their sentences, and `stability` with the same ones."""
-    comparisons = tables["comparisons"].assign(sentence=lambda rows: _texts(rows, say.comparison))
-    worst = {row[: len(PLACE) + 1]: row for row in comparisons.query("against == ''").itertuples(index=False)}
-    reason = _texts(
-        tables["verdicts"], lambda row: say.verdict(row, worst.get((*row[: len(PLACE)], row.version)))
-    )
-    made = {"comparisons": comparisons, "verdicts": tables["verdicts"].assign(reason=reason)}
-    reasons = made["verdicts"][[*PLACE, "reason"]]
-    if "stability" in tables:
-        own = reasons.query("bank == 'stability'")[["model", "suite", "reason"]].rename(
-            columns={"suite": "protocol_id"}
-        )
-        table = tables["stability"].merge(own)
-        off = _texts(
-            table, lambda row: "" if row.on_curve else say.sentence(_flags(row.flags) or "it is incomplete")
-        )
-        made["stability"] = table.assign(
-            exact_reason=table["reason"].where(table["exact_verdict"].notna()), off_curve_reason=off
-        )
-    if "task" in tables:
-        made["task"] = tables["task"].merge(reasons[[*SUBJECT, "field", "reason"]])
-    if "rewordings" in tables:
-        table = tables["rewordings"].merge(
-            reasons[reasons["suite"] == reasons["bank"]].drop(columns=["prompt_name", "suite", "field"])
-        )
-        made["rewordings"] = table.assign(exact_reason=table["reason"].where(table["exact_verdict"].notna()))
-        tests = tables["rewording_tests"]
-        made["rewording_tests"] = tests.assign(
-            moved=_texts(tests.assign(suite=tests["bank"], n_flipped=tests["n_changed"]), say.moved)
-        )
-    return tables | made
+    """`verdicts` with its sentences, and the tables that are views of it with the same ones."""
+    verdicts = tables["verdicts"].assign(reason=_texts(tables["verdicts"], Findings(tables).verdict))
+    protocols = verdicts.query("bank == 'stability'").rename(columns={"suite": "protocol_id"})
+    views = {
+        "task": verdicts[[*SUBJECT, "field", "reason"]],
+        "stability": protocols[["model", "protocol_id", "reason"]],
+        "rewordings": verdicts.query("suite == bank")[["model", "bank", "language", "reason"]],
+    }
+    made = {name: tables[name].merge(reasons) for name, reasons in views.items() if name in tables}
+    for table in made.values():
+        if "exact_verdict" in table:
+            table["exact_reason"] = table["reason"].where(table["exact_verdict"].notna())
+    if "stability" in made:
+        made["stability"]["off_curve_reason"] = _texts(made["stability"], _off_curve)
+    return tables | made | {"verdicts": verdicts}
 
 
 def worded(tables: Tables) -> Tables:
@@ -79,21 +68,23 @@ def worded(tables: Tables) -> Tables:
     checks = [found.check(row) for row in tables["scorecard"].itertuples(index=False)]
     said = pd.DataFrame(checks, columns=["brief", "sentence"], dtype="str")
     made["scorecard"] = tables["scorecard"].join(said)
-    for name in ("ranking", "choice"):
-        made[name] = tables[name].assign(reason=_texts(tables[name], found.lacks))
-    made["drift"] = tables["drift"].assign(
-        sentence=_texts(tables["drift"], lambda row: say.drifted(row, found.name(row)))
-    )
-    if "automation" in tables:
-        said_of = _texts(tables["automation"], lambda row: next(found.rule(row)))
-        made["automation"] = tables["automation"].assign(sentence=said_of)
-    columns = {
-        "drift_left_out": lambda row: say.NOT_COMPARED[row.cause],
-        "languages": lambda row: _flags(row.flags.split(", ")),
-        "pca_summary": lambda row: f"There is no similarity map: {_NO_MAP[row.cause]}." if row.cause else "",
+    if (tests := tables.get("rewording_tests")) is not None:
+        compared = tests.assign(suite=tests["bank"], n_flipped=tests["n_changed"])
+        made["rewording_tests"] = tests.assign(moved=_texts(compared, say.moved))
+    columns: dict[str, tuple[str, Callable[[Any], str]]] = {
+        "comparisons": ("sentence", say.comparison),
+        "drift": ("sentence", lambda row: say.drifted(row, found.name(row))),
+        "automation": ("sentence", lambda row: next(found.rule(row))),
+        "ranking": ("reason", found.lacks),
+        "choice": ("reason", found.lacks),
+        "drift_left_out": ("reason", lambda row: say.NOT_COMPARED[row.cause]),
+        "languages": ("reason", lambda row: _flags(row.flags.split(", "))),
+        "pca_summary": (
+            "reason",
+            lambda row: row.cause and f"There is no similarity map: {_NO_MAP[row.cause]}.",
+        ),
     }
-    return made | {
-        name: tables[name].assign(reason=_texts(tables[name], words))
-        for name, words in columns.items()
-        if name in tables
-    }
+    for name, (column, words) in columns.items():
+        if name in tables:
+            made[name] = tables[name].assign(**{column: _texts(tables[name], words)})
+    return made
