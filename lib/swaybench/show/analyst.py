@@ -134,9 +134,8 @@ def _blocks(run: Run, output: Cell, heading: str) -> Iterable[Block]:
         return [Notice("This picture is left out, since it is not a PNG.")]
     plain = _COLOURS.sub("", texts.get("text/plain", "")).rstrip()
     # A drawing call also gives its axes, or the like, as the cell's value.
-    return (
-        [Verbatim(plain)] if plain and not re.match(r"\[?(<Axes|<seaborn|<matplotlib|Text\()", plain) else []
-    )
+    drawn = re.match(r"\[?(<Axes|<seaborn|<matplotlib|Text\()", plain)
+    return [Verbatim(plain)] if plain and not drawn else []
 
 
 def _sections(run: Run, cells: list[Cell], heading: str, current: Iterable[str]) -> dict[str, list[Block]]:
@@ -164,12 +163,9 @@ def analyst_chapters(run: Run) -> list[Chapter]:
     paths |= {path.name.removesuffix(_SAVED): path for path in folder.glob(f"*{_SAVED}")}
     notebooks = {name: cells for name in sorted(paths) if any(map(tagged, cells := read_cells(paths[name])))}
     current = stamps(run).values() if notebooks else []
-    sections = [
-        (
-            heading,
-            [Notice(f"The analyst's own, from the notebook {name}. swaybench has not checked it."), *blocks],
-        )
-        for name, cells in notebooks.items()
-        for heading, blocks in _sections(run, cells, name, current).items()
-    ]
-    return [Chapter(f"analyst-{n}", heading, [], blocks) for n, (heading, blocks) in enumerate(sections, 1)]
+    made: list[Chapter] = []
+    for name, cells in notebooks.items():
+        notice = Notice(f"The analyst's own, from the notebook {name}. swaybench has not checked it.")
+        for heading, blocks in _sections(run, cells, name, current).items():
+            made.append(Chapter(f"analyst-{len(made) + 1}", heading, [], [notice, *blocks]))
+    return made

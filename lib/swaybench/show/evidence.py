@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,16 +128,14 @@ def replies_behind(run: Run, row: Row) -> Found:
     if gone := {asked.earlier, "case" not in row and row.get("run_id")} - {"", None, False, *index.series}:
         note = f"Run {gone.pop()} is not beside this one, so its replies cannot be shown."
         return _ordered(index.replies, asked._replace(sides=[], before=None))._replace(note=note)
-    found = _ordered(
-        index.since(asked.earlier, asked.field) if asked.earlier else index.of(asked.field), asked
-    )
+    replies = index.since(asked.earlier, asked.field) if asked.earlier else index.of(asked.field)
+    found = _ordered(replies, asked)
     counts = index.withheld
     if len(counts.trials) and not {"reply", "repeat"} & asked.where.keys():
         rows = _selected(counts, asked._replace(before=None) if asked.earlier else asked)[0]
         if n := counts.values("n", rows).sum():
-            return found._replace(
-                note=f"{counted(n, 'reply is', 'replies are')} withheld: only counts are given."
-            )
+            note = f"{counted(n, 'reply is', 'replies are')} withheld: only counts are given."
+            return found._replace(note=note)
     return found
 
 
@@ -172,6 +171,13 @@ def _times(counts: list[tuple[str, int]], total: int) -> list[str]:
     return [f"{n:,} × {text}" if total > 1 else text for text, n in counts]
 
 
+def _answer(row: dict[str, Any], names: dict[str, str], fields: Answer | None) -> str:
+    if fields and row["whole"]:
+        return faults.verdict(fields, row["whole_expected"], row["whole"])
+    lost = "refused" if row["reason"] == "refusal" else _LOSSES.get(row["outcome"], "unreadable")
+    return names.get(row["answer"], row["answer"]) or lost
+
+
 def _said(rows: list[dict[str, Any]], fields: Answer | None) -> tuple[list[str], str]:
     """The commonest replies, and what they come to; or a forced model's probabilities."""
     names = _option_names(rows[0]["options"])
@@ -179,15 +185,7 @@ def _said(rows: list[dict[str, Any]], fields: Answer | None) -> tuple[list[str],
         means = Counter({key: sum(each.get(key, 0) for each in forced) / len(forced) for key in forced[0]})
         shares = (f"{names.get(key, key)}: {percent(100 * share)}" for key, share in means.most_common(5))
         return [], f"Probabilities: {', '.join(shares)}"
-    answers = Counter(
-        (
-            faults.verdict(fields, row["whole_expected"], row["whole"])
-            if fields and row["whole"]
-            else names.get(row["answer"], row["answer"])
-        )
-        or ("refused" if row["reason"] == "refusal" else _LOSSES.get(row["outcome"], "unreadable"))
-        for row in rows
-    )
+    answers = Counter(_answer(row, names, fields) for row in rows)
     reordered = len({row["rotation"] for row in rows}) > 1  # so that a letter needs its meaning
     texts = Counter(
         clipped(row["reply"], _REPLY_LENGTH) + f" → {row['answer']}" * (reordered and bool(row["answer"]))
@@ -240,18 +238,14 @@ def _whole_answer(replies: Replies) -> tuple[Answer | None, bool]:
     return answer, any(kind.graded for kind in answer.fields.values())
 
 
-def _question(
-    rows: list[dict[str, Any]], system: bool, named: bool, fields: Answer | None, checked: bool
-) -> SideBySide:
-    sides = [list(own) for _, own in groupby(rows, lambda row: row["side"])]
+def _question(rows: list[dict[str, Any]], named: bool, fields: Answer | None, checked: bool) -> SideBySide:
+    sides = [list(own) for _, own in groupby(rows, itemgetter("side"))]
     firsts, first, panels = [own[0] for own in sides], rows[0], []
     fields, pairs = fields if first["bank"] == "task" else None, list[list[Panel]]()
     by_order = all(len({row["reordered"] for row in own}) == 1 for own in sides)
     by_order &= len({row["reordered"] for row in firsts}) > 1
-    system |= (
-        first["own_system"]
-        or len({row["system"] for row in firsts if row["language"] == first["language"]}) > 1
-    )
+    systems = {row["system"] for row in firsts if row["language"] == first["language"]}
+    system = first["own_system"] or len(systems) > 1
     n_shown = _PANELS
     for own, row, heading in zip(sides[:_PANELS], firsts, _headings(firsts, by_order), strict=False):
         text = "\n\n".join(filter(None, [row["system"] if system else "", row["prompt"]]))
@@ -264,25 +258,23 @@ def _question(
             n_shown = len(panels)
     if pairs:
         panels = [panel for pair in pairs for panel in pair]
-    place = f"{first['model']}, " * named + f"{say.suite_name(first['suite'])}, " * (
-        first["bank"] == "stability"
-    )
+    place = f"{first['model']}, " * named
+    if first["bank"] == "stability":
+        place += f"{say.suite_name(first['suite'])}, "
     statement = f": {clipped(first['statement'], _TITLE_LENGTH)}" if first["statement"] else ""
     more = f" (and {counted(len(sides) - n_shown, 'more wording')})" * (len(sides) > n_shown)
     return SideBySide(f"{place.removeprefix('the ')}{first['item']}{statement}{more}", panels)
 
 
-def questions(run: Run, row: Any, most: int = 20, *, column: str = "", system: bool = False) -> Evidence:
-    """`evidence` for a page: its `most` worst questions. `system` shows even an unvarying system prompt."""
-    found = replies_behind(run, as_row(row, column))
+def questions(run: Run, row: Any, most: int = 20) -> Evidence:
+    """`evidence` for a page: its `most` worst questions."""
+    found = replies_behind(run, row := as_row(row))
     end = np.searchsorted(found.question, most)
     columns = {name: found.replies.values(name, found.rows[:end]) for name in _SHOWN}
     columns |= {name: getattr(found, name)[:end].tolist() for name in ("question", "side", "changed")}
     rows = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
-    named, answer = "model" not in as_row(row), _whole_answer(found.replies)
-    shown = [
-        _question(list(own), system, named, *answer) for _, own in groupby(rows, lambda row: row["question"])
-    ]
+    named, answer = "model" not in row, _whole_answer(found.replies)
+    shown = [_question(list(own), named, *answer) for _, own in groupby(rows, itemgetter("question"))]
     marked = found.question[found.changed | ~found.replies.meet({"mark": ""}, found.rows)]
     n_questions = found.question.max(initial=-1) + 1
     return Evidence(shown, n_questions, len(found.rows), found.note, len(np.unique(marked)))

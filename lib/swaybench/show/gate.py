@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -62,25 +63,43 @@ class Gate(Judgement):
     def fixed(self) -> pd.DataFrame:
         return self.cases[self.cases["status"] == "fixed"]
 
+    @cached_property
+    def _parts(self) -> list["_Part"]:
+        return list(_subjects(self)) if len(self.subjects) else []
+
     def junit(self) -> str:
-        return _junit(self)
+        """A test for each subject, with every case. A case is no test of its own, since noise breaks some."""
+        parts, doubts = self._parts, self.doubts
+        counts = {"tests": len(parts) + len(doubts), "failures": sum(part.worse for part in parts)}
+        # Some readers require a time, though the gate asks nothing.
+        totals = {name: str(n) for name, n in (counts | {"errors": len(doubts), "time": 0}).items()}
+        root = Element("testsuites", totals)
+        suite = SubElement(root, "testsuite", totals, name="swaybench gate")
+        test = partial(SubElement, suite, "testcase", classname="swaybench.gate", time="0")
+        for doubt in doubts:
+            SubElement(
+                test(name="the runs can be compared"), "error", message=_line(doubt), type="cannot tell"
+            )
+        for part in parts:
+            failure = {"message": _line(" ".join(part.sentences[:2])), "type": "worse"} if part.worse else {}
+            result = SubElement(test(name=_line(part.name)), "failure" if failure else "system-out", failure)
+            result.text = "\n".join(_lines(part, None))
+        SubElement(suite, "system-out").text = "\n".join(map(_line, [_verdict(self), *_left_out(self, None)]))
+        indent(root)
+        return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
     def markdown(self) -> str:
         """With as many cases as a comment has room for."""
-        parts = list(_parts(self))
-        versions = (_comment(self, parts, most) for most in (CASES_SHOWN, 5, 1))
-        return next((each for each in versions if len(each) <= MARKDOWN_LENGTH), None) or _comment(
-            self, parts, 0
-        )
+        comments = (_comment(self, most) for most in (CASES_SHOWN, 5, 1))
+        return next((each for each in comments if len(each) <= MARKDOWN_LENGTH), None) or _comment(self, 0)
 
     def __bool__(self) -> bool:
         return self.passed
 
     def __repr__(self) -> str:
-        parts = list(_parts(self))
-        blocks = ["\n  ".join([_line(part.heading), *_lines(part, CASES_SHOWN)]) for part in parts]
+        blocks = ["\n  ".join([_line(part.heading), *_lines(part, CASES_SHOWN)]) for part in self._parts]
         left_out = "\n".join(map(_line, _left_out(self)))
-        return "\n\n".join(filter(None, [_line(_verdict(self, parts)), *blocks, left_out]))
+        return "\n\n".join(filter(None, [_line(_verdict(self)), *blocks, left_out]))
 
 
 def _line(text: object, width: int = 1_000_000) -> str:
@@ -121,9 +140,8 @@ def _figure(row: Any) -> str:
     if row.figure == "marks":
         return f"By people's marks{field}: {row.before_pct:.0f}% to {row.after_pct:.0f}%."
     if row.figure == "promise":
-        right = f", and is right on {row.after_pct:.1f}% of {counted(row.n_cases, 'case')}" * bool(
-            row.n_cases
-        )
+        cases = counted(row.n_cases, "case")
+        right = f", and is right on {row.after_pct:.1f}% of {cases}" * bool(row.n_cases)
         said = f"At the baseline's threshold, {row.threshold:.12g}, it decides {row.automated_pct:.0f}% alone"
         state = f"broken ({p})" if row.worse else "not shown to be broken"
         return f"{said}{right}. The promise of {row.before_pct:g}% is {state}."
@@ -150,10 +168,8 @@ def _reach(accuracy: Any) -> str:
     return f"With {cases}, a drop of up to {accuracy.could_miss_pct:.1f} points could have been missed."
 
 
-def _parts(gate: Gate) -> Iterator[_Part]:
+def _subjects(gate: Gate) -> Iterator[_Part]:
     """The subjects that are worse come first, and in each what makes it worse."""
-    if gate.subjects.empty:
-        return
     pairs = ["model_before", "prompt_name_before"]
     table = gate.subjects.assign(
         name=model_labels(gate.subjects.drop(columns="fault")) + " with " + gate.subjects["prompt_name"]
@@ -177,11 +193,11 @@ def _parts(gate: Gate) -> Iterator[_Part]:
         yield _Part(first.name + against, worse, sentences, cases)
 
 
-def _verdict(gate: Gate, parts: Sequence[_Part]) -> str:
-    worse, runs = sum(part.worse for part in parts), f"in run {gate.run_id} than in {gate.against}"
+def _verdict(gate: Gate) -> str:
+    worse, runs = sum(part.worse for part in gate._parts), f"in run {gate.run_id} than in {gate.against}"
     doubts = " ".join(map(sentence, gate.doubts))
     if gate.status == WORSE:
-        subjects = f"{worse} of {counted(len(parts), 'subject')} {'is' if worse == 1 else 'are'}"
+        subjects = f"{worse} of {counted(len(gate._parts), 'subject')} {'is' if worse == 1 else 'are'}"
         return f"FAILED: {subjects} worse {runs}. {doubts}"
     if gate.status == UNTOLD:
         return " ".join([f"CANNOT TELL: {gate.doubts[0]}.", *map(sentence, gate.doubts[1:])])
@@ -213,30 +229,6 @@ def _lines(part: _Part, most: int | None) -> list[str]:
     return [_line(line) for line in lines]
 
 
-def _junit(gate: Gate) -> str:
-    """A test for each subject, with every case. A case is no test of its own, since noise breaks some."""
-    parts = list(_parts(gate))
-    counts = {"tests": len(parts) + len(gate.doubts), "failures": sum(part.worse for part in parts)}
-    # Some readers require a time, though the gate asks nothing.
-    totals = {name: str(n) for name, n in (counts | {"errors": len(gate.doubts), "time": 0}).items()}
-    root = Element("testsuites", totals)
-    suite = SubElement(root, "testsuite", totals, name="swaybench gate")
-    for doubt in gate.doubts:
-        test = SubElement(
-            suite, "testcase", classname="swaybench.gate", name="the runs can be compared", time="0"
-        )
-        SubElement(test, "error", message=_line(doubt), type="cannot tell")
-    for part in parts:
-        test = SubElement(suite, "testcase", classname="swaybench.gate", name=_line(part.name), time="0")
-        failure = {"message": _line(" ".join(part.sentences[:2])), "type": "worse"} if part.worse else {}
-        SubElement(test, "failure" if failure else "system-out", failure).text = "\n".join(_lines(part, None))
-    SubElement(suite, "system-out").text = "\n".join(
-        map(_line, [_verdict(gate, parts), *_left_out(gate, None)])
-    )
-    indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
-
-
 def _inert(text: object, width: int = 1_000_000) -> str:
     """Text that Markdown shows as it is. A zero-width space keeps it from being a mention or a link."""
     named = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -251,9 +243,9 @@ def _table(cases: pd.DataFrame) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in rows]
 
 
-def _comment(gate: Gate, parts: Sequence[_Part], most: int) -> str:
-    lines = [f"## {_inert(_verdict(gate, parts))}"]
-    for part in parts:
+def _comment(gate: Gate, most: int) -> str:
+    lines = [f"## {_inert(_verdict(gate))}"]
+    for part in gate._parts:
         lines += ["", f"### {_inert(part.heading)}", "", *(f"- {_inert(each)}" for each in part.sentences)]
         for status, cases in part.cases.items():
             lines += ["", f"**{counted(len(cases), 'case')} {status}**"]

@@ -33,9 +33,6 @@ def account_blocks(suite: Suite) -> list[Block]:
     """All that `plan` says of a study's questions."""
     blocks = intake_blocks(suite.tables["intake"]) if "intake" in suite.tables else []
     for text, kind, heading in suite.account:
-        blocks.append(
-            Verbatim(text, heading)
-            if kind == "verbatim"
-            else (Notice if kind == "warning" else Paragraph)(text)
-        )
+        worded = Notice if kind == "warning" else Paragraph
+        blocks.append(Verbatim(text, heading) if kind == "verbatim" else worded(text))
     return blocks

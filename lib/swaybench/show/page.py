@@ -24,8 +24,7 @@ class Linked(NamedTuple):
 class Behind:
     """The templates' `link`. A page ends with its `html()`: the evidence, hidden until it is asked for."""
 
-    def __init__(self, room: int | None = None) -> None:
-        self.room = ROOM if room is None else room
+    def __init__(self) -> None:
         self._linked: dict[str, Linked] = {}
 
     def __call__(self, run: Run, given: Any) -> str:
@@ -42,7 +41,7 @@ class Behind:
         linked = list(self._linked.values())
         blocks = [questions(each.run, each.row, FEWEST) for each in linked]
         needs = np.array([max(block.n_marked, min(block.n_questions, SAMPLE)) for block in blocks])
-        most = next((n for n in range(self.room, FEWEST, -1) if needs.clip(max=n).sum() <= self.room), FEWEST)
+        most = next((n for n in range(ROOM, FEWEST, -1) if needs.clip(max=n).sum() <= ROOM), FEWEST)
         shown = [
             (each, questions(each.run, each.row, n) if n > FEWEST else block)
             for each, block, n in zip(linked, blocks, needs.clip(max=most), strict=True)
