@@ -213,22 +213,26 @@ def test_nothing_is_certified_on_cases_that_show_too_little(tmp_path, cases, cau
     assert run.automation["cause"].tolist() == [cause] and ranking(run) == {"m": False}
 
 
-def test_a_rule_that_decides_most_of_a_rare_label_wrongly_is_not_recommended(tmp_path):
+def test_a_rule_that_decides_much_of_a_rare_label_wrongly_is_not_recommended(tmp_path):
     def truth(n):
         return "ok" if n % 20 else "fraud"
 
     def blind(n, _):
         return {"team": "ok" if n % 60 else "fraud", "sure": 1}
 
+    def half_blind(n, _):
+        return {"team": "ok" if n < 280 else truth(n), "sure": 1}
+
     def careful(n, _):
         """It lets 3 of 30 frauds through, and leaves the others to a person."""
         return {"team": truth(n), "sure": n % 20 > 0} if n % 200 else {"team": "ok", "sure": 1}
 
-    run = jobs.run(tmp_path, sheet(600, truth), SURE, [("blind", blind), ("careful", careful)], automate=90)
-    assert run.automation["cause"].tolist() == ["", ""]
-    assert ranking(run, "cause") == {"blind": "accuracy", "careful": ""}
+    subjects = [("blind", blind), ("half", half_blind), ("careful", careful)]
+    run = jobs.run(tmp_path, sheet(600, truth), SURE, subjects, automate=90)
+    assert run.automation["cause"].tolist() == ["", "", ""]
+    assert ranking(run, "cause") == {"blind": "accuracy", "half": "accuracy", "careful": ""}
     frauds = run.table("automation_parts", part="fraud").set_index("model")["wrong_pct"]
-    assert frauds.to_dict() == pytest.approx({"blind": 200 / 3, "careful": 10})
+    assert frauds.to_dict() == pytest.approx({"blind": 200 / 3, "half": 140 / 3, "careful": 10})
 
 
 def test_a_swayed_subject_gets_no_cases_as_a_fallback_or_in_the_notebook(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.analysis.cells import SUBJECT
-from swaybench.analysis.checks import LABEL_BAR_PCT, POINTER, check, rows_by_subject
+from swaybench.analysis.checks import BAR_PCT, LABEL_BAR_PCT, POINTER, check, rows_by_subject
 from swaybench.analysis.floors import resting
 from swaybench.analysis.losses import UNIT
 from swaybench.analysis.verdicts import worst_first
@@ -42,23 +42,29 @@ def _unfit(subject: Any, verdicts: list[Any], n_suites: int, limits: Limits) -> 
             yield cause, None
 
 
+def _is_lopsided(rule: Any, parts: list[Any]) -> bool:
+    """The common labels alone can meet a target. So a rule's mistakes are held to the bars on labels too."""
+    labels = [each for each in parts if each.by == "label"]
+    if not (short := [100 - each.wrong_pct for each in labels if each.under_target]):
+        return False
+    balanced = 100 - np.nanmean([each.wrong_pct for each in labels])
+    return min(short) < LABEL_BAR_PCT or balanced < min(BAR_PCT, rule.target_pct)
+
+
 def _lacks(
     card: dict[str, Any], swayed: list[Any], rules: list[Any], parts: list[Any], tasked: bool
 ) -> Iterator[Lack]:
     """What keeps a ranked subject from being recommended: the name of a check, or no right answers.
 
     Under `automate`, a certified rule takes the place of a pass in accuracy, but not of a stated floor.
-    Nor does one that decides most cases of a label wrongly: the common labels alone can meet the target.
     """
     if tasked:
-        blind = any(
-            each.by == "label" and each.under_target and each.wrong_pct > LABEL_BAR_PCT for each in parts
-        )
+        excused = bool(rules) and not _is_lopsided(rules[0], parts)
         if "accuracy" not in card or not card["accuracy"].suite:
             yield "no_right_answers", None
         elif rules and rules[0].cause:
             yield "not_certified", None
-        elif card["accuracy"].result != "pass" and (not rules or blind or "floor" in card["accuracy"].cause):
+        elif card["accuracy"].result != "pass" and (not excused or "floor" in card["accuracy"].cause):
             yield "accuracy", card["accuracy"]
         yield from (("wording", each) for each in swayed)
         return
