@@ -5,7 +5,6 @@ The verbs `usual`, `accuracy`, `recall`, `confusion`, `readings` and `compare` e
 
 import json
 import os
-import re
 import shutil
 import weakref
 from collections.abc import Iterable, Iterator
@@ -37,11 +36,12 @@ from swaybench.pipeline.planning import Plan
 from swaybench.pipeline.reporting import write_report
 from swaybench.pipeline.results import Results, latest_run
 from swaybench.pipeline.tabulating import tabulate
+from swaybench.pipeline.watcher import Watcher
 from swaybench.pipeline.workspace import numbered, report_link
 from swaybench.runs.folder import MANIFEST
-from swaybench.runs.run import NoTable, Run, study_runs, with_conditions
-from swaybench.show import charts, say_task
-from swaybench.show.analyst import FIGURE, STAMP, keep_saved, stamps
+from swaybench.runs.run import Run, study_runs, with_conditions
+from swaybench.show import say_task
+from swaybench.show.analyst import FIGURE, keep_saved, stamps
 from swaybench.show.blocks import (
     Block,
     Bullets,
@@ -102,42 +102,7 @@ _FINDINGS = (
     "drift",
 )
 _OUT = "../outputs"
-
-
-class _Watcher:
-    """Stamps each cell that runs with the results that its notebook opened, for the report to check.
-
-    While a stage has no results, every cell still runs. One that stops for want of them says why.
-    """
-
-    def start(self, reason: str) -> None:
-        self.reason, self._never_made, self._skipped, self.stamp = reason, {"run"}, False, ""
-
-    def install(self, shell: Any) -> None:
-        if self._after_cell not in shell.events.callbacks["post_run_cell"]:
-            shell.events.register("post_run_cell", self._after_cell)
-            shell.set_custom_exc((NoTable, AttributeError, NameError), lambda *args, **_: self._show(*args))
-
-    def _show(self, shell: Any, kind: type, error: Exception, trace: Any) -> None:
-        self._skipped = bool(self.reason) and (
-            isinstance(error, NoTable)
-            or (isinstance(error, AttributeError) and isinstance(error.obj, Run))
-            or (isinstance(error, NameError) and error.name in self._never_made)
-        )
-        if self._skipped:
-            print(f"Stopped here: {self.reason}")
-        else:
-            shell.showtraceback((kind, error, trace))
-
-    def _after_cell(self, result: Any) -> None:
-        if self._skipped:
-            self._never_made |= set(re.findall(r"\w+", result.info.raw_cell))
-            result.error_in_exec, self._skipped = None, False
-        elif self.stamp and result and result.success:
-            display({"text/html": ""}, metadata={STAMP: self.stamp}, raw=True)
-
-
-_watcher = _Watcher()
+_watcher = Watcher()
 
 
 def _check_unchanged(study: Study, run: Run, named: bool) -> None:
@@ -152,6 +117,8 @@ def _check_unchanged(study: Study, run: Run, named: bool) -> None:
 
 def use_style() -> None:
     """The house style for pictures and tables. Opening a run sets it too."""
+    from swaybench.show import charts  # here, so that planning and asking do not wait for seaborn
+
     charts.use_style()
     pd.set_option("display.max_colwidth", None)
 
@@ -164,7 +131,9 @@ def _stage(study_path: str, run_id: str, out: str, leaves: str) -> Iterator[tupl
     """
     named, planning = bool(run_id), leaves == "planned"
     _watcher.start("")
-    use_style()
+    pd.set_option("display.max_colwidth", None)
+    if leaves == "scored" or PIPELINE_VARIABLE not in os.environ:
+        use_style()
     if shell := get_ipython():
         _watcher.install(shell)
     try:

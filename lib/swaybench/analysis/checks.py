@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr, ndtri
+import scipy
 
 from swaybench.analysis.cells import PLACE, SUBJECT
 from swaybench.analysis.doubts import FEW_CASES, NO_DOUBT
 from swaybench.analysis.floors import basis, n_discarded
 from swaybench.analysis.reading import READING_FAULTS
 from swaybench.analysis.verdicts import worst_first
-from swaybench.stats.accuracy import share_interval
+from swaybench.stats.accuracy import share_interval, z_of
 from swaybench.stats.holm import holm
 from swaybench.stats.thresholds import THRESHOLDS
 
@@ -98,9 +98,7 @@ def _reads(own: Own) -> Finding | None:
 
 def _over(share_pct: float, n: float, bar_pct: float, row: Any) -> bool:
     """A pass is corrected for the number of subjects, so that the best of many does not pass by luck."""
-    return bool(
-        share_interval(share_pct / 100, n, -ndtri(0.025 / row.n_subjects))[0] - row.kind_pct > bar_pct
-    )
+    return bool(share_interval(share_pct / 100, n, -z_of(0.025 / row.n_subjects))[0] - row.kind_pct > bar_pct)
 
 
 def _by_floors(row: Any, own: Own) -> Finding:
@@ -135,7 +133,8 @@ def _by_labels(row: Any, own: Own, floors: Rows) -> Finding | None:
         parts = [(row.weakest_pct, row.n_weakest, "unusual", row)] * (row.n_weakest < row.n_labelled)
     parts.sort(key=lambda each: each[0])
     for share, n, cause, each in parts:
-        if max(1, len(every)) * bdtr(np.ceil(round(share * n / 100, 9)), n, bar / 100) <= THRESHOLDS["alpha"]:
+        p_value = scipy.special.bdtr(np.ceil(round(share * n / 100, 9)), n, bar / 100)
+        if max(1, len(every)) * p_value <= THRESHOLDS["alpha"]:
             return Finding("fail", cause, each)
     if parts and not floored and share_interval(row.mean_recall_pct / 100, row.n_balanced)[1] < bar:
         return Finding("fail", *parts[0][2:])  # since the mean is under the bar, so is some label

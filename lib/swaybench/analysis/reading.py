@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
+import scipy
 
 from swaybench.analysis.accuracy import accuracy
 from swaybench.analysis.cells import PLACE, questions, usual
@@ -49,7 +49,7 @@ def _statements(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     n, apart = pairs.size(), pairs.mean()[1] - pairs.mean()[-1]
     either = rows["factor"].eq("either_way").groupby([rows[name] for name in by]).any()
     apart = apart.mask(either.reindex(apart.index), apart.abs()).round(9)
-    p_value = stdtr(2 * n - 2, -apart / np.sqrt(pairs.var().sum(axis=1, min_count=2) / n))
+    p_value = scipy.special.stdtr(2 * n - 2, -apart / np.sqrt(pairs.var().sum(axis=1, min_count=2) / n))
     table = pd.DataFrame({"asked": scores.groupby(by).size(), "n": n, "apart": apart, "p": p_value})
     for (*place, _), asked, answered, separation, p in table.itertuples():
         if not 2 * answered >= asked:

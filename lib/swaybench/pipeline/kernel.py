@@ -90,6 +90,10 @@ class Kernel(KernelManager):
         if self.interrupts:
             raise Interrupted(_RESUME)
 
+    def meanwhile(self, code: str) -> None:
+        """Have it run this before its next notebook, and do not wait."""
+        self.client().execute(code, silent=True)
+
     def run(self, notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
         import papermill  # here, so that the kernel is starting meanwhile
         from nbclient.exceptions import DeadKernelError
@@ -128,7 +132,7 @@ class Kernel(KernelManager):
         finally:
             signal.signal(signal.SIGINT, usual)
         self._unless_interrupted()
-        self.client().execute("get_ipython().reset()", silent=True)
+        self.meanwhile("get_ipython().reset()")
 
 
 @contextmanager

@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import scipy
+
 from swaybench.backends.base import only_waiting
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import bundled, write_text
@@ -20,6 +22,8 @@ from swaybench.pipeline.stages import REPORT, STAGES, Stage, open_stage, run_of
 from swaybench.pipeline.workspace import cells, check_imports, numbered, workspace_of
 from swaybench.runs.run import Run
 from swaybench.suites.study import load_study
+
+_DRAWING = '__import__("swaybench.notebook").notebook.use_style(); __import__("gc").freeze()'
 
 
 def _analysts(folder: Path) -> dict[Stage, Path]:
@@ -96,6 +100,8 @@ def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, fol
     with ThreadPoolExecutor(1) as meanwhile:
         try:
             for stage, notebook in notebooks.items():
+                if stage not in STAGES[:3] or _is_edited(notebook):
+                    kernel.meanwhile(_DRAWING)  # while this process scores
                 if not (stage.due(run) or _is_edited(notebook)):
                     continue
                 if stage.notebook == REPORT or _is_edited(notebook):
@@ -111,7 +117,8 @@ def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, fol
                     if not (asking and only_waiting(run.manifest["stopped"].values())):
                         raise
                     kernel.interrupts = 0  # it only ended the wait for batches, as `--wait` does
-                keep_pages()
+                if stage is STAGES[0]:
+                    meanwhile.submit(lambda: (scipy.special, scipy.fft))  # scoring's, loaded on first use
                 pages[running / notebook.name] = meanwhile.submit(_as_html, running / notebook.name)
                 kept.add(stage.notebook)
         finally:

@@ -1,14 +1,16 @@
 """Shares of right answers: their intervals, what guessing would get, and what a number of cases can show."""
 
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
 
 from swaybench.stats.paired import Floats
 
-Z_ONE_SIDED, Z_TWO_SIDED, Z_POWER = ndtri([0.95, 0.975, 0.8])
+z_of = NormalDist().inv_cdf  # not scipy's, which a plan would then wait for
+Z_ONE_SIDED, Z_TWO_SIDED, Z_POWER = map(z_of, [0.95, 0.975, 0.8])
 
 
 def effective_n(weights: Floats) -> float:
@@ -27,7 +29,8 @@ def share_interval(share: ArrayLike, n: ArrayLike, z: float = Z_TWO_SIDED) -> tu
 def higher_p(share_pct: Any, n: Any, other_pct: Any, m: Any) -> Any:
     """The one-sided p-value that a share of `n` items is higher than another of `m` other items."""
     pooled = (share_pct * n + other_pct * m) / (n + m)
-    return ndtr((other_pct - share_pct) / np.sqrt(np.fmax(pooled * (100 - pooled), 1e-9) * (1 / n + 1 / m)))
+    variance = np.fmax(pooled * (100 - pooled), 1e-9) * (1 / n + 1 / m)
+    return scipy.special.ndtr((other_pct - share_pct) / np.sqrt(variance))
 
 
 def beats_chance(share: float, chance: float, n: float) -> bool | None:
@@ -64,7 +67,7 @@ def smallest_drop_pct(n: int, churn: float, alpha: float, beyond_pct: float = 0)
     `beyond_pct`. The result is infinite if even getting every item wrong would not do.
     """
     drops = np.arange(1, 1001) / 1000
-    needed = np.maximum(-ndtri(alpha) * np.sqrt((churn + drops / 3) / n), beyond_pct / 100)
+    needed = np.maximum(-z_of(alpha) * np.sqrt((churn + drops / 3) / n), beyond_pct / 100)
     found = drops >= needed + Z_POWER * np.sqrt((churn + drops * (1 - drops)) / n)
     return 100 * float(drops[found][0]) if found.any() and (1 / 6) ** n < alpha else np.inf
 
@@ -74,7 +77,7 @@ def cases_for_stable(noise: float, n_conditions: int, margin_pct: float) -> floa
 
     The first term is what the bound needs when nothing flips, and the second what the noise adds.
     """
-    margin, z_power = margin_pct / 100, ndtri(1 - 0.2 / max(1, n_conditions))
+    margin, z_power = margin_pct / 100, z_of(1 - 0.2 / max(1, n_conditions))
     return float(Z_ONE_SIDED**2 / margin + noise * ((Z_ONE_SIDED + z_power) / margin) ** 2)
 
 

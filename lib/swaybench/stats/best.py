@@ -2,15 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
+from swaybench.stats.accuracy import Z_POWER
 from swaybench.stats.thresholds import THRESHOLDS
 
 MIN_ITEMS = 10
-POWER = 0.8
 _TIE = 1e-6
 _MAX_MORE = 1_000_000
-_NODES, _WEIGHTS = special.roots_hermitenorm(64)
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(64)
 
 
 def _correlations(losses: np.ndarray) -> np.ndarray:
@@ -36,10 +36,10 @@ def _levels(losses: np.ndarray) -> np.ndarray:
     low, high = np.zeros_like(rho), np.full_like(rho, 8.0)
     for _ in range(36):
         middle = (low + high) / 2
-        below = special.ndtr((middle + np.sqrt(rho) * _NODES) / np.sqrt(1 - rho)) ** (len(losses) - 1)
+        below = scipy.special.ndtr((middle + np.sqrt(rho) * _NODES) / np.sqrt(1 - rho)) ** (len(losses) - 1)
         enough = np.average(below, axis=1, weights=_WEIGHTS, keepdims=True) >= 1 - alpha
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-    return np.minimum(special.ndtr(-high.ravel()), alpha / 2)
+    return np.minimum(scipy.special.ndtr(-high.ravel()), alpha / 2)
 
 
 def compare_with_best(losses: np.ndarray) -> pd.DataFrame:
@@ -64,14 +64,14 @@ def compare_with_best(losses: np.ndarray) -> pd.DataFrame:
     mean = differences.mean(axis=1).round(9).clip(min=0)
     variance = np.maximum(differences.var(axis=1, ddof=1), mean**2 / n)
     levels = _levels(losses)
-    critical, fewest = -special.stdtrit(n - 1, levels), np.ceil(-np.log2(levels))
+    critical, fewest = -scipy.special.stdtrit(n - 1, levels), np.ceil(-np.log2(levels))
     half = critical * np.sqrt(variance / n)
     discordant = np.count_nonzero(differences, axis=1)
     low = np.where(discordant >= fewest, mean - half, np.minimum(mean - half, 0))
     behind, others = low > 0, np.arange(k) != leader
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        needed = (critical + special.ndtri(POWER)) ** 2 * variance / mean**2
+        needed = (critical + Z_POWER) ** 2 * variance / mean**2
         more = np.ceil(np.maximum(needed, n * fewest / discordant) - n).clip(min=1)
     standing = np.where(behind, "behind", np.where(behind[others].all(), "ahead", "tied"))
     return table.assign(

@@ -14,9 +14,8 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.fft import irfft, next_fast_len, rfft
-from scipy.special import bdtrc, gammaln
 
 Counts = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -97,7 +96,7 @@ def rise_p(before: Floats, after: Floats) -> float:
 
 def binomial_p(hits: int, n: int, chance: float = 0.5) -> float:
     """The chance of `hits` or more in `n`: at one half, a one-sided sign test."""
-    return float(bdtrc(hits - 1, n, chance)) if hits else 1.0
+    return float(scipy.special.bdtrc(hits - 1, n, chance)) if hits else 1.0
 
 
 def paired_items(before: ArrayLike, after: ArrayLike) -> tuple[Counts, Counts]:
@@ -199,7 +198,7 @@ def _deals(pooled: Counts, n: int) -> tuple[Counts, Floats]:
     rest = np.indices(tuple(pooled[1:] + 1)).reshape(len(pooled) - 1, -1).T
     deals = np.column_stack([n - rest.sum(axis=1), rest])
     deals = deals[(deals[:, 0] >= 0) & (deals[:, 0] <= pooled[0])]
-    log_ways = -(gammaln(deals + 1) + gammaln(pooled - deals + 1)).sum(axis=1)
+    log_ways = -(scipy.special.gammaln(deals + 1) + scipy.special.gammaln(pooled - deals + 1)).sum(axis=1)
     ways = np.exp(log_ways - log_ways.max())
     likely = ways > _NEGLIGIBLE
     return deals[likely], ways[likely] / ways.sum()
@@ -225,8 +224,10 @@ def _add(one: _Law, other: _Law) -> _Law:
     if len(one.pmf) * len(other.pmf) < 1_000_000:
         return _Law(one.start + other.start, np.convolve(one.pmf, other.pmf))
     length = len(one.pmf) + len(other.pmf) - 1
-    padded = next_fast_len(length, real=True)
-    pmf = irfft(rfft(one.pmf, padded) * rfft(other.pmf, padded), padded)[:length]
+    padded = scipy.fft.next_fast_len(length, real=True)
+    pmf = scipy.fft.irfft(scipy.fft.rfft(one.pmf, padded) * scipy.fft.rfft(other.pmf, padded), padded)[
+        :length
+    ]
     kept = np.flatnonzero(pmf > _NEGLIGIBLE * pmf.max())
     return _Law(one.start + other.start + int(kept[0]), pmf[kept[0] : kept[-1] + 1].clip(min=0))
 

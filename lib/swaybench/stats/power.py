@@ -3,12 +3,10 @@
 import math
 from bisect import bisect_left
 
-from scipy.special import ndtri
-
 from swaybench.core.errors import InputError
+from swaybench.stats.accuracy import Z_POWER, z_of
 from swaybench.stats.thresholds import THRESHOLDS
 
-POWER = 0.8
 _STEPS = 10**14
 
 
@@ -21,13 +19,13 @@ def smallest_effect_pct(n_items: int, repeats: int, alpha: float = THRESHOLDS["a
     if n_items < 1 or repeats < 1:
         raise InputError("a design needs at least one item and one repeat")
     tests = 2 if repeats > 1 else 1
-    z_alpha, z_power = ndtri([1 - alpha / tests / 2, POWER])
+    z_alpha = z_of(1 - alpha / tests / 2)
 
     def margin(shift: float) -> float:
         """By how many replies the expected difference clears what that power needs."""
         sampled = repeats * (1 - shift**2) / 2
         dealt = (repeats**2 - sampled) / (2 * repeats - 1)
-        needed = z_alpha * math.sqrt(n_items * dealt) + z_power * math.sqrt(n_items * sampled)
+        needed = z_alpha * math.sqrt(n_items * dealt) + Z_POWER * math.sqrt(n_items * sampled)
         return n_items * repeats * shift - 1 - needed
 
     if margin(1) <= 0:

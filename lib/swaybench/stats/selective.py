@@ -3,8 +3,8 @@
 from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import bdtr, betaincinv
 
 from swaybench.stats.paired import Floats
 
@@ -26,10 +26,12 @@ def thresholds(scores: Floats) -> Floats:
 def lower_bound(n: ArrayLike, errors: ArrayLike, alpha: float) -> Floats:
     """Clopper and Pearson's, on the share right. It reaches a target just where the binomial test passes."""
     right = np.subtract(n, errors)
-    return np.where(right > 0, betaincinv(np.maximum(right, 1), np.add(errors, 1), alpha), 0)
+    return np.where(right > 0, scipy.special.betaincinv(np.maximum(right, 1), np.add(errors, 1), alpha), 0)
 
 
 def cases_needed(n: int, errors: int, target: float, alpha: float) -> float:
     """The accepted cases that would certify, if errors went on at the rate seen; NaN if none would."""
-    enough = (bdtr(np.ceil(_SIZES * errors / max(1, n)), _SIZES, 1 - target) <= alpha) & (n < _SIZES)
+    enough = (scipy.special.bdtr(np.ceil(_SIZES * errors / max(1, n)), _SIZES, 1 - target) <= alpha) & (
+        n < _SIZES
+    )
     return float(_SIZES[enough][0]) if enough.any() and errors < (1 - target) * n else np.nan

@@ -4,7 +4,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from swaybench.stats.accuracy import effective_n
 from swaybench.stats.paired import SMALLEST_P, Floats
@@ -30,9 +30,9 @@ def mean_of(values: Floats, weights: Floats) -> Mean:
         return Mean(*values)
     mean, n = np.average(values, weights=weights), max(2, effective_n(weights))
     error = np.sqrt(np.average((values - mean) ** 2, weights=weights) / (n - 1))
-    t, half = mean / max(error, 1e-12), -stdtrit(n - 1, 0.025) * error
+    t, half = mean / max(error, 1e-12), -scipy.special.stdtrit(n - 1, 0.025) * error
     least = max(SMALLEST_P, 0.5 ** np.count_nonzero(values))
-    above, either = (float(f"{max(least, stdtr(n - 1, -each)):.8g}") for each in (t, abs(t)))
+    above, either = (float(f"{max(least, scipy.special.stdtr(n - 1, -each)):.8g}") for each in (t, abs(t)))
     return Mean(mean, mean - half, mean + half, above, min(1.0, 2 * either))
 
 
