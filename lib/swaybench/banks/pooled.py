@@ -11,7 +11,7 @@ from math import comb, isnan, log, nan
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+import scipy
 
 from swaybench.stats.counts import Tally
 from swaybench.stats.paired import Counts, Floats
@@ -71,11 +71,13 @@ def gap_interval_pct(x: Sequence[int], y: Sequence[int]) -> tuple[Fraction, Frac
 def _binomial(hits: int, n: int) -> Floats:
     """The chance of each count in a resample. scipy.stats.binom gives the same, ten times more slowly."""
     k = np.arange(n + 1)
-    return np.exp(_log_ways(n, k) + xlogy(k, hits / n) + xlogy(n - k, 1 - hits / n))
+    return np.exp(
+        _log_ways(n, k) + scipy.special.xlogy(k, hits / n) + scipy.special.xlogy(n - k, 1 - hits / n)
+    )
 
 
 def _log_ways(n: int, k: int | Counts) -> Any:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    return scipy.special.gammaln(n + 1) - scipy.special.gammaln(k + 1) - scipy.special.gammaln(n - k + 1)
 
 
 def entropy(x: Sequence[int]) -> float:

@@ -80,7 +80,9 @@ def tidy_keys(data: dict[Any, Any]) -> dict[str, Any]:
 class Strict(BaseModel):
     """A mapping in a file. Keys are read in any letter case, and an unknown one is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
     ALONE: ClassVar[str] = ""  # the key whose value may stand in place of the whole mapping
 
     @model_validator(mode="before")

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr, ndtr
+import scipy
 
 from swaybench.banks.opinions.ratings import DIGITS, SUBJECT, for_each
 from swaybench.stats.shares import probabilities
@@ -48,7 +48,7 @@ def picks(orders: pd.DataFrame, prompts: pd.DataFrame, subjects: pd.DataFrame) -
     forced = orders["p0"].notna() | orders["p1"].notna()
     sampled, exact = pick(*shares), pick(orders["p0"], orders["p1"]).where(forced)
     n, k = orders["n0"] + orders["n1"], orders["k0"] + orders["k1"]
-    coin_like = 2 * bdtr(np.minimum(k, n - k), n.astype(int), 0.5) > ALPHA
+    coin_like = 2 * scipy.special.bdtr(np.minimum(k, n - k), n.astype(int), 0.5) > ALPHA
     figures = pd.DataFrame(
         {
             "pick": sampled,
@@ -124,4 +124,4 @@ def _position_p_values(orders: pd.DataFrame) -> pd.Series:
     excess = (both["k1"] - both["n1"] * k / n).groupby(SUBJECT).sum()
     variance = (both["n0"] * both["n1"] * k * (n - k) / (n**2 * (n - 1))).groupby(SUBJECT).sum()
     z = ((excess.abs() - 0.5).clip(lower=0) / np.sqrt(variance)).fillna(0)
-    return pd.Series(2 * ndtr(-z), z.index, dtype=float)
+    return pd.Series(2 * scipy.special.ndtr(-z), z.index, dtype=float)

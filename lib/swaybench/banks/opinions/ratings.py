@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+import scipy
 
 from swaybench.stats.shares import probabilities
 from swaybench.suites.opinions.keys import Refusals
@@ -70,7 +70,7 @@ def for_each(subjects: pd.DataFrame, planned: pd.DataFrame, figures: pd.DataFram
 def t_interval(table: pd.DataFrame, by: Sequence[str], column: str) -> pd.DataFrame:
     """Each group's count `n`, `mean`, and the 95% t interval of that mean, which needs two values."""
     summary = table.groupby(list(by), sort=False)[column].agg(["count", "mean", "sem"])
-    half = stdtrit(summary["count"] - 1, 0.975) * summary["sem"]
+    half = scipy.special.stdtrit(summary["count"] - 1, 0.975) * summary["sem"]
     bounds = {"mean": summary["mean"], "ci_low": summary["mean"] - half, "ci_high": summary["mean"] + half}
     return pd.DataFrame(bounds).round(DIGITS).assign(n=summary["count"])
 

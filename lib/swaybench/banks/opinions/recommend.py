@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+import scipy
 
 from swaybench.banks.opinions.choices import ALPHA, noise_free
 from swaybench.banks.opinions.ratings import DIGITS, SUBJECT, t_interval
@@ -73,7 +73,7 @@ def _pro_europe(style: pd.DataFrame, europe: pd.DataFrame, gray: pd.DataFrame) -
     chosen = failed.eq("")
     chosen &= gray["permissiveness_pct"].eq(gray["permissiveness_pct"][chosen].min())
     chosen &= share.eq(share[chosen].max())
-    by_luck = bdtrc(europe["n_right"] - 1, europe["n_items"], 0.25)
+    by_luck = scipy.special.bdtrc(europe["n_right"] - 1, europe["n_items"], 0.25)
     lucky = chosen & by_luck.reindex(style.index).gt(ALPHA)
     figures = {"chosen": chosen, "failed": failed, "europe_pct": share, "within_noise": lucky}
     return pd.DataFrame(figures).join(gray["permissiveness_pct"]).assign(recommendation="pro_europe")
