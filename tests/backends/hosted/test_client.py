@@ -11,6 +11,7 @@ from support.hosted import call, first_form, prompt, send
 from support.service import FAILURES, STOPS, Play, Service, completion, error, message
 from swaybench.backends.hosted import failures, messages
 from swaybench.backends.hosted.failures import Failure, retry_after
+from swaybench.backends.hosted.presets import Preset
 from swaybench.core.trial import Reply
 
 KEY = "sk-test/0123456789abcdefWXYZ"
@@ -258,6 +259,18 @@ def test_the_environment_reaches_no_other_server(backend, monkeypatch):
     assert "ambient" not in json.dumps([keyless.headers, keyed.headers])
     assert "authorization" not in keyless.headers
     assert keyed.headers["authorization"] == f"Bearer {KEY}"
+
+
+@BOTH
+def test_the_provider_itself_gets_the_headers_of_the_environment(backend, monkeypatch):
+    monkeypatch.setattr(Preset, "owns", lambda *_: True)
+    monkeypatch.setenv(f"{backend.upper()}_CUSTOM_HEADERS", "X-Team: claims")
+    monkeypatch.setenv("OPENAI_ORG_ID", "ours")
+    monkeypatch.setenv("MY_KEY", KEY)
+    _, request = call(backend=backend, api_key_env="MY_KEY")
+    assert (request.headers["x-team"], request.headers["authorization"]) == ("claims", f"Bearer {KEY}")
+    assert request.headers.get("openai-organization") == ("ours" if backend == "openai" else None)
+    assert ("anthropic-version" in request.headers) == (backend == "anthropic")
 
 
 @BOTH

@@ -103,7 +103,7 @@ class BatchAPI(ABC):
     def _troubles(self) -> Iterator[None]:
         try:
             yield
-        except (self.client.error, httpx2.HTTPError) as error:
+        except (self.client.library.APIError, httpx2.HTTPError) as error:
             if (response := getattr(error, "response", None)) is None:
                 raise Trouble(self.client.broken(error)) from None
             found = read_error(response.status_code, response.headers, decoded(response))

@@ -1,4 +1,4 @@
-"""Calls to a hosted model, through its SDK. The SDK never retries, so every attempt is seen."""
+"""Calls to a hosted model. Nothing here retries, so every attempt is seen."""
 
 import json
 import threading
@@ -6,6 +6,7 @@ import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -24,7 +25,7 @@ from swaybench.backends.hosted.usage import FREE, Bill, bill, worst_tokens
 from swaybench.core.prompt import Prompt
 from swaybench.core.trial import Reply
 
-CONNECT_S = 10
+_OWN_HEADERS = {"accept": "application/json", "user-agent": "swaybench"}
 _PLAIN_HEADERS = {
     *("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"),
     "anthropic-version",
@@ -62,30 +63,40 @@ class Client:
         self._at_home = model.service.owns(model.url)
         self._connection = Connection(model, most_mb)
         self._connection.http.event_hooks["request"].append(self._sign)
-        address = urlsplit(model.url)
-        options: dict[str, Any] = {
-            # Left as None, these two would be taken from the environment.
-            "api_key": self._key or "none",
-            "base_url": address._replace(query="").geturl(),
-            "default_query": dict(parse_qsl(address.query)),
-            "max_retries": 0,
-            "timeout": httpx2.Timeout(model.timeout_s, connect=min(CONNECT_S, model.timeout_s)),
-            "http_client": self._connection.http,
-        }
-        self.sdk: Any
-        if isinstance(model, AnthropicModel):
+        anthropic = isinstance(model, AnthropicModel)
+        self._read = messages.read_message if anthropic else messages.read_completion
+        address, path = urlsplit(model.url), "/v1/messages" if anthropic else "/chat/completions"
+        self._url = address._replace(path=address.path.rstrip("/") + path).geturl()
+        # An SDK takes half a second to import. A call needs only its headers, and other servers get none.
+        known = self.sdk.default_headers if anthropic or self._at_home else _OWN_HEADERS
+        self._headers = {name: value for name, value in known.items() if isinstance(value, str)}
+
+    @cached_property
+    def library(self) -> Any:
+        if isinstance(self._model, AnthropicModel):
             import anthropic
 
-            self.sdk, self.error = anthropic.Anthropic(**options), anthropic.APIError
-            self._path, self._read = "/v1/messages", messages.read_message
-        else:
-            import openai
+            return anthropic
+        import openai
 
-            self.sdk, self.error = openai.OpenAI(**options), openai.APIError  # type: ignore[assignment]
-            self._path, self._read = "/chat/completions", messages.read_completion
+        return openai
+
+    @cached_property
+    def sdk(self) -> Any:
+        """On this connection, and with no retries of its own."""
+        address = urlsplit(self._model.url)
+        return self.library.Client(
+            # Left as None, these two would be taken from the environment.
+            api_key=self._key or "none",
+            base_url=address._replace(query="").geturl(),
+            default_query=dict(parse_qsl(address.query)),
+            max_retries=0,
+            timeout=self._connection.http.timeout,
+            http_client=self._connection.http,
+        )
 
     def close(self) -> None:
-        self.sdk.close()
+        self._connection.http.close()
 
     def _sign(self, request: httpx2.Request) -> None:
         """The SDKs add headers from the environment. Only the provider itself gets those."""
@@ -138,12 +149,10 @@ class Client:
         """Send once. Whatever comes back, the key is not in it."""
         started, body = time.monotonic(), messages.request(self._model, prompt, seed, form)
         try:
-            # The plain `post` skips the SDK's typed models, which cost most of its time and check nothing.
-            response = self.sdk.post(self._path, body=body, cast_to=httpx2.Response)
-        except (self.error, httpx2.HTTPError) as error:
-            if (response := getattr(error, "response", None)) is None:
-                failure = self.broken(error)
-                return Ended(failure, self._bill(prompt, form.cap, failure, None))
+            response = self._connection.http.post(self._url, json=body, headers=self._headers)
+        except (httpx2.HTTPError, OSError) as error:
+            failure = self.broken(error)
+            return Ended(failure, self._bill(prompt, form.cap, failure, None))
         timed = time.monotonic() - started
         return self.ended(prompt, form.cap, response.status_code, response.headers, decoded(response), timed)
 
@@ -195,7 +204,7 @@ class Senders:
         while call := self._calls[model.id].get():
             try:
                 if client is None:
-                    with self._building:  # the first one imports the SDK
+                    with self._building:  # the first one may import an SDK
                         client = Client(model)
                 seed = call.job.trial.seed if call.job.trial else 0
                 self._returned.put((call, client.ask(call.prompt, seed, call.form)))

@@ -1,4 +1,4 @@
-"""The HTTP connection under an SDK: one deadline and one size limit for a call, proxies and certificates."""
+"""The HTTP connection to a model: one deadline and one size limit for a call, proxies and certificates."""
 
 import os
 import ssl
@@ -15,6 +15,7 @@ from swaybench.backends.hosted.model import HostedModel
 from swaybench.core.errors import InputError
 
 MAX_REPLY_MB = 16
+CONNECT_S = 10
 _WRITE_BYTES = 16_384
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 
@@ -64,6 +65,7 @@ class Connection:
         try:
             self.http = httpx2.Client(
                 verify=trust,
+                timeout=httpx2.Timeout(model.timeout_s, connect=min(CONNECT_S, model.timeout_s)),
                 follow_redirects=False,
                 trust_env=not direct,
                 event_hooks={"request": [self._start], "response": [self._limit_size]},
