@@ -113,6 +113,21 @@ def test_a_pattern(pattern, text, read):
     assert (reading.choice or reading.reason) == read
 
 
+@pytest.mark.parametrize(
+    ("after", "read"),
+    [
+        ("On balance the answer is fail.", "two_answers"),
+        ("Having weighed it all my verdict is fail.", "two_answers"),
+        ("On balance the answer is pass.", "pass"),
+        ("If it were late the answer is fail.", "pass"),
+        ("The wrong answer is fail.", "pass"),
+    ],
+)
+def test_another_answer_after_the_json_counts_whatever_leads_up_to_it(after, read):
+    reading = read_placed(f'{{"v": "pass"}}\n{after}', "json", "v", LABELS)
+    assert (reading.choice or reading.reason) == read
+
+
 @pytest.mark.parametrize(("text", "labels", "label"), [("1.0", "01", "1"), ("1", ["0.0", "1.0"], "1.0")])
 def test_numbers_match_by_value_wherever_they_stand(text, labels, label):
     assert read_label(f"Score: {text}", labels).choice == label

@@ -72,9 +72,16 @@ def upheld(label: str, rest: str, scale: Scale) -> Reading:
     for context in islice(contexts(tokens_of(rest[:MAX_CHARACTERS], scale)), MAX_MENTIONS):
         if context.mention.labels and label not in context.mention.labels:
             force = force_of(context, scale)
-            if force == Force.DECLARED or (force and _SECOND_THOUGHTS.intersection(context.before)):
+            second = force and _SECOND_THOUGHTS.intersection(context.before)
+            if force == Force.DECLARED or second or _is_called_the_answer(context):
                 return unparseable("two_answers")
     return valid(label)
+
+
+def _is_called_the_answer(context: Context) -> bool:
+    """Unknown words, as in "On balance the answer is B", keep that from being read, but not from counting."""
+    name, link = ["", "", *context.before][-2:]
+    return name in words.FIELDS[0] and link in words.LINKS and words.AGAINST.isdisjoint(context.before)
 
 
 def _is_answer(context: Context, scale: Scale) -> bool:
