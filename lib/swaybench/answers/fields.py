@@ -12,6 +12,8 @@ from swaybench.answers.calls import arguments_of
 from swaybench.answers.checks import UNCHECKED, Check
 from swaybench.answers.choice import label_spelt, read_label
 from swaybench.answers.kinds import ABSENT, YES, Bool, Kind, Label
+from swaybench.answers.mentions import scale_of_labels
+from swaybench.answers.prose import chooses_another
 from swaybench.answers.reading import Reading, unparseable, valid
 from swaybench.answers.reasoning import split_reasoning
 from swaybench.answers.stated import stated
@@ -202,7 +204,7 @@ class Answer:
         given = {None, *(each.choice for each in found.values())}
         for name, kind in own.items():
             is_label = isinstance(kind, Label | Bool) and kind.labels and found[name].choice
-            if after and is_label and read_label(after, kind.labels).choice not in given:
+            if after and is_label and _goes_on(after, kind.labels, given):
                 found[name] = unparseable("two_answers")
         return found
 
@@ -231,6 +233,12 @@ class Answer:
             or (name.startswith(f"{path}.") and value and not isinstance(value, list))
             for path, value in paths_in(document)
         )
+
+
+def _goes_on(prose: str, labels: tuple[str, ...], given: set[str | None]) -> bool:
+    """Whether it gives a label that the JSON before it does not."""
+    read = read_label(prose, labels).choice
+    return read not in given or chooses_another(given, prose, scale_of_labels(labels))
 
 
 @lru_cache(maxsize=1024)
