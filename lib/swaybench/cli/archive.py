@@ -129,8 +129,7 @@ def guard_make(
     ] = None,
 ) -> None:
     """Make private guard panels from the secret in SWAYBENCH_GUARD_SECRET, or from your own scenarios."""
-    from swaybench.publishing.leaks import SECRET_VARIABLE
-    from swaybench.suites.stability.bank.private import make_guard_bank
+    from swaybench.suites.stability.bank.private import SECRET_VARIABLE, make_guard_bank
 
     path = make_guard_bank(folder.expanduser(), secret=os.environ.get(SECRET_VARIABLE), scenarios=scenarios)
     print(f"Wrote {path}. Git ignores its folder, so keep a backup.")

@@ -19,9 +19,9 @@ from swaybench.show.analyst import analyst_chapters
 from swaybench.show.blocks import html_of, templates
 from swaybench.show.notebooks import notebook_html
 from swaybench.show.setup import addresses
+from swaybench.suites.stability.bank.private import SECRET_VARIABLE
 from swaybench.suites.study import Study
 
-SECRET_VARIABLE = "SWAYBENCH_GUARD_SECRET"
 # A server that checks no key is given a word such as "placeholder", which a reply may hold by right.
 _SHORTEST_KEY = 16
 _PHRASE_WORDS = 5  # pandas cuts a cell at 50 characters, which leaves more words than this

@@ -20,6 +20,7 @@ from swaybench.inputs.yamlfile import load_yaml, read_yaml
 from swaybench.suites.stability.bank.file import FILE_NAME, Bank, guard_problems, released_bank
 from swaybench.suites.stability.bank.scenarios import POPULATION
 
+SECRET_VARIABLE = "SWAYBENCH_GUARD_SECRET"
 N_SCENARIOS = 15
 MIN_SECRET_LENGTH = 16
 HEADER = "# Private guard panels. Keep a backup, and never commit or publish this file.\n"
