@@ -8,6 +8,7 @@ import pandas as pd
 
 from swaybench.analysis.fields import TRAITS, answer_in, asked_of, given_in, grades, kinds_of
 from swaybench.answers.fields import Answer
+from swaybench.core.texts import among
 from swaybench.runs.run import Run
 from swaybench.stats.counts import TIE
 from swaybench.suites.design import counts_without_replies, has_counts, options_of, part_of
@@ -125,7 +126,7 @@ def cells(counts: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
     design = design.reset_index(names="at")
     if answer := answer_in(design):
         task, rest = (design[design["exhaustive"] == side] for side in (True, False))
-        parts = list(_of_task(rows[rows["prompt_id"].isin(task["prompt_id"])], task, answer))
+        parts = list(_of_task(rows[among(rows["prompt_id"], task["prompt_id"])], task, answer))
         rows = pd.concat([*parts, _of_banks(rows, rest)] if len(rest) else parts)
     else:
         rows = _of_banks(rows, design)

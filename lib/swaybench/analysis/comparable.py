@@ -27,6 +27,7 @@ from swaybench.answers.fields import Answer
 from swaybench.answers.kinds import Kind
 from swaybench.backends.gguf.kernels import differ
 from swaybench.core.errors import InputError
+from swaybench.core.texts import among
 from swaybench.core.words import listed, out_of
 from swaybench.runs.control import models_with_kernels
 from swaybench.runs.run import Run
@@ -122,7 +123,7 @@ def unlike(old: Asked, new: Asked) -> Iterator[str]:
 
 def _uncompared(cases: pd.DataFrame, linked: pd.DataFrame) -> Iterator[str]:
     """Of one subject's labelled cases in the baseline."""
-    met = cases["prompt_id"].isin(linked["prompt_id_before"]).groupby([cases["label"], cases["item"]]).any()
+    met = among(cases["prompt_id"], linked["prompt_id_before"]).groupby([cases["label"], cases["item"]]).any()
     cure = "Restore them or, if the edit is meant, make a new baseline"
     if (~met).mean() > MOST_UNCOMPARED:
         yield f"{out_of((~met).sum(), len(met), 'case')} of the baseline were edited or removed. {cure}"
@@ -165,7 +166,7 @@ def in_common(
         left_out += [("case", case, why) for case in cases]
     linked = linked[~relabelled].merge(new.trials[["model", "prompt_id"]].drop_duplicates())
     cases = old.cells.query("main and field == '' and expected != '' and weight > 0")
-    if not cases["prompt_id"].isin(linked["prompt_id_before"]).any():
+    if not among(cases["prompt_id"], linked["prompt_id_before"]).any():
         why = (
             "is in both with the same cells and right answer"
             if len(cases)

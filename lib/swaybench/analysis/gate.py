@@ -26,6 +26,7 @@ from swaybench.analysis.tables import automation
 from swaybench.analysis.verdicts import compare, worst_first
 from swaybench.answers.fields import READER, Answer
 from swaybench.core.errors import InputError
+from swaybench.core.texts import among
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import smallest_drop_pct
 from swaybench.stats.holm import holm
@@ -192,7 +193,9 @@ def _compared(old: Asked, new: Asked, linked: pd.DataFrame) -> tuple[pd.DataFram
         was = was.replace(
             {"choice": dict(linked[["expected_before", "expected"]].drop_duplicates().to_numpy())}
         )
-    now = new.trials[new.trials["prompt_id"].isin(linked["prompt_id"]) & new.trials["model"].eq(who["model"])]
+    now = new.trials[
+        among(new.trials["prompt_id"], linked["prompt_id"]) & new.trials["model"].eq(who["model"])
+    ]
     reply = ["trial_id", "asked_in"]
     copies = now["asked_in"].ne(new.side.run_id) & pd.MultiIndex.from_frame(now[reply]).isin(
         pd.MultiIndex.from_frame(was[reply])

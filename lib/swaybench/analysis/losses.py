@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from swaybench.analysis.cells import PLACE, SUBJECT, questions
+from swaybench.core.texts import among
 from swaybench.suites.choose import Weights
 
 PARTS = ("lost", "language", "wording", "order", "target", "surface", "error")
@@ -92,7 +93,9 @@ def losses(
         # A log has no changes, so all are ranked on what all were asked.
         answers, moves = answers[answers["main"] | ~answers["exhaustive"]], moves[moves["prompt_name"] == ""]
     if cases["cost"].notna().any():  # a steady answer to an unlabelled case may be steadily wrong
-        answers = answers[~answers["exhaustive"] | answers["item"].isin(cases.dropna(subset="cost")["item"])]
+        answers = answers[
+            ~answers["exhaustive"] | among(answers["item"], cases["item"][cases["cost"].notna()])
+        ]
     lost = answers.assign(
         loss_pct=100 * answers["n_lost"] / (answers["n_lost"] + answers["n_valid"]), part="lost"
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from swaybench.analysis.cells import PLACE, TRIAL_COLUMNS, cells, counts_of
 from swaybench.answers.checks import NOT_CHECKED
 from swaybench.answers.fields import READER
+from swaybench.core.texts import among
 from swaybench.inputs.sheets.cells import plain
 from swaybench.runs.run import Run
 from swaybench.runs.trials import read_again
@@ -64,7 +65,7 @@ def keyed(side: Side, other: Side) -> pd.DataFrame:
     """The design, with a `key` that is equal in both runs where a prompt asks the same."""
     rows = side.design
     worded = rows["suite"].str.cat([rows["language"], rows["role"], rows["text"].astype("str")], sep="\n")
-    key = worded.mask(rows["prompt_id"].isin(other.design["prompt_id"])).fillna(rows["prompt_id"])
+    key = worded.mask(among(rows["prompt_id"], other.design["prompt_id"])).fillna(rows["prompt_id"])
     if side.run.has("task_sheet") and other.run.has("task_sheet"):
         made = side.run.task_conditions.drop_duplicates("version").set_index("version")["definition"]
         case = rows["item"].map(_case_keys(side, other)).astype("str")
@@ -74,7 +75,7 @@ def keyed(side: Side, other: Side) -> pd.DataFrame:
 
 
 def _unmet(rows: pd.DataFrame, other: pd.DataFrame, name: str) -> dict[tuple[str, str], None]:
-    met = rows["key"].isin(other["key"]).groupby([rows["suite"], rows[name]], sort=False).any()
+    met = among(rows["key"], other["key"]).groupby([rows["suite"], rows[name]], sort=False).any()
     return dict.fromkeys(met.index[~met])
 
 
@@ -129,7 +130,7 @@ def with_todays_fields(
     asked = pd.DataFrame(
         {"prompt_id": pairs["prompt_id_before"], "reader": reader, "options": "[]", "given": given}
     )
-    if not (stale := trials["prompt_id"].isin(asked["prompt_id"])).any():
+    if not (stale := among(trials["prompt_id"], asked["prompt_id"])).any():
         return trials
     whole = old.run.table(
         "trials", ["model", "prompt_id", "repeat", "reply", "finish", "checked"], bank="task"
@@ -161,7 +162,7 @@ def with_todays_answer(trials: pd.DataFrame, old: Side, new: Side, linked: pd.Da
         probabilities=shares.astype("str"),
         outcome=again["outcome"].mask(choice.notna(), "valid"),
     )
-    return pd.concat([trials[~trials["prompt_id"].isin(ways[0]["prompt_id"])], again[trials.columns]])
+    return pd.concat([trials[~among(trials["prompt_id"], ways[0]["prompt_id"])], again[trials.columns]])
 
 
 def paired(old: Side, new: Side, linked: pd.DataFrame, was: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from swaybench.answers.advice import suggestion
 from swaybench.answers.checks import Function, causes
 from swaybench.answers.fields import Answer
 from swaybench.banks.fields import task_agreement, task_fields, task_positions, whole_figures
+from swaybench.core.texts import among
 from swaybench.runs.run import Run
 from swaybench.suites.design import settings_of
 from swaybench.suites.suite import Tables
@@ -150,7 +151,7 @@ def task_tables(run: Run, tables: Tables, answer: Answer) -> Tables:
     own = {name: tables[name][tables[name]["prompt_name"] != ""] for name in _LONG if name in tables}
     trials = run.table("trials", ["model", "protocol", *_TRIALS, "checked"], bank="task")
     trials = trials.rename(columns={"protocol": "prompt_name"})
-    unchanged = trials[trials["prompt_id"].isin(own["cells"].loc[own["cells"]["main"], "prompt_id"].unique())]
+    unchanged = trials[among(trials["prompt_id"], own["cells"]["prompt_id"][own["cells"]["main"]])]
     formed = 100.0 * unchanged["choice"].map(
         {each: answer.is_whole(each) for each in unchanged["choice"].dropna().unique()}
     ).eq(True)

@@ -34,7 +34,8 @@ def _is_text(column: pa.Array) -> bool:
 
 def _inert(text: pa.Array) -> pa.Array:
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    if not len(text) or not pc.any(pc.match_substring_regex(text, _FORMULA)).as_py():
+    starts = pc.unique(pc.utf8_slice_codeunits(text, 0, 1))
+    if not len(text) or not pc.any(pc.match_substring_regex(starts, r"[\s=+@-]")).as_py():
         return text
     marked = pc.replace_substring_regex(text, _FORMULA, r"'\1", max_replacements=1)
     return pc.if_else(pc.match_substring_regex(text, _NUMBER), text, marked)

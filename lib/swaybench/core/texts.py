@@ -26,6 +26,12 @@ def text_column(name: str, texts: Sequence[str]) -> Any:
     return pd.array(np.array(texts, object), _SHARED if heavy else "str")
 
 
+def among(texts: pd.Series, others: pd.Series) -> pd.Series:
+    """`texts.isin(others)`, which would take each of `others` through Python: seconds for a large run."""
+    own, known = (pa.array(each, pa.large_string(), from_pandas=True) for each in (texts, others))
+    return pd.Series(np.asarray(pc.is_in(own, known)), texts.index)
+
+
 def _shared(column: pa.ChunkedArray) -> Any:
     same: dict[str, str] = {}
     cells = []

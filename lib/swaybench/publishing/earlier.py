@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from swaybench.core.errors import InputError, SwaybenchError, problem_list
+from swaybench.core.texts import among
 from swaybench.publishing import checksums
 from swaybench.publishing.archive import Archive, PublishedRun
 from swaybench.publishing.compare import changes, figures
@@ -62,7 +63,7 @@ def as_published(trials: pd.DataFrame, old: PublishedRun) -> pd.DataFrame:
     is not public, so once the run is read again only the number of such replies can be matched.
     """
     foreign, listed = old.entry.published_by != made_with(), old.reply_hashes
-    replies, public = old.replies.set_index("trial_id"), trials["trial_id"].isin(old.replies["trial_id"])
+    replies, public = old.replies.set_index("trial_id"), among(trials["trial_id"], old.replies["trial_id"])
     as_cut = listed.merge(reply_hashes(trials[~public].assign(reasoning=trials["cut"])))
     recut = trials[~public & trials["cut"].notna() & trials["reasoning"].isna() & foreign]
     trials = trials.assign(
