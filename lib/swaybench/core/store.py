@@ -150,7 +150,7 @@ class Store:
             if version == 0:
                 self._db.execute(f"PRAGMA user_version={_STORE_FORMAT}")
             for table, columns in _COLUMNS.items():
-                held = set(self.query("SELECT name FROM pragma_table_info(?)", (table,))["name"])
+                held = {name for _, name, *_ in self._db.execute(f"PRAGMA table_info({table})")}
                 for column in [each for each in columns if each not in held]:
                     self._db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
 

@@ -7,13 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-import scipy
-
 from swaybench.backends.base import only_waiting
 from swaybench.core.errors import InputError, SwaybenchError
 from swaybench.core.files import bundled, write_text
 from swaybench.core.locks import exclusive
 from swaybench.core.notebooks import read_cells, tagged
+from swaybench.pipeline import preloading
 from swaybench.pipeline.estimate import announcement
 from swaybench.pipeline.kernel import Interrupted, Kernel
 from swaybench.pipeline.planning import Plan, check_baseline, matches_study
@@ -23,7 +22,7 @@ from swaybench.pipeline.workspace import cells, check_imports, numbered, workspa
 from swaybench.runs.run import Run
 from swaybench.suites.study import load_study
 
-_DRAWING = '__import__("swaybench.notebook").notebook.use_style(); __import__("gc").freeze()'
+_PRELOAD = '__import__("swaybench.pipeline.preloading").pipeline.preloading.for_drawing(whole={})'
 
 
 def _analysts(folder: Path) -> dict[Stage, Path]:
@@ -89,6 +88,7 @@ def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, fol
     parameters = {"study_path": str(study_path), "run_id": run.run_id, "out": str(folder.parents[1])}
     # A report alone leaves the notebooks that planned and asked as they ran.
     kept = {stage.notebook for stage in STAGES if stage not in notebooks}
+    edited = {stage for stage, notebook in notebooks.items() if _is_edited(notebook)}
     pages: dict[Path, Future[str]] = {}
 
     def keep_pages() -> None:
@@ -100,11 +100,11 @@ def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, fol
     with ThreadPoolExecutor(1) as meanwhile:
         try:
             for stage, notebook in notebooks.items():
-                if stage not in STAGES[:3] or _is_edited(notebook):
-                    kernel.meanwhile(_DRAWING)  # while this process scores
-                if not (stage.due(run) or _is_edited(notebook)):
+                if stage is STAGES[3] or stage in edited:
+                    kernel.meanwhile(_PRELOAD.format(bool(edited)))  # while this process scores
+                if not (stage.due(run) or stage in edited):
                     continue
-                if stage.notebook == REPORT or _is_edited(notebook):
+                if stage.notebook == REPORT or stage in edited:
                     keep_pages()
                 if stage.notebook == REPORT:
                     for path in run.results.glob("notebooks/*.*"):
@@ -118,7 +118,7 @@ def _execute(kernel: Kernel, notebooks: dict[Stage, Path], study_path: Path, fol
                         raise
                     kernel.interrupts = 0  # it only ended the wait for batches, as `--wait` does
                 if stage is STAGES[0]:
-                    meanwhile.submit(lambda: (scipy.special, scipy.fft))  # scoring's, loaded on first use
+                    meanwhile.submit(preloading.for_scoring)
                 pages[running / notebook.name] = meanwhile.submit(_as_html, running / notebook.name)
                 kept.add(stage.notebook)
         finally:

@@ -1,5 +1,6 @@
 """Executed notebooks as pages that need no network."""
 
+import html
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +20,9 @@ def _exporter() -> HTMLExporter:
         exclude_anchor_links=True,
         exclude_input_prompt=True,
         exclude_output_prompt=True,
+        optimistic_validation=True,  # once, and not after each of its steps
+        # The page has no colours for code, so no lexer need be loaded.
+        filters={"highlight_code": lambda source, *_, **__: f"<pre>{html.escape(source)}</pre>"},
     )
 
 
