@@ -36,6 +36,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # importing makes many objects, and collects none
     atexit.register(gc.freeze)  # nor need they be searched on the way out
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own holds on to 100 MB that is free
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # idle threads spin for 2^20 cycles, not 0.1 s
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a finished run must not fail on printing a finding
     try:

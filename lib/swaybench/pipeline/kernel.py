@@ -74,6 +74,9 @@ class Kernel(KernelManager):
         self._lent = self._lent or _Client(**self.get_connection_info(session=True), parent=self)
         return self._lent
 
+    async def _async_wait(self, pollinterval: float = 0.1) -> None:
+        await super()._async_wait(pollinterval / 20)  # for a killed kernel to be gone
+
     def _interrupt(self, *_: object) -> None:
         """Ctrl-C is Jupyter's Stop, and a second ends the kernel. Raised here, it would break sockets."""
         self.interrupts += 1
@@ -138,8 +141,9 @@ class Kernel(KernelManager):
 @contextmanager
 def own_kernel(scheduler: str | None = None) -> Iterator[Kernel]:
     """A kernel of this very interpreter, whatever kernels are registered or named in a notebook."""
-    # nbformat would import this by way of jsonschema, and wait 2 s for a grammar that no notebook needs.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    # nbformat would import these by way of jsonschema, and wait 2 s for grammars that no notebook needs.
+    for name in ("rfc3987_syntax", "rfc3986_validator", "isoduration"):
+        sys.modules.setdefault(name, None)  # type: ignore[arg-type]
     variables = {PIPELINE_VARIABLE: "1", "TQDM_MININTERVAL": "1" if sys.stderr.isatty() else "30"}
     variables |= {SCHEDULER_VARIABLE: scheduler} if scheduler else {}
     with tempfile.TemporaryDirectory() as folder:

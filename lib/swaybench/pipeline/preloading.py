@@ -1,9 +1,11 @@
-"""What the command and its kernel each import while they wait for the other, and not when they start."""
+"""What the command and its kernel each load while they wait for the other, and not when they start."""
 
 import gc
 import sys
 
 import scipy
+
+from swaybench.show.blocks import templates
 
 # Two thirds of seaborn's import. It does without them, and only an analyst's own plots could miss them.
 _SEABORN_EXTRAS = ("scipy.stats", "scipy.cluster", "ipywidgets")
@@ -24,4 +26,6 @@ def for_drawing(*, whole: bool) -> None:
             del sys.modules[name]
     charts.use_style()
     for_scoring()
+    for name in ("base.html", "report.html"):
+        templates.get_template(name)
     gc.freeze()
