@@ -189,6 +189,9 @@ def test_a_wrong_key_gets_plain_words(keys, message):
 def test_the_system_prompt_can_be_a_file(ask, tmp_path):
     (path := tmp_path / "system.txt").write_bytes(b"Be brief.\r\nBe kind.\r\n")
     assert {p.system for p in ask(system_file=path)} == {"Be brief.\nBe kind."}
+    path.write_text(" \n")
+    with pytest.raises(InputError, match=r"system\.txt is empty"):
+        ask(system_file=path)
 
 
 def test_context_is_named_as_ignored_until_it_is_mapped(design):

@@ -45,6 +45,8 @@ def _systems(section: QuestionsSection, codes: Sequence[str], account: Account) 
     read = {
         code: read_text(path, MAX_SYSTEM_MB).replace("\r\n", "\n").strip() for code, path in files.items()
     }
+    for code in [code for code in read if not read[code]]:
+        raise account.refusal(f"`system_file`: {files[code]} is empty")
     systems = read or _each(section.system, codes, "system", account)
     if any(code not in systems and "role" not in section.frames.get(code, {}) for code in codes):
         account.note("assumed", "the system prompt casts the model as a company's adviser", "system")
