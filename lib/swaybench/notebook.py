@@ -272,7 +272,7 @@ def recommendation(run: Results) -> Block:
 
 def picture(run: Results, name: str, **options: Any) -> Block:
     """`run.plot(name, **options)`, or a sentence if there is nothing to draw."""
-    drawn = _NamedPicture(run, name, "", options)
+    drawn = _NamedPicture(run, name, options)
     return drawn if drawn.svg else Paragraph("This run has nothing to draw here.")
 
 

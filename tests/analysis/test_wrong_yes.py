@@ -213,6 +213,14 @@ def test_nothing_is_certified_on_cases_that_show_too_little(tmp_path, cases, cau
     assert run.automation["cause"].tolist() == [cause] and ranking(run) == {"m": False}
 
 
+def test_cases_that_differ_only_by_their_id_are_named_as_the_cause(tmp_path):
+    rows = sheet(300, label).assign(id=range(300))
+    subject = ("m", lambda n, _: {"team": label(n + (n < 6)), "sure": 1})
+    run = jobs.run(tmp_path, rows, SURE, [subject], automate=90)
+    assert run.automation["cause"].tolist() == ["alike"] and ranking(run) == {"m": False}
+    assert "differ only by an id" in run.path("summary.json").read_text()
+
+
 def test_a_rule_that_decides_much_of_a_rare_label_wrongly_is_not_recommended(tmp_path):
     def truth(n):
         return "ok" if n % 20 else "fraud"

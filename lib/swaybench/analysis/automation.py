@@ -160,6 +160,7 @@ def _rule(curve: pd.DataFrame, rows: pd.DataFrame, doubt: str) -> dict[str, Any]
         "no_right_answers": rows["right"].isna().all(),
         "no_scores": curve.empty,
         "few_cases": curve["more_cases"].notna().any(),
+        "alike": 2 * rows["kin"].nunique() < len(rows),
         "inaccurate": True,
     }
     cause = next(name for name, holds in causes.items() if holds)

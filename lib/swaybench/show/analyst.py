@@ -121,7 +121,7 @@ def _paragraphs(text: str) -> list[Block]:
 
 def _blocks(run: Run, output: Cell, heading: str) -> Iterable[Block]:
     if figure := output.get("metadata", {}).get("text/html", {}).get(FIGURE):
-        return [Picture(run, figure["name"], "", figure["options"])]
+        return [Picture(run, figure["name"], figure["options"])]
     data = output.get("data", {"text/plain": output["text"]} if output.get("name") == "stdout" else {})
     texts = {kind: "".join(each) for kind, each in data.items() if kind.startswith(("text/", "image/"))}
     if (png := base64.b64decode(texts.get("image/png", ""))).startswith(_PNG):

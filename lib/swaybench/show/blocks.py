@@ -166,7 +166,6 @@ class Picture(Block):
 
     run: "Run"
     name: str
-    caption: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property

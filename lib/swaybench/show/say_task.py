@@ -15,6 +15,7 @@ _UNCERTIFIED = {
     "no_scores": "none of its replies has a confidence. Check `answer.confidence`; replies that were stored "
     "without probabilities get them under a new run id",
     "inaccurate": "even its surest answers are wrong too often",
+    "alike": "most of the cases differ only by an id or a stop, and such cases count once",
     "few_cases": "the labelled cases are too few",
     **TASK_DOUBTS,
 }

@@ -72,8 +72,8 @@ def cautions(run: Run) -> list[str]:
         )
     if late := manifest.get("marks_after_gap"):
         texts.append(
-            f"{counted(late, 'mark is', 'marks are')} not used: rows that were drawn earlier are blank, so "
-            "the marked ones are no random sample. Mark the blank rows, as notebooks/mark.ipynb shows them."
+            f"{counted(late, 'mark is', 'marks are')} not used: rows that were drawn earlier are blank or "
+            "missing, so the rest are no random sample. Mark them, as notebooks/mark.ipynb shows them."
         )
     if run.has("intake") and len(warnings := run.table("intake", kind="warning")):
         file, text = warnings[["file", "text"]].iloc[0]
