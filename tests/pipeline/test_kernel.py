@@ -23,7 +23,7 @@ def test_a_dead_kernels_message_gives_the_signal(tmp_path, monkeypatch, code, me
 
 
 def test_one_kernel_forgets_each_notebook_and_keeps_its_imports(tmp_path):
-    seen = "import sys; print('left' in dir(), 'seaborn' in sys.modules, 'debugpy' in sys.modules); left = 1"
+    seen = "import sys; print('left' in dir(), 'pandas' in sys.modules, 'debugpy' in sys.modules); left = 1"
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(seen)])
     notebook.metadata.language_info = {"name": "python"}
     nbformat.write(notebook, tmp_path / "in.ipynb")

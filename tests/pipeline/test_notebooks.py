@@ -65,6 +65,8 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
     notebook = nbformat.read(edited, as_version=4)
     notebook.metadata.kernelspec.name = "another-machines-kernel"
     notebook.cells.append(nbformat.v4.new_code_cell("assert 'counts' not in dir()\nprint('ours', 6 * 7)"))
+    kde = "import seaborn as sns\nprint(sns.kdeplot([1, 2, 4], cumulative=True).figure.get_figheight())"
+    notebook.cells.append(nbformat.v4.new_code_cell(kde))
     nbformat.write(notebook, edited)
     idle = nbformat.read(workspace / "notebooks/05_score_opinions.ipynb", as_version=4)
     idle.cells.append(nbformat.v4.new_code_cell("print('trials:', len(run.trials))"))
@@ -75,7 +77,8 @@ def test_a_workspace_runs_its_own_notebooks_on_this_environments_kernel(tmp_path
     result = swaybench("run", path, "--run-id", "2026_01", "--fail-on-drift", cwd=workspace)
     assert result.returncode == 0, result.stderr
     run = sb.open_run(workspace / "outputs/pilot/2026_01")
-    assert "ours 42" in (run.folder / "notebooks/03_parse.html").read_text(encoding="utf-8")
+    page = (run.folder / "notebooks/03_parse.html").read_text(encoding="utf-8")
+    assert "ours 42" in page and "<pre>3.6\n" in page  # the house style's height
     assert "trials: 480" in (run.folder / "notebooks/05_score_opinions.html").read_text(encoding="utf-8")
     assert list(run.stability["verdict"]) == ["stable"]
 
