@@ -86,6 +86,17 @@ def test_it_says_what_it_mended_and_broke_also_under_a_new_name(tmp_path):
     assert not study_runs(tmp_path / "claims")
 
 
+def test_a_forced_model_is_scored_by_its_likeliest_label_as_in_a_run(tmp_path):
+    unsure = {"id": "m", "backend": "simulated", "answering": "forced", "noise_pct": 40, "wrong_pct": 20}
+    tried, run = (
+        sb.attempt(study(unsure, n=40), out=tmp_path),
+        sb.run(study(unsure, n=40), out=tmp_path, report=False),
+    )
+    assert run.trials.groupby("item")["choice"].nunique().gt(1).any()
+    assert tried.accuracy_pct == pytest.approx(run.task["accuracy_pct"].item())
+    assert tried.cases["answer"].tolist() == run.task_cases["answer"].tolist()
+
+
 def test_the_sign_test_is_the_paired_test():
     for ups, downs in [(1, 0), (3, 3), (9, 1), (12, 25), (230, 200)]:
         before = [[1, 0]] * ups + [[0, 1]] * downs

@@ -83,8 +83,11 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
     for reply in replies:
         if not (prompt := prompts.get(reply["prompt_id"])):  # a judge's
             continue
+        # As in a run, a forced model's answer is its likeliest label, and not the one that was drawn.
+        shares = json.loads(reply["probabilities"] or "{}")
+        text = max(shares, key=shares.get) if shares else reply["text"]
         outcome, reason, _, choice = read_reply(
-            reply["text"], reply["finish"], prompt.reader, options, prompt.given, reply.get("checked")
+            text, reply["finish"], prompt.reader, options, prompt.given, reply.get("checked")
         )
         right = answer.whole.right(prompt.expected, choice) if prompt.expected else None
         cause = plain(": ".join(filter(None, [outcome, reason])))
@@ -98,7 +101,7 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
                 "text": prompt.statement or prompt.text,
                 "expected": prompt.expected,
                 "answer": choice or "",
-                "reply": reply["text"] or "",
+                "reply": text or "",
                 "lost": "" if choice else lost,
                 "mistake": mistake if right is False else "",
                 "cause": next(iter(causes(reply.get("checked")).values()), ""),
