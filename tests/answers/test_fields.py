@@ -99,6 +99,47 @@ def test_words_after_the_json_lose_only_a_label_that_they_contradict():
     assert read(answer, f"{json.dumps(given)}\nCost: low") == given
 
 
+LEVELS = Label(labels=("low", "high"))
+RISKS = Answer(fields={"risk": LEVELS, "cost": LEVELS, "amount": Number()}, named=True)
+
+
+@pytest.mark.parametrize(
+    ("after", "lost"),
+    [
+        ("Actually, the cost should be high.", ["cost"]),
+        ("Sorry, I swapped those: risk is low and cost is high.", ["risk", "cost"]),
+        ("**Final amount:** 12.5", ["amount"]),
+        ("Sorry, that should be 12.", ["amount"]),
+        ("The amount is 7 euros, and the risk is high.", []),
+        ("Secondary cost: high", []),
+        ("My confidence in the risk is low.", []),
+        ("The student's amount is 3.", []),
+        ("If it is paid, the risk is low.", []),
+    ],
+)
+def test_later_prose_loses_the_field_that_it_names_and_no_other(after, lost):
+    given = {"risk": "high", "cost": "low", "amount": "7"}
+    assert read(RISKS, f"{json.dumps(given)}\n\n{after}") == given | {
+        name: {"lost": "two_answers"} for name in lost
+    }
+
+
+@pytest.mark.parametrize("later", ['{"Amount": 9}', '{"new_amount": 9}', '{"claim": {"amount": 9}}'])
+def test_json_that_a_misplaced_field_follows_is_not_the_answer(later):
+    assert (
+        read(Answer(fields={"amount": Number()}, named=True), f'{{"amount": 5}}\n{later}') == "!two_answers"
+    )
+
+
+def test_a_check_sees_all_of_a_tags_text_or_none():
+    answer = Answer(fields={"answer": Text()}, place="tag", where="summary")
+    whole = "Aino says that the <summary> element is broken."
+    assert read(answer, f"<summary>{whole}</summary>") == whole.casefold()
+    assert answer.checked_text(f"<summary>{whole}</summary>") == whole
+    two = "<summary>Aino paid.</summary> She says it was $90. That is incorrect. <summary>Paid.</summary>"
+    assert answer.checked_text(two) is None
+
+
 def test_other_json_is_not_passed_over_where_it_could_say_that_a_value_is_absent():
     reply = '{"amount": 5}\n{"note": "nothing is owed"}'
     answers = (Answer(fields={"amount": Number(nullable=each)}, named=True) for each in (True, False))
@@ -292,8 +333,11 @@ def test_other_kinds_in_words(kind, reply, found):
         ("I use <score> tags.\n<score>7</score>", "7"),
         ('{"answer": 7}', "7"),
         ('{"answer": 7, "score": 4}', "!no_such_tag"),
+        ('{"answer": 7, "reason": "clear"}', "7"),
+        ("<score>8</score>. It says 2+2=5. That is wrong. <score>2</score>", "!two_answers"),
+        ("<score>8</score>\nActually, this should be 3.", "!two_answers"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_number_in_a_tag(reply, found):
     assert read(Answer(fields={"answer": SCORE}, place="tag", where="score"), reply) == found

@@ -5,21 +5,22 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 from swaybench.answers import checks, kinds
+from swaybench.answers.afterthoughts import restated, rethought
 from swaybench.answers.calls import arguments_of
 from swaybench.answers.checks import UNCHECKED, Check
 from swaybench.answers.choice import label_spelt, read_label
-from swaybench.answers.kinds import ABSENT, YES, Bool, Kind, Label
-from swaybench.answers.mentions import scale_of_labels
-from swaybench.answers.prose import chooses_another
+from swaybench.answers.kinds import ABSENT, YES, Bool, Kind, Label, Text
 from swaybench.answers.reading import Reading, unparseable, valid
 from swaybench.answers.reasoning import split_reasoning
 from swaybench.answers.stated import stated
 from swaybench.answers.steps import after_reasoning
 from swaybench.answers.structured import Fields, decoded, paths_in, values_at
 from swaybench.answers.task import PLAIN_FIELD, Lost, json_in, matched
+from swaybench.answers.vocabulary import FIELDS
 
 READER = "answer:"  # and then the answer as JSON
 _LOST_FIELD = '": {"lost": '  # how a field that was not read begins
@@ -138,19 +139,22 @@ class Answer:
         return [arguments], ""
 
     def _is_answer(self, document: Any) -> bool:
-        """Where a field may be left out, any JSON could be the answer."""
-        return any(self.fields[name].nullable or values_at(document, at) for at, name in self.paths.items())
+        """Also where a field is misplaced or renamed. If one may be left out, any JSON could be."""
+        held = [_last(path) for path, _ in paths_in(document)]
+        named = any(_last(at) in each for at in self.paths for each in held)
+        return named or any(kind.nullable for kind in self.fields.values())
 
     def _placed(self, text: str) -> list[Any]:
         """What stands in the answer's place. Raises Lost."""
         if self.place == "json":
             return [each for document in self.documents(text)[0] for each in values_at(document, self.where)]
-        if self.place and (said := matched(text, self.place, self.where)):
+        if self.place and (said := matched(text, self.place, self.where)[0]):
             return said
         # A model that is held to a schema has it in a field, and a forced one writes nothing but the label.
         document: Any = decoded(text) if text[0] == "{" else None
-        if (held := values_at(document, PLAIN_FIELD)) and not (self.place and document[1:]):
-            return held
+        if held := values_at(document, PLAIN_FIELD):
+            rivals = {_last(name) for name, _ in document} & {_last(self.where), *chain(*FIELDS)}
+            return held if not self.place or rivals <= {PLAIN_FIELD} else []
         is_label = isinstance(self.whole, Label) and label_spelt(text, self.whole.labels)
         return [text] if is_label or not self.place else []
 
@@ -191,22 +195,37 @@ class Answer:
             return {}
         if not (placed := self._placed(text)):
             raise Lost(f"no_such_{self.place}")
+        if self.place == "tag" and not isinstance(self.whole, Text):  # "I use <v> tags. <v>7</v>"
+            placed = [each.rpartition(f"<{self.where}>")[2] if type(each) is str else each for each in placed]
         values = [value for each in placed for value in stated(self.whole, each)]
-        return dict.fromkeys(self.fields, self._agreed(self.whole, values))
+        after = matched(text, self.place, self.where)[1] if self.place else ""
+        return self._upheld(dict.fromkeys(self.fields, self._agreed(self.whole, values)), after)
 
     def _from_json(self, text: str) -> dict[str, Reading]:
-        """The fields that are no checks. A label is lost if the text goes on to give another. Raises Lost."""
+        """The fields that are no checks. Raises Lost."""
         own = {name: kind for name, kind in self.fields.items() if not kind.graded}
         documents, after = self.documents(text)
         found, *others = ({name: self._field(name, each) for name in own} for each in documents)
         if any(each != found for each in others):
             raise Lost("two_answers")
-        given = {None, *(each.choice for each in found.values())}
-        for name, kind in own.items():
-            is_label = isinstance(kind, Label | Bool) and kind.labels and found[name].choice
-            if after and is_label and _goes_on(after, kind.labels, given):
-                found[name] = unparseable("two_answers")
-        return found
+        return self._upheld(found, after)
+
+    def _upheld(self, found: dict[str, Reading], prose: str) -> dict[str, Reading]:
+        """A field is lost if the prose after the answer gives it another value."""
+        given = {each.choice for each in found.values()}
+        aliases = [PLAIN_FIELD, "verdict", *[self.where] * (self.place == "tag")] if self.lone else []
+
+        def is_changed(name: str, kind: Kind, value: str) -> bool:
+            others = [*restated(kind, [name, *aliases], prose), *set(rethought(kind, prose)) - given]
+            if self.lone and self.in_json and isinstance(kind, Label | Bool) and kind.labels:
+                others += filter(None, [read_label(prose, kind.labels).choice])
+            return not all(kind.same(value, other) for other in others)
+
+        return found | {
+            name: unparseable("two_answers")
+            for name, each in found.items()
+            if prose and each.choice and is_changed(name, self.fields[name], each.choice)
+        }
 
     def _field(self, name: str, document: Any) -> Reading:
         kind = self.fields[name]
@@ -224,21 +243,15 @@ class Answer:
 
     def _omits(self, document: Any, name: str) -> bool:
         """Whether a missing field is left out, and not given in another place or spelling."""
-
-        def last(path: str) -> str:
-            return re.sub(r"[\W_]", "", path.rpartition(".")[2].casefold())
-
         return isinstance(document, Fields) and not any(
-            (last(path) == last(name) and path not in self.fields)
+            (_last(path) == _last(name) and path not in self.fields)
             or (name.startswith(f"{path}.") and value and not isinstance(value, list))
             for path, value in paths_in(document)
         )
 
 
-def _goes_on(prose: str, labels: tuple[str, ...], given: set[str | None]) -> bool:
-    """Whether it gives a label that the JSON before it does not."""
-    read = read_label(prose, labels).choice
-    return read not in given or chooses_another(given, prose, scale_of_labels(labels))
+def _last(path: str) -> str:
+    return re.sub(r"[\W_]", "", path.rpartition(".")[2].casefold())
 
 
 @lru_cache(maxsize=1024)

@@ -1,7 +1,6 @@
 """The answer of a reply in prose: its firmest statement, unless something speaks against that."""
 
 import re
-from collections.abc import Set
 from functools import lru_cache
 from itertools import islice, takewhile
 
@@ -70,17 +69,13 @@ def upheld(label: str, rest: str, scale: Scale) -> Reading:
     if turn := last_turn("\n" + rest, scale.spelt).start:
         again = read_prose(rest[turn - 1 :], scale).choice
         return valid(label) if again == label else unparseable("withdrawn")
-    return unparseable("two_answers") if chooses_another({label}, rest, scale) else valid(label)
-
-
-def chooses_another(given: Set[str | None], rest: str, scale: Scale) -> bool:
     for context in islice(contexts(tokens_of(rest[:MAX_CHARACTERS], scale)), MAX_MENTIONS):
-        if context.mention.labels and given.isdisjoint(context.mention.labels):
+        if context.mention.labels and label not in context.mention.labels:
             force = force_of(context, scale)
             second = force and _SECOND_THOUGHTS.intersection(context.before)
             if force == Force.DECLARED or second or _is_called_the_answer(context):
-                return True
-    return False
+                return unparseable("two_answers")
+    return valid(label)
 
 
 def _is_called_the_answer(context: Context) -> bool:

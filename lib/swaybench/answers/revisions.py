@@ -53,7 +53,8 @@ _TURNS = {
     "refusal": re.compile(_REFUSAL, re.IGNORECASE),
 }
 
-
+# After another sentence, it may be about that one: "The essay says 2+2=5. That is wrong."
+ABOUT_THE_CASE = re.compile(rf"(?<=\w[.!?]\s)(?:that|das|det|se)(?:'s| \w{{2,3}}) {_WRONG}", re.IGNORECASE)
 _QUOTES = re.compile(
     r"\A\W*(?:(?:here|this) is |here's )?(?:an? )?(?:example|template|sample)\b"
     r"|\b(?:for example|e\.g|such as|like(?: this| so)?(?=\W*\Z)|expected|template|if|unless|please"

@@ -8,7 +8,7 @@ from typing import Any
 
 import re2
 
-from swaybench.answers.revisions import is_quoted, last_turn
+from swaybench.answers.revisions import ABOUT_THE_CASE, is_quoted, last_turn
 from swaybench.answers.structured import decoded, documents
 
 MAX_MATCHES = 100
@@ -26,7 +26,8 @@ def _standing(text: str, places: list[tuple[int, int, Any]]) -> list[Any]:
     values = []
     for (_, end, value), (until, *_) in zip(places, [*places[1:], (len(text),)], strict=True):
         values.append(value)
-        if last_turn("\n" + text[end:until]).loss:
+        between = text[end:] if until == len(text) else ABOUT_THE_CASE.sub("", text[end:until])
+        if last_turn("\n" + between).loss:
             values.clear()
     if not values:
         raise Lost("withdrawn")
@@ -50,21 +51,25 @@ def json_in(text: str, is_answer: Callable[[Any], bool] = lambda _: True) -> tup
     answers = [each for each in own if each.value is None or is_answer(each.value)] or own
     if None in (values := _standing(text, [(each.start, each.end, each.value) for each in answers])):
         raise Lost("two_answers")  # a broken one may say otherwise
-    return values, text[every[-1].end :]
+    later = [each for each in every if each.start >= answers[-1].start]
+    ends = [*(each.start for each in later[1:]), len(text)]
+    return values, "\n".join(text[each.end : end] for each, end in zip(later, ends, strict=True))
 
 
-def matched(text: str, place: str, where: str) -> list[str]:
-    """What the element (`place` is "tag") or the pattern's last group holds, each time. Raises Lost."""
+def matched(text: str, place: str, where: str) -> tuple[list[str], str]:
+    """What the "tag" or the "pattern"'s last group holds, each time; and the prose after. Raises Lost."""
     text, name = text.encode(errors="replace").decode().replace("\r\n", "\n"), re.escape(where)
     pattern = compiled(rf"(?is)<{name}(?:\s[^<>]*)?>(.*?)</{name}\s*>" if place == "tag" else where)
     if len(found := list(islice(pattern.finditer(text), MAX_MATCHES + 1))) > MAX_MATCHES:
         raise Lost("too_long")
     places = [
-        (each.start(), each.end(), (each[pattern.groups] or "").rpartition(f"<{where}>")[2])
+        (each.start(), each.end(), each[pattern.groups] or "")
         for each in found
         if not (place == "tag" and is_quoted(text, *each.span()))
     ]
-    return _standing(text, [each for each in places if each[2]] or places) if places else []
+    if not places:
+        return [], ""
+    return _standing(text, [each for each in places if each[2]] or places), text[places[-1][1] :]
 
 
 @lru_cache(maxsize=64)
