@@ -97,6 +97,35 @@ def test_a_forced_model_is_scored_by_its_likeliest_label_as_in_a_run(tmp_path):
     assert tried.cases["answer"].tolist() == run.task_cases["answer"].tolist()
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "keys", "said"),
+    [
+        (
+            lambda n: "unsure" if n >= 20 else wrong_on(range(7))(n, ""),
+            lambda n: wrong_on(range(20, 45))(n, ""),
+            {"answer": {"abstain": "unsure"}},
+            "7 mended, 25 broken. That is worse",
+        ),
+        (
+            lambda n: "unsure" if n >= 10 else truth(n),
+            lambda n: wrong_on(range(10, 15))(n, ""),
+            {"answer": {"abstain": "unsure"}},
+            "30 mended, 5 broken. But accuracy moved the other way.",
+        ),
+        (
+            lambda n: "reject",
+            lambda n: wrong_on({1, 2})(n, ""),
+            {"costs": {"reject": {"approve": 50}}},
+            "15 mended, 2 broken. But the cost of mistakes moved the other way.",
+        ),
+    ],
+    ids=["abstentions turn wrong", "some turn wrong", "few dear mistakes"],
+)
+def test_nothing_is_called_better_that_is_less_accurate_or_dearer(tmp_path, before, after, keys, said):
+    sb.attempt(study(model("app", lambda n, _: before(n)), n=45, **keys), out=tmp_path)
+    assert said in str(sb.attempt(study(model("app", lambda n, _: after(n)), n=45, **keys), out=tmp_path))
+
+
 def test_the_sign_test_is_the_paired_test():
     for ups, downs in [(1, 0), (3, 3), (9, 1), (12, 25), (230, 200)]:
         before = [[1, 0]] * ups + [[0, 1]] * downs

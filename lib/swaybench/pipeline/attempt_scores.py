@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from swaybench.answers.checks import UNCHECKED, Judged, causes
@@ -93,6 +94,10 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
         cause = plain(": ".join(filter(None, [outcome, reason])))
         lost = reply["detail"] if reply["finish"] == "error" else cause
         mistake = _mistake(answer, prompt.expected, choice) if choice else f"lost ({lost})"
+        if right is None and prompt.expected and answer.whole.abstains(choice):
+            mistake = "unanswered"
+        elif right is not False:
+            mistake = ""
         rows.append(
             {
                 "model": reply["model"],
@@ -103,7 +108,7 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
                 "answer": choice or "",
                 "reply": text or "",
                 "lost": "" if choice else lost,
-                "mistake": mistake if right is False else "",
+                "mistake": mistake,
                 "cause": next(iter(causes(reply.get("checked")).values()), ""),
                 "right": math.nan if right is None else float(right),
                 "cost": answer.whole.cost(prompt.expected, choice) if prompt.expected else math.nan,
@@ -169,6 +174,11 @@ def _former_ids(own: pd.DataFrame, was: pd.DataFrame) -> pd.Series:
     return own["case"].where(kept, texts.map(dict(zip(alone["text_hash"], alone.index, strict=True))))
 
 
+def _standing(cases: pd.DataFrame) -> pd.Series:
+    """To abstain is better than to be wrong, and worse than to be right."""
+    return cases["right"].mask(cases["mistake"] == "unanswered", 0.5)
+
+
 def compared(
     answer: Answer, cases: pd.DataFrame, record: Record, last: Record | None, before: pd.DataFrame | None
 ) -> tuple[list[Record], pd.DataFrame]:
@@ -188,7 +198,9 @@ def compared(
         n_gone = int(was.loc[~stayed, "weight"].gt(0).sum())
         was = was.reindex(ids).set_axis(own.index)
         was = was[was["standard"] == own["standard"]]
-        step = own.loc[was.index, "right"] - was["right"]
+        step = (_standing(now := own.loc[was.index]) - _standing(was)).map(np.sign)
+        figure, up = ("cost", -1) if answer.whole.priced else ("right", 1)
+        gain = up * (_mean(now[figure], now["weight"]) - _mean(was[figure], now["weight"]))
         cases.loc[was.index, "change"] = step.map({1: "fixed", -1: "broken"}).fillna("").astype("str")
         cases.loc[was.index, [f"{name}_before" for name in _KEPT]] = was[_KEPT].to_numpy()
         fixed, broken = int(step.eq(1).sum()), int(step.eq(-1).sum())
@@ -197,9 +209,10 @@ def compared(
             "n_compared": len(was),
             "n_unmatched": len(own) - len(was),
             "n_gone": n_gone,
-            "n_changed": int(was["answer"].ne(own.loc[was.index, "answer"]).sum()),
+            "n_changed": int(was["answer"].ne(now["answer"]).sum()),
             "n_fixed": fixed,
             "n_broken": broken,
+            "contrary": figure if gain * (fixed - broken) < 0 else "",
             "p_value": sign_p(fixed, broken) if step.count() else math.nan,
         }
     for subject, p_value in zip(subjects, holm([each["p_value"] for each in subjects]), strict=True):

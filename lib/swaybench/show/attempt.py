@@ -104,10 +104,12 @@ def _change(subject: Record) -> str:
         said = f"{since}: no case mended, and none broken."
     else:
         verdict = "That could be chance"
-        if p_value <= THRESHOLDS["alpha"]:
+        if figure := subject.get("contrary"):
+            verdict = f"But {'the cost of mistakes' if figure == 'cost' else 'accuracy'} moved the other way"
+        elif p_value <= THRESHOLDS["alpha"]:
             verdict = f"That is {'better' if fixed > broken else 'worse'}, by more than chance"
         chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
-        said = f"{since}: {fixed:,} mended, {broken:,} broken. {verdict} ({chance})."
+        said = f"{since}: {fixed:,} mended, {broken:,} broken. {verdict}{f' ({chance})' * (not figure)}."
     if n := subject["n_unmatched"]:
         said += f" Not compared: {counted(n, 'case')}, new or with another right answer or check."
     if n := subject["n_gone"]:
