@@ -29,28 +29,35 @@ _TYPES = (
 )
 
 
-def scores(cells: pd.DataFrame, good: pd.Series) -> pd.DataFrame:
-    """By place, case and side: how many replies are `good` of how many, in all and among the first two."""
-    rows = cells.assign(good=cells["votes"] * good, early_good=cells["early"] * good)
+def scores(cells: pd.DataFrame, good: pd.Series, aside: pd.Series | bool = False) -> pd.DataFrame:
+    """By place, case and side: how many replies are `good` of how many, in all and among the first two.
+
+    Those that are set `aside` are good to the test, and are left out of the share that is given.
+    """
+    votes = cells["votes"]
+    rows = cells.assign(good=votes * good, early_good=cells["early"] * good, aside=votes * aside)
     groups = rows.groupby([*PLACE, "item", "label", "weight", "now"], sort=False)
-    return groups[["good", "votes", "early_good", "early"]].sum()
+    return groups[["good", "votes", "early_good", "early", "aside"]].sum()
 
 
-def _fall(weights: Floats, good: Counts, votes: Counts, early_good: Counts, early: Counts) -> dict[str, Any]:
-    """The counts are cases x (before, now)."""
+def _fall(weights: Floats, counts: Counts) -> dict[str, Any]:
+    """The counts are cases x the columns of `scores` x (before, now)."""
+    good, votes, early_good, early, aside = counts.swapaxes(0, 1)
     shares = good / votes
     steps, part, n = shares[:, 1] - shares[:, 0], weights / weights.sum(), effective_n(weights)
     rises, falls = part @ steps.clip(min=0), part @ -steps.clip(max=0)
     low, high = 100 * difference_bound([n * falls, n * rises], [n * rises, n * falls], n, Z_TWO_SIDED)
+    counted = np.where((left := (1 - part @ (aside / votes)).round(12)) > 0, left, 1)
+    was, given = 100 - 100 * (1 - part @ shares) / counted
+    arms = (np.array([-low, high]) - 100 * (rises - falls)) / counted.min()
+    figures = np.round([was, given, given - was, *(given - was + arms).clip(-100, 100)], 9)
     before, now = np.stack([early - early_good, early_good]).T
     whole = (weights / weights.min()).round().clip(max=_HEAVIEST).astype(int)
     return {
         "n_cases": len(weights),
         "n_broken": (steps < 0).sum(),
         "n_fixed": (steps > 0).sum(),
-        **dict(zip(_FIGURES[:3], (100 * np.append(part @ shares, rises - falls)).round(9), strict=True)),
-        "change_low_pct": -low,
-        "change_high_pct": high,
+        **dict(zip(_FIGURES[:5], figures, strict=True)),
         # What goes both ways is churn. What goes one way only is the change itself.
         "churn": 2 * min(part @ steps.clip(min=0) ** 2, part @ steps.clip(max=0) ** 2),
         "raw_p_value": fall_p(before, now, whole),
@@ -60,9 +67,9 @@ def _fall(weights: Floats, good: Counts, votes: Counts, early_good: Counts, earl
 def _rows(figure: str, table: pd.DataFrame, by: list[str]) -> Iterator[dict[str, Any]]:
     columns = pd.MultiIndex.from_product([table.columns, [False, True]])
     wide = table[table["votes"] > 0].unstack("now").reindex(columns=columns).dropna()
-    counts, weights = wide.to_numpy(int).reshape(-1, 4, 2), wide.index.get_level_values("weight").to_numpy()
+    counts, weights = wide.to_numpy(int).reshape(-1, 5, 2), wide.index.get_level_values("weight").to_numpy()
     for names, rows in wide.groupby(by, sort=False).indices.items():
-        found = _fall(weights[rows], *counts[rows].swapaxes(0, 1))
+        found = _fall(weights[rows], counts[rows])
         yield {"label": "", **dict(zip(by, names, strict=True)), "figure": figure, **found}
 
 
@@ -100,7 +107,7 @@ def _good(cells: pd.DataFrame) -> pd.Series:
 
 def _always(table: pd.DataFrame) -> pd.DataFrame:
     always = table["early_good"].eq(table["early"]).astype(int)
-    return table.assign(good=always, votes=1, early_good=always, early=1)
+    return table.assign(good=always, votes=1, early_good=always, early=1, aside=0)
 
 
 def always_right(cells: pd.DataFrame) -> pd.DataFrame:
@@ -133,7 +140,7 @@ def falls(cells: pd.DataFrame, priced: bool = False, **more: pd.DataFrame) -> pd
     """
     rows = known(cells)
     unchanged = rows[rows["main"]]
-    right = scores(unchanged, _good(unchanged))
+    right = scores(unchanged, _good(unchanged), unchanged["abstained"] & _good(unchanged))
     labels, whole = right.index.get_level_values("label"), rows[rows["field"] == ""]
     exact = rows["span"].notna() & rows["within"].isna() & rows["threshold"].isna()
     cases = rows[rows["exhaustive"] & rows["field"].eq("") & priced & ~exact]
