@@ -68,6 +68,18 @@ def _obstacle(was: pd.Series, now: pd.Series) -> str:
     return next((name for name in ("answering", "series") if was[name] != now[name]), "")
 
 
+def _last_changes(runs: Sequence[Run]) -> dict[str, int]:
+    """By model, the place of its last alarm, or of a later run that went back to replies from before it."""
+    places, found = {run.run_id: at for at, run in enumerate(runs)}, dict[str, int]()
+    for at, run in enumerate(runs):
+        if run.has("drift"):
+            found |= dict.fromkeys(run.table("drift", ["model"], alarm=True)["model"], at)
+        if found and run.manifest.get("replies_copied"):
+            copies = run.table("trials", ["model", "copied_from"]).dropna().drop_duplicates().to_numpy()
+            found |= {model: at for model, origin in copies if places.get(origin, at) < found.get(model, 0)}
+    return found
+
+
 def _baselines(run: Run, earlier: Sequence[Run]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """For each model and part, the runs to compare it `against`; and the parts that have none, with why.
 
@@ -75,12 +87,7 @@ def _baselines(run: Run, earlier: Sequence[Run]) -> tuple[pd.DataFrame, pd.DataF
     """
     named = settings_of(run, "drift").get("baseline")
     start = next((at for at, other in enumerate(earlier) if other.run_id == named), 0)
-    alarms = {
-        model: at
-        for at, other in enumerate(earlier)
-        if other.has("drift")
-        for model in other.table("drift", ["model"], alarm=True)["model"]
-    }
+    alarms = _last_changes(earlier)
     parts, found, missed = [dict(_parts(other).iterrows()) for other in earlier], [], []
     for key, now in _parts(run).iterrows():
         obstacles = {at: _obstacle(each[key], now) for at, each in enumerate(parts) if key in each}

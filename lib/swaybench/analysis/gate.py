@@ -177,6 +177,21 @@ def _promises(old: Asked, new: Asked, pairs: dict[Name, Name]) -> pd.DataFrame:
     return names.merge(pd.DataFrame(rows)) if rows else names.head(0)
 
 
+def _asked_again(old: Asked, new: Asked, was: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:
+    """`now`, where a prompt's new replies take the place of any copies of the baseline's. Empty with none."""
+    # A baseline's folder has another name than the run that it was.
+    renamed = was.replace({"asked_in": {old.side.run_id: old.side.run.manifest.get("run_id", "")}})
+    reply = ["trial_id", "asked_in"]
+    theirs = pd.MultiIndex.from_frame(pd.concat([was[reply], renamed[reply]]))
+    copies = now["asked_in"].ne(new.side.run_id) & pd.MultiIndex.from_frame(now[reply]).isin(theirs)
+    if copies.all() or not copies.any():
+        return now[~copies]
+    kept = now[~copies | copies.groupby(now["prompt_id"]).transform("all")].sort_values(
+        "repeat", kind="stable"
+    )
+    return kept.assign(repeat=kept.groupby("prompt_id").cumcount())
+
+
 def _compared(old: Asked, new: Asked, linked: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """One pair of subjects' figures and moved cases; None if the later one's replies are only copies."""
     who = linked[[*BEFORE, *SUBJECT]].iloc[0].to_dict()
@@ -196,11 +211,7 @@ def _compared(old: Asked, new: Asked, linked: pd.DataFrame) -> tuple[pd.DataFram
     now = new.trials[
         among(new.trials["prompt_id"], linked["prompt_id"]) & new.trials["model"].eq(who["model"])
     ]
-    reply = ["trial_id", "asked_in"]
-    copies = now["asked_in"].ne(new.side.run_id) & pd.MultiIndex.from_frame(now[reply]).isin(
-        pd.MultiIndex.from_frame(was[reply])
-    )
-    if copies.all():
+    if (now := _asked_again(old, new, was, now)).empty:
         return None
     counted = paired(old.side, new.side, linked, was, now)
     both = pd.concat([as_now(was, linked).assign(now=False), now.assign(now=True)], ignore_index=True)

@@ -67,7 +67,9 @@ def publish(
 def baseline(
     study: StudyFile,
     to: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder, or a baseline to replace.")],
-    run_id: Annotated[str | None, typer.Option(help="The run to keep. By default the latest.")] = None,
+    run_id: Annotated[
+        str | None, typer.Option(help="The run to keep. By default the last of the study as it stands.")
+    ] = None,
     out: Out = OUT,
     with_column: Columns = None,
 ) -> None:

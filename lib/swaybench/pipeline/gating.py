@@ -55,6 +55,26 @@ def gate(run: Given, against: Given, max_drop: float = MAX_DROP, *, pair: Pairs 
     return result
 
 
+def current_run(study: Study, runs: list[Run], baseline: Run | None = None, *, named: bool = False) -> Run:
+    """The run that finished last and matches the study, and is not the baseline if another does.
+
+    Unless a run is `named`, none stands in for a later one that has stopped short.
+    """
+    plan, last = Plan(study, runs[-1]), runs[-1]
+    if not (named or last.finished) and plan.matches(last):
+        raise InputError(f"run {last.run_id} is unfinished; `swaybench run` resumes it, or give --run-id")
+    finished = sorted(
+        (run for run in runs if run.finished), key=lambda run: str(run.finished_at), reverse=True
+    )
+    finished.sort(key=lambda run: bool(baseline and run.folder.samefile(baseline.folder)))
+    if not (current := next(filter(plan.matches, finished), None)):
+        waiting = "" if last.finished else f"run {last.run_id} is unfinished, and "
+        raise InputError(
+            f"{waiting}no finished run matches the study as it stands; `swaybench run` makes one"
+        )
+    return current
+
+
 def gate_study(
     study: Study, out: Path, run_id: str | None, against: str, max_drop: float, pair: Pairs
 ) -> Gate:
@@ -66,12 +86,5 @@ def gate_study(
     named = Run(folder / run_id) if run_id else None
     if named and not named.finished:
         return _judged(named, baseline, max_drop, pair)
-    finished = [run for run in runs if run.finished]
-    finished.sort(key=lambda run: (not run.folder.samefile(baseline.folder), run.finished_at), reverse=True)
-    plan = Plan(study, runs[-1])
-    if not (current := next(filter(plan.matches, finished), None)):
-        waiting = "" if runs[-1].finished else f"run {runs[-1].run_id} is unfinished, and "
-        raise InputError(
-            f"{waiting}no finished run matches the study as it stands; `swaybench run` makes one"
-        )
+    current = current_run(study, runs, baseline, named=bool(named))
     return _judged(named or current, baseline, max_drop, pair)

@@ -13,6 +13,7 @@ import pandas as pd
 from swaybench.backends.base import BYTES_PER_TOKEN, SHORT_REPLY_TOKENS, Backend
 from swaybench.backends.gguf.disk import check_room
 from swaybench.backends.gguf.model import GGUFModel
+from swaybench.backends.logged import LoggedModel
 from swaybench.backends.recording import planned_models
 from swaybench.backends.registry import backend_of
 from swaybench.core.errors import InputError, suggest
@@ -221,6 +222,17 @@ class Plan:
                 return False
         return True
 
+    def _has_our_replies(self, run: Run) -> bool:
+        """Of an import or a log, whose replies come with the study. Their trials' ids cover them."""
+
+        def held(**where: object) -> set[str]:
+            return set(Run.table(run, "trials", ["trial_id"], **where)["trial_id"])
+
+        if self._imported:
+            return held() == {trial.trial_id for trial, _ in self.answered}
+        logs = (model for model in self.models if isinstance(model, LoggedModel))
+        return all(held(model=log.id) <= {trial.trial_id for trial in self.trials(log)} for log in logs)
+
     def matches(self, run: Run, *, wholly: bool = False) -> bool:
         """Whether `run` was planned with these trials, right answers and functions.
 
@@ -233,16 +245,17 @@ class Plan:
             return False
         if not all(self._is_asked_alike(model, manifest) for model in self.models):
             return False
-        if self._imported and run.has("trials"):
-            held = run.table("trials", ["trial_id"])["trial_id"]
-            if set(held) != {trial.trial_id for trial, _ in self.answered}:
-                return False
+        if run.has("trials") and not self._has_our_replies(run):
+            return False
         # Another release may describe the same study in other words.
         ours = "attempt" in manifest and manifest["versions"]["swaybench"] == version("swaybench")
         stored, planned = (
             table.query("bank != 'judge'").sort_values("prompt_id", ignore_index=True)
             for table in (run.prompts, self._prompts_table)
         )
+        if self.models and len(stored) < len(planned):  # a run that is read keeps only what it asks
+            asked = {p.prompt_id for model in self.models for p in model.part_of(self.design.prompts)}
+            planned = planned[planned["prompt_id"].isin(asked)].reset_index(drop=True)
         pairs = [(stored, planned if ours else planned[_ASKED])]
         if ours and wholly:
             described = {"models": self.models_table[_DESCRIBED], **self.design.tables}
@@ -262,7 +275,8 @@ class Plan:
         """
         own = Run(self.run.folder)
         lenders = [own] if own.has("trials") and not own.has_store else []
-        models = [model for model in self.models if backend_of(model).lasts]
+        # A log is read afresh: as copies, its unchanged replies would be left out of every comparison.
+        models = [m for m in self.models if backend_of(m).lasts and not isinstance(m, LoggedModel)]
         if not lenders and (lenders := earlier_today(self.run)):
             same = lenders[0].manifest["study"] == self.study.model_dump(mode="json")
             if same and self.matches(lenders[0], wholly=True):

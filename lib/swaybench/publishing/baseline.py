@@ -9,6 +9,7 @@ from swaybench.answers.checks import without_causes
 from swaybench.core.errors import InputError
 from swaybench.core.files import write_json
 from swaybench.core.tables import write_parquet
+from swaybench.pipeline.gating import current_run
 from swaybench.publishing.checksums import LITTER
 from swaybench.publishing.disclosure import Disclosure, settings_of
 from swaybench.publishing.export import TASK_FACTS
@@ -81,11 +82,11 @@ def write_baseline(
     study_path: Path, to: Path, out: Path, run_id: str | None = None, columns: Sequence[str] = ()
 ) -> tuple[str, list[str]]:
     """Returns the run's id, and what the baseline holds."""
-    study_folder, shown = out / load_study(study_path).name, Disclosure(task=True, columns=columns)
+    checked, shown = load_study(study_path), Disclosure(task=True, columns=columns)
+    study_folder = out / checked.name
     if not (runs := study_runs(study_folder)):
         raise InputError(f"{study_folder} holds no run; make one with `swaybench run {study_path}`")
-    latest = max(runs, key=lambda each: each.finished_at or each.manifest["started"])
-    run = Run(study_folder / run_id) if run_id else latest
+    run = Run(study_folder / run_id) if run_id else current_run(checked, runs)
     if not run.finished:
         raise InputError(f"run {run.run_id} is unfinished; `swaybench run` resumes it, or give --run-id")
     if "task" not in run.banks:
