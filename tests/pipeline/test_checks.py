@@ -402,7 +402,7 @@ def test_a_site_and_a_baseline_hold_verdicts_and_no_cause_or_judge_prompt(summed
     assert not re.search("private ledger|Question about the reply", all_text(site))
     with without_pictures():
         assert not verify(site).problems
-    write_baseline(path, tmp_path / "base", path.parent)
+    write_baseline(path, tmp_path / "base", path.parent, "one")  # its function is gone, so no run matches
     held = "".join(pd.read_parquet(each).to_csv() for each in tmp_path.glob("base/tables/*"))
     assert "check_failed" in held and not re.search("private ledger|Question about the reply", held)
     (path.parent / "summing.py").write_text(APP.replace(", for {0}00 euros.", ","))
