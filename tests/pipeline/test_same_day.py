@@ -1,6 +1,7 @@
 """Several runs on one day, with default ids: copies, going back and a stopped run fool no later command."""
 
 import re
+import shutil
 
 import pytest
 import yaml
@@ -67,13 +68,48 @@ def test_neither_copies_nor_an_earlier_run_stand_in_for_new_replies(tmp_path):
             gate(path, base)
 
 
-def test_a_prompt_that_was_given_up_raises_no_alarm_next_month(tmp_path):
-    app = model("app", wrong_on(range(15), "Bad"), version="1")
+def test_no_baseline_is_made_of_a_run_that_has_stopped_since_its_study_changed(tmp_path):
+    with Service(lambda request: error(401, "No.") if "Claim 30" in request.text else "reject") as service:
+        hosted = {"id": "m", "backend": "openai", "model": "asked", "base_url": service.url}
+        run(saved(tmp_path, hosted), run_id="pr")
+        run(path := saved(tmp_path, hosted, cases=claims(31)), run_id="pr")
+    with pytest.raises(sb.InputError, match="unfinished since its study changed"):
+        write_baseline(path, tmp_path / "base", tmp_path / "out", "pr")
 
+
+def with_prompts(out, systems, n=30, **options):
+    prompts = {name: {"system": system, "user": "{{text}}"} for name, system in systems.items()}
+    app = model("app", wrong_on(range(15), "Bad"), version="1")
+    return sb.run(
+        task.study(app, cases=claims(n), prompts=prompts, changes=[]), out=out, report=False, **options
+    )
+
+
+def test_a_worse_prompt_fails_under_the_name_of_a_better_one_though_its_replies_are_copies(tmp_path):
+    before = with_prompts(tmp_path, {"current": "Good", "candidate": "Bad"})
+    result = sb.gate(with_prompts(tmp_path, {"current": "Bad", "candidate": "Newer"}), before)
+    assert set(result.subjects.query("worse")["prompt_name"]) == {"current"}
+
+
+def test_a_run_does_not_pass_on_the_replies_that_it_gave_its_baseline(tmp_path):
+    first = with_prompts(tmp_path, {"current": "Good"})
+    kept = shutil.copytree(first.folder, tmp_path / "kept")
+    second = with_prompts(tmp_path, {"current": "Good"}, 31)
+    with pytest.raises(sb.InputError, match="only the baseline's own replies"):
+        sb.gate(first, second)
+    with pytest.raises(sb.InputError, match="only the baseline's own replies"):
+        sb.gate(with_prompts(tmp_path, {"current": "Good"}, 32, run_id=first.run_id), kept)
+
+
+def test_another_machines_run_of_the_same_id_is_no_copy(tmp_path):
+    with_prompts(tmp_path / "here", {"current": "Good"})
+    baseline = with_prompts(tmp_path / "here", {"current": "Good"}, 31)
+    assert sb.gate(with_prompts(tmp_path / "ci", {"current": "Good"}, 31), baseline).passed
+
+
+def test_a_prompt_that_was_given_up_raises_no_alarm_next_month(tmp_path):
     def ran(system, **options):
-        prompts = {"current": {"system": system, "user": "{{text}}"}}
-        study = task.study(app, cases=claims(30), prompts=prompts, changes=[])
-        return sb.run(study, out=tmp_path, report=False, **options).manifest["drift"]
+        return with_prompts(tmp_path, {"current": system}, **options).manifest["drift"]
 
     assert [ran(each)["alarm"] for each in ("Good", "Bad", "Good")] == [False, True, False]
     later = ran("Good", run_id="next-month")

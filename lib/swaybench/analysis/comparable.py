@@ -51,6 +51,9 @@ class Asked(NamedTuple):
     def subjects(self) -> list[Name]:
         return list(self.faults.index.droplevel("field").unique())
 
+    def faults_of(self, subject: Name, fields: pd.Series) -> pd.Series:
+        return fields.map(self.faults.sort_index().loc[subject].to_dict()).astype("str").fillna("")
+
 
 def opened(run: Run) -> Asked:
     if not run.finished:

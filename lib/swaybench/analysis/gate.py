@@ -177,13 +177,22 @@ def _promises(old: Asked, new: Asked, pairs: dict[Name, Name]) -> pd.DataFrame:
     return names.merge(pd.DataFrame(rows)) if rows else names.head(0)
 
 
-def _asked_again(old: Asked, new: Asked, was: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:
-    """`now`, where a prompt's new replies take the place of any copies of the baseline's. Empty with none."""
+def _copies(old: Asked, new: Asked, was: pd.DataFrame, now: pd.DataFrame) -> pd.Series:
+    """Which of `now` are the very replies of `was`. Two machines may each have a run of one id."""
+    then, today = (each.side.run.manifest for each in (old, new))
     # A baseline's folder has another name than the run that it was.
-    renamed = was.replace({"asked_in": {old.side.run_id: old.side.run.manifest.get("run_id", "")}})
-    reply = ["trial_id", "asked_in"]
-    theirs = pd.MultiIndex.from_frame(pd.concat([was[reply], renamed[reply]]))
-    copies = now["asked_in"].ne(new.side.run_id) & pd.MultiIndex.from_frame(now[reply]).isin(theirs)
+    own = was["asked_in"] == old.side.run_id
+    was = pd.concat([was, was[own].assign(asked_in=then.get("run_id", ""))])
+    met = now[["trial_id"]].join(was.set_index("trial_id")[["asked_in", "reply"]], on="trial_id", how="inner")
+    if today["started"] == then["started"]:  # the same run, in which only a function can have answered anew
+        unchanged = met["reply"].fillna("").eq(now["reply"].fillna("")[met.index]).all()
+        return pd.Series(now.index.isin(met.index) & unchanged, now.index)
+    alike = now.index.isin(met.index[met["asked_in"].eq(now["asked_in"][met.index])])
+    return alike & (now["asked_in"].ne(new.side.run_id) | (today["started"] < then["started"]))
+
+
+def _asked_again(now: pd.DataFrame, copies: pd.Series) -> pd.DataFrame:
+    """A prompt's new replies take the place of its copies. With no new reply at all, nothing is left."""
     if copies.all() or not copies.any():
         return now[~copies]
     kept = now[~copies | copies.groupby(now["prompt_id"]).transform("all")].sort_values(
@@ -196,6 +205,7 @@ def _compared(old: Asked, new: Asked, linked: pd.DataFrame) -> tuple[pd.DataFram
     """One pair of subjects' figures and moved cases; None if the later one's replies are only copies."""
     who = linked[[*BEFORE, *SUBJECT]].iloc[0].to_dict()
     was = old.trials[old.trials["model"] == who["model_before"]]
+    was = was[among(was["prompt_id"], linked["prompt_id_before"])]
     if (
         new.side.run.table("prompts", ["reader"], prompt_id=linked["prompt_id"].iloc[0])
         .iat[0, 0]
@@ -211,7 +221,7 @@ def _compared(old: Asked, new: Asked, linked: pd.DataFrame) -> tuple[pd.DataFram
     now = new.trials[
         among(new.trials["prompt_id"], linked["prompt_id"]) & new.trials["model"].eq(who["model"])
     ]
-    if (now := _asked_again(old, new, was, now)).empty:
+    if (now := _asked_again(now, _copies(old, new, was, now))).empty:
         return None
     counted = paired(old.side, new.side, linked, was, now)
     both = pd.concat([as_now(was, linked).assign(now=False), now.assign(now=True)], ignore_index=True)
@@ -225,8 +235,8 @@ def _compared(old: Asked, new: Asked, linked: pd.DataFrame) -> tuple[pd.DataFram
     rows = pd.concat([falls(counted, new.answer.whole.priced, **more), *outright], ignore_index=True)
     rows = rows.assign(
         **who,
-        fault_before=rows["field"].map(old.faults.loc[then].to_dict()).astype("str").fillna(""),
-        fault=rows["field"].map(new.faults.loc[today].to_dict()).astype("str").fillna(""),
+        fault_before=old.faults_of(then, rows["field"]),
+        fault=new.faults_of(today, rows["field"]),
     )
     # Where the study prices a field's mistakes, their cost is judged in place of its accuracy and recall.
     priced = [name for name, kind in kinds_of(new.answer).items() if kind.costs]
@@ -245,11 +255,7 @@ def judge(run: Run, baseline: Run, max_drop: float = MAX_DROP, pair: Pairs = ())
     partners = partners_of(old.subjects, new.subjects, pair, (baseline.run_id, run.run_id))
     obstacles = obstacles_of(old, new, partners)
     doubts = [*dict.fromkeys(obstacles.values()), *unlike(old, new)]
-    same_start = run.manifest["started"] == baseline.manifest["started"]
-    one_run = same_start and set(old.trials["trial_id"]) == set(new.trials["trial_id"])
-    pairs = {
-        was: now for was, now in partners.items() if was not in obstacles and not (one_run and was == now)
-    }
+    pairs = {was: now for was, now in partners.items() if was not in obstacles}
     found, left_out = {}, list[tuple[str, ...]]()
     if pairs:
         linked, more, left_out = in_common(old, new, pairs)

@@ -32,13 +32,17 @@ def _plan(run: Run) -> tuple[object, ...]:
     return run.manifest.get("task_models"), run.manifest.get("functions"), asked
 
 
-def _judged(run: Run, against: Given, max_drop: float, pair: Pairs) -> Gate:
+def check_settled(run: Run) -> None:
     """A finished run that is being asked again keeps its old results, which would pass for the new ones."""
     latest = Run(run.folder, working=True)
     if not latest.finished and _plan(latest) != _plan(run):
         raise InputError(
             f"run {run.run_id} is unfinished since its study changed; `swaybench run` resumes it"
         )
+
+
+def _judged(run: Run, against: Given, max_drop: float, pair: Pairs) -> Gate:
+    check_settled(run)
     return Gate(**vars(judge(run, _baseline(run.folder.parent, against), max_drop, pair)))
 
 

@@ -9,7 +9,7 @@ from swaybench.answers.checks import without_causes
 from swaybench.core.errors import InputError
 from swaybench.core.files import write_json
 from swaybench.core.tables import write_parquet
-from swaybench.pipeline.gating import current_run
+from swaybench.pipeline.gating import check_settled, current_run
 from swaybench.publishing.checksums import LITTER
 from swaybench.publishing.disclosure import Disclosure, settings_of
 from swaybench.publishing.export import TASK_FACTS
@@ -87,6 +87,7 @@ def write_baseline(
     if not (runs := study_runs(study_folder)):
         raise InputError(f"{study_folder} holds no run; make one with `swaybench run {study_path}`")
     run = Run(study_folder / run_id) if run_id else current_run(checked, runs)
+    check_settled(run)
     if not run.finished:
         raise InputError(f"run {run.run_id} is unfinished; `swaybench run` resumes it, or give --run-id")
     if "task" not in run.banks:
