@@ -144,24 +144,25 @@ class Answer:
         named = any(_last(at) in each for at in self.paths for each in held)
         return named or any(kind.nullable for kind in self.fields.values())
 
-    def _placed(self, text: str) -> list[Any]:
-        """What stands in the answer's place. Raises Lost."""
+    def _placed(self, text: str) -> tuple[list[Any], str]:
+        """What stands in the answer's place, and the prose after it. Raises Lost."""
         if self.place == "json":
-            return [each for document in self.documents(text)[0] for each in values_at(document, self.where)]
-        if self.place and (said := matched(text, self.place, self.where)[0]):
+            documents, after = self.documents(text)
+            return [each for document in documents for each in values_at(document, self.where)], after
+        if self.place and (said := matched(text, self.place, self.where))[0]:
             return said
         # A model that is held to a schema has it in a field, and a forced one writes nothing but the label.
         document: Any = decoded(text) if text[0] == "{" else None
         if held := values_at(document, PLAIN_FIELD):
             rivals = {_last(name) for name, _ in document} & {_last(self.where), *chain(*FIELDS)}
-            return held if not self.place or rivals <= {PLAIN_FIELD} else []
+            return (held if not self.place or rivals <= {PLAIN_FIELD} else []), ""
         is_label = isinstance(self.whole, Label) and label_spelt(text, self.whole.labels)
-        return [text] if is_label or not self.place else []
+        return ([text] if is_label or not self.place else []), ""
 
     def checked_text(self, reply: str | None) -> str | None:
         """What the checks see of a reply."""
         try:
-            found = self._placed(text) if (text := split_reasoning((reply or "").strip())[0]) else []
+            found = self._placed(text)[0] if (text := split_reasoning((reply or "").strip())[0]) else []
         except Lost:
             return None
         return found[0] if len(found) == 1 and isinstance(found[0], str) and found[0].strip() else None
@@ -193,12 +194,12 @@ class Answer:
         """The lone field; nothing where there are only checks. Raises Lost."""
         if not self.lone:
             return {}
-        if not (placed := self._placed(text)):
+        placed, after = self._placed(text)
+        if not placed:
             raise Lost(f"no_such_{self.place}")
         if self.place == "tag" and not isinstance(self.whole, Text):  # "I use <v> tags. <v>7</v>"
             placed = [each.rpartition(f"<{self.where}>")[2] if type(each) is str else each for each in placed]
         values = [value for each in placed for value in stated(self.whole, each)]
-        after = matched(text, self.place, self.where)[1] if self.place else ""
         return self._upheld(dict.fromkeys(self.fields, self._agreed(self.whole, values)), after)
 
     def _from_json(self, text: str) -> dict[str, Reading]:
