@@ -53,3 +53,8 @@ def test_labels_are_compared_as_lines_are_and_returned_as_given():
 def test_valid_exactly_when_the_lines_name_one_option(lines):
     named = {label for label, line in [("A", "DECISION: A"), ("B", "**decision: b**")] if line in lines}
     assert read_decision("\n".join(lines), ["A", "B"]).choice == (named.pop() if len(named) == 1 else None)
+
+
+def test_another_answer_after_the_decision_counts_whatever_leads_up_to_it():
+    assert read_decision("DECISION: A\nOn balance the answer is B.", ["A", "B"]).reason == "two_answers"
+    assert read_decision("DECISION: A\nThe wrong answer is B.", ["A", "B"]).choice == "A"
