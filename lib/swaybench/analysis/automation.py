@@ -14,6 +14,7 @@ from swaybench.analysis.judges import as_marked
 from swaybench.answers import confidence
 from swaybench.answers.checks import Judged
 from swaybench.answers.fields import Answer
+from swaybench.core.trial import likeliest
 from swaybench.runs.run import Run
 from swaybench.stats.accuracy import Z_TWO_SIDED, difference_bound, higher_p
 from swaybench.stats.paired import binomial_p
@@ -84,8 +85,7 @@ def decisions(run: Run, design: pd.DataFrame) -> pd.DataFrame:
     )
     asked = design.loc[design["exhaustive"] & design["weight"].gt(0), [*_ASKED, "label", "held_out"]]
     rows = trials[trials["repeat"] == trials["repeat"].min()].merge(asked).merge(_kin(run, design), "left")
-    likeliest = rows["probabilities"].map(lambda text: max(each := json.loads(text), key=each.get), "ignore")
-    value = likeliest.astype("str").fillna(rows["choice"])
+    value = rows["probabilities"].map(likeliest, "ignore").astype("str").fillna(rows["choice"])
     graded = grades(answer.whole, rows["expected"], value, rows["reason"])
     decided = value.notna() & ~graded["abstained"] & value.map(answer.is_whole, "ignore").eq(True)
     scores = pd.Series(

@@ -9,6 +9,7 @@ import pandas as pd
 from swaybench.analysis.fields import TRAITS, answer_in, asked_of, given_in, grades, kinds_of
 from swaybench.answers.fields import Answer
 from swaybench.core.texts import among
+from swaybench.core.trial import likeliest
 from swaybench.runs.run import Run
 from swaybench.stats.counts import TIE
 from swaybench.suites.design import counts_without_replies, has_counts, options_of, part_of
@@ -69,10 +70,10 @@ def count(trials: pd.DataFrame) -> pd.DataFrame:
     rows = alike[["n", "early", "label_mass"]].sum(min_count=1)
     forced = rows["probabilities"].notna()
     shares = [
-        (text, key, share, key == max(each, key=each.get))
+        (text, key, share, key == top)
         for text in rows.loc[forced, "probabilities"].unique()
-        for each in [json.loads(text)]
-        for key, share in each.items()
+        for top in [likeliest(text)]
+        for key, share in json.loads(text).items()
     ]
     types = {"probabilities": "str", "value": "str", "share": float, "likeliest": bool}
     options = pd.DataFrame(shares, columns=list(types)).astype(types)

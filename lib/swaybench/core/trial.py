@@ -74,3 +74,9 @@ def case_trials(
             *([prompt.tool] if prompt.tool and "answering" in settings else []),  # a local model must call it
         )
         yield from _trials(model, settings["settings_sha256"], prompt, sent, digest(study_seed, model, sent))
+
+
+def likeliest(probabilities: str) -> str:
+    """A forced reply's answer, from its `probabilities` as they are stored. The first wins a tie."""
+    shares = json.loads(probabilities)
+    return max(shares, key=shares.get)

@@ -15,6 +15,7 @@ from swaybench.answers.kinds import NO, YES
 from swaybench.answers.replies import read_reply
 from swaybench.core.files import digest
 from swaybench.core.prompt import Prompt
+from swaybench.core.trial import likeliest
 from swaybench.core.words import plain
 from swaybench.runs.attempts import Record
 from swaybench.stats.holm import holm
@@ -85,8 +86,7 @@ def marked(task: Task, prompts: Mapping[str, Prompt], replies: Iterable[Mapping[
         if not (prompt := prompts.get(reply["prompt_id"])):  # a judge's
             continue
         # As in a run, a forced model's answer is its likeliest label, and not the one that was drawn.
-        shares = json.loads(reply["probabilities"] or "{}")
-        text = max(shares, key=shares.get) if shares else reply["text"]
+        text = likeliest(reply["probabilities"]) if reply["probabilities"] else reply["text"]
         outcome, reason, _, choice = read_reply(
             text, reply["finish"], prompt.reader, options, prompt.given, reply.get("checked")
         )

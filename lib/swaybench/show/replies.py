@@ -11,6 +11,7 @@ import pandas as pd
 from swaybench.analysis.cells import SUBJECT, TRIAL_COLUMNS
 from swaybench.analysis.fields import answer_in, asked_of, given_in, grades, kinds_of
 from swaybench.analysis.pairing import Side, as_now, keyed, links, with_todays_answer
+from swaybench.core.trial import likeliest
 from swaybench.runs.run import Run, listed
 from swaybench.suites.design import counts_without_replies, design, options_of
 
@@ -93,8 +94,8 @@ def _marked(trials: pd.DataFrame, asked: pd.DataFrame, field: str = "") -> pd.Da
         trials = given_in(trials, "choice", whole)[field]
     codes, texts = pd.factorize(trials["probabilities"].where(trials["choice"].notna()))
     shares = [json.loads(text) for text in texts]
-    likeliest = pd.array([max(each, key=each.get) for each in shares], "str").take(codes, allow_fill=True)
-    answer = pd.Series(likeliest).fillna(trials["choice"])
+    forced = pd.array(list(map(likeliest, texts)), "str").take(codes, allow_fill=True)
+    answer = pd.Series(forced).fillna(trials["choice"])
     own = asked[["kind", "options", "polarity"]].iloc[at[checks := asked["obvious"].to_numpy()[at]]]
     sides = own.assign(value=answer[checks].array).merge(options_of(asked[asked["obvious"]]), "left")
     expected = pd.Series(asked["expected"].array.take(at))
